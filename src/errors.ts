@@ -1,0 +1,27 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** A failure that the user can act on. Its message says what failed, why, and what to do. */
+export class KubeflowError extends Error {
+  constructor(summary: string, ...details: string[]) {
+    super([summary, ...details.map(indent)].join("\n"));
+    this.name = "KubeflowError";
+    // Pulumi prints the stack of an uncaught error, which would bury the advice.
+    this.stack = this.message;
+  }
+}
+
+export function indent(text: string): string {
+  return text.replace(/^/gm, "  ");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Points from a name that does not exist to the one that was probably meant. */
+export function suggest(name: string, valid: readonly string[]): string {
+  if (valid.length === 0) return "Remove it.";
+  const nearest = valid.find((other) => other.toLowerCase() === name.toLowerCase()) ?? closest(name, valid);
+  const isTypo = distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 2);
+  return isTypo ? `Did you mean "${nearest}"?` : `The nearest is "${nearest}". Valid: ${valid.join(", ")}.`;
+}

@@ -1,0 +1,10 @@
+import { createHash } from "node:crypto";
+
+export function sha256(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+/** A short fingerprint of plain data, for telling that it changed. */
+export function fingerprint(value: unknown): string {
+  return sha256(JSON.stringify(value)).slice(0, 16);
+}

@@ -1,0 +1,55 @@
+import type { Loose } from "./manifest";
+
+export type Path = readonly (string | number)[];
+
+export function isPlainObject(value: unknown): value is Record<string, Loose> {
+  if (typeof value !== "object" || value === null) return false;
+  // Not a comparison with Object.prototype: test runners give each file its own realm.
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Copies plain data, replacing everything that is neither a list nor a map. */
+export function mapLeaves(value: unknown, change: (leaf: unknown, path: Path) => unknown, path: Path = []): Loose {
+  if (Array.isArray(value)) return value.map((item, at) => mapLeaves(item, change, [...path, at]));
+  if (!isPlainObject(value)) return change(value, path);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change, [...path, key])]));
+}
+
+/** Rewrites every string value in place. */
+export function editStrings(value: unknown, change: (text: string, key: string, holder: Loose) => string): void {
+  visitHolders(value, (holder) => {
+    for (const key of Object.keys(holder)) {
+      if (typeof holder[key] === "string") holder[key] = change(holder[key], key, holder);
+    }
+  });
+}
+
+/** Calls `visit` on every map and list, parents first. */
+export function visitHolders(value: unknown, visit: (holder: Loose) => void): void {
+  if (typeof value !== "object" || value === null) return;
+  visit(value);
+  for (const item of Object.values(value)) visitHolders(item, visit);
+}
+
+export function formatPath(path: readonly PropertyKey[]): string {
+  const part = (key: PropertyKey): string =>
+    typeof key === "string" && /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return path.map(part).join("").replace(/^\./, "");
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) append(groups, keyOf(item), item);
+  return groups;
+}
+
+export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}

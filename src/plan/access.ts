@@ -1,0 +1,74 @@
+import type { Loose, Manifest } from "../manifest/manifest";
+import { podTemplateOf } from "../manifest/pods";
+import { selects } from "../manifest/selector";
+import { append, groupBy, unique } from "../manifest/walk";
+import { type ObjectIndex, RBAC } from "./object-index";
+
+export function accountOf(workload: Manifest): string {
+  const { spec } = podTemplateOf(workload)!;
+  return spec.serviceAccountName ?? spec.serviceAccount ?? "default";
+}
+
+export function accountsBoundBy(binding: Manifest): { namespace?: string; name: string }[] {
+  return (binding.subjects ?? [])
+    .filter((subject: Loose) => subject.kind === "ServiceAccount")
+    .map(({ namespace = binding.metadata.namespace, name }: Loose) => ({ namespace, name }));
+}
+
+function bindingsByAccount(index: ObjectIndex): Map<string, Manifest[]> {
+  const bindings = new Map<string, Manifest[]>();
+  for (const binding of [...index.ofKind("RoleBinding"), ...index.ofKind("ClusterRoleBinding")]) {
+    for (const { namespace, name } of accountsBoundBy(binding)) append(bindings, `${namespace}/${name}`, binding);
+  }
+  return bindings;
+}
+
+export function bindingsOf(workload: Manifest, index: ObjectIndex): Manifest[] {
+  return index.derive(bindingsByAccount).get(`${workload.metadata.namespace}/${accountOf(workload)}`) ?? [];
+}
+
+export function roleOf({ roleRef, metadata }: Manifest, index: ObjectIndex): Manifest[] {
+  return index.get(RBAC, roleRef?.kind, roleRef?.kind === "Role" ? metadata.namespace : undefined, roleRef?.name);
+}
+
+/** The role that a binding names, with the roles whose rules are aggregated into it. */
+export function rolesGrantedBy(binding: Manifest, index: ObjectIndex): Manifest[] {
+  const roles = new Set(roleOf(binding, index));
+  for (const role of roles) {
+    for (const selector of role.aggregationRule?.clusterRoleSelectors ?? []) {
+      for (const part of index.ofKind("ClusterRole")) if (selects(selector, part.metadata.labels)) roles.add(part);
+    }
+  }
+  return [...roles];
+}
+
+const CLUSTER_ADMIN = { apiGroups: ["*"], resources: ["*"], verbs: ["*"] };
+
+function definitionsByGroup(index: ObjectIndex): Map<string, Manifest[]> {
+  return groupBy(index.ofKind("CustomResourceDefinition"), (definition) => definition.spec.group);
+}
+
+function definitionsByComponent(index: ObjectIndex): Map<string, Manifest[]> {
+  return groupBy(index.ofKind("CustomResourceDefinition"), (definition) => index.ownerOf(definition).component);
+}
+
+/** The definitions of the kinds on which a workload may use one of `verbs`, or any verb. */
+export function definitionsUsedBy(workload: Manifest, index: ObjectIndex, verbs?: string[]): Manifest[] {
+  const rules = bindingsOf(workload, index).flatMap((binding): Loose[] =>
+    binding.roleRef?.name === "cluster-admin"
+      ? [CLUSTER_ADMIN]
+      : rolesGrantedBy(binding, index).flatMap((role) => role.rules ?? []),
+  );
+  // A wildcard over groups says nothing about other components' kinds.
+  const inGroup = (group: string): Manifest[] =>
+    (group === "*"
+      ? index.derive(definitionsByComponent).get(index.ownerOf(workload).component)
+      : index.derive(definitionsByGroup).get(group)) ?? [];
+  const names = (rule: Loose, { spec }: Manifest): boolean =>
+    ["*", spec.names.plural, `${spec.names.plural}/finalizers`].some((name) => rule.resources?.includes(name));
+  return unique(
+    rules
+      .filter((rule) => !verbs || ["*", ...verbs].some((verb) => rule.verbs?.includes(verb)))
+      .flatMap((rule) => (rule.apiGroups ?? []).flatMap(inGroup).filter((each: Manifest) => names(rule, each))),
+  );
+}

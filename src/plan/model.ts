@@ -1,0 +1,73 @@
+import type { Loose, Manifest } from "../manifest/manifest";
+import type { Labels } from "../manifest/selector";
+import type { Edge } from "./graph";
+
+/** An object and the one component that owns it. */
+export interface Owned {
+  readonly object: Manifest;
+  readonly component: string;
+  /** Describes something that others installed. It shapes gates, and is neither written nor depended on. */
+  readonly external?: boolean;
+}
+
+export interface Step extends Owned {
+  readonly key: string;
+  /** Direct and transitively reduced. An object is sent once all of them are ready. */
+  readonly needs: readonly Edge[];
+  /** Passed after `needs` are ready and before the object is sent. */
+  readonly gates: readonly Gate[];
+  /** The length of its longest chain of needs. */
+  readonly depth: number;
+}
+
+export interface Plan {
+  /** In an order that can be applied. */
+  readonly steps: readonly Step[];
+  /** Preferred edges that would have closed a cycle. */
+  readonly dropped: readonly { key: string; edge: Edge }[];
+}
+
+/** Something that no object's status proves. Gates with the same key are passed once in a run. */
+export type Gate = WebhookGate | { type: "conversion"; key: string; definition: string } | NamespaceGate;
+
+export interface NamespaceGate {
+  type: "namespace";
+  key: string;
+  namespace: string;
+}
+
+export interface WebhookGate {
+  type: "webhook";
+  key: string;
+  /** The component that the webhook belongs to. */
+  component: string;
+  name: string;
+  /** Absent for somebody else's webhook, whose configuration may have any name. */
+  configuration?: Manifest;
+  mutating: boolean;
+  /** The workloads to describe if it never answers. */
+  backends: Manifest[];
+  /** Objects that the webhook matches, to be sent as dry runs. */
+  samples: Manifest[];
+  /** An annotation that the dry run must come back with. */
+  mark?: string;
+}
+
+/** `Kind/name`, in any namespace and without kustomize's hash. The name may be `*`. */
+export type Pattern = `${string}/${string}`;
+
+/** What manifests do not show. */
+export interface Facts {
+  /** Applied between objects of one namespace. */
+  readonly orderings: readonly { first: Pattern; then: Pattern; reason: string }[];
+  /** By the webhook's name: the rules that it gives itself as it starts. */
+  readonly lateRules: Readonly<Record<string, Loose[]>>;
+  /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */
+  readonly injectors: Readonly<Record<string, { mark: string; helpers: readonly Pattern[] }>>;
+  /** The workload that copies a CA into objects that ask for it by annotation. */
+  readonly caInjector?: Pattern;
+  /** By `group/Kind`: objects whose controller makes a namespace of the same name, with these labels. */
+  readonly namespaceMakers: Readonly<Record<string, Labels>>;
+}
+
+export const NO_FACTS: Facts = { orderings: [], lateRules: {}, injectors: {}, namespaceMakers: {} };

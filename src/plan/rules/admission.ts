@@ -1,0 +1,38 @@
+import { keyOf } from "../../manifest/identity";
+import type { Manifest } from "../../manifest/manifest";
+import { podTemplateOf } from "../../manifest/pods";
+import { labelsSatisfying } from "../../manifest/selector";
+import type { ObjectIndex } from "../object-index";
+import type { Rule, ServiceNeed } from "../rule";
+import { samplePod } from "../samples";
+import { gateFor, type Webhook, webhooksMatching } from "../webhooks";
+
+function needOf(webhook: Webhook, index: ObjectIndex, subject: Manifest, isPod: boolean): ServiceNeed {
+  const { configuration, spec } = webhook;
+  const { service, workloads } = index.backendOf(spec.clientConfig?.service);
+  const injector = index.facts.injectors[spec.clientConfig?.service?.name];
+  const injects = isPod && injector !== undefined && configuration.kind === "MutatingWebhookConfiguration";
+  const sample = isPod ? samplePod(subject.metadata.namespace, labelsSatisfying(spec.objectSelector)) : subject;
+  // A dry run through a webhook that fails open succeeds whether or not the webhook answered.
+  const isProvable = injects || spec.failurePolicy !== "Ignore";
+  return {
+    strength: "service",
+    // Injectors are settled first: where two backends match each other, neither may start without its sidecar.
+    service: `${injects ? "0" : "1"} ${keyOf(configuration)} ${spec.name}`,
+    first: [configuration, ...service, ...workloads, ...(injects ? injector.helpers.flatMap((each) => index.matching(each)) : [])],
+    reason: `is part of the webhook that ${injects ? "injects" : "admits"} ${isPod ? "its pods" : "it"} (${spec.name})`,
+    gate: isProvable ? gateFor(webhook, index, [sample], injects ? injector.mark : undefined) : undefined,
+    blocker: configuration,
+  };
+}
+
+/** A webhook that does not answer rejects what it matches, and an injector that is late leaves pods without sidecars. */
+export const admissionBeforeObject: Rule = (object, index) => {
+  const template = podTemplateOf(object);
+  const pod = template && samplePod(object.metadata.namespace, template.metadata?.labels ?? {});
+  const ownWebhooks = object.kind === "Pod" ? [] : webhooksMatching(object, index);
+  return [
+    ...ownWebhooks.map((webhook) => needOf(webhook, index, object, false)),
+    ...(pod ? webhooksMatching(pod, index, ["CREATE"]).map((webhook) => needOf(webhook, index, pod, true)) : []),
+  ];
+};

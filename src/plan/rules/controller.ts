@@ -1,0 +1,32 @@
+import { keyOf } from "../../manifest/identity";
+import type { Manifest } from "../../manifest/manifest";
+import { append } from "../../manifest/walk";
+import { definitionsUsedBy } from "../access";
+import type { ObjectIndex } from "../object-index";
+import type { Need, Rule } from "../rule";
+
+/** A controller comes with its definition and may change its instances, which is what setting a finalizer takes. */
+function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> {
+  const controllers = new Map<Manifest, Manifest[]>();
+  for (const workload of [...index.ofKind("Deployment"), ...index.ofKind("StatefulSet")]) {
+    if (!workload.spec?.template?.spec) continue;
+    for (const definition of definitionsUsedBy(workload, index, ["update", "patch"])) {
+      if (index.ownerOf(definition).component === index.ownerOf(workload).component) append(controllers, definition, workload);
+    }
+  }
+  return controllers;
+}
+
+/** Destroy runs in reverse, and a finalizer whose controller is gone blocks a delete for ever. */
+export const controllerBeforeInstance: Rule = (object, index) => {
+  const definition = index.kinds.definitionOf(object);
+  const controllers = (definition && index.derive(controllersByDefinition).get(definition)) ?? [];
+  return controllers.map(
+    (controller): Need => ({
+      strength: "service",
+      service: `controller ${keyOf(controller)}`,
+      first: [controller],
+      reason: `reconciles and finalizes ${object.kind}`,
+    }),
+  );
+};

@@ -1,0 +1,21 @@
+import { podTemplateOf } from "../../manifest/pods";
+import { definitionsUsedBy } from "../access";
+import { preferred, required, type Rule } from "../rule";
+
+/** The API server rejects a custom resource until its definition is established. */
+export const definitionBeforeInstance: Rule = (object, index) => {
+  const definition = index.kinds.definitionOf(object);
+  return definition ? [required(definition, `defines ${object.kind}`)] : [];
+};
+
+/**
+ * A controller exits, or never watches, when a kind is missing as it starts. Another component's kind is optional to
+ * it, since that component can be switched off.
+ */
+export const definitionBeforeController: Rule = (object, index) => {
+  if (!podTemplateOf(object)) return [];
+  return definitionsUsedBy(object, index).map((definition) => {
+    const need = index.ownerOf(definition).component === index.ownerOf(object).component ? required : preferred;
+    return need(definition, `defines ${definition.spec.names.kind}, which its RBAC names`);
+  });
+};

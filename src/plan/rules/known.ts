@@ -1,0 +1,15 @@
+import { stableName } from "../../manifest/identity";
+import { required, type Rule } from "../rule";
+
+/** What manifests do not show, such as a server that exits without its database. */
+export const knownOrderings: Rule = (object, index) => {
+  const names = [`${object.kind}/${stableName(object)}`, `${object.kind}/*`];
+  return index.facts.orderings
+    .filter(({ then }) => names.includes(then))
+    .flatMap(({ first, reason }) =>
+      index
+        .matching(first)
+        .filter(({ metadata }) => metadata.namespace === object.metadata.namespace)
+        .map((found) => required(found, reason)),
+    );
+};
