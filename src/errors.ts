@@ -5,8 +5,6 @@ export class KubeflowError extends Error {
   constructor(summary: string, ...details: string[]) {
     super([summary, ...details.map(indent)].join("\n"));
     this.name = "KubeflowError";
-    // Pulumi prints the stack of an uncaught error, which would bury the advice.
-    this.stack = this.message;
   }
 }
 

@@ -2,7 +2,7 @@
  * A placeholder stands in a manifest for a value that is secret or not yet known. Transforms and the planner treat it
  * as text, and the engine binds it in the one string that holds it.
  */
-export type Filter = "sha256" | "bcrypt";
+export type Filter = "sha256";
 
 const PLACEHOLDER = /\(\(kubeflow:([\w.-]+)((?:\|\w+)*)\)\)/g;
 

@@ -43,6 +43,10 @@ export class ObjectIndex {
     return this.owners.get(object)!;
   }
 
+  externals(): Owned[] {
+    return [...this.owners.values()].filter(({ external }) => external);
+  }
+
   ofKind(kind: string): Manifest[] {
     return this.groups.get(`kind ${kind}`) ?? [];
   }

@@ -1,0 +1,24 @@
+import { isDeepStrictEqual } from "node:util";
+import { KubeflowError } from "../errors";
+import { idOf, keyOf } from "../manifest/identity";
+import type { Manifest } from "../manifest/manifest";
+import type { Owned } from "../plan/model";
+
+/** Gives each object one owner: the first. Two that differ are an error, since either choice would lose something. */
+export function dropDuplicates(entries: readonly Owned[], settled: readonly Owned[], originOf: (object: Manifest) => string | undefined): Owned[] {
+  const seen = new Map(settled.map((entry) => [keyOf(entry.object), entry]));
+  const where = ({ object, component }: Owned): string => originOf(object) ?? `the component ${component}`;
+  const problems: string[] = [];
+  // What is written takes precedence over a description of what others are expected to have written.
+  const ordered = [...entries.filter(({ external }) => !external), ...entries.filter(({ external }) => external)];
+  const kept = ordered.filter((entry) => {
+    const first = seen.get(keyOf(entry.object));
+    if (!first) return seen.set(keyOf(entry.object), entry);
+    if (!entry.external && (first.external || !isDeepStrictEqual(first.object, entry.object))) {
+      problems.push(`${idOf(entry.object)}: in ${where(first)} and in ${where(entry)}.`);
+    }
+    return false;
+  });
+  if (problems.length === 0) return kept;
+  throw new KubeflowError("These objects are declared twice, with different content:", ...problems, "Keep one of each, and make changes to it with `patches`.");
+}

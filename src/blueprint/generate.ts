@@ -1,0 +1,25 @@
+import { randomBytes } from "node:crypto";
+import { genSaltSync, hashSync } from "bcryptjs";
+import type { Credential } from "../catalog/credentials";
+
+/** What is kept in state for a credential. */
+export interface Stored {
+  /** Absent for an adopted login, of which only the hash is known. */
+  value?: string;
+  salt?: string;
+  hash?: string;
+}
+
+/** The least that Dex accepts. The hash is computed on every run, and a generated password is beyond guessing anyway. */
+const BCRYPT_COST = 10;
+
+export function generate(credential: Credential): Stored {
+  const length = credential.type === "token" ? credential.length : 32;
+  const value = randomBytes(length / 2).toString("hex");
+  return credential.type === "token" ? { value } : { value, salt: genSaltSync(BCRYPT_COST) };
+}
+
+/** A fixed salt gives the same hash on every run, so that a password which has not changed shows no diff. */
+export function hashOf({ value, salt, hash }: Stored, chosen: string | undefined): string {
+  return chosen === undefined && hash ? hash : hashSync(chosen ?? value!, salt);
+}

@@ -1,0 +1,69 @@
+import type { Settings, Site } from "../../config/component-schema";
+import { KubeflowError } from "../../errors";
+import type { Loose, Manifest } from "../../manifest/manifest";
+import { UPSTREAM_INGRESS } from "../../transform/routes";
+import { Credentials, setSecretValue } from "../credentials";
+import { type Definition, mustFind } from "../definition";
+import { DEX_IN_CLUSTER, loginUrlsOf } from "../login";
+
+export const oauth2Proxy: Definition<"oauth2Proxy"> = {
+  requires: ({ oidc }) => (oidc ? ["gateway"] : ["gateway", "dex"]),
+  build(settings, { upstream, site, credentials }) {
+    const { oidc, serviceAccountTokens } = settings;
+    if (oidc && !site.gateway?.hostname) {
+      throw new KubeflowError("gateway.hostname: is required with `components.oauth2Proxy.oidc`, because the provider sends browsers back to it.");
+    }
+    if (oidc && site.dex) throw new KubeflowError("components.dex: has no effect beside `components.oauth2Proxy.oidc`.", "Remove it, or list the provider under `components.dex.connectors` instead.");
+    const objects = upstream.objectsOf("oauth2Proxy");
+    const secret = mustFind(objects, "Secret", "oauth2-proxy");
+    credentials.generate("oauth2Proxy", "cookieSecret", { secret, key: "cookie-secret" });
+    setSecretValue(secret, "client-secret", oidc?.clientSecret ?? Credentials.placeholderOf("dex", "clientSecret"));
+    if (oidc) setSecretValue(secret, "client-id", oidc.clientId);
+    configure(objects, settings, site);
+
+    const authentication = mustFind(objects, "RequestAuthentication", "dex-jwt");
+    const [rule] = authentication.spec.jwtRules;
+    if (serviceAccountTokens) objects.push(tokenAuthentication(authentication, serviceAccountTokens));
+    rule.issuer = loginUrlsOf(site).issuer;
+    // A provider signs tokens for all of its clients, and only ours may pass.
+    if (oidc) rule.audiences = [oidc.clientId];
+    // The public name may not resolve, or not be trusted, inside the cluster.
+    else if (rule.issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
+
+    if (!site.istio?.existing) return { objects };
+    const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
+    if (site.gateway?.hostname) requests.forEach((policy) => limitToHost(policy, site.gateway!.hostname!));
+    return { objects: objects.filter((object) => !requests.includes(object)), requests };
+  },
+};
+
+function configure(objects: readonly Manifest[], { oidc, emailDomains }: Settings<"oauth2Proxy">, site: Site): void {
+  const { issuer, redirect } = loginUrlsOf(site);
+  const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
+  if (site.gateway?.tls) parameters.FORCE_HTTPS = "true";
+  if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
+  const options: Record<string, unknown> = {
+    ...(emailDomains && { email_domains: emailDomains }),
+    ...(issuer !== DEX_IN_CLUSTER && { oidc_issuer_url: issuer, redirect_url: redirect, relative_redirect_url: false }),
+    ...(oidc && { skip_oidc_discovery: false, scope: oidc.scopes.join(" "), provider_display_name: "OpenID Connect" }),
+    // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.
+    ...(oidc && { login_url: undefined, redeem_url: undefined, oidc_jwks_url: undefined, prompt: "select_account" }),
+  };
+  const { data } = mustFind(objects, "ConfigMap", "oauth2-proxy");
+  for (const [name, value] of Object.entries(options)) {
+    const line = value === undefined ? "" : `${name} = ${JSON.stringify(value)}`;
+    const present = new RegExp(`^${name} *=.*$`, "m");
+    const file: string = data["oauth2_proxy.cfg"];
+    data["oauth2_proxy.cfg"] = present.test(file) ? file.replace(present, () => line) : `${file}\n${line}`;
+  }
+}
+
+function tokenAuthentication({ apiVersion, kind, metadata, spec }: Manifest, tokens: { issuer: string; jwksUri?: string }): Manifest {
+  const rule = { ...structuredClone(spec.jwtRules[0]), ...tokens, outputClaimToHeaders: [{ claim: "sub", header: "kubeflow-userid" }] };
+  return { apiVersion, kind, metadata: { name: "m2m-token-issuer", namespace: metadata.namespace }, spec: { selector: structuredClone(spec.selector), jwtRules: [rule] } };
+}
+
+/** On a shared gateway, other hosts must not get Kubeflow's login. */
+function limitToHost({ spec }: Manifest, hostname: string): void {
+  for (const { operation } of (spec.rules ?? []).flatMap((rule: Loose) => rule.to ?? [])) operation.hosts = [hostname, `${hostname}:*`];
+}

@@ -1,0 +1,40 @@
+import type { Settings } from "../../config/component-schema";
+import type { Manifest } from "../../manifest/manifest";
+import { fromSecret, setEnv } from "../../manifest/pods";
+import { type Credentials, setSecretValue } from "../credentials";
+import { type Definition, firstContainer, mustFind, setClaimSize, without } from "../definition";
+import { useObjectStore } from "./object-store";
+
+export const pipelines: Definition<"pipelines"> = {
+  requires: () => ["certManager", "gateway"],
+  homes: () => ["kubeflow"],
+  build({ database, databaseSize, objectStore, objectStoreSize }, { upstream, credentials }) {
+    let objects = upstream.objectsOf("pipelines");
+    setClaimSize(objects, /^mysql/, databaseSize);
+    setClaimSize(objects, /^seaweedfs/, objectStoreSize);
+    objects = database ? useDatabase(objects, database) : secureBundledDatabase(objects, credentials);
+    if (objectStore) return { objects: useObjectStore(objects, objectStore) };
+    const secret = mustFind(objects, "Secret", "mlpipeline-minio-artifact");
+    credentials.generate("pipelines", "accessKey", { secret, key: "accesskey" }, 20);
+    credentials.generate("pipelines", "secretKey", { secret, key: "secretkey" }, 40);
+    return { objects };
+  },
+};
+
+function secureBundledDatabase(objects: Manifest[], credentials: Credentials): Manifest[] {
+  const secret = mustFind(objects, "Secret", "mysql-secret");
+  credentials.generate("pipelines", "databasePassword", { secret, key: "password" });
+  const server = firstContainer(objects, "mysql");
+  setEnv(server, "MYSQL_ALLOW_EMPTY_PASSWORD", undefined);
+  setEnv(server, "MYSQL_ROOT_PASSWORD", fromSecret(secret.metadata.name, "password"));
+  return objects;
+}
+
+function useDatabase(objects: Manifest[], { host, port, username, password }: NonNullable<Settings<"pipelines">["database"]>): Manifest[] {
+  // The metadata server and the cache read the first pair, and the API server the second.
+  Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, { dbHost: host, dbPort: port, mysqlHost: host, mysqlPort: port });
+  const secret = mustFind(objects, "Secret", "mysql-secret");
+  setSecretValue(secret, "username", username);
+  setSecretValue(secret, "password", password);
+  return without(objects, /^(mysql|mysql-pv-claim|ml-pipeline-mysql)$/);
+}

@@ -1,0 +1,47 @@
+import { editEmbeddedJson } from "../../manifest/yaml";
+import type { Site } from "../../config/component-schema";
+import { relocate } from "../../transform/relocate";
+import { type Definition, mustFind } from "../definition";
+import { entranceOf, meshNamespaceOf } from "../entrance";
+
+const LOCAL_GATEWAY = "knative-local-gateway";
+
+/** Under `PILOT_SCOPE_GATEWAY_TO_NAMESPACE`, Knative's Gateway too must sit beside its pods. */
+function keepsGatewaysBesidePods(site: Site): boolean {
+  const { namespace, ingress } = entranceOf(site);
+  return namespace === ingress.namespace;
+}
+
+export const knative: Definition<"knative"> = {
+  requires: () => ["gateway"],
+  build(_, { upstream, site }) {
+    const objects = upstream.objectsOf("knative");
+    const mesh = meshNamespaceOf(site);
+    relocate(objects, "istio-system", mesh);
+    if (keepsGatewaysBesidePods(site)) mustFind(objects, "Gateway", LOCAL_GATEWAY).metadata.namespace = mesh;
+    if (keepsGatewaysBesidePods(site) || mesh !== "istio-system") {
+      const { data } = mustFind(objects, "ConfigMap", "config-istio");
+      const { namespace } = mustFind(objects, "Gateway", LOCAL_GATEWAY).metadata;
+      data[`local-gateway.${namespace}.${LOCAL_GATEWAY}`] = `${LOCAL_GATEWAY}.${mesh}.svc.cluster.local`;
+      // Relocation has changed the example, which Knative's webhook would refuse.
+      delete data._example;
+      delete mustFind(objects, "ConfigMap", "config-istio").metadata.annotations?.["knative.dev/example-checksum"];
+    }
+    return { objects };
+  },
+};
+
+export const kserve: Definition<"kserve"> = {
+  requires: () => ["certManager", "gateway", "knative"],
+  homes: () => ["kubeflow"],
+  build(_, { upstream, site }) {
+    const objects = upstream.objectsOf("kserve");
+    const mesh = meshNamespaceOf(site);
+    relocate(objects, "istio-system", mesh);
+    if (keepsGatewaysBesidePods(site)) {
+      const { data } = mustFind(objects, "ConfigMap", "inferenceservice-config");
+      editEmbeddedJson(data, "ingress", (config) => (config.localGateway = `${mesh}/${LOCAL_GATEWAY}`));
+    }
+    return { objects };
+  },
+};

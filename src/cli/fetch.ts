@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { KubeflowError } from "../errors";
+import { unique } from "../manifest/walk";
+import { readIfPresent, writeAtomically } from "../source/disk";
+import { readLocked } from "../source/files";
+import { type Command, CONFIG, JSON_FLAG, load, print, printJson } from "./command";
+
+export const fetch: Command = {
+  usage: "--out DIR [--config FILE] [--json]",
+  summary: "Copy the upstream files that a configuration reads into a mirror, for KUBEFLOW_MIRROR.",
+  options: { ...CONFIG, ...JSON_FLAG, out: { type: "string" } },
+  run({ config, out, json }) {
+    if (typeof out !== "string") throw new KubeflowError("--out DIR is required.");
+    const written = new Set<string>();
+    for (const { renderer, base } of load(config).blueprint.upstream.used) {
+      const staged = renderer.closureOf(base).files;
+      for (const repository of renderer.lock.repositories) {
+        const { name, commit, ref, files } = repository;
+        const paths = Object.keys(files).filter((path) => staged.has(`${name}/${commit}/${path}`));
+        for (const path of paths.filter((each) => !written.has(join(name, commit, each)))) {
+          // A staged kustomization has had its URLs replaced, so the original is read again.
+          writeAtomically(join(out, name, commit, path), readLocked(repository, path));
+          written.add(join(name, commit, path));
+        }
+        const refs = join(out, name, "refs");
+        const lines = unique([...(readIfPresent(refs)?.toString().split("\n") ?? []), `${commit} ${ref}`]).filter(Boolean);
+        if (paths.length > 0) writeAtomically(refs, `${lines.join("\n")}\n`);
+      }
+    }
+    if (json) printJson({ folder: out, files: written.size });
+    else print(`Wrote ${written.size} files. Set KUBEFLOW_MIRROR=${out} where GitHub cannot be reached.`);
+  },
+};

@@ -1,0 +1,39 @@
+import { healthOf, usersObjectsAtRisk } from "../cluster/health";
+import { observeIntegrations } from "../cluster/integrations";
+import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, table, withCluster } from "./command";
+
+const MOST_PROBLEMS = 5;
+
+export const status: Command = {
+  usage: "[--config FILE] [--kubeconfig FILE] [--context NAME] [--json]",
+  summary: "Show each component's health, Kueue's integrations, and what a destroy would take. Exits 1 if a component is unwell.",
+  options: { ...CONFIG, ...JSON_FLAG, ...CLUSTER_FLAGS },
+  async run(flags) {
+    const loaded = load(flags.config);
+    const { blueprint } = loaded;
+    const { components, integrations, usersObjects } = await withCluster(loaded, flags, async (cluster) => ({
+      components: await healthOf(cluster, blueprint),
+      integrations: blueprint.watched ? (await observeIntegrations(cluster, blueprint.watched)).conditions : {},
+      usersObjects: await usersObjectsAtRisk(cluster, blueprint),
+    }));
+    const healthy = components.every((component) => component.healthy);
+    const section = (heading: string[], rows: string[][]): string[] => (rows.length > 0 ? [table([heading, ...rows])] : []);
+    const shown = (problems: string[]): string[] => [...problems.slice(0, MOST_PROBLEMS), ...(problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more`] : [])];
+    const sections = [
+      ...section(
+        ["COMPONENT", "HEALTH", ""],
+        components.flatMap(({ name, problems }) =>
+          problems.length === 0 ? [[name, "healthy", ""]] : shown(problems).map((problem, at) => (at === 0 ? [name, "unwell", problem] : ["", "", problem])),
+        ),
+      ),
+      ...section(
+        ["INTEGRATION", "STATUS", "REASON", "MISSING CRDS"],
+        Object.entries(integrations).map(([name, condition]) => [name, String(condition.status), condition.reason, condition.missingCrds.join(", ")]),
+      ),
+      ...section(["A DESTROY WOULD TAKE", "WITH", "AND WAIT FOR"], usersObjects.map((each) => [each.id, each.with, each.finalizers.join(", ")])),
+    ];
+    if (flags.json) printJson({ healthy, components, integrations, usersObjects });
+    else print(sections.join("\n\n"));
+    return healthy ? 0 : 1;
+  },
+};

@@ -1,0 +1,91 @@
+import { indent, messageOf } from "../errors";
+import { compareText } from "../manifest/identity";
+import type { Loose, Manifest } from "../manifest/manifest";
+import { unique } from "../manifest/walk";
+import { type Cluster, conditionOf, core } from "./cluster";
+import { currentPods, statusesOf } from "./pods";
+
+const MOST_PODS = 3;
+const MOST_EVENTS = 6;
+const LOG_LINES = "10";
+
+const NEXT_STEPS: [RegExp, string][] = [
+  [/untolerated taint/, "Lift the taint, or add a toleration under `scheduling.tolerations`"],
+  [/Insufficient |Too many pods/, "Add capacity, or lower the requests under `scheduling.resources`"],
+  [/didn't match Pod's node affinity/, "Label a node, or change `scheduling.nodeSelector`"],
+  [/PersistentVolumeClaim|persistent volumes/, "Give the cluster a default storage class that can provision, or set `storage.className`"],
+  [/InvalidImageName|ImagePull|ErrImage/, "Correct the image, or give its registry and credentials under `images`"],
+  [/PodSecurity|denied|forbidden/, "Change the pod with `patches`, or ask the policy's owner for an exception"],
+  [/OOMKilled/, "Raise the memory limit under `scheduling.resources`"],
+  [/CrashLoopBackOff|exited with/, "Fix what the log shows"],
+  [/failed calling webhook/, "Check that the API server can reach the webhook's pod: network policies, and on a private cluster the firewall"],
+];
+
+export function nextStep(evidence: readonly string[]): string {
+  const advice = NEXT_STEPS.find(([pattern]) => evidence.some((line) => pattern.test(line)))?.[1];
+  return `${advice ?? "Fix the cause, or raise `timeoutSeconds` if it is only slow"}, then run \`pulumi up\` again. It resumes here.`;
+}
+
+/** Describes an object that is not ready: its pods' states and reasons, recent events, and the last log lines. */
+export async function diagnose(cluster: Cluster, object: Manifest): Promise<string[]> {
+  try {
+    const live = await cluster.get(object);
+    if (!live) return [];
+    const { creator, pods } = await currentPods(cluster, live);
+    const shown = pods.toSorted((left, right) => Number(isReady(left)) - Number(isReady(right))).slice(0, MOST_PODS);
+    const logged = shown.find((pod) => statusesOf(pod).some(hasRun));
+    return [
+      ...(creator && pods.length === 0 ? ["It has no pods."] : []),
+      ...shown.flatMap(describePod),
+      ...(await recentEvents(cluster, unique([live, creator ?? live, ...shown]))),
+      ...(logged ? await lastLogLines(cluster, logged) : []),
+    ];
+  } catch (error) {
+    return [`It could not be examined further: ${messageOf(error)}`];
+  }
+}
+
+function isReady(pod: Manifest): boolean {
+  return conditionOf(pod, "Ready")?.status === "True";
+}
+
+function hasRun({ state, lastState }: Loose): boolean {
+  return Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
+}
+
+function describePod(pod: Manifest): string[] {
+  const scheduling = conditionOf(pod, "PodScheduled");
+  const reasons = [
+    ...(scheduling?.status === "False" ? [scheduling.message ?? scheduling.reason] : []),
+    ...statusesOf(pod).filter(({ ready }) => !ready).map(describeContainer),
+  ];
+  const { namespace, name } = pod.metadata;
+  return [`Pod ${namespace}/${name} is ${pod.status?.phase}${isReady(pod) ? " and Ready" : ""}${reasons.length > 0 ? ":" : "."}`, ...reasons.map(indent)];
+}
+
+function describeContainer({ name, state, lastState, restartCount }: Loose): string {
+  const { reason = "running, but not ready", message } = state?.waiting ?? state?.terminated ?? {};
+  const exit = state?.terminated ?? lastState?.terminated;
+  const history = exit ? ` It exited with ${exit.exitCode} (${exit.reason}), and has restarted ${restartCount} times.` : "";
+  return `${name}: ${reason}${message ? `: ${message}` : "."}${history}`;
+}
+
+async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<string[]> {
+  const lists = await Promise.all(
+    objects.map(({ metadata }) => cluster.list(core("Event"), metadata.namespace, { fieldSelector: `involvedObject.uid=${metadata.uid}` })),
+  );
+  const time = (event: Loose): string => event.lastTimestamp ?? event.eventTime ?? "";
+  const events = lists.flat().sort((left, right) => compareText(time(left), time(right)));
+  const lines = unique(events.map(({ type, reason, message }) => indent(`${type} ${reason}: ${message?.trim()}`)));
+  return lines.length > 0 ? ["Recent events:", ...lines.slice(-MOST_EVENTS)] : [];
+}
+
+async function lastLogLines(cluster: Cluster, pod: Manifest): Promise<string[]> {
+  const started = statusesOf(pod).filter(hasRun);
+  const container = started.find(({ ready }) => !ready) ?? started[started.length - 1];
+  const query = new URLSearchParams({ container: container.name, tailLines: LOG_LINES, previous: String(Boolean(container.state?.waiting)) });
+  const { status, body } = await cluster.connection.send(`${cluster.pathOf(pod)}/log?${query}`, { headers: { accept: "*/*" } });
+  if (status !== 200) return [`The log of ${container.name} could not be read: ${body?.message ?? status}`];
+  const lines = String(body).split("\n").filter(Boolean);
+  return lines.length > 0 ? [`Last log lines of ${container.name}:`, ...lines.map((line) => indent(line.slice(0, 400)))] : [`The log of ${container.name} is empty.`];
+}

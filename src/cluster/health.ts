@@ -1,0 +1,72 @@
+import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { idOf, keyOf } from "../manifest/identity";
+import { isDefinition, type Manifest } from "../manifest/manifest";
+import { groupBy } from "../manifest/walk";
+import { closingGates } from "../plan/samples";
+import { type Cluster, CRD } from "./cluster";
+import { Inventory } from "./inventory";
+import { look, notYet } from "./poll";
+import { probe } from "./probe";
+import { hasReadiness, readinessOf } from "./readiness";
+import { contentsOf, instancesOf, isUsers } from "./users-objects";
+
+export interface Health {
+  name: string;
+  healthy: boolean;
+  problems: string[];
+}
+
+/** Judges each component as an install does, with one look in place of a wait. */
+export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<Health[]> {
+  const { steps, index } = blueprint.plan;
+  const inventory = await Inventory.take(cluster, steps.map(({ object }) => object));
+  const judge = async (object: Manifest): Promise<string[]> => {
+    if (!inventory.find(object)) return [`${idOf(object)} is missing`];
+    const live = hasReadiness(object) && (await cluster.get(object));
+    const verdict = !live ? undefined : live.spec?.replicas === 0 && object.spec?.replicas !== 0 ? notYet("it is scaled to zero") : readinessOf(object, live);
+    return !verdict || verdict.ok ? [] : [`${idOf(object)}: ${verdict.why}`];
+  };
+  const components = [...groupBy(steps.filter(({ external, object }) => !external || isDefinition(object)), ({ component }) => component)];
+  return Promise.all(
+    components.map(async ([name, members]) => {
+      const objects = members.map(({ object }) => object);
+      const problems = (await Promise.all(objects.map(judge))).flat();
+      for (const gate of problems.length === 0 ? closingGates(objects, index) : []) {
+        const verdict = await look(() => probe(cluster, gate));
+        if (!verdict.ok) problems.push(`the webhook ${gate.name} does not answer: ${verdict.why}`);
+      }
+      return { name, healthy: problems.length === 0, problems };
+    }),
+  );
+}
+
+export interface AtRisk {
+  id: string;
+  /** The object of the installation that it would be deleted with. */
+  with: string;
+  /** A destroy waits for these, and their controller may be gone by then. */
+  finalizers: string[];
+}
+
+/** The users' objects that `pulumi destroy` would take with it or wait for. */
+export async function usersObjectsAtRisk(cluster: Cluster, blueprint: Blueprint): Promise<AtRisk[]> {
+  const own = ownSteps(blueprint).map(({ object }) => object);
+  const ownKeys = new Set(own.map(keyOf));
+  const found = new Map<string, AtRisk>();
+  const note = (holder: Manifest, objects: Manifest[]): void => {
+    for (const object of objects.filter((each) => !ownKeys.has(keyOf(each)) && !found.has(keyOf(each)))) {
+      found.set(keyOf(object), { id: idOf(object), with: idOf(holder), finalizers: object.metadata.finalizers ?? [] });
+    }
+  };
+  const profiles = own.filter(({ kind }) => kind === "Profile");
+  for (const definition of own.filter(isDefinition)) {
+    const instances = (await instancesOf(cluster, definition).catch(() => [])).filter(isUsers);
+    note(definition, instances);
+    profiles.push(...instances.filter(({ kind }) => kind === "Profile"));
+  }
+  const foreignDefinitions = (await cluster.listMetadata(CRD)).filter((definition) => !ownKeys.has(keyOf(definition)));
+  for (const holder of [...own.filter(({ kind }) => kind === "Namespace"), ...profiles]) {
+    note(holder, await contentsOf(cluster, holder.metadata.name, foreignDefinitions));
+  }
+  return [...found.values()];
+}

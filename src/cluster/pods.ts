@@ -1,0 +1,57 @@
+import type { Loose, Manifest } from "../manifest/manifest";
+import { selectorQuery } from "../manifest/selector";
+import { type Cluster, conditionOf, core } from "./cluster";
+
+const REVISION = "deployment.kubernetes.io/revision";
+
+export interface Generation {
+  /** What creates the pods: the workload itself, or a Deployment's newest ReplicaSet. */
+  creator?: Manifest;
+  pods: Manifest[];
+}
+
+/** The pods of a live workload's present template. An old pod's fault may be the very thing that was just fixed. */
+export async function currentPods(cluster: Cluster, workload: Manifest): Promise<Generation> {
+  const { metadata, spec, status } = workload;
+  if (!spec?.selector) return { pods: [] };
+  const query = { labelSelector: selectorQuery(spec.selector) };
+  const isOwnedBy = (owner: Manifest | undefined, { metadata: { ownerReferences } }: Manifest): boolean =>
+    ownerReferences?.some(({ uid }: Loose) => uid === owner?.metadata.uid);
+  const sets = workload.kind === "Deployment" ? await cluster.list({ apiVersion: "apps/v1", kind: "ReplicaSet" }, metadata.namespace, query) : undefined;
+  const creator = sets ? sets.find((set) => isOwnedBy(workload, set) && set.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION]) : workload;
+  const isCurrent = ({ metadata: { labels } }: Manifest): boolean => {
+    if (workload.kind === "StatefulSet") return labels?.["controller-revision-hash"] === status?.updateRevision;
+    return labels?.["pod-template-generation"] === metadata.annotations?.["deprecated.daemonset.template.generation"];
+  };
+  const pods = await cluster.list(core("Pod"), metadata.namespace, query);
+  return { creator, pods: pods.filter((pod) => isOwnedBy(creator, pod) && isCurrent(pod) && !pod.metadata.deletionTimestamp) };
+}
+
+export function statusesOf(pod: Manifest): Loose[] {
+  return [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
+}
+
+/** An admission verdict that retrying will not change. */
+export const DENIAL = /violates PodSecurity|denied the request|denied request|unable to validate against any security context/;
+
+const FINAL_REASONS = ["InvalidImageName", "ErrImageNeverPull"];
+/** A registry's word that the image does not exist. Refused credentials are not final: they may be on their way. */
+const NO_SUCH_IMAGE = /manifest unknown|name unknown|code = NotFound|: not found/i;
+
+/** Why these pods will never run, if that is already certain. */
+export async function finalCause(cluster: Cluster, { creator, pods }: Generation): Promise<string | undefined> {
+  for (const pod of pods) {
+    for (const { name, state } of statusesOf(pod)) {
+      const { reason, message = "" } = state?.waiting ?? {};
+      if (FINAL_REASONS.includes(reason) || (/ImagePull/.test(reason) && NO_SUCH_IMAGE.test(message))) {
+        return `the container ${name} has a bad image (${reason})`;
+      }
+    }
+  }
+  if (!creator || pods.length > 0 || (creator.kind === "ReplicaSet" && !DENIAL.test(conditionOf(creator, "ReplicaFailure")?.message))) return undefined;
+  // The controller's own record of a denial may be older than the change that lifted it.
+  const { metadata, spec } = creator.spec.template;
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { ...metadata, name: `${creator.metadata.name}-probe`, namespace: creator.metadata.namespace }, spec };
+  const { body } = await cluster.dryRun(pod);
+  return DENIAL.test(body?.message) ? `its pods are refused: ${body.message}` : undefined;
+}

@@ -1,0 +1,45 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { messageOf } from "../errors";
+import { ApiError } from "./cluster";
+
+/** The result of one look. A `final` cause is one that waiting cannot cure. */
+export type Verdict = { ok: true } | { ok: false; why: string; final?: boolean };
+
+export const OK: Verdict = { ok: true };
+
+export function notYet(why: string): Verdict {
+  return { ok: false, why };
+}
+
+export function never(why: string): Verdict {
+  return { ok: false, why, final: true };
+}
+
+export interface Patience {
+  readonly seconds: number;
+  readonly signal?: AbortSignal;
+}
+
+/** One attempt, with a failed request as its verdict. */
+export async function look(attempt: () => Promise<Verdict>): Promise<Verdict> {
+  try {
+    return await attempt();
+  } catch (error) {
+    const isRefusal = error instanceof ApiError && error.reply.status === 403;
+    return (isRefusal ? never : notYet)(messageOf(error));
+  }
+}
+
+/** Looks until `streak` attempts in a row succeed, a cause is final, or time is up. Returns the last verdict. */
+export async function poll(attempt: () => Promise<Verdict>, { seconds, signal }: Patience, streak = 1): Promise<Verdict> {
+  const began = Date.now();
+  for (let passed = 0; ; ) {
+    signal?.throwIfAborted();
+    const verdict = await look(attempt);
+    const elapsed = Date.now() - began;
+    passed = verdict.ok ? passed + 1 : 0;
+    if (verdict.ok ? passed >= streak : verdict.final || elapsed >= seconds * 1000) return verdict;
+    // Short waits are noticed quickly, and long ones cost the API server little.
+    await pause(verdict.ok ? 100 : Math.min(3000, 250 + elapsed / 30));
+  }
+}

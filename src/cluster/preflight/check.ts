@@ -1,0 +1,39 @@
+import type { Blueprint } from "../../blueprint/blueprint";
+import { idOf } from "../../manifest/identity";
+import type { Manifest } from "../../manifest/manifest";
+import type { Cluster } from "../cluster";
+import type { Inventory } from "../inventory";
+
+export interface Finding {
+  severity: "error" | "warning";
+  check: string;
+  problem: string;
+  fix: string;
+  /** Another resource of the same run may be about to supply what is missing. */
+  mayArrive?: boolean;
+}
+
+export interface Subject {
+  readonly cluster: Cluster;
+  readonly blueprint: Blueprint;
+  /** The objects to be written. */
+  readonly objects: readonly Manifest[];
+  readonly inventory: Inventory;
+  /** The value of the owner annotation. Unknown to `doctor`, which then takes any install by this library for this one. */
+  readonly owner?: string;
+  /** The caller gave aliases, so Pulumi knows the objects of another name in this stack to be the same. */
+  readonly isAliased?: boolean;
+  /** The value behind a setting that may be a placeholder. Undefined while it is unknown. */
+  resolve(text: string): Promise<string | undefined>;
+}
+
+export type Check = (subject: Subject) => Promise<Omit<Finding, "check">[]>;
+
+export function error(problem: string, fix: string, mayArrive?: boolean): Omit<Finding, "check"> {
+  return { severity: "error", problem, fix, mayArrive };
+}
+
+export function listIds(objects: readonly Manifest[], most = 8): string {
+  const rest = objects.length - most;
+  return objects.slice(0, most).map(idOf).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

@@ -1,0 +1,53 @@
+import type { Loose, Manifest } from "../manifest/manifest";
+import type { Gate, WebhookGate } from "../plan/model";
+import { type Cluster, core, CRD, named } from "./cluster";
+import type { Reply } from "./connection";
+import { DENIAL } from "./pods";
+import { never, notYet, OK, type Verdict } from "./poll";
+
+export const UNREACHABLE_WEBHOOK = /failed calling webhook|conversion webhook for .* failed/;
+
+/** One attempt at a gate. The caller retries. */
+export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
+  if (gate.type === "namespace") {
+    const live = await cluster.get(named(core("Namespace"), gate.namespace));
+    return live?.status?.phase === "Active" ? OK : notYet("its controller has not created it");
+  }
+  if (gate.type === "conversion") {
+    const live = await cluster.get(named(CRD, gate.definition));
+    return live?.spec.conversion?.webhook?.clientConfig?.caBundle ? OK : notYet("the CRD has no CA for it");
+  }
+  const registration = gate.configuration ? registrationOf(gate, await cluster.get(gate.configuration)) : OK;
+  if (!registration.ok) return registration;
+  for (const sample of gate.samples) {
+    const verdict = judge(gate, await cluster.dryRun(sample));
+    if (verdict) return verdict;
+  }
+  // No sample got as far as the webhook. Its backend is Ready and its CA is in place, which is all that can be shown.
+  return OK;
+}
+
+/** A dry run succeeds without the webhook while it has no rules or fails open, and so proves nothing until then. */
+function registrationOf({ name, mark, configuration }: WebhookGate, live: Manifest | undefined): Verdict {
+  const named = (from: Manifest | undefined): Loose => from?.webhooks?.find((webhook: Loose) => webhook.name === name);
+  const webhook = named(live);
+  if (!webhook) return notYet("it is not registered");
+  if (webhook.clientConfig.service && !webhook.clientConfig.caBundle) return notYet("its configuration has no CA");
+  if (!webhook.rules?.length) return notYet("its backend has not given it rules");
+  return webhook.failurePolicy === "Ignore" && named(configuration).failurePolicy !== "Ignore" && !mark ? notYet("it still fails open") : OK;
+}
+
+/** What a dry run's reply shows about the webhook. Undefined if the request was stopped before it got there. */
+export function judge({ name, mark, mutating }: Pick<WebhookGate, "name" | "mark" | "mutating">, { status, body }: Reply): Verdict | undefined {
+  const message: string = body?.message ?? `HTTP ${status}`;
+  if (status < 300) return !mark || body.metadata?.annotations?.[mark] !== undefined ? OK : notYet(`a pod came back without ${mark}`);
+  // A handler that panics on a bare sample resets only its own stream, so its server is up.
+  if (UNREACHABLE_WEBHOOK.test(message)) return !mark && message.includes("INTERNAL_ERROR") ? OK : notYet(message);
+  if (mark) return DENIAL.test(message) ? never(`an injected pod is refused: ${message}`) : notYet(message);
+  // Storage, which finds that a name is taken, comes after admission.
+  if (status === 409 || message.includes(`admission webhook "${name}"`)) return OK;
+  if (status === 404 || status === 429 || status === 401 || status >= 500 || /serviceaccount .* not found/.test(message)) return notYet(message);
+  if (/cannot create resource/.test(message)) return never(message);
+  // Mutation comes before validation, so an invalid object has been through it.
+  return mutating && status === 422 ? OK : undefined;
+}

@@ -1,0 +1,70 @@
+import { KubeflowError } from "../errors";
+import { idOf } from "../manifest/identity";
+import type { Manifest } from "../manifest/manifest";
+import { podTemplateOf } from "../manifest/pods";
+import type { Gate } from "../plan/model";
+import type { Cluster } from "./cluster";
+import { diagnose, nextStep } from "./diagnose";
+import { refreshMounts } from "./nudge";
+import { currentPods, finalCause } from "./pods";
+import { never, type Patience, poll, type Verdict } from "./poll";
+import { probe } from "./probe";
+import { readinessOf } from "./readiness";
+
+/** Pods cost two more requests than the workload's status, so they are looked at less often. */
+const POD_LOOK_MS = 2000;
+
+/** Waits for objects and gates, and explains a wait that fails. */
+export class Waiter {
+  private readonly passed = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly patience: Patience,
+  ) {}
+
+  /** `ownSecrets` are Secrets that the workload mounts and fills in itself. */
+  async untilReady(object: Manifest, ownSecrets: readonly string[], blocked: () => string): Promise<void> {
+    let lastPodLook = 0;
+    const verdict = await poll(async () => {
+      const live = await this.cluster.get(object);
+      if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
+      const readiness = readinessOf(object, live);
+      const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;
+      if (readiness.ok || !podTemplateOf(object) || !isObserved || Date.now() - lastPodLook < POD_LOOK_MS) return readiness;
+      lastPodLook = Date.now();
+      const generation = await currentPods(this.cluster, live);
+      const cause = await finalCause(this.cluster, generation);
+      if (cause) return never(cause);
+      await refreshMounts(this.cluster, generation.pods, ownSecrets);
+      return readiness;
+    }, this.patience);
+    await this.explain(verdict, [`${idOf(object)} cannot become ready`, `${idOf(object)} was not ready`], blocked, [object]);
+  }
+
+  /** Each gate is passed once. Two successes in a row guard against an API server that has yet to load the webhook. */
+  pass(gate: Gate, blocked: () => string): Promise<void> {
+    const run = async (): Promise<void> => {
+      const verdict = await poll(() => probe(this.cluster, gate), this.patience, gate.type === "webhook" ? 2 : 1);
+      const subject = describeGate(gate);
+      const failed = gate.type === "namespace" ? "did not appear" : "did not answer";
+      await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], blocked, gate.type === "webhook" ? gate.backends : []);
+    };
+    if (!this.passed.has(gate.key)) this.passed.set(gate.key, run());
+    return this.passed.get(gate.key)!;
+  }
+
+  private async explain(verdict: Verdict, [final, late]: string[], blocked: () => string, suspects: readonly Manifest[]): Promise<void> {
+    if (verdict.ok) return;
+    const details = await Promise.all(suspects.map((suspect) => diagnose(this.cluster, suspect)));
+    const evidence = [`Last seen: ${verdict.why}.`, ...details.flat()];
+    const headline = verdict.final ? final : `${late} within ${this.patience.seconds} s`;
+    throw new KubeflowError(`${headline}${blocked()}.`, ...evidence, nextStep(evidence));
+  }
+}
+
+function describeGate(gate: Gate): string {
+  if (gate.type === "namespace") return `The namespace ${gate.namespace}`;
+  if (gate.type === "conversion") return `The conversion webhook of ${gate.definition}`;
+  return `The webhook ${gate.name} of ${gate.configuration ? "" : "the existing "}${gate.component}`;
+}

@@ -1,0 +1,75 @@
+import * as pulumi from "@pulumi/pulumi";
+import { composePlatform } from "../blueprint/compose";
+import type { CommonArgs } from "../config/args";
+import { forPulumi, Installation } from "../engine/installation";
+import { type Slot, slotOf, tokenOf } from "../engine/names";
+import { KubeflowError } from "../errors";
+import { prepare } from "./prepare";
+import { type Prerequisite, type Provides, providesOf } from "./provides";
+
+/** What every component that is used on its own takes. */
+export interface ComponentArgs extends CommonArgs {
+  /** Other components whose objects this one's may need. The order between them is derived from the manifests. */
+  after?: Prerequisite[];
+}
+
+type ComponentClass<T> = new (name: string, args: never, opts: pulumi.ComponentResourceOptions) => T;
+
+function installationFor(slot: Slot, name: string, args: object, opts: pulumi.ComponentResourceOptions): Installation {
+  try {
+    if ("kubeconfig" in args && args.kubeconfig !== undefined && opts.provider) {
+      throw new KubeflowError(`kubeconfig: "${name}" also has the \`provider\` option, and the two may name different clusters.`, "Remove one of them.");
+    }
+    if (slot !== "kubeflow") return prepare(slot, name, args as Record<string, unknown>);
+    const { blueprint, bindings } = composePlatform(args, `Kubeflow "${name}"`);
+    return new Installation(blueprint, bindings);
+  } catch (error) {
+    throw forPulumi(error);
+  }
+}
+
+/** The base of every component. One that the user makes starts an installation, and its children share it. */
+export abstract class Component extends pulumi.ComponentResource {
+  /** What dependants take as an argument. */
+  readonly provides: Provides;
+
+  /** @internal */
+  protected readonly installation: Installation;
+  /** @internal */
+  protected readonly isRoot: boolean;
+  private readonly childPrefix: string;
+  private readonly waits: Promise<unknown>[];
+
+  /** @internal */
+  constructor(slot: Slot, name: string, args: object = {}, opts: pulumi.ComponentResourceOptions = {}) {
+    const installation = args instanceof Installation ? args : installationFor(slot, name, args, opts);
+    // A component's arguments would be stored in state, secrets among them.
+    super(tokenOf(slot), name, {}, opts);
+    this.installation = installation;
+    this.isRoot = args !== installation;
+    this.childPrefix = name;
+    if (this.isRoot) installation.start(this, slot, name, opts);
+    this.waits = [installation.fill(slot, this, name)];
+    const steps = installation.blueprint.plan.steps.filter((step) => this.isRoot || slotOf(step).split("-")[0] === slot || slotOf(step) === slot);
+    this.provides = providesOf(steps.map(({ object }) => object), { installation });
+  }
+
+  /** Pulumi waits for this before it resolves a `dependsOn` on the component, so a dependant finds it serving. */
+  protected override async initialize(): Promise<void> {
+    // It is called from the base constructor, before any child exists.
+    await Promise.resolve();
+    await Promise.all(this.waits);
+  }
+
+  /** @internal */
+  protected addChild<T extends Component>(Child: ComponentClass<T>, suffix: string): T {
+    const child = new Child(`${this.childPrefix}-${suffix}`, this.installation as never, { parent: this });
+    this.waits.push(child.getData());
+    return child;
+  }
+
+  /** @internal */
+  protected onceServing<T>(value: pulumi.Input<T>): pulumi.Output<T> {
+    return pulumi.output(this.getData()).apply(() => value) as pulumi.Output<T>;
+  }
+}

@@ -1,0 +1,70 @@
+import type { z } from "zod";
+import { KubeflowError } from "../errors";
+import { placeholder } from "../manifest/placeholder";
+import { formatPath, mapLeaves, type Path } from "../manifest/walk";
+import { Deferred, explain } from "./fields";
+
+/** Values under these keys are treated as secrets even when they are given as plain text. */
+const SECRET_KEYS = new Set(["kubeconfig", "password", "clientSecret", "accessKey", "secretKey", "privateKey", "dockerConfigJson"]);
+
+/** Below these the keys are the user's, so `password` may be a label or a field of a schema. */
+const FREE_FORM_KEYS = new Set(["patches", "objects", "runtimes", "selector"]);
+
+/** The value behind a placeholder. */
+export interface Binding {
+  /** Plain, a promise or an Output. */
+  readonly value: unknown;
+  readonly secret: boolean;
+  /** Checks the value once it is known, and returns it as the schema spells it. */
+  accept(resolved: unknown): unknown;
+}
+
+export interface Checked<Settings> {
+  readonly settings: Settings;
+  /** By placeholder name. */
+  readonly bindings: ReadonlyMap<string, Binding>;
+}
+
+function isPending(value: unknown): boolean {
+  const candidate = value as { __pulumiOutput?: unknown; then?: unknown } | null;
+  return typeof value === "object" && (candidate?.__pulumiOutput === true || typeof candidate?.then === "function");
+}
+
+/** Checks arguments, reporting every problem at once. `scope` keeps one component's placeholders from another's. */
+export function check<Schema extends z.ZodType>(schema: Schema, args: unknown, subject: string, scope = ""): Checked<z.output<Schema>> {
+  const parse = (input: unknown): z.output<Schema> => {
+    const result = schema.safeParse(input, { error: explain });
+    if (result.success) return result.data;
+    throw new KubeflowError(`${subject} has invalid settings:`, ...result.error.issues.flatMap(describeIssue));
+  };
+  const bindings = new Map<string, Binding>();
+  const defer = (value: unknown, path: Path, secret: boolean): Deferred => {
+    let name = [...(scope ? [scope] : []), ...path].join(".").replace(/[^\w.-]/g, "-");
+    while (bindings.has(name)) name += "-";
+    const accept = (resolved: unknown): unknown => {
+      if (resolved === undefined) throw new KubeflowError(`${subject} has invalid settings:`, `${formatPath(path)}: its Output resolved to no value.`);
+      const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
+      return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
+    };
+    const marker = new Deferred(placeholder(name));
+    bindings.set(name, { value, secret, accept });
+    return marker;
+  };
+  const withPending = mapLeaves(args, (value, path) => (isPending(value) ? defer(value, path, isSecretPath(path)) : value));
+  // Plain secrets are checked as they are, and only then hidden.
+  parse(withPending);
+  const deferred: unknown = mapLeaves(withPending, (value, path) =>
+    typeof value === "string" && isSecretPath(path) ? defer(value, path, true) : value,
+  );
+  return { settings: parse(deferred), bindings };
+}
+
+function isSecretPath(path: Path): boolean {
+  return SECRET_KEYS.has(String(path.at(-1))) && !path.some((key) => FREE_FORM_KEYS.has(String(key)));
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string[] {
+  if (issue.code !== "unrecognized_keys") return [`${formatPath(issue.path) || "settings"}: ${issue.message}`];
+  const lines = issue.message.split("\n");
+  return issue.keys.map((key, at) => `${formatPath([...issue.path, key])}${lines[at].slice(JSON.stringify(key).length)}`);
+}

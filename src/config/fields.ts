@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { suggest } from "../errors";
+import { isPlainObject, mapLeaves } from "../manifest/walk";
+
+/** Takes the place of an Output, a promise or a secret while arguments are checked. */
+export class Deferred {
+  constructor(readonly placeholder: string) {}
+}
+
+/** The shapes that a field built by `choose` can have, for the JSON Schema. */
+export const VARIANTS = new WeakMap<object, z.ZodType[]>();
+
+/** A union that looks at the value first, so that an error is about the one shape that was meant. */
+export function choose<Variants extends z.ZodType[]>(
+  variants: [...Variants],
+  pick: (value: unknown) => z.ZodType,
+): z.ZodType<z.output<Variants[number]>> {
+  const field = z.any().transform((value, context) => {
+    const result = pick(value).safeParse(value, { error: explain });
+    for (const issue of result.error?.issues ?? []) context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
+    return result.data as z.output<Variants[number]>;
+  });
+  VARIANTS.set(field, variants);
+  return field;
+}
+
+const deferred = z.instanceof(Deferred).transform(({ placeholder }) => placeholder);
+
+/** A value that may be an Output. It is then a placeholder, and is checked once it is known. */
+export function leaf(schema: z.ZodType<string | number>): z.ZodType<string> {
+  return choose([schema], (value) => (value instanceof Deferred ? deferred : schema)).transform(String);
+}
+
+export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const advise = (key: string): string => `${JSON.stringify(key)}: unknown key. ${suggest(key, Object.keys(shape))}`;
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(advise).join("\n") : undefined),
+  });
+}
+
+export function text(pattern: RegExp, expected: string): z.ZodString {
+  return z.string().regex(pattern, { error: (issue) => `must be ${expected}.${smartQuoteAdvice(issue.input)}` });
+}
+
+function smartQuoteAdvice(input: unknown): string {
+  const isCurly = typeof input === "string" && /[‘’“”„]/.test(input);
+  return isCurly ? ` It has smart quotes, which YAML reads as part of the text: use straight ones (").` : "";
+}
+
+/** Text with no form of its own. A value wrapped in smart quotes was meant to be quoted, and would be misread. */
+export const anyText = text(/^(?![‘“„].*[’”“]$)/s, "text without quotes around it");
+
+/** Manifests and patches: any plain data, with Outputs anywhere in it. */
+export const data = choose([z.record(z.string(), z.unknown())], (value) =>
+  isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()),
+).transform((value): Record<string, unknown> => mapLeaves(value, (each) => (each instanceof Deferred ? each.placeholder : each)));
+
+export const label = text(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, "lower-case letters, digits and hyphens, 63 at most");
+export const dnsName = text(/^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/, "a lower-case DNS name, with no scheme, port or path");
+export const labelKey = text(/^([a-z0-9][-a-z0-9.]*\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/, "a name with an optional prefix, such as example.com/name");
+export const labelValue = text(/^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/, "a label value: letters, digits, '-', '_' and '.'");
+export const email = text(/^[\w.%+'-]+@[A-Za-z0-9.-]+$/, "an email address");
+/** These land inside other programs' configuration files, so they may hold no quote, backslash, dollar or space. */
+export const url = text(/^https?:\/\/[\w.~:/?#@!&()*+;=%[\]-]+$/, "an http or https URL");
+export const word = text(/^[\w.~:/@+=-]+$/, "letters, digits and . _ ~ : / @ + = -");
+export const image = text(/^[a-z0-9][a-z0-9._-]*(:\d+(?=\/))?(\/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/, "an image, such as registry.example.com/team/name:tag");
+export const port = z.int().min(1).max(65535);
+
+const quantityText = text(/^\d+(\.\d+)?([mkMGTPE]|[KMGTPE]i)?$/, 'a quantity, such as "500m" or "20Gi"');
+const amount = z.number().nonnegative();
+export const quantity = leaf(choose([quantityText, amount], (value) => (typeof value === "number" ? amount : quantityText)));
+
+/** One of a few minor versions. `2.2`, `"2.2"`, `"v2.2"` and `"v2.2.0"` are the same. */
+export function version<Minor extends string>(tags: Record<Minor, string>): z.ZodType<Minor> {
+  const minors = Object.keys(tags) as Minor[];
+  const find = (given: unknown): Minor | undefined =>
+    minors.find((minor) => [minor, tags[minor].slice(1)].includes(String(given).replace(/^v/, "")));
+  const known = z.any().refine((value) => !(value instanceof Deferred) && find(value), {
+    error: ({ input }) =>
+      input instanceof Deferred ? MUST_BE_PLAIN : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
+  });
+  return choose([z.enum(minors)], () => known).transform((value) => find(value)!);
+}
+
+const MUST_BE_PLAIN = "must be a plain value, not an Output, because it decides which objects exist.";
+const TYPE_NAMES: Record<string, string> = { string: "text", int: "a whole number", number: "a number", boolean: "true or false", array: "a list", object: "a map", record: "a map" };
+
+/** Words zod's findings as a cause and a fix. It never repeats a value, which might be a secret. */
+export function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  const { input } = issue;
+  if (input instanceof Deferred) return MUST_BE_PLAIN;
+  if (issue.code === "invalid_value") {
+    const values = issue.values.map(String);
+    const advice = smartQuoteAdvice(input) || (typeof input === "string" ? ` ${suggest(input, values).replace(/ Valid: .*/, "")}` : "");
+    return `must be one of ${values.join(", ")}.${advice}`;
+  }
+  if (issue.code === "invalid_key") return `this key ${issue.issues[0].message}`;
+  if (issue.code !== "invalid_type") return undefined;
+  if (input === undefined) return "is required.";
+  const expected = `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
+  if (input === null) return `${expected}, but has no value. Give it one, or remove the key.`;
+  const isUnquoted = issue.expected === "string" && typeof input !== "object";
+  return `${expected}.${isUnquoted ? " Put it in quotes." : smartQuoteAdvice(input)}`;
+}
+
+/** A rule across fields, reported at one of them. */
+export function problem(context: z.RefinementCtx, path: PropertyKey[], message: string): void {
+  context.addIssue({ code: "custom", path, message });
+}
+
+export function exactlyOne(...keys: string[]): (value: Record<string, unknown>, context: z.RefinementCtx) => void {
+  return (value, context) => {
+    const given = keys.filter((key) => value[key] !== undefined && value[key] !== false);
+    if (given.length !== 1) problem(context, [], `give exactly one of ${keys.join(", ")}.`);
+  };
+}
+
+/** Refuses settings that `key` would leave without effect. */
+export function excludes(key: string, ...others: string[]): (value: Record<string, unknown>, context: z.RefinementCtx) => void {
+  return (value, context) => {
+    for (const other of others.filter((each) => value[key] && value[each] !== undefined)) {
+      problem(context, [other], `has no effect beside \`${key}\`. Remove one of the two.`);
+    }
+  };
+}
+
+export function distinctList<Item extends z.ZodType>(item: Item, nameOf: (item: z.output<Item>) => string): z.ZodArray<Item> {
+  return z.array(item).superRefine((items, context) => {
+    const names = items.map(nameOf);
+    names.forEach((name, at) => names.indexOf(name) < at && problem(context, [at], `"${name}" is listed twice. Remove one.`));
+  });
+}

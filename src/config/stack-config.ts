@@ -1,0 +1,25 @@
+const STRUCTURED = /^(\{.*\}|\[.*\]|true|false)$/s;
+
+/**
+ * Turns Pulumi config into `Kubeflow`'s arguments. Keys of other namespaces, such as `kubernetes:context`, are left
+ * out. Pulumi hands over every top-level value as text.
+ */
+export function fromStackConfig(config: Record<string, unknown>, namespace = "kubeflow"): Record<string, unknown> {
+  const entries = Object.entries(config).flatMap(([key, value]): [string, unknown][] => {
+    if (key.includes(":") && !key.startsWith(`${namespace}:`)) return [];
+    const name = key.slice(key.indexOf(":") + 1);
+    return [[name, typeof value === "string" ? decode(name, value) : value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function decode(name: string, text: string): unknown {
+  if (name === "timeoutSeconds" && /^\d+$/.test(text)) return Number(text);
+  if (name === "kubeconfig" || !STRUCTURED.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The schema then says what the setting must be, without repeating text that may be secret.
+    return text;
+  }
+}

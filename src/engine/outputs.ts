@@ -1,0 +1,30 @@
+import * as pulumi from "@pulumi/pulumi";
+
+/**
+ * An input's value, or undefined while it is unknown. `apply` alone cannot tell, since it never calls back for an
+ * unknown value. `isSecret` settles after it either way.
+ */
+export async function known<T>(input: pulumi.Input<T>): Promise<{ value: T } | undefined> {
+  let result: { value: T } | undefined;
+  await pulumi.isSecret(pulumi.output(input).apply((value) => void (result = { value: value as T })));
+  return result;
+}
+
+/** A resource's property with this value is unknown to the engine. */
+export const UNKNOWN = pulumi.runtime.unknownValue;
+
+/** The mock monitor claims to support hooks, and throws when one is registered. */
+export function isMocked(): boolean {
+  return "mocks" in (pulumi.runtime.getMonitor() ?? {});
+}
+
+export interface Latch<T> {
+  promise: Promise<T>;
+  open(value: T | Promise<T>): void;
+}
+
+export function latch<T>(): Latch<T> {
+  let open!: Latch<T>["open"];
+  const promise = new Promise<T>((resolve) => (open = resolve));
+  return { promise, open };
+}

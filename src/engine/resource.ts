@@ -1,0 +1,57 @@
+import { getVersion } from "@pulumi/kubernetes/utilities";
+import * as pulumi from "@pulumi/pulumi";
+import { OWNER } from "../cluster/inventory";
+import { hasReadiness, readyCondition } from "../cluster/readiness";
+import { annotate, isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { podTemplateOf } from "../manifest/pods";
+import { CHECKSUMS } from "../transform/checksum";
+import { typeOf } from "./names";
+import type { Values } from "./values";
+
+/** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
+export class KubernetesObject extends pulumi.CustomResource {
+  constructor(name: string, object: Manifest, props: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
+    const additionalSecretOutputs = object.kind === "Secret" ? ["data", "stringData"] : undefined;
+    // Without a version, Pulumi would start a second default provider.
+    super(typeOf(object), name, props, { ...opts, additionalSecretOutputs, version: getVersion() });
+  }
+}
+
+export interface Writing {
+  owner: string;
+  /** Whether the library does the waiting. If not, the provider does what it can. */
+  gates: boolean;
+  adopt: boolean;
+}
+
+/** Whether the library waits for this object. The provider waits for a CRD, which is established within moments. */
+export function isAwaitedHere(object: Manifest): boolean {
+  return hasReadiness(object) && !isDefinition(object);
+}
+
+function providerAnnotations(object: Manifest, { owner, gates, adopt }: Writing): Record<string, string> {
+  const condition = readyCondition(object);
+  // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
+  const hasUselessWait = object.apiVersion === "v1" && (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
+  const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
+  return {
+    [OWNER]: owner,
+    // A fixed name lets a run take up an object whose creation the last run did not live to record.
+    "pulumi.com/patchFieldManager": "pulumi-kubeflow",
+    ...(adopt && { "pulumi.com/patchForce": "true" }),
+    ...(skipsWait ? { "pulumi.com/skipAwait": "true" } : condition && { "pulumi.com/waitFor": `condition=${condition}` }),
+    // A foreground delete is an update to the object, which a webhook that has already gone would have to admit.
+    ...(!podTemplateOf(object) && { "pulumi.com/deletionPropagationPolicy": "background" }),
+  };
+}
+
+/** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
+export function propsOf(object: Manifest, values: Values, writing: Writing): Loose {
+  const props = isDefinition(object) && !JSON.stringify(object).includes("((kubeflow:") ? { ...object, metadata: { ...object.metadata } } : values.bindAll(object);
+  annotate(props, { ...providerAnnotations(object, writing), ...props.metadata.annotations, [OWNER]: writing.owner });
+  // The provider marks these itself, but not while its configuration is unknown.
+  if (object.kind === "Secret") for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);
+  const annotations = podTemplateOf(props)?.metadata?.annotations;
+  if (annotations?.[CHECKSUMS.Secret]) annotations[CHECKSUMS.Secret] = pulumi.secret(annotations[CHECKSUMS.Secret]);
+  return props;
+}

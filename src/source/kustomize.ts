@@ -1,0 +1,69 @@
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { gte } from "semver";
+import { KubeflowError } from "../errors";
+import type { Manifest } from "../manifest/manifest";
+import { parseDocuments, parseManifests } from "../manifest/yaml";
+import { withTemporaryFolder, writeWithFolders } from "./disk";
+
+const OLDEST = "5.4.0";
+
+const CANDIDATES = [
+  { program: "kustomize", version: ["version"], build: "build", pattern: /v(\d+\.\d+\.\d+)/ },
+  { program: "kubectl", version: ["version", "--client"], build: "kustomize", pattern: /Kustomize Version: v(\d+\.\d+\.\d+)/ },
+];
+
+function findKustomize(): { program: string; build: string } {
+  const tooOld: string[] = [];
+  for (const candidate of CANDIDATES) {
+    const { stdout, error } = spawnSync(candidate.program, candidate.version, { encoding: "utf8" });
+    if (error) continue;
+    // Builds by Linux distributions and by `go install` may print no version, and are given the benefit of the doubt.
+    const version = candidate.pattern.exec(stdout)?.[1];
+    if (!version || gte(version, OLDEST)) return candidate;
+    tooOld.push(`${version} (${candidate.program})`);
+  }
+  throw new KubeflowError(
+    `Rendering needs kustomize ${OLDEST} or later, and PATH has ${tooOld.join(" and ") || "neither kustomize nor kubectl"}.`,
+    "Install kustomize, or kubectl 1.31 or later, which contains it: https://kubernetes.io/docs/tasks/tools/",
+  );
+}
+
+/** Builds `folder`. Messages give paths relative to `root`. Warnings are dropped: only upstream could act on them. */
+export function kustomize(folder: string, root: string, label: string): Manifest[] {
+  const { program, build } = findKustomize();
+  const { status, stdout, stderr, error } = spawnSync(program, [build, folder], { encoding: "utf8", maxBuffer: 1 << 29 });
+  if (status === 0) return parseManifests(stdout, label).map(({ object }) => object);
+  const cause = error?.message ?? stderr.replace(/^(# Warning|\d{4}\/\d\d\/\d\d ).*\n/gm, "").replaceAll(`${root}/`, "").trim();
+  throw new KubeflowError(`kustomize cannot build ${label}.`, ...syntaxErrors(root, cause), cause);
+}
+
+export function yamlFilesIn(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/.test(entry.name))
+    .map((entry) => join(entry.parentPath, entry.name))
+    .sort();
+}
+
+/** For a duplicate key or bad indentation kustomize often names neither the file nor its true line. */
+function syntaxErrors(root: string, cause: string): string[] {
+  const files = yamlFilesIn(root);
+  const named = files.filter((file) => cause.includes(basename(file)));
+  return [...named, ...files.filter((file) => !named.includes(file))].flatMap((file) => {
+    try {
+      parseDocuments(readFileSync(file, "utf8"), relative(root, file));
+      return [];
+    } catch (error) {
+      return [(error as KubeflowError).message];
+    }
+  }).slice(0, 5);
+}
+
+/** Builds the kustomization at `path` among files that exist only in memory. */
+export function kustomizeFiles(files: ReadonlyMap<string, Buffer | string>, path: string, label: string): Manifest[] {
+  return withTemporaryFolder((root) => {
+    for (const [file, content] of files) writeWithFolders(join(root, file), content);
+    return kustomize(join(root, path), root, label);
+  });
+}

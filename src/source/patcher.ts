@@ -1,0 +1,17 @@
+import type { Manifest } from "../manifest/manifest";
+import { toYaml } from "../manifest/yaml";
+import { kustomizeFiles } from "./kustomize";
+
+/** Applies a strategic-merge patch (a map) or a JSON patch (a list) to each object. Kustomize knows the merge keys. */
+export function applyPatch(objects: readonly Manifest[], patch: object, label: string): Manifest[] {
+  const files = new Map(objects.map((object, at) => [`${at}.yaml`, toYaml(object)]));
+  const resources = [...files.keys()];
+  const named = (object: Manifest): object => {
+    const { metadata, ...rest } = patch as Partial<Manifest>;
+    return { apiVersion: object.apiVersion, kind: object.kind, ...rest, metadata: { ...metadata, name: object.metadata.name } };
+  };
+  const kinds = new Map(objects.map((object) => [object.kind, object]));
+  const patches = [...kinds].map(([kind, object]) => ({ target: { kind }, patch: toYaml(Array.isArray(patch) ? patch : named(object)) }));
+  files.set("kustomization.yaml", toYaml({ resources, patches, sortOptions: { order: "fifo" } }));
+  return kustomizeFiles(files, ".", label);
+}

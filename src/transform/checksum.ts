@@ -1,0 +1,30 @@
+import { fingerprint } from "../manifest/digest";
+import { keyFor, keyOf } from "../manifest/identity";
+import { annotate, type Manifest, PREFIX } from "../manifest/manifest";
+import { filtered, placeholdersIn } from "../manifest/placeholder";
+import { isLongRunning, referencesOf } from "../manifest/pods";
+import { unique } from "../manifest/walk";
+
+export const CHECKSUMS = { ConfigMap: `${PREFIX}/config-checksum`, Secret: `${PREFIX}/secret-checksum` };
+
+/**
+ * Marks each pod template with a checksum of the ConfigMaps and Secrets that it reads, so that a change to one restarts
+ * just those pods. `view` can hide content that must not.
+ */
+export function addChecksums(workloads: readonly Manifest[], visible: readonly Manifest[], view: (object: Manifest) => Manifest): void {
+  const byKey = new Map(visible.map((object) => [keyOf(object), object]));
+  for (const { metadata, spec } of workloads.filter(isLongRunning)) {
+    const references = referencesOf(spec?.template?.spec ?? {}).filter(({ use }) => use !== "pulls images with");
+    for (const [kind, annotation] of Object.entries(CHECKSUMS)) {
+      const names = unique(references.filter((each) => each.kind === kind).map(({ name }) => name)).sort();
+      const contents = names
+        .flatMap((name) => byKey.get(keyFor("", kind, metadata.namespace, name)) ?? [])
+        .map(view)
+        .map(({ data, stringData, binaryData }) => ({ ...data, ...stringData, ...binaryData }))
+        .filter((content) => Object.keys(content).length > 0);
+      if (contents.length === 0) continue;
+      const late = unique(placeholdersIn(JSON.stringify(contents)).map(({ text }) => filtered(text, "sha256")));
+      annotate(spec.template, { [annotation]: [fingerprint(contents), ...late].join("-") });
+    }
+  }
+}

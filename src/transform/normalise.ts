@@ -1,0 +1,51 @@
+import { keyFor, keyOf } from "../manifest/identity";
+import type { Kinds } from "../manifest/kinds";
+import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { isPlainObject, visitHolders } from "../manifest/walk";
+
+/** Empty, or the base64 of a line break: what scaffolds write where a controller will put a CA. */
+const CA_PLACEHOLDERS = ["", "Cg=="];
+
+/**
+ * A copy without the fields that controllers own, which would show as a lasting diff or as a conflict, and without
+ * nulls, which providers before 4.30 drop and later ones send.
+ */
+export function normalise(source: Manifest): Manifest {
+  const object: Manifest = JSON.parse(JSON.stringify(source));
+  delete object.status;
+  // In a schema, null is a value like any other.
+  visitHolders(isDefinition(object) ? { metadata: object.metadata } : object, dropEmpty);
+  if (object.aggregationRule) delete object.rules;
+  const clients: Loose[] = [object.spec, object.spec?.conversion?.webhook?.clientConfig];
+  for (const client of [...clients, ...(object.webhooks ?? []).map((webhook: Loose) => webhook.clientConfig)]) {
+    if (CA_PLACEHOLDERS.includes(client?.caBundle)) delete client.caBundle;
+  }
+  return object;
+}
+
+function dropEmpty(holder: Loose): void {
+  if (!isPlainObject(holder)) return;
+  for (const key of Object.keys(holder)) if (holder[key] === null) delete holder[key];
+  const { metadata } = holder;
+  if (!isPlainObject(metadata)) return;
+  for (const key of ["labels", "annotations", "creationTimestamp"]) {
+    if (metadata[key] === null || (isPlainObject(metadata[key]) && Object.keys(metadata[key]).length === 0)) delete metadata[key];
+  }
+}
+
+/** Kustomize puts a namespace on every kind that it does not know, and none where a kustomization names none. */
+export function settleNamespace(object: Manifest, kinds: Kinds, fallback: string): void {
+  const namespaced = kinds.isNamespaced(object);
+  if (namespaced === false) delete object.metadata.namespace;
+  if (namespaced === true) object.metadata.namespace ??= fallback;
+}
+
+/** An autoscaler owns the number of replicas. */
+export function dropAutoscaledReplicas(objects: readonly Manifest[]): void {
+  const scaled = new Set(
+    objects
+      .filter(({ kind }) => kind === "HorizontalPodAutoscaler")
+      .map(({ metadata, spec }) => keyFor("apps", spec?.scaleTargetRef?.kind, metadata.namespace, spec?.scaleTargetRef?.name)),
+  );
+  for (const object of objects) if (scaled.has(keyOf(object))) delete object.spec.replicas;
+}

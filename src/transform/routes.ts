@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from "node:util";
+import { findObject, stableName } from "../manifest/identity";
+import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { setEnv } from "../manifest/pods";
+import type { Labels } from "../manifest/selector";
+import { editStrings, visitHolders } from "../manifest/walk";
+import { editEmbeddedJson } from "../manifest/yaml";
+
+/** The proxy pods that serve the gateway. */
+export interface Ingress {
+  namespace: string;
+  service: string;
+  serviceAccount: string;
+  /** Undefined for Istio's default labels. */
+  selector?: Labels;
+}
+
+/** How the platform is reached, with every default filled in. */
+export interface Entrance {
+  name: string;
+  namespace: string;
+  hostname?: string;
+  https: boolean;
+  ingress: Ingress;
+  /** istiod's namespace. */
+  meshNamespace: string;
+}
+
+export const UPSTREAM_INGRESS = { namespace: "istio-system", service: "istio-ingressgateway", serviceAccount: "istio-ingressgateway-service-account" };
+export const UPSTREAM_GATEWAY = { name: "kubeflow-gateway", namespace: "kubeflow" };
+
+/** Rewrites every reference to the gateway: in routes, in policies, and in the controllers that create routes later. */
+export function applyEntrance(all: readonly Manifest[], entrance: Entrance): void {
+  const objects = all.filter((object) => !isDefinition(object));
+  pointAtGateway(objects, entrance);
+  pointAtPods(objects, entrance);
+  if (entrance.hostname) restrictToHost(objects, entrance.hostname);
+  followScheme(objects, entrance);
+}
+
+function routesOf(objects: readonly Manifest[], gateway: string): Manifest[] {
+  const qualified = (object: Manifest, name: string): string => (name.includes("/") ? name : `${object.metadata.namespace}/${name}`);
+  return objects.filter((each) => each.kind === "VirtualService" && each.spec?.gateways?.some((name: string) => qualified(each, name) === gateway));
+}
+
+function configOf(objects: readonly Manifest[], name: string): Loose {
+  return findObject(objects, "ConfigMap", name)?.data;
+}
+
+function pointAtGateway(objects: readonly Manifest[], { name, namespace }: Entrance): void {
+  const [from, to] = [`${UPSTREAM_GATEWAY.namespace}/${UPSTREAM_GATEWAY.name}`, `${namespace}/${name}`];
+  if (from === to) return;
+  for (const { spec } of routesOf(objects, from)) spec.gateways = spec.gateways.map((each: string) => (each === UPSTREAM_GATEWAY.name ? from : each));
+  editStrings(objects, (text) => text.replace(/(?<![\w-])kubeflow\/kubeflow-gateway(?![\w-])/g, () => to));
+  const knative = configOf(objects, "config-istio");
+  const oldKey = `gateway.${from.replace("/", ".")}`;
+  if (knative?.[oldKey]) {
+    knative[`gateway.${namespace}.${name}`] = knative[oldKey];
+    delete knative[oldKey];
+  }
+  // This controller has upstream's gateway built in as its default.
+  const viewer = findObject(objects, "Deployment", "pvcviewer-controller-manager");
+  if (viewer) setEnv(viewer.spec.template.spec.containers[0], "ISTIO_GATEWAY", to);
+}
+
+function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: Entrance): void {
+  const principal = ({ namespace, serviceAccount }: Ingress): string => `/ns/${namespace}/sa/${serviceAccount}`;
+  const host = ({ namespace, service }: Ingress): string => `${service}.${namespace}.svc`;
+  if (isDeepStrictEqual({ ...ingress, meshNamespace }, { ...UPSTREAM_INGRESS, selector: undefined, meshNamespace: "istio-system" })) return;
+  editStrings(objects, (text) => text.replaceAll(principal(UPSTREAM_INGRESS), principal(ingress)).replaceAll(host(UPSTREAM_INGRESS), host(ingress)));
+  for (const object of objects) {
+    if (object.kind === "NetworkPolicy") admitPods(object, ingress, meshNamespace);
+    if (/^(AuthorizationPolicy|RequestAuthentication)$/.test(object.kind) && object.spec?.selector?.matchLabels?.app === UPSTREAM_INGRESS.service) {
+      object.metadata.namespace = ingress.namespace;
+      if (ingress.selector) object.spec.selector.matchLabels = { ...ingress.selector };
+    }
+  }
+}
+
+/** Wherever a policy admits upstream's gateway pods or Istio's namespace, it admits the real ones. */
+function admitPods(policy: Manifest, ingress: Ingress, meshNamespace: string): void {
+  const inNamespace = (name: string): Loose => ({ matchLabels: { "kubernetes.io/metadata.name": name } });
+  visitHolders(policy.spec.ingress, (rule) => {
+    if (!Array.isArray(rule.from)) return;
+    rule.from = rule.from.flatMap((peer: Loose) => {
+      if (!JSON.stringify(peer.namespaceSelector ?? {}).includes('"istio-system"')) return [peer];
+      const pods = JSON.stringify(peer.podSelector ?? {});
+      const podSelector = peer.podSelector && (ingress.selector ? { matchLabels: { ...ingress.selector } } : structuredClone(peer.podSelector));
+      const gateway = { namespaceSelector: inNamespace(ingress.namespace), ...(podSelector && { podSelector }) };
+      const mesh = { ...peer, namespaceSelector: inNamespace(meshNamespace) };
+      if (pods === "{}" || pods.includes("cluster-local-gateway")) return isDeepStrictEqual(gateway, mesh) ? [mesh] : [mesh, gateway];
+      return [pods.includes(UPSTREAM_INGRESS.service) ? gateway : mesh];
+    });
+  });
+}
+
+function restrictToHost(objects: readonly Manifest[], hostname: string): void {
+  for (const { kind, spec } of objects) {
+    if (kind === "VirtualService" && spec?.gateways && isDeepStrictEqual(spec.hosts, ["*"])) spec.hosts = [hostname];
+  }
+  for (const { kind, data } of objects) if (kind === "ConfigMap" && data?.ISTIO_HOST) data.ISTIO_HOST = hostname;
+  const kserve = configOf(objects, "inferenceservice-config");
+  if (kserve) editEmbeddedJson(kserve, "ingress", (config) => (config.ingressDomain = hostname));
+}
+
+function followScheme(objects: readonly Manifest[], { https, hostname }: Entrance): void {
+  const kserve = configOf(objects, "inferenceservice-config");
+  if (https && kserve) editEmbeddedJson(kserve, "ingress", (config) => (config.urlScheme = "https"));
+  // Browsers keep a secure cookie from plain HTTP only on localhost, which is where upstream expects to be reached.
+  if (https || !hostname) return;
+  for (const object of objects) {
+    if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object))) object.data.APP_SECURE_COOKIES = "false";
+    editStrings(object, (text, key, holder) => (key.endsWith("APP_SECURE_COOKIES") || (key === "value" && holder.name === "APP_SECURE_COOKIES") ? "false" : text));
+  }
+}

@@ -1,0 +1,43 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./shell";
+
+const REPOSITORY = "kubeflow/community-distribution";
+export const PROFILE_SCRIPT = "applications/pipeline/upstream/base/installs/multi-user/pipelines-profile-controller/sync.py";
+export const COMMAND = join(ROOT, "dist/cli/main.js");
+
+/** `KUBEFLOW_MIRROR`, or else a mirror beside the checkout. */
+export function useMirror(): string | undefined {
+  const beside = join(ROOT, "../shared/upstream");
+  if (!process.env.KUBEFLOW_MIRROR && existsSync(beside)) process.env.KUBEFLOW_MIRROR = beside;
+  return process.env.KUBEFLOW_MIRROR || undefined;
+}
+
+export function commitOf(mirror: string, release: string): string | undefined {
+  const refs = join(mirror, REPOSITORY, "refs");
+  return (existsSync(refs) ? readFileSync(refs, "utf8").split("\n") : []).map((line) => line.split(" ")).find(([, tag]) => tag === release)?.[0];
+}
+
+export function lacksProfileScript(mirror: string, release: string): boolean {
+  const commit = commitOf(mirror, release);
+  return commit !== undefined && !existsSync(join(mirror, REPOSITORY, commit, PROFILE_SCRIPT));
+}
+
+/**
+ * Copies a mirror, puts a placeholder where it lacks Pipelines' script, and locks the copy. The library refuses a
+ * missing file, so the platform can be installed from such a mirror only under a lock of its own.
+ */
+export function completeMirror(mirror: string, copy: string, releases: readonly string[]): Record<string, string> {
+  cpSync(mirror, copy, { recursive: true });
+  execFileSync("chmod", ["-R", "u+w", copy]);
+  const lock = (release: string): [string, string] => {
+    const tree = join(copy, REPOSITORY, commitOf(copy, release)!);
+    if (lacksProfileScript(copy, release)) writeFileSync(join(tree, PROFILE_SCRIPT), "# A placeholder: the mirror lacks this script.\n");
+    rmSync(`${tree}.sha256`, { force: true });
+    const file = join(copy, `${release}.lock.json`);
+    execFileSync(process.execPath, [COMMAND, "lock", release, "--out", file], { env: { ...process.env, KUBEFLOW_MIRROR: copy }, stdio: "pipe" });
+    return [release, file];
+  };
+  return Object.fromEntries(releases.map(lock));
+}
