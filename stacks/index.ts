@@ -1,6 +1,10 @@
 import { argsFromConfig, Kubeflow } from "pulumi-kubeflow";
 
-const kubeflow = new Kubeflow("kubeflow", argsFromConfig());
+const { components, url, email, password, integrations } = new Kubeflow("kubeflow", argsFromConfig());
 
-export const { url, email, password } = kubeflow;
-export const integrations = kubeflow.components.kueue?.integrations;
+// Pulumi warns of each output that is undefined.
+export = {
+  ...(components.gateway && { url }),
+  ...(components.dex && { email, password }),
+  ...(components.kueue && { integrations }),
+};

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { composePlatform } from "../blueprint/compose";
 import type { CommonArgs } from "../config/args";
-import { forPulumi, Installation } from "../engine/installation";
+import { Installation, type Prepared } from "../engine/installation";
 import { type Slot, slotOf, tokenOf } from "../engine/names";
+import { forPulumi } from "../engine/outputs";
 import { KubeflowError } from "../errors";
 import { prepare } from "./prepare";
 import { type Prerequisite, type Provides, providesOf } from "./provides";
@@ -15,14 +16,12 @@ export interface ComponentArgs extends CommonArgs {
 
 type ComponentClass<T> = new (name: string, args: never, opts: pulumi.ComponentResourceOptions) => T;
 
-function installationFor(slot: Slot, name: string, args: object, opts: pulumi.ComponentResourceOptions): Installation {
+function prepareRoot(slot: Slot, name: string, args: object, opts: pulumi.ComponentResourceOptions): Prepared {
   try {
     if ("kubeconfig" in args && args.kubeconfig !== undefined && opts.provider) {
       throw new KubeflowError(`kubeconfig: "${name}" also has the \`provider\` option, and the two may name different clusters.`, "Remove one of them.");
     }
-    if (slot !== "kubeflow") return prepare(slot, name, args as Record<string, unknown>);
-    const { blueprint, bindings } = composePlatform(args, `Kubeflow "${name}"`);
-    return new Installation(blueprint, bindings);
+    return slot === "kubeflow" ? composePlatform(args, `Kubeflow "${name}"`) : prepare(slot, name, args as Record<string, unknown>);
   } catch (error) {
     throw forPulumi(error);
   }
@@ -42,13 +41,14 @@ export abstract class Component extends pulumi.ComponentResource {
 
   /** @internal */
   constructor(slot: Slot, name: string, args: object = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const installation = args instanceof Installation ? args : installationFor(slot, name, args, opts);
+    // Bad settings throw here, before anything is registered.
+    const given = args instanceof Installation ? args : prepareRoot(slot, name, args, opts);
     // A component's arguments would be stored in state, secrets among them.
     super(tokenOf(slot), name, {}, opts);
+    const installation = given instanceof Installation ? given : new Installation(given, { resource: this, slot, name, opts });
     this.installation = installation;
     this.isRoot = args !== installation;
     this.childPrefix = name;
-    if (this.isRoot) installation.start(this, slot, name, opts);
     this.waits = [installation.fill(slot, this, name)];
     const steps = installation.blueprint.plan.steps.filter((step) => this.isRoot || slotOf(step).split("-")[0] === slot || slotOf(step) === slot);
     this.provides = providesOf(steps.map(({ object }) => object), { installation });

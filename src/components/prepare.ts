@@ -7,7 +7,7 @@ import { check } from "../config/check";
 import { type Common, commonShape } from "../config/common-schema";
 import { COMPONENT_KEYS, COMPONENT_SCHEMAS, type ComponentKey, type OverlaySource, overlaySchema, type Site, TRAINER_PART_SCHEMAS } from "../config/component-schema";
 import { excludes, object } from "../config/fields";
-import { Installation } from "../engine/installation";
+import type { Prepared } from "../engine/installation";
 import { type Slot, SLOTS } from "../engine/names";
 import { KubeflowError } from "../errors";
 import { unique } from "../manifest/walk";
@@ -52,7 +52,7 @@ function schemaOf(slot: Slot): z.ZodType<Common & Args> {
 }
 
 /** The installation of a component that is used on its own. */
-export function prepare(slot: Slot, name: string, args: Args): Installation {
+export function prepare(slot: Slot, name: string, args: Args): Prepared {
   const subject = `${SLOTS[slot]} "${name}"`;
   const { rest, backings } = takePrerequisites(args, subject);
   const keys = object({ ...commonShape, ...ownSchemaOf(slot).shape }).keyof().options;
@@ -61,7 +61,7 @@ export function prepare(slot: Slot, name: string, args: Args): Installation {
   if (Object.keys(unknown).length > 0) check(object({ ...commonShape, ...ownSchemaOf(slot).shape }), rest, subject);
   const { settings, bindings } = check(schemaOf(slot), rest, subject, `${slot}.${name}`);
 
-  const precedents = unique(backings.flatMap((backing) => ("installation" in backing ? backing.installation.lineage() : [])));
+  const precedents = unique(backings.flatMap((backing) => ("installation" in backing ? [...backing.installation.precedents, backing.installation] : [])));
   const known: Site = Object.assign({}, ...precedents.map(({ blueprint }) => blueprint.site));
   const described: Site = Object.assign({}, ...backings.map((backing) => ("existing" in backing ? backing.existing : {})));
   const common = { ...settings };
@@ -78,7 +78,7 @@ export function prepare(slot: Slot, name: string, args: Args): Installation {
   const precedent = precedents.length > 0 ? { site: known, steps: [...new Map(steps.map((step) => [step.key, step])).values()] } : undefined;
   const describedOnly = keysOf(described).filter((key) => !known[key] && !request.site[key]);
   const site = { ...Object.fromEntries(describedOnly.map((key) => [key, described[key]])), ...request.site };
-  return new Installation(compose({ ...request, site, common, precedent, describedOnly }), bindings, precedents);
+  return { blueprint: compose({ ...request, site, common, precedent, describedOnly }), bindings, precedents };
 }
 
 function requestOf(slot: Slot, name: string, settings: Args, given: Site): Omit<Request, "common"> {

@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { trainerPartOf } from "../catalog/components/trainer";
 import { groupOf, stableId, versionOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
-import type { Manifest } from "../manifest/manifest";
+import { type Manifest, PREFIX } from "../manifest/manifest";
 import type { Owned } from "../plan/model";
 
 /**
@@ -71,13 +71,22 @@ export function versionAliases(object: Manifest, definition: Manifest | undefine
   return [...versions].map((version) => ({ type: typeOf(object, version) }));
 }
 
-/** The URNs that an object would have under each other component of the `Kubeflow` whose URN is given. */
-export function urnsElsewhere(rootUrn: string, object: Manifest, own: Slot): string[] {
+/** On every object: the slot that holds it, from which a later run learns that it has moved. */
+export const SLOT = `${PREFIX}/component`;
+
+function urnIn(slot: Slot, rootUrn: string, object: Manifest): string {
   const [stack, project, rootType, ...rootName] = rootUrn.split("::");
-  return (Object.keys(SLOTS) as Slot[])
-    .filter((slot) => ![own, "kubeflow", "trainer"].includes(slot))
-    .map((slot) => {
-      const types = [rootType, ...(slot.startsWith("trainer-") ? [tokenOf("trainer")] : []), tokenOf(slot), typeOf(object)];
-      return [stack, project, types.join("$"), nameOf(`${rootName.join("::")}-${slot}`, object)].join("::");
-    });
+  const types = [rootType, ...(slot.startsWith("trainer-") ? [tokenOf("trainer")] : []), tokenOf(slot), typeOf(object)];
+  return [stack, project, types.join("$"), nameOf(`${rootName.join("::")}-${slot}`, object)].join("::");
+}
+
+/**
+ * Upstream moves objects between overlays, so any other component of a `Kubeflow` may have held this one. The live
+ * object says which. Naming them all instead takes seconds and hundreds of megabytes, so that is done only when blind.
+ */
+export function moveAliases(object: Manifest, own: Slot, rootUrn: Promise<string>, live?: Promise<Manifest | undefined>): Promise<string>[] {
+  const inSlot = async (slot: Slot): Promise<string> => urnIn(slot, await rootUrn, object);
+  if (!live) return (Object.keys(SLOTS) as Slot[]).filter((slot) => ![own, "kubeflow", "trainer"].includes(slot)).map(inSlot);
+  const previous = live.then((found) => found?.metadata.annotations?.[SLOT] ?? own);
+  return [previous.then((slot) => inSlot(Object.hasOwn(SLOTS, slot) ? (slot as Slot) : own))];
 }

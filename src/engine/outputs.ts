@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { KubeflowError } from "../errors";
 
 /**
  * An input's value, or undefined while it is unknown. `apply` alone cannot tell, since it never calls back for an
@@ -27,4 +28,9 @@ export function latch<T>(): Latch<T> {
   let open!: Latch<T>["open"];
   const promise = new Promise<T>((resolve) => (open = resolve));
   return { promise, open };
+}
+
+/** Pulumi prints this kind of error without a stack trace. */
+export function forPulumi(error: unknown, redact = (text: string): string => text): unknown {
+  return error instanceof KubeflowError ? new pulumi.ResourceError(redact(error.message), undefined, true) : error;
 }

@@ -5,7 +5,7 @@ import { hasReadiness, readyCondition } from "../cluster/readiness";
 import { annotate, isDefinition, type Loose, type Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import { CHECKSUMS } from "../transform/checksum";
-import { typeOf } from "./names";
+import { SLOT, type Slot, typeOf } from "./names";
 import type { Values } from "./values";
 
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
@@ -19,6 +19,7 @@ export class KubernetesObject extends pulumi.CustomResource {
 
 export interface Writing {
   owner: string;
+  slot: Slot;
   /** Whether the library does the waiting. If not, the provider does what it can. */
   gates: boolean;
   adopt: boolean;
@@ -29,13 +30,12 @@ export function isAwaitedHere(object: Manifest): boolean {
   return hasReadiness(object) && !isDefinition(object);
 }
 
-function providerAnnotations(object: Manifest, { owner, gates, adopt }: Writing): Record<string, string> {
+function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Record<string, string> {
   const condition = readyCondition(object);
   // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
   const hasUselessWait = object.apiVersion === "v1" && (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
   const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
   return {
-    [OWNER]: owner,
     // A fixed name lets a run take up an object whose creation the last run did not live to record.
     "pulumi.com/patchFieldManager": "pulumi-kubeflow",
     ...(adopt && { "pulumi.com/patchForce": "true" }),
@@ -48,7 +48,7 @@ function providerAnnotations(object: Manifest, { owner, gates, adopt }: Writing)
 /** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
 export function propsOf(object: Manifest, values: Values, writing: Writing): Loose {
   const props = isDefinition(object) && !JSON.stringify(object).includes("((kubeflow:") ? { ...object, metadata: { ...object.metadata } } : values.bindAll(object);
-  annotate(props, { ...providerAnnotations(object, writing), ...props.metadata.annotations, [OWNER]: writing.owner });
+  annotate(props, { ...providerAnnotations(object, writing), ...props.metadata.annotations, [OWNER]: writing.owner, [SLOT]: writing.slot });
   // The provider marks these itself, but not while its configuration is unknown.
   if (object.kind === "Secret") for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);
   const annotations = podTemplateOf(props)?.metadata?.annotations;

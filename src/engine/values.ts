@@ -4,7 +4,7 @@ import { sha256 } from "../manifest/digest";
 import type { Loose } from "../manifest/manifest";
 import { fill, placeholdersIn } from "../manifest/placeholder";
 import { mapLeaves } from "../manifest/walk";
-import { known } from "./outputs";
+import { forPulumi, known } from "./outputs";
 
 /** The Outputs behind an installation's placeholders. */
 export class Values {
@@ -22,13 +22,13 @@ export class Values {
     );
   }
 
-  defineAll(bindings: ReadonlyMap<string, Binding>, wrap: (error: unknown) => unknown): void {
+  defineAll(bindings: ReadonlyMap<string, Binding>): void {
     for (const [name, { value, secret, accept }] of bindings) {
       const checked = (secret ? pulumi.secret<Loose>(value) : pulumi.output<Loose>(value)).apply((resolved: unknown) => {
         try {
           return accept(resolved);
         } catch (error) {
-          throw wrap(error);
+          throw forPulumi(error);
         }
       });
       this.define(name, checked);

@@ -72,7 +72,7 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   if (!existsSync(passphrase)) writeFileSync(passphrase, randomBytes(24).toString("hex"), { mode: 0o600 });
   const config = writeConfig(stack, home, !kubeconfig);
   const env = { KUBECONFIG: target.kubeconfig, PULUMI_BACKEND_URL: pathToFileURL(home).href, PULUMI_CONFIG_PASSPHRASE_FILE: passphrase };
-  const inherited = { ...process.env, PULUMI_CONFIG_PASSPHRASE: undefined, ...(!kubeconfig && { PULUMI_SKIP_CHECKPOINTS: "true" }) };
+  const inherited = { ...process.env, PULUMI_CONFIG_PASSPHRASE: undefined, PULUMI_PARALLEL: "128", ...(!kubeconfig && { PULUMI_SKIP_CHECKPOINTS: "true" }) };
   const pulumi = (...args: string[]): number => {
     const [program, ...rest] = [...target.prefix, "pulumi", ...args];
     return spawnSync(program, rest, { cwd: ROOT, stdio: "inherit", env: { ...inherited, ...env } }).status ?? 1;

@@ -1,0 +1,90 @@
+import * as pulumi from "@pulumi/pulumi";
+import { isDefinition } from "../manifest/manifest";
+import type { Step } from "../plan/model";
+import { latch } from "./outputs";
+
+/** Above this, a CRD is among the dozen that make up most of the state. */
+const LARGE_BYTES = 100_000;
+/** A batch that stops filling has lost workers to other resources, and goes as it is. */
+const BATCH_IDLE_MS = 15_000;
+const MOST_IN_BATCH = 128;
+
+/** Holds each create of a batch until all have been checked. */
+class Barrier {
+  private readonly full = latch<void>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly expected: Set<string>) {}
+
+  arrive(key: string): Promise<void> {
+    this.expected.delete(key);
+    clearTimeout(this.timer);
+    if (this.expected.size === 0) this.full.open();
+    else this.timer = setTimeout(() => this.full.open(), BATCH_IDLE_MS).unref();
+    return this.full.promise;
+  }
+}
+
+/** Every backend but Pulumi Cloud writes the whole state twice for each resource. They all report this organization. */
+function paysForStateSize(): boolean {
+  return pulumi.getOrganization() === "organization" && !/^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? "");
+}
+
+/**
+ * Chooses when new CRDs are sent. It changes how long an install takes, and never its order or its state.
+ *
+ * After each new CRD the provider downloads the cluster's whole OpenAPI document before it does anything else, and the
+ * API server builds it anew. CRDs that are checked first and then created together cost one download between them.
+ */
+export class Pacer {
+  readonly hook: pulumi.ResourceHook;
+  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly barriers = new Map<string, Barrier>();
+  private others: Promise<unknown> = Promise.resolve();
+
+  constructor(name: string) {
+    this.hook = new pulumi.ResourceHook(`${name}:batch-crds`, async ({ name: resource }) => {
+      const crd = resource.slice(resource.lastIndexOf("/") + 1);
+      await this.barriers.get(crd)?.arrive(crd);
+    });
+  }
+
+  /** `whenSent` is kept once the engine has dealt with a step. */
+  schedule(steps: readonly Step[], isNew: (step: Step) => boolean, whenSent: (step: Step) => Promise<unknown>): void {
+    const sizes = new Map(steps.filter((step) => isDefinition(step.object) && step.needs.length === 0 && isNew(step)).map((step) => [step, JSON.stringify(step.object).length]));
+    const definitions = [...sizes.keys()].sort((left, right) => sizes.get(left)! - sizes.get(right)!);
+    const late = definitions.filter((step) => paysForStateSize() && sizes.get(step)! > LARGE_BYTES);
+    this.others = this.inBatches(definitions.filter((step) => !late.includes(step)), Promise.resolve(), whenSent);
+    if (late.length === 0) return;
+    // The large ones then enter the state only when nothing else is left to write before them.
+    const held = new Set(late.map(({ key }) => key));
+    for (const { key, needs, component } of steps) {
+      // Kueue's Deployment takes the identities of CRDs as inputs, which the plan's edges need not show.
+      if (component === "kueue" || needs.some((edge) => held.has(edge.key))) held.add(key);
+    }
+    const free = steps.filter(({ key }) => !held.has(key));
+    void this.inBatches(late, Promise.all(free.map(whenSent)), whenSent);
+  }
+
+  turnOf({ key }: Step): Promise<unknown> {
+    return this.turns.get(key) ?? this.others;
+  }
+
+  private inBatches(definitions: Step[], after: Promise<unknown>, whenSent: (step: Step) => Promise<unknown>): Promise<unknown> {
+    // A held create occupies a worker, so a batch can be no larger than their number.
+    const workers = Number(process.env.PULUMI_NODEJS_PARALLEL);
+    const size = workers > 0 ? Math.min(workers, MOST_IN_BATCH) : 8;
+    let turn = after;
+    for (let at = 0; at < definitions.length; at += size) {
+      const batch = definitions.slice(at, at + size);
+      const barrier = new Barrier(new Set(batch.map(({ object }) => object.metadata.name)));
+      for (const { key, object } of batch) {
+        this.turns.set(key, turn);
+        this.barriers.set(object.metadata.name, barrier);
+      }
+      // A CRD that the engine skips, or finds in its state, never reaches the hook.
+      turn = Promise.all(batch.map((step) => whenSent(step).then(() => void barrier.arrive(step.object.metadata.name))));
+    }
+    return turn;
+  }
+}

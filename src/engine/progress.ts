@@ -1,0 +1,126 @@
+import * as pulumi from "@pulumi/pulumi";
+import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { look } from "../cluster/poll";
+import { probe } from "../cluster/probe";
+import { idOf, keyOf } from "../manifest/identity";
+import type { Manifest } from "../manifest/manifest";
+import { podTemplateOf, referencesOf } from "../manifest/pods";
+import type { Gate, Step } from "../plan/model";
+import { closingGates } from "../plan/samples";
+import { known, type Latch, latch } from "./outputs";
+import type { Pacer } from "./pacer";
+import { isAwaitedHere } from "./resource";
+import type { Watch } from "./watch";
+
+interface Done {
+  readonly resource: pulumi.CustomResource;
+  /** False in a preview, and when the engine skipped it, as under `--target`. */
+  readonly exists: boolean;
+}
+
+/**
+ * Follows each step from sent to ready, and says when the next may go. Its waits are promises that `dependsOn` is given,
+ * so they hold none of the engine's workers and can end as soon as they are hopeless.
+ */
+export class Progress {
+  private readonly steps: Step[];
+  private readonly sent = new Map<string, Latch<Done>>();
+  private readonly ready = new Map<string, Promise<Done>>();
+  private readonly previewProbes = new Map<string, Promise<boolean>>();
+  private readonly paced: Promise<void>;
+
+  constructor(
+    private readonly blueprint: Blueprint,
+    private readonly watch: Promise<Watch | undefined>,
+    private readonly precedents: readonly Progress[],
+    private readonly pacer: Pacer | undefined,
+    /** Wraps every promise that can fail. */
+    private readonly failing: <T>(work: Promise<T>) => Promise<T>,
+  ) {
+    this.steps = ownSteps(blueprint);
+    for (const step of this.steps) {
+      const sent = latch<Done>();
+      this.sent.set(step.key, sent);
+      this.ready.set(step.key, failing(sent.promise.then((done) => this.untilReady(step, done))));
+    }
+    this.paced = watch.then((found) => {
+      if (!found || pulumi.runtime.isDryRun()) return;
+      pacer?.schedule(this.steps, ({ object }) => !found.inventory.find(object), ({ key }) => this.sent.get(key)!.promise);
+    });
+  }
+
+  registered({ key }: Step, resource: pulumi.CustomResource): void {
+    this.sent.get(key)!.open(known(resource.id).then((id) => ({ resource, exists: Boolean(id?.value) })));
+  }
+
+  /** The resources of those keys that are this installation's or a precedent's, once they are ready. */
+  async resourcesOf(keys: readonly string[]): Promise<pulumi.CustomResource[]> {
+    return (await this.whenReady(keys)).map(({ resource }) => resource);
+  }
+
+  /** A step's `dependsOn`: kept once its needs are ready and its gates are passed. */
+  clearToSend(step: Step): Promise<pulumi.Resource[]> {
+    const clear = async (): Promise<pulumi.Resource[]> => {
+      await this.paced;
+      await this.pacer?.turnOf(step);
+      const done = await this.whenReady(step.needs.map(({ key }) => key));
+      await this.pass(step.gates, done, `${idOf(step.object)} was not sent`);
+      return done.map(({ resource }) => resource);
+    };
+    return this.failing(clear());
+  }
+
+  /** Kept once these steps are ready and their webhooks answer. */
+  serving(steps: readonly Step[], label: string): Promise<void> {
+    const prove = async (): Promise<void> => {
+      const { index } = this.blueprint.plan;
+      const done = await this.whenReady(steps.map(({ key }) => key));
+      if (!(await this.watch)?.waiter) return;
+      const gates = closingGates(steps.map(({ object }) => object), index);
+      const definitions = gates.flatMap(({ samples }) => samples).flatMap((sample) => index.kinds.definitionOf(sample) ?? []);
+      await this.pass(gates, [...done, ...(await this.whenReady(definitions.map(keyOf)))], `${label} is not ready for use`);
+    };
+    return this.failing(prove());
+  }
+
+  /**
+   * The provider previews a new object by a dry run, which fails while a webhook is down and would block the very `up`
+   * that brings it back.
+   */
+  async isDryRunHopeless({ object, gates }: Step): Promise<boolean> {
+    const watch = await this.watch;
+    if (!watch || watch.inventory.find(object)) return false;
+    const passes = (gate: Gate): Promise<boolean> => {
+      if (!this.previewProbes.has(gate.key)) this.previewProbes.set(gate.key, look(() => probe(watch.cluster, gate)).then(({ ok }) => ok));
+      return this.previewProbes.get(gate.key)!;
+    };
+    return !(await Promise.all(gates.map(passes))).every(Boolean);
+  }
+
+  private whenReady(keys: readonly string[]): Promise<Done[]> {
+    const find = (key: string): Promise<Done> | undefined => [this, ...this.precedents].map(({ ready }) => ready.get(key)).find(Boolean);
+    return Promise.all(keys.flatMap((key) => find(key) ?? []));
+  }
+
+  private async pass(gates: readonly Gate[], after: readonly Done[], consequence: string): Promise<void> {
+    const waiter = (await this.watch)?.waiter;
+    if (waiter && after.every(({ exists }) => exists)) await Promise.all(gates.map((gate) => waiter.pass(gate, () => `, so ${consequence}`)));
+  }
+
+  private async untilReady({ key, object }: Step, done: Done): Promise<Done> {
+    const consequence = (): string => {
+      const waiting = this.steps.filter(({ needs }) => needs.some((edge) => edge.key === key));
+      return waiting.length > 0 ? `, so ${idOf(waiting[0].object)}${waiting.length > 1 ? ` and ${waiting.length - 1} more were` : " was"} not sent` : "";
+    };
+    const waiter = (await this.watch)?.waiter;
+    if (done.exists && waiter && isAwaitedHere(object)) await waiter.untilReady(object, this.secretsFilledBy(object), consequence);
+    return done;
+  }
+
+  /** A Secret that is declared empty and mounted is one that the workload fills in. */
+  private secretsFilledBy(workload: Manifest): string[] {
+    const mounted = referencesOf(podTemplateOf(workload)?.spec ?? {}).filter(({ kind, use }) => kind === "Secret" && use === "mounts");
+    const secrets = mounted.flatMap(({ name }) => this.blueprint.plan.index.get("", "Secret", workload.metadata.namespace, name));
+    return secrets.filter(({ data, stringData }) => Object.keys({ ...data, ...stringData }).length === 0).map(({ metadata }) => metadata.name);
+  }
+}
