@@ -116,13 +116,14 @@ export class Installation {
     if (pulumi.runtime.isDryRun() && gates.length > 0) props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
 
     const timeout = `${common.timeoutSeconds}s`;
-    const ours = this.progress.clearToSend(step);
-    const callers = needs.length === 0 ? this.root.opts.dependsOn : undefined;
+    // Pulumi does not hand a component's `dependsOn` to its children, so a destroy would not keep to it.
+    const callers = needs.length === 0 && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
+    const dependsOn = Promise.all([this.progress.clearToSend(step), callers]).then(([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[]);
     const live = common.gates ? this.watch.then((watch) => watch?.inventory.find(object)) : undefined;
     const resource = new KubernetesObject(nameOf(parentName, object), object, props, {
       parent,
       provider: this.provider,
-      dependsOn: callers ? ours.then(async (own) => [...own, ...[(await known<unknown>(callers))?.value ?? []].flat()] as pulumi.Resource[]) : ours,
+      dependsOn,
       aliases: [
         ...versionAliases(object, plan.index.kinds.definitionOf(object)),
         ...(this.root.slot === "kubeflow" ? moveAliases(object, slot, this.rootUrn, live) : []),

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Binding } from "../config/check";
-import { sha256 } from "../manifest/digest";
+import { fingerprint } from "../manifest/digest";
 import type { Loose } from "../manifest/manifest";
 import { fill, placeholdersIn } from "../manifest/placeholder";
 import { mapLeaves } from "../manifest/walk";
@@ -40,7 +40,7 @@ export class Values {
     const present = placeholdersIn(text).flatMap((each) => {
       const output = this.find(each.name);
       if (!output) return [];
-      return [{ text: each.text, output: each.filters.includes("sha256") ? output.apply((value) => sha256(JSON.stringify(value)).slice(0, 16)) : output }];
+      return [{ text: each.text, output: each.filters.includes("sha256") ? output.apply((value) => fingerprint(value)) : output }];
     });
     if (present.length === 0) return text;
     return pulumi.all(present.map(({ output }) => output)).apply((values) => fill(text, new Map(present.map((each, at) => [each.text, values[at]]))));

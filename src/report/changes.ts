@@ -1,0 +1,138 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import type { Binding } from "../config/check";
+import { fingerprint } from "../manifest/digest";
+import { compareText, groupOf, idOf, stableId } from "../manifest/identity";
+import { isDefinition, type Loose, type Manifest, servedVersions } from "../manifest/manifest";
+import { placeholdersIn } from "../manifest/placeholder";
+import { formatPath, isPlainObject, type Path, unique } from "../manifest/walk";
+import { CHECKSUMS } from "../transform/checksum";
+import { visitImages } from "../transform/image-sites";
+
+/** The riskiest first. */
+export const RISKS = ["delete", "replace", "CRD", "RBAC", "image"] as const;
+export type Risk = (typeof RISKS)[number];
+
+export interface Change {
+  id: string;
+  component: string;
+  action: "create" | "update" | "replace" | "delete";
+  risks: Risk[];
+  /** In the form of a diff. They hold no secret. */
+  lines: string[];
+}
+
+export interface Side {
+  blueprint: Blueprint;
+  bindings: ReadonlyMap<string, Binding>;
+}
+
+const IMMUTABLE: Record<string, string[]> = {
+  Deployment: ["spec.selector"],
+  DaemonSet: ["spec.selector"],
+  StatefulSet: ["spec.selector", "spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"],
+  RoleBinding: ["roleRef"],
+  ClusterRoleBinding: ["roleRef"],
+  Service: ["spec.clusterIP"],
+  PersistentVolumeClaim: ["spec.accessModes", "spec.storageClassName", "spec.volumeName"],
+  Job: ["spec.template"],
+};
+
+/** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
+function flatten(value: Loose, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
+  const names = Array.isArray(value) ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string") : [];
+  if (Array.isArray(value) && value.some((item) => typeof item === "object")) {
+    value.forEach((item, at) => flatten(item, [...path, names.length === value.length ? item.name : at], leaves));
+  } else if (isPlainObject(value) && Object.keys(value).length > 0) {
+    for (const [key, item] of Object.entries(value)) flatten(item, [...path, key], leaves);
+  } else if (value !== undefined) leaves.set(formatPath(path), value);
+  return leaves;
+}
+
+function fieldLines(before: Manifest, after: Manifest, secretChanged: (value: unknown) => boolean): string[] {
+  const [old, next] = [before, after].map((object) => flatten(object.kind === "Secret" ? decoded(object) : object));
+  return unique([...old.keys(), ...next.keys()]).flatMap((path) => {
+    const [from, to] = [old.get(path), next.get(path)];
+    if (isDeepStrictEqual(from, to) && !secretChanged(to)) return [];
+    const isSecret = (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || secretChanged(to);
+    if (isSecret) return [`${from === undefined ? "+" : to === undefined ? "-" : "!"} ${path}: (secret)`];
+    if (typeof from === "string" && typeof to === "string" && `${from}${to}`.includes("\n")) {
+      const only = (text: string, other: string): string[] => text.split("\n").filter((line) => !other.split("\n").includes(line));
+      return [`! ${path}:`, ...only(from, to).map((line) => `-   ${line}`), ...only(to, from).map((line) => `+   ${line}`)];
+    }
+    return [...(from === undefined ? [] : [`- ${path}: ${JSON.stringify(from)}`]), ...(to === undefined ? [] : [`+ ${path}: ${JSON.stringify(to)}`])];
+  });
+}
+
+function decoded({ data = {}, stringData, ...rest }: Manifest): object {
+  const plain = Object.entries<string>(data).map(([key, value]) => [key, Buffer.from(value, "base64").toString()]);
+  return { ...rest, data: { ...Object.fromEntries(plain), ...stringData } };
+}
+
+/** A schema runs to thousands of lines, so only its versions and its fields' comings and goings are shown. */
+function definitionLines(before: Manifest, after: Manifest): string[] {
+  const fields = (schema: Loose, path: string): string[] =>
+    Object.entries<Loose>((schema?.items ?? schema?.additionalProperties ?? schema)?.properties ?? {}).flatMap(([name, child]) => [`${path}.${name}`, ...fields(child, `${path}.${name}`)]);
+  const [old, next] = [before, after].map(({ spec }) => new Set<string>(spec.versions.flatMap((version: Loose) => fields(version.schema?.openAPIV3Schema, version.name))));
+  const outermost = (these: Set<string>, others: Set<string>): string[] => {
+    const only = new Set([...these].filter((path) => !others.has(path)));
+    return [...only].filter((path) => !only.has(path.slice(0, path.lastIndexOf("."))));
+  };
+  const [removed, added] = [outermost(old, next), outermost(next, old)];
+  const outline = (object: Manifest): Manifest => ({ ...object, spec: { ...object.spec, versions: servedVersions(object) } });
+  const isSchemaSame = isDeepStrictEqual(before.spec.versions, after.spec.versions);
+  return [
+    ...(isSchemaSame ? [] : [`! schema: ${added.length} fields added, ${removed.length} removed; descriptions and rules may differ`]),
+    ...removed.map((path) => `- ${path}`),
+    ...added.map((path) => `+ ${path}`),
+    ...fieldLines(outline(before), outline(after), () => false),
+  ];
+}
+
+function imagesOf(object: Manifest): string[] {
+  const images: string[] = [];
+  if (!isDefinition(object)) visitImages(structuredClone(object), (reference, isPulled) => (isPulled && images.push(reference), reference));
+  return images;
+}
+
+function compare(before: Manifest | undefined, after: Manifest | undefined, secretChanged: (value: unknown) => boolean): Omit<Change, "component"> | undefined {
+  const object = (after ?? before)!;
+  const lines = !before || !after ? [] : isDefinition(object) ? definitionLines(before, after) : fieldLines(before, after, secretChanged);
+  if (before && after && lines.length === 0) return undefined;
+  const at = (from: Loose, path: string): unknown => path.split(".").reduce((holder, key) => holder?.[key], from);
+  const isReplaced = before && after && IMMUTABLE[object.kind]?.some((path) => !isDeepStrictEqual(at(before, path), at(after, path)));
+  const action = !before ? "create" : !after ? "delete" : isReplaced ? "replace" : "update";
+  const known = before ? imagesOf(before) : [];
+  const newImages = after ? unique(imagesOf(after)).filter((image) => !known.includes(image)) : [];
+  const applies: Record<Risk, boolean> = {
+    delete: action === "delete",
+    replace: action === "replace",
+    CRD: isDefinition(object),
+    RBAC: groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy",
+    image: newImages.length > 0,
+  };
+  return { id: idOf(object), action, risks: RISKS.filter((risk) => applies[risk]), lines: before ? lines : newImages.map((image) => `+ image: ${image}`) };
+}
+
+/** What differs between two configurations, the riskiest first. An object keeps its identity when its owner changes. */
+export function changesBetween(base: Side, head: Side): Change[] {
+  const byIdentity = ({ blueprint }: Side): Map<string, { object: Manifest; component: string }> =>
+    new Map(ownSteps(blueprint).map((step) => [`${stableId(step.object)} ${groupOf(step.object)}`, step]));
+  const mark = ({ bindings }: Side, name: string): string => {
+    const value = bindings.get(name)?.value as { ciphertext?: string } | undefined;
+    return fingerprint(value?.ciphertext ?? value ?? null);
+  };
+  const sourceOf = ({ blueprint }: Side, name: string): string => {
+    const login = blueprint.credentials.find((credential) => name === `${credential.name}.hash`);
+    return placeholdersIn((login?.type === "login" && login.given) || "")[0]?.name ?? name;
+  };
+  const secretChanged = (value: unknown): boolean =>
+    typeof value === "string" && placeholdersIn(value).some(({ name }) => mark(base, sourceOf(base, name)) !== mark(head, sourceOf(head, name)));
+  const [old, next] = [byIdentity(base), byIdentity(head)];
+  const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Change[] => {
+    const change = compare(old.get(key)?.object, next.get(key)?.object, secretChanged);
+    return change ? [{ ...change, component: (next.get(key) ?? old.get(key))!.component }] : [];
+  });
+  const rank = ({ risks }: Change): number => (risks.length > 0 ? RISKS.indexOf(risks[0]) : RISKS.length);
+  return changes.sort((left, right) => rank(left) - rank(right) || compareText(left.id, right.id));
+}

@@ -1,0 +1,103 @@
+import { readyCondition } from "../cluster/readiness";
+import { groupOf } from "../manifest/identity";
+import { annotate, type Manifest } from "../manifest/manifest";
+import { isLongRunning } from "../manifest/pods";
+import { groupBy, unique } from "../manifest/walk";
+import { toYaml, toYamlStream } from "../manifest/yaml";
+import type { Step, WebhookGate } from "../plan/model";
+
+export const SCRIPT = "apply.sh";
+export const SCRIPT_MARK = "# Written by pulumi-kubeflow render --out.";
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function kustomization(resources: string[]): string {
+  return toYaml({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources });
+}
+
+function forArgo(object: Manifest, wave: number, isCustom: boolean): Manifest {
+  const copy = { ...object, metadata: { ...object.metadata } };
+  // Large CRDs exceed the annotation that a client-side apply writes.
+  const options = ["ServerSideApply=true", ...(isCustom ? ["SkipDryRunOnMissingResource=true"] : [])];
+  annotate(copy, { "argocd.argoproj.io/sync-wave": String(wave), "argocd.argoproj.io/sync-options": options.join(",") });
+  return copy;
+}
+
+function waitFor(object: Manifest): string[] {
+  const { kind, metadata } = object;
+  const target = [...(metadata.namespace ? ["-n", metadata.namespace] : []), `${kind.toLowerCase()}.${groupOf(object)}/${metadata.name}`].map(quote).join(" ");
+  const condition = readyCondition(object);
+  if (isLongRunning(object)) return [`kubectl rollout status --timeout="\${TIMEOUT}s" ${target}`];
+  // A CRD has no conditions for a moment, and `kubectl wait` fails on that at once.
+  return condition ? [`retry kubectl wait --timeout=5s --for=condition=${condition} ${target}`] : [];
+}
+
+function script(waves: [string, Step[]][]): string {
+  const proved = new Set<string>();
+  const injects = ({ key, mark, samples }: WebhookGate): string[] =>
+    mark && !proved.has(key) && proved.add(key) ? [`retry injects ${quote(mark)} ${quote(JSON.stringify(samples[0]))}`] : [];
+  const body = waves.flatMap(([folder, steps]) => {
+    const gates = steps.flatMap((step) => step.gates);
+    const apply = `kubectl apply --server-side --field-manager=pulumi-kubeflow -f ${folder}/objects.yaml`;
+    return [
+      `\necho "== ${folder}"`,
+      ...gates.flatMap((gate) => (gate.type === "webhook" ? injects(gate) : [])),
+      ...(gates.length > 0 ? [`retry ${apply} --dry-run=server`] : []),
+      apply,
+      ...steps.flatMap(({ object }) => waitFor(object)),
+    ];
+  });
+  const head = [
+    "#!/bin/sh",
+    `${SCRIPT_MARK} It applies each wave once, and waits between them.`,
+    "set -eu",
+    'cd "$(dirname "$0")"',
+    "TIMEOUT=${TIMEOUT:-600}",
+    "retry() {",
+    "  deadline=$(($(date +%s) + TIMEOUT))",
+    '  until output=$("$@" 2>&1); do',
+    '    [ "$(date +%s)" -lt "$deadline" ] || { echo "$output" >&2; return 1; }',
+    "    sleep 1",
+    "  done",
+    "}",
+    'injects() { printf %s "$2" | kubectl create --dry-run=server -o json -f - | grep -qF "$1"; }',
+  ];
+  return `${[...head, ...body].join("\n")}\n`;
+}
+
+function forFlux(folders: string[], repositoryPath: string): string {
+  const name = (folder: string): string => `kubeflow-${folder}`;
+  return toYamlStream(
+    folders.map((folder, at) => ({
+      apiVersion: "kustomize.toolkit.fluxcd.io/v1",
+      kind: "Kustomization",
+      metadata: { name: name(folder), namespace: "flux-system" },
+      spec: {
+        sourceRef: { kind: "GitRepository", name: "flux-system" },
+        path: `./${repositoryPath}/${folder}`,
+        ...(at > 0 && { dependsOn: [{ name: name(folders[at - 1]) }] }),
+        ...{ interval: "30m", retryInterval: "20s", timeout: "10m", wait: true },
+        // An object can move to another wave in an upgrade, and pruning would then delete it.
+        prune: false,
+      },
+    })),
+  );
+}
+
+/** The files of an export, by path. Nothing in a wave needs anything else in it. */
+export function waveFiles(steps: readonly Step[], repositoryPath: string, isCustom: (object: Manifest) => boolean): Map<string, string> {
+  const depths = unique(steps.map(({ depth }) => depth));
+  const waves = [...groupBy(steps, ({ depth }) => `wave-${String(depths.indexOf(depth)).padStart(2, "0")}`)];
+  const folders = waves.map(([folder]) => folder);
+  return new Map([
+    [SCRIPT, script(waves)],
+    ["kustomization.yaml", kustomization(folders)],
+    ["flux/kustomizations.yaml", forFlux(folders, repositoryPath)],
+    ...waves.flatMap(([folder, members], at): [string, string][] => [
+      [`${folder}/kustomization.yaml`, kustomization(["objects.yaml"])],
+      [`${folder}/objects.yaml`, toYamlStream(members.map(({ object }) => forArgo(object, at, isCustom(object))))],
+    ]),
+  ]);
+}

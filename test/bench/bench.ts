@@ -1,0 +1,123 @@
+// Compares the library with its peers on fresh sandboxes, in one run, and prints a Markdown report.
+//
+//   npm run bench [-- --only render,scale,preview,loop,library,checkpoints,lean,directory] [--cap SECONDS]
+import { existsSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { stageOverlay } from "../support/example";
+import setUp from "../support/global-setup";
+import { CONTROLLERS, Lab } from "../support/lab";
+import { command, fileOf, run, succeed } from "../support/run";
+import { watchMemory } from "./memory";
+
+const WORKLOADS = 51;
+const ALL = "render,scale,preview,loop,library,checkpoints,lean,directory";
+const { values: flags } = parseArgs({ options: { only: { type: "string", default: ALL }, cap: { type: "string", default: "600" } } });
+const wants = (part) => flags.only.split(",").includes(part);
+const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+const directoryProgram = (example) => `new k8s.kustomize.v2.Directory("kubeflow", { directory: ${JSON.stringify(example)} });`;
+
+async function median(count, measure) {
+  const seconds: number[] = [];
+  for (let at = 0; at < count; at++) seconds.push((await succeed(measure())).seconds);
+  return seconds.sort((left, right) => left - right)[Math.floor(count / 2)];
+}
+
+async function withLab(use) {
+  const lab = await Lab.start(CONTROLLERS.platform);
+  try {
+    return await use(lab);
+  } finally {
+    lab.stop();
+  }
+}
+
+async function isAllReady(lab) {
+  const workloads = await lab.list("deployments,statefulsets,daemonsets --all-namespaces");
+  const isReady = ({ spec, status }) => (status.availableReplicas ?? status.numberAvailable ?? 0) >= (spec.replicas ?? 1);
+  return workloads.length >= WORKLOADS && workloads.every(isReady);
+}
+
+/** Repeats `attempt` until it succeeds, and then waits until every workload is Ready. */
+function install(label, attempt, { prepare = (_lab) => undefined, between = 0, cap = 1800 } = {}) {
+  return withLab(async (lab) => {
+    prepare(lab);
+    const memory = watchMemory();
+    const began = performance.now();
+    const elapsed = () => (performance.now() - began) / 1000;
+    let [attempts, isDone] = [0, false];
+    while (!isDone && elapsed() < cap) {
+      if (attempts++ > 0) await pause(between * 1000);
+      // `timeout` ends the attempt's whole process group.
+      isDone = (await lab.inside(["timeout", "--signal=KILL", String(Math.ceil(Math.max(1, cap - elapsed()))), ...attempt])).status === 0;
+    }
+    while (isDone && !(await isAllReady(lab)) && elapsed() < cap) await pause(1000);
+    const seconds = isDone && elapsed() < cap ? elapsed() : undefined;
+    const { total, node } = memory.stop();
+    const state = attempt[0] === "pulumi" && seconds && existsSync(lab.stateFile) ? `${(statSync(lab.stateFile).size / 1e6).toFixed(1)} MB` : "";
+    const time = seconds ? `${seconds.toFixed(0)} s` : `unfinished at ${cap} s`;
+    row(label, time, attempts, lab.failedWrites().length, `${total.toFixed(0)} MB`, node ? `${node.toFixed(0)} MB` : "", state);
+    return { seconds, node };
+  });
+}
+
+async function bench(release) {
+  const example = stageOverlay(release);
+  const results: [string, number, string, number][] = [];
+  const ratio = (label, ours, theirs, target, unit = "s") => ours && theirs && results.push([label, ours / theirs, `${ours.toFixed(1)} ${unit} / ${theirs.toFixed(1)} ${unit}`, target]);
+  const config = fileOf(release);
+  await succeed(command(["plan", "--config", config]));
+  console.log(`${availableParallelism()} cores, Node ${process.version}\n`);
+
+  if (wants("render")) {
+    const peer = await median(3, () => run(["kustomize", "build", example]));
+    for (const name of ["render", "plan"]) ratio(`\`${name}\`, warm cache, to \`kustomize build\``, await median(3, () => command([name, "--config", config])), peer, 0.2);
+  }
+  if (wants("scale")) {
+    const planning = async (copies) =>
+      JSON.parse((await succeed(run([process.execPath, "--expose-gc", "--import", "tsx", join(__dirname, "scale.ts"), copies, JSON.stringify(release)]))).stdout);
+    const [one, ten] = [await planning("1"), await planning("10")];
+    ratio(`Planning ${ten.objects} objects to ${one.objects}: time`, ten.milliseconds, one.milliseconds, 12, "ms");
+    ratio("The same: memory", ten.bytes / 1e6, one.bytes / 1e6, 12, "MB");
+  }
+  if (wants("preview")) {
+    await withLab(async (lab) => {
+      lab.configure(release);
+      const ours = await median(1, () => lab.pulumi("preview"));
+      lab.useProgram(directoryProgram(example));
+      // Whether the peer's preview succeeds does not change how long it takes.
+      ratio("`pulumi preview` of a new stack, to `Directory`'s", ours, (await lab.pulumi("preview")).seconds, 0.5);
+    });
+  }
+
+  row("Installer", "Until Ready", "Attempts", "Failed writes", "Peak memory", "Of which Node", "State");
+  row(...Array(7).fill("---"));
+  const up = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"];
+  const apply = ["bash", "-o", "pipefail", "-c", 'kustomize build "$0" | kubectl apply --server-side --force-conflicts -f -', example];
+  const loop = wants("loop") && (await install("Upstream's loop", apply, { between: 20 }));
+  const variants = [
+    ["library", "This library, no checkpoints", {}, "true", 0.8],
+    ["checkpoints", "This library, checkpoints on a file backend", {}, undefined, 1.5],
+    ["lean", "The same with `crdDescriptions: false`", { crdDescriptions: false }, undefined, 1.5],
+  ] as const;
+  let mostNode = 0;
+  for (const [part, label, settings, skip, target] of variants.filter(([part]) => wants(part))) {
+    const prepare = (lab) => (lab.configure({ ...release, ...settings }), (lab.env.PULUMI_SKIP_CHECKPOINTS = skip), undefined);
+    const { seconds, node } = await install(label, up, { prepare });
+    ratio(`${label}, to the loop`, seconds, loop?.seconds, target);
+    if (part !== "lean") mostNode = Math.max(mostNode, node);
+  }
+  if (wants("directory")) {
+    await install("`kustomize.v2.Directory`, no checkpoints", up, { prepare: (lab) => lab.useProgram(directoryProgram(example)), cap: Number(flags.cap) });
+  }
+
+  console.log();
+  row("Measure", "Figures", "Result", "Target", "Met");
+  row(...Array(5).fill("---"));
+  for (const [label, value, figures, target] of results) row(label, figures, value.toFixed(2), `at most ${target}`, value <= target ? "yes" : "no");
+  if (mostNode) row("Peak memory of the Node program", "", `${mostNode.toFixed(0)} MB`, "at most 600 MB", mostNode <= 600 ? "yes" : "no");
+}
+
+void setUp().then((cleanUp) => bench(require("../support/upstream").RELEASE).finally(cleanUp));

@@ -1,0 +1,11 @@
+import { join } from "node:path";
+import { lockFor } from "../../src/catalog/releases";
+import { LockedRenderer } from "../../src/source/render";
+import { folderOf } from "./run";
+
+/** One of upstream's overlays as a folder that plain kustomize can build with no network. */
+export function stageOverlay(release, overlay = "example") {
+  const renderer = new LockedRenderer(lockFor(release));
+  const { files, path } = renderer.closureOf(renderer.at(overlay));
+  return join(folderOf(Object.fromEntries(files)), path);
+}
