@@ -7,7 +7,7 @@ export default defineConfig({
   test: {
     root: `${import.meta.dirname}/..`,
     globalSetup: "test/support/global-setup.ts",
-    reporters: process.argv.includes("unit") ? ["default"] : ["verbose"],
+    reporters: process.argv.includes("unit") ? ["dot"] : ["verbose"],
     projects: [
       { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/cluster/**"], testTimeout: 2 * MINUTES, hookTimeout: 3 * MINUTES } },
       { test: { name: "cluster", include: ["test/cluster/*.test.ts"], ...onCluster } },

@@ -27,6 +27,7 @@ export const FACTS: Facts = {
     ...before(["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"], deployments("mysql"), "lets clients through the mesh to it"),
     ...before(["AuthorizationPolicy/seaweedfs-service", "DestinationRule/ml-pipeline-seaweedfs"], deployments("seaweedfs"), "lets clients through the mesh to it"),
     ...before(server("kubeflow-pipelines-profile-controller"), ["DecoratorController/kubeflow-pipelines-profile-controller"], "answers its hook"),
+    ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ...before(server("katib-mysql"), deployments("katib-db-manager"), "is its database"),
     ...before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
     ...before(["ResourceFlavor/*", "Cohort/*"], ["ClusterQueue/*"], "may be in use by it, and cannot be deleted until it is gone"),

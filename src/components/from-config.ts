@@ -1,12 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeflowArgs } from "../config/component-args";
-import { Deferred } from "../config/fields";
 import { kubeflowSchema } from "../config/schema";
 import { fromStackConfig } from "../config/stack-config";
 import { mapLeaves, type Path } from "../manifest/walk";
 
 function takesOutputAt(args: unknown, path: Path): boolean {
-  const probe = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? new Deferred("") : value));
+  const probe = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));
   const prefix = (issuePath: PropertyKey[]): boolean => issuePath.every((key, at) => key === path[at]);
   return !kubeflowSchema.safeParse(probe).error?.issues.some((issue) => prefix(issue.path));
 }

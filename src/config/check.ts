@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { KubeflowError } from "../errors";
 import { placeholder } from "../manifest/placeholder";
 import { formatPath, mapLeaves, type Path } from "../manifest/walk";
-import { Deferred, explain } from "./fields";
+import { explain } from "./fields";
 
 /** Values under these keys are treated as secrets even when they are given as plain text. */
 const SECRET_KEYS = new Set(["kubeconfig", "password", "clientSecret", "accessKey", "secretKey", "privateKey", "dockerConfigJson"]);
@@ -38,7 +38,7 @@ export function check<Schema extends z.ZodType>(schema: Schema, args: unknown, s
     throw new KubeflowError(`${subject} has invalid settings:`, ...result.error.issues.flatMap(describeIssue));
   };
   const bindings = new Map<string, Binding>();
-  const defer = (value: unknown, path: Path, secret: boolean): Deferred => {
+  const defer = (value: unknown, path: Path, secret: boolean): symbol => {
     let name = [...(scope ? [scope] : []), ...path].join(".").replace(/[^\w.-]/g, "-");
     while (bindings.has(name)) name += "-";
     const accept = (resolved: unknown): unknown => {
@@ -46,7 +46,7 @@ export function check<Schema extends z.ZodType>(schema: Schema, args: unknown, s
       const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
       return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
     };
-    const marker = new Deferred(placeholder(name));
+    const marker = Symbol(placeholder(name));
     bindings.set(name, { value, secret, accept });
     return marker;
   };

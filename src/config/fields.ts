@@ -2,9 +2,12 @@ import { z } from "zod";
 import { suggest } from "../errors";
 import { isPlainObject, mapLeaves } from "../manifest/walk";
 
-/** Takes the place of an Output, a promise or a secret while arguments are checked. */
-export class Deferred {
-  constructor(readonly placeholder: string) {}
+/**
+ * Takes the place of an Output, a promise or a secret while arguments are checked. It is a symbol, described by its
+ * placeholder, because no other schema accepts one.
+ */
+function isDeferred(value: unknown): value is symbol {
+  return typeof value === "symbol";
 }
 
 /** The shapes that a field built by `choose` can have, for the JSON Schema. */
@@ -24,11 +27,11 @@ export function choose<Variants extends z.ZodType[]>(
   return field;
 }
 
-const deferred = z.instanceof(Deferred).transform(({ placeholder }) => placeholder);
+const deferred = z.symbol().transform(({ description }) => description!);
 
 /** A value that may be an Output. It is then a placeholder, and is checked once it is known. */
 export function leaf(schema: z.ZodType<string | number>): z.ZodType<string> {
-  return choose([schema], (value) => (value instanceof Deferred ? deferred : schema)).transform(String);
+  return choose([schema], (value) => (isDeferred(value) ? deferred : schema)).transform(String);
 }
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -53,7 +56,7 @@ export const anyText = text(/^(?![‘“„].*[’”“]$)/s, "text without quo
 /** Manifests and patches: any plain data, with Outputs anywhere in it. */
 export const data = choose([z.record(z.string(), z.unknown())], (value) =>
   isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()),
-).transform((value): Record<string, unknown> => mapLeaves(value, (each) => (each instanceof Deferred ? each.placeholder : each)));
+).transform((value): Record<string, unknown> => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)));
 
 export const label = text(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, "lower-case letters, digits and hyphens, 63 at most");
 export const dnsName = text(/^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/, "a lower-case DNS name, with no scheme, port or path");
@@ -75,9 +78,9 @@ export function version<Minor extends string>(tags: Record<Minor, string>): z.Zo
   const minors = Object.keys(tags) as Minor[];
   const find = (given: unknown): Minor | undefined =>
     minors.find((minor) => [minor, tags[minor].slice(1)].includes(String(given).replace(/^v/, "")));
-  const known = z.any().refine((value) => !(value instanceof Deferred) && find(value), {
+  const known = z.any().refine((value) => !isDeferred(value) && find(value), {
     error: ({ input }) =>
-      input instanceof Deferred ? MUST_BE_PLAIN : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
+      isDeferred(input) ? MUST_BE_PLAIN : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
   });
   return choose([z.enum(minors)], () => known).transform((value) => find(value)!);
 }
@@ -88,7 +91,7 @@ const TYPE_NAMES: Record<string, string> = { string: "text", int: "a whole numbe
 /** Words zod's findings as a cause and a fix. It never repeats a value, which might be a secret. */
 export function explain(issue: z.core.$ZodRawIssue): string | undefined {
   const { input } = issue;
-  if (input instanceof Deferred) return MUST_BE_PLAIN;
+  if (isDeferred(input)) return MUST_BE_PLAIN;
   if (issue.code === "invalid_value") {
     const values = issue.values.map(String);
     const advice = smartQuoteAdvice(input) || (typeof input === "string" ? ` ${suggest(input, values).replace(/ Valid: .*/, "")}` : "");

@@ -112,8 +112,7 @@ export class Installation {
     const { common, plan } = this.blueprint;
     const props = propsOf(object, this.values, { owner: this.owner, slot, gates: common.gates, adopt: common.adopt });
     if (slot === "kueue" && object.kind === "Deployment" && object.metadata.name === KUEUE_MANAGER) this.watchIntegrations(object, props);
-    // An unknown input makes the provider skip its dry run. The property is absent otherwise.
-    if (pulumi.runtime.isDryRun() && gates.length > 0) props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
+    if (pulumi.runtime.isDryRun()) this.adaptToPreview(step, props);
 
     const timeout = `${common.timeoutSeconds}s`;
     // Pulumi does not hand a component's `dependsOn` to its children, so a destroy would not keep to it.
@@ -138,6 +137,18 @@ export class Installation {
       },
     });
     this.progress.registered(step, resource);
+  }
+
+  /** An unknown input makes the provider skip its dry run. */
+  private adaptToPreview(step: Step, props: Loose): void {
+    if (step.gates.length > 0) props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
+    const { patches, transform } = this.blueprint.common;
+    const mayBeEdited = slotOf(step) === "overlays" || transform || patches.some(({ target }) => [undefined, step.object.kind].includes(target.kind));
+    if (!isDefinition(step.object) || mayBeEdited) return;
+    // The schema of a new, locked CRD tells a reviewer nothing, and is most of the cost of a first preview.
+    const { spec } = props;
+    const outline = { ...spec, versions: spec.versions.map((version: Loose) => ({ ...version, schema: UNKNOWN })) };
+    props.spec = this.watch.then((watch) => (watch && !watch.inventory.find(step.object) ? outline : spec));
   }
 
   private watchIntegrations(deployment: Manifest, props: Loose): void {

@@ -7,7 +7,8 @@ import { latch } from "./outputs";
 const LARGE_BYTES = 100_000;
 /** A batch that stops filling has lost workers to other resources, and goes as it is. */
 const BATCH_IDLE_MS = 15_000;
-const MOST_IN_BATCH = 128;
+/** The SDK holds a resource that is in flight in about a hundred times the size of its JSON. */
+const MOST_BYTES_IN_BATCH = 1_700_000;
 
 /** Holds each create of a batch until all have been checked. */
 class Barrier {
@@ -40,6 +41,7 @@ export class Pacer {
   readonly hook: pulumi.ResourceHook;
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly barriers = new Map<string, Barrier>();
+  private readonly sizes = new Map<Step, number>();
   private others: Promise<unknown> = Promise.resolve();
 
   constructor(name: string) {
@@ -51,7 +53,8 @@ export class Pacer {
 
   /** `whenSent` is kept once the engine has dealt with a step. */
   schedule(steps: readonly Step[], isNew: (step: Step) => boolean, whenSent: (step: Step) => Promise<unknown>): void {
-    const sizes = new Map(steps.filter((step) => isDefinition(step.object) && step.needs.length === 0 && isNew(step)).map((step) => [step, JSON.stringify(step.object).length]));
+    const { sizes } = this;
+    for (const step of steps) if (isDefinition(step.object) && step.needs.length === 0 && isNew(step)) sizes.set(step, JSON.stringify(step.object).length);
     const definitions = [...sizes.keys()].sort((left, right) => sizes.get(left)! - sizes.get(right)!);
     const late = definitions.filter((step) => paysForStateSize() && sizes.get(step)! > LARGE_BYTES);
     this.others = this.inBatches(definitions.filter((step) => !late.includes(step)), Promise.resolve(), whenSent);
@@ -72,11 +75,16 @@ export class Pacer {
 
   private inBatches(definitions: Step[], after: Promise<unknown>, whenSent: (step: Step) => Promise<unknown>): Promise<unknown> {
     // A held create occupies a worker, so a batch can be no larger than their number.
-    const workers = Number(process.env.PULUMI_NODEJS_PARALLEL);
-    const size = workers > 0 ? Math.min(workers, MOST_IN_BATCH) : 8;
+    const workers = Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL)) || 8;
+    const batches: Step[][] = [];
+    for (const step of definitions) {
+      const last = batches.at(-1);
+      const bytes = [...(last ?? []), step].reduce((total, each) => total + this.sizes.get(each)!, 0);
+      if (last && last.length < workers && bytes <= MOST_BYTES_IN_BATCH) last.push(step);
+      else batches.push([step]);
+    }
     let turn = after;
-    for (let at = 0; at < definitions.length; at += size) {
-      const batch = definitions.slice(at, at + size);
+    for (const batch of batches) {
       const barrier = new Barrier(new Set(batch.map(({ object }) => object.metadata.name)));
       for (const { key, object } of batch) {
         this.turns.set(key, turn);

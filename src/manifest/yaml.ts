@@ -1,4 +1,4 @@
-import { dump } from "js-yaml";
+import { DEFAULT_SCHEMA, dump, Type } from "js-yaml";
 import { type Document, LineCounter, parseAllDocuments, type Tags } from "yaml";
 import { KubeflowError, messageOf } from "../errors";
 import type { Loose, Manifest } from "./manifest";
@@ -26,9 +26,13 @@ export function parseDocuments(text: string, file: string): Parsed[] {
     if (error) throw new KubeflowError(`${where(error.pos[0])}: ${ADVICE[error.code] ?? error.message}`);
     const toData = (): Loose => {
       try {
-        return document.toJS();
+        let hasAnchors = false;
+        const data = document.toJS({ onAnchor: () => (hasAnchors = true) });
+        // An alias inside its own anchor gives a circular value, on which this throws.
+        if (hasAnchors) JSON.stringify(data);
+        return data;
       } catch (cause) {
-        throw new KubeflowError(`${where()}: ${messageOf(cause)}.`, "Write the values out instead of using aliases.");
+        throw new KubeflowError(`${where()}: ${messageOf(cause).split("\n")[0]}.`, "Write the values out instead of using aliases.");
       }
     };
     return { document, where, toData };
@@ -67,9 +71,13 @@ export function checkManifest(data: Loose, where: string): Manifest {
   return data;
 }
 
-/** js-yaml writes the platform's 12 MB several times faster than `yaml`, and quotes what YAML 1.1 would misread. */
+/** js-yaml quotes the text that a type resolves, and lacks YAML 1.1's numbers, such as `1_000`. */
+const NUMBER_1_1 = /^(?=.)[-+]?(\d[\d_]*|0[xob][\da-f_]+)?(\.[\d_]*)?(e[-+]?\d+)?$/i;
+const schema = DEFAULT_SCHEMA.extend({ implicit: [new Type("!number", { kind: "scalar", resolve: (text) => NUMBER_1_1.test(text) })] });
+
+/** js-yaml writes the platform's 12 MB several times faster than `yaml`. */
 export function toYaml(data: unknown): string {
-  return dump(data, { lineWidth: -1, noRefs: true, noArrayIndent: true, skipInvalid: true });
+  return dump(data, { schema, lineWidth: -1, noRefs: true, noArrayIndent: true, skipInvalid: true });
 }
 
 export function toYamlStream(objects: readonly Manifest[]): string {

@@ -58,7 +58,7 @@ export type Pattern = `${string}/${string}`;
 
 /** What manifests do not show. */
 export interface Facts {
-  /** Applied between objects of one namespace. */
+  /** Applied between objects of one namespace, or from any to one that has none. */
   readonly orderings: readonly { first: Pattern; then: Pattern; reason: string }[];
   /** By the webhook's name: the rules that it gives itself as it starts. */
   readonly lateRules: Readonly<Record<string, Loose[]>>;

@@ -1,3 +1,4 @@
+import { KubeflowError, messageOf } from "../errors";
 import type { Manifest } from "../manifest/manifest";
 import { toYaml } from "../manifest/yaml";
 import { kustomizeFiles } from "./kustomize";
@@ -13,5 +14,11 @@ export function applyPatch(objects: readonly Manifest[], patch: object, label: s
   const kinds = new Map(objects.map((object) => [object.kind, object]));
   const patches = [...kinds].map(([kind, object]) => ({ target: { kind }, patch: toYaml(Array.isArray(patch) ? patch : named(object)) }));
   files.set("kustomization.yaml", toYaml({ resources, patches, sortOptions: { order: "fifo" } }));
-  return kustomizeFiles(files, ".", label);
+  try {
+    return kustomizeFiles(files, ".", label);
+  } catch (error) {
+    // Kustomize's message can quote the patch and the object.
+    if (!kinds.has("Secret") || !messageOf(error).startsWith("kustomize cannot")) throw error;
+    throw new KubeflowError(`kustomize cannot build ${label}.`, "Check the patch's paths. The reason is withheld, as it may quote a secret.");
+  }
 }

@@ -9,7 +9,7 @@ export const knownOrderings: Rule = (object, index) => {
     .flatMap(({ first, reason }) =>
       index
         .matching(first)
-        .filter(({ metadata }) => metadata.namespace === object.metadata.namespace)
+        .filter(({ metadata }) => [metadata.namespace, undefined].includes(object.metadata.namespace))
         .map((found) => required(found, reason)),
     );
 };

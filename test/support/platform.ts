@@ -1,0 +1,28 @@
+import { ownSteps } from "../../src/blueprint/blueprint";
+import { composePlatform } from "../../src/blueprint/compose";
+import { stableId } from "../../src/manifest/identity";
+import { RELEASE } from "./upstream";
+
+export function blueprintOf(args: any = {}) {
+  return composePlatform({ ...(!args.lock && !args.release && RELEASE), ...args }, "test").blueprint;
+}
+
+/** The objects, and a look-up by id that ignores kustomize's hashes. */
+export function platform(args = {}) {
+  const blueprint = blueprintOf(args);
+  const objects: any[] = ownSteps(blueprint).map(({ object }) => object);
+  const get = (id) => objects.find((object) => stableId(object) === id);
+  const pod = (id) => get(`Deployment/${id}`).spec.template.spec;
+  const env = (id) => Object.fromEntries(pod(id).containers[0].env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]));
+  return { blueprint, objects, get, pod, env };
+}
+
+/** Each object that matches, with the text around the match. Secrets are decoded first. */
+export function mentions(objects, pattern) {
+  return objects.flatMap((object) => {
+    const decoded = object.kind === "Secret" ? Object.values<string>(object.data ?? {}).map(atob) : [];
+    const text = JSON.stringify([object, decoded]);
+    const at = text.search(pattern);
+    return at < 0 ? [] : [`${stableId(object)}: ${text.slice(Math.max(0, at - 40), at + 80)}`];
+  });
+}
