@@ -37,6 +37,7 @@ export async function diagnose(cluster: Cluster, object: Manifest): Promise<stri
     return [
       ...(creator && pods.length === 0 ? ["It has no pods."] : []),
       ...shown.flatMap(describePod),
+      ...(await taintsAgainst(cluster, shown)),
       ...(await recentEvents(cluster, unique([live, creator ?? live, ...shown]))),
       ...(logged ? await lastLogLines(cluster, logged) : []),
     ];
@@ -68,6 +69,22 @@ function describeContainer({ name, state, lastState, restartCount }: Loose): str
   const exit = state?.terminated ?? lastState?.terminated;
   const history = exit ? ` It exited with ${exit.exitCode} (${exit.reason}), and has restarted ${restartCount} times.` : "";
   return `${name}: ${reason}${message ? `: ${message}` : "."}${history}`;
+}
+
+/** Recent schedulers say only that there are taints. */
+async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string[]> {
+  const pod = pods.find((each) => /untolerated taint/.test(conditionOf(each, "PodScheduled")?.message));
+  if (!pod) return [];
+  const isTolerated = (taint: Loose): boolean =>
+    pod.spec.tolerations?.some(
+      ({ key, operator, value = "", effect }: Loose) =>
+        (!key || key === taint.key) && (!effect || effect === taint.effect) && (operator === "Exists" || value === (taint.value ?? "")),
+    );
+  const taints = (await cluster.list(core("Node"))).flatMap(({ spec }): Loose[] => spec?.taints ?? []);
+  const names = taints
+    .filter((taint) => taint.effect !== "PreferNoSchedule" && !isTolerated(taint))
+    .map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
+  return names.length > 0 ? [`The untolerated taints are ${unique(names).join(", ")}.`] : [];
 }
 
 async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<string[]> {

@@ -30,7 +30,7 @@ const patch = object({
     group: z.string().optional(),
     labels: z.record(z.string(), z.string()).optional(),
   }),
-  patch: choose([field.data, jsonPatch], (value) => (Array.isArray(value) ? jsonPatch : field.data)),
+  patch: choose((value) => (Array.isArray(value) ? jsonPatch : field.data)),
 });
 
 export const commonShape = {
@@ -46,7 +46,7 @@ export const commonShape = {
     registry: leaf(registry.transform((prefix) => prefix.replace(/\/$/, ""))).optional(),
     overrides: z.record(field.image, leaf(field.image)).optional(),
     pullSecrets: z
-      .array(choose([field.dnsName, pullSecret], (value) => (typeof value === "string" ? field.dnsName : pullSecret)))
+      .array(choose((value) => (typeof value === "string" ? field.dnsName : pullSecret)))
       .optional(),
   }).optional(),
   clusterDomain: leaf(field.dnsName).optional(),

@@ -15,7 +15,7 @@ const nodePath = leaf(field.text(/^\/[\w./-]*$/, "an absolute path")).optional()
 const gateway = object({
   name: field.dnsName.optional(),
   namespace: label.optional(),
-  existing: choose([z.boolean(), none], (value) => (typeof value === "object" ? none : z.boolean())).optional(),
+  existing: choose((value) => (typeof value === "object" ? none : z.boolean())).optional(),
   ingress: object({
     namespace: label.optional(),
     service: label.optional(),
@@ -49,8 +49,8 @@ const password = field.anyText.refine((text) => text !== "" && Buffer.byteLength
 
 const trainerVersion = field.version(TRAINER_VERSIONS).optional();
 const runtimeWord = z.enum(["all", "none"], { error: 'must be "all", "none", or a list of runtimes.' });
-const runtimeList = z.array(choose([z.string(), field.data], (value) => (typeof value === "string" ? z.string() : field.data)));
-const runtimes = choose([runtimeWord, runtimeList], (value) => (Array.isArray(value) ? runtimeList : runtimeWord)).optional();
+const runtimeList = z.array(choose((value) => (typeof value === "string" ? z.string() : field.data)));
+const runtimes = choose((value) => (Array.isArray(value) ? runtimeList : runtimeWord)).optional();
 
 const database = object({
   host: leaf(field.dnsName),

@@ -10,28 +10,20 @@ function isDeferred(value: unknown): value is symbol {
   return typeof value === "symbol";
 }
 
-/** The shapes that a field built by `choose` can have, for the JSON Schema. */
-export const VARIANTS = new WeakMap<object, z.ZodType[]>();
-
 /** A union that looks at the value first, so that an error is about the one shape that was meant. */
-export function choose<Variants extends z.ZodType[]>(
-  variants: [...Variants],
-  pick: (value: unknown) => z.ZodType,
-): z.ZodType<z.output<Variants[number]>> {
-  const field = z.any().transform((value, context) => {
+export function choose<Schema extends z.ZodType>(pick: (value: unknown) => Schema): z.ZodType<z.output<Schema>> {
+  return z.any().transform((value, context) => {
     const result = pick(value).safeParse(value, { error: explain });
     for (const issue of result.error?.issues ?? []) context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
-    return result.data as z.output<Variants[number]>;
+    return result.data as z.output<Schema>;
   });
-  VARIANTS.set(field, variants);
-  return field;
 }
 
 const deferred = z.symbol().transform(({ description }) => description!);
 
 /** A value that may be an Output. It is then a placeholder, and is checked once it is known. */
 export function leaf(schema: z.ZodType<string | number>): z.ZodType<string> {
-  return choose([schema], (value) => (isDeferred(value) ? deferred : schema)).transform(String);
+  return choose((value) => (isDeferred(value) ? deferred : schema)).transform(String);
 }
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -54,7 +46,7 @@ function smartQuoteAdvice(input: unknown): string {
 export const anyText = text(/^(?![‘“„].*[’”“]$)/s, "text without quotes around it");
 
 /** Manifests and patches: any plain data, with Outputs anywhere in it. */
-export const data = choose([z.record(z.string(), z.unknown())], (value) =>
+export const data = choose((value) =>
   isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()),
 ).transform((value): Record<string, unknown> => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)));
 
@@ -71,7 +63,7 @@ export const port = z.int().min(1).max(65535);
 
 const quantityText = text(/^\d+(\.\d+)?([mkMGTPE]|[KMGTPE]i)?$/, 'a quantity, such as "500m" or "20Gi"');
 const amount = z.number().nonnegative();
-export const quantity = leaf(choose([quantityText, amount], (value) => (typeof value === "number" ? amount : quantityText)));
+export const quantity = leaf(choose((value) => (typeof value === "number" ? amount : quantityText)));
 
 /** One of a few minor versions. `2.2`, `"2.2"`, `"v2.2"` and `"v2.2.0"` are the same. */
 export function version<Minor extends string>(tags: Record<Minor, string>): z.ZodType<Minor> {
@@ -82,7 +74,7 @@ export function version<Minor extends string>(tags: Record<Minor, string>): z.Zo
     error: ({ input }) =>
       isDeferred(input) ? MUST_BE_PLAIN : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
   });
-  return choose([z.enum(minors)], () => known).transform((value) => find(value)!);
+  return known.transform((value) => find(value)!);
 }
 
 const MUST_BE_PLAIN = "must be a plain value, not an Output, because it decides which objects exist.";

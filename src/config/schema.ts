@@ -10,7 +10,7 @@ const gatewayToggle = z.boolean({ error: "must be true or false. The gateway's s
 function switchable(key: ComponentKey): z.ZodType {
   const settings = COMPONENT_SCHEMAS[key];
   if (key === "gateway") return gatewayToggle.optional();
-  return choose([toggle, settings], (value) => (typeof value === "object" && value !== null ? settings : toggle)).optional();
+  return choose((value) => (typeof value === "object" && value !== null ? settings : toggle)).optional();
 }
 
 const components = object(

@@ -1,23 +1,29 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Address } from "../cluster/connection";
 import { KubeflowError } from "../errors";
-import { known } from "./outputs";
 
-const KEYS = ["kubeconfig", "context", "cluster", "renderYamlToDirectory"] as const;
+type Setting = string | undefined;
+
+/** A provider's settings as text, or the default provider's from the stack's config. Undefined while any is unknown. */
+export async function providerSettings(provider: pulumi.ProviderResource | undefined, keys: string[]): Promise<Setting[] | undefined> {
+  if (!provider) return keys.map((key) => pulumi.runtime.getConfig(`kubernetes:${key}`));
+  // A provider's inputs come back as outputs, though its class does not declare them. In a preview `apply` treats one
+  // that was never set like one that is unknown, and only the promise behind it tells them apart.
+  const inputs = provider as unknown as Record<string, { promise(withUnknowns: true): Promise<Setting> } | undefined>;
+  const settings = await Promise.all(keys.map(async (key) => inputs[key]?.promise(true)));
+  return pulumi.containsUnknowns(settings) ? undefined : settings;
+}
 
 /** Where the provider writes. Undefined if that is not yet known, or is a folder instead of a cluster. */
 export async function addressOf(provider: pulumi.ProviderResource | undefined): Promise<Address | undefined> {
-  // A provider's inputs come back as outputs, though its class does not declare them.
-  const inputs = provider as unknown as Record<string, pulumi.Output<string | undefined>> | undefined;
-  if (inputs && !("kubeconfig" in inputs)) {
+  if (provider && !("kubeconfig" in provider)) {
     throw new KubeflowError(
       "The given provider does not show its kubeconfig, and the ambient one may be another cluster's.",
       "Pass `kubeconfig` in place of the provider, or set `gates: false`.",
     );
   }
-  const defaults = (key: string): string | undefined => pulumi.runtime.getConfig(`kubernetes:${key}`);
-  const values = await known<(string | undefined)[]>(pulumi.all(KEYS.map((key) => (inputs ? inputs[key] : defaults(key)))));
-  if (!values) return undefined;
-  const [kubeconfig, context, cluster, renderYamlToDirectory] = values.value;
+  const settings = await providerSettings(provider, ["kubeconfig", "context", "cluster", "renderYamlToDirectory"]);
+  if (!settings) return undefined;
+  const [kubeconfig, context, cluster, renderYamlToDirectory] = settings;
   return renderYamlToDirectory ? undefined : { kubeconfig: kubeconfig || undefined, context, cluster };
 }

@@ -32,5 +32,8 @@ export function latch<T>(): Latch<T> {
 
 /** Pulumi prints this kind of error without a stack trace. */
 export function forPulumi(error: unknown, redact = (text: string): string => text): unknown {
-  return error instanceof KubeflowError ? new pulumi.ResourceError(redact(error.message), undefined, true) : error;
+  if (!(error instanceof KubeflowError)) return error;
+  const message = redact(error.message);
+  // Some of the SDK's paths print `stack` whatever the error asks for.
+  return Object.assign(new pulumi.ResourceError(message, undefined, true), { stack: message });
 }

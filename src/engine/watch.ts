@@ -8,6 +8,7 @@ import { Waiter } from "../cluster/waiter";
 import { KubeflowError, messageOf } from "../errors";
 import { addressOf } from "./access";
 import { known } from "./outputs";
+import { upsertAdviceFor } from "./upsert";
 import type { Values } from "./values";
 
 /** The library's own view of the cluster, once the preflight has passed. */
@@ -41,7 +42,7 @@ export async function startWatch({ blueprint, root, provider, opts, owner, value
   let result: Awaited<ReturnType<typeof preflight>>;
   try {
     cluster = new Cluster(await connect(address), blueprint.plan.index.kinds);
-    result = await preflight({ cluster, blueprint, owner, isAliased: Boolean(opts.aliases?.length), resolve });
+    result = await preflight({ cluster, blueprint, owner, isAliased: Boolean(opts.aliases?.length), upsertAdvice: await upsertAdviceFor(provider), resolve });
   } catch (error) {
     const cause = cluster ? `The cluster at ${cluster.connection.server} does not answer: ${messageOf(error)}.` : messageOf(error);
     if (!isPreview) throw new KubeflowError(cause, "Nothing was written.");

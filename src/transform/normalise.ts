@@ -15,7 +15,8 @@ export function normalise(source: Manifest): Manifest {
   delete object.status;
   // In a schema, null is a value like any other.
   visitHolders(isDefinition(object) ? { metadata: object.metadata } : object, dropEmpty);
-  if (object.aggregationRule) delete object.rules;
+  // The API server returns a role's empty rules as null, which never equals what was sent.
+  if (object.aggregationRule || (/^(Cluster)?Role$/.test(object.kind) && object.rules?.length === 0)) delete object.rules;
   const clients: Loose[] = [object.spec, object.spec?.conversion?.webhook?.clientConfig];
   for (const client of [...clients, ...(object.webhooks ?? []).map((webhook: Loose) => webhook.clientConfig)]) {
     if (CA_PLACEHOLDERS.includes(client?.caBundle)) delete client.caBundle;

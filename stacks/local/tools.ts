@@ -14,7 +14,7 @@ const PULUMI = "3.248.0";
 const { platform } = process;
 const arch = process.arch === "x64" ? "amd64" : process.arch;
 
-for (const folder of [join(CONDA, "bin"), join(CACHE, "sandbox", "kustomize", "bin"), RELEASES]) addToPath(folder);
+for (const folder of [join(CONDA, "bin"), ...["kustomize", "actionlint"].map((name) => join(CACHE, "sandbox", name, "bin")), RELEASES]) addToPath(folder);
 
 async function get(url: string): Promise<Buffer> {
   const response = await fetch(url, { dispatcher: new EnvHttpProxyAgent() });
@@ -53,6 +53,13 @@ export async function needKustomize(): Promise<void> {
   if (isOffline() && succeeds("micromamba", "--version")) return fromCondaForge(join(CACHE, "sandbox", "kustomize"), "kustomize=5.8.1");
   const base = "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv5.8.1";
   await download("kustomize", `${base}/kustomize_v5.8.1_${platform}_${arch}.tar.gz`, `${base}/checksums.txt`);
+}
+
+export async function needActionlint(): Promise<void> {
+  if (succeeds("actionlint", "--version")) return;
+  if (isOffline() && succeeds("micromamba", "--version")) return fromCondaForge(join(CACHE, "sandbox", "actionlint"), "actionlint");
+  const base = "https://github.com/rhysd/actionlint/releases/download/v1.7.7/actionlint_1.7.7";
+  await download("actionlint", `${base}_${platform}_${arch}.tar.gz`, `${base}_checksums.txt`);
 }
 
 export async function needKind(): Promise<void> {

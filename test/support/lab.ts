@@ -95,7 +95,7 @@ export class Lab {
   /** Fails with the diff if there is one. */
   async expectNoChanges() {
     const { status, output } = await this.pulumi("preview", "--refresh", "--expect-no-changes");
-    if (status !== 0) throw new Error(output.split("\n").filter((line) => !/refresh|^@/.test(line)).join("\n").slice(-6000));
+    if (status !== 0) throw new Error(output.split("\n").filter((line) => !/refresh|^@|^ +kubernetes:/.test(line)).join("\n").slice(-6000));
   }
 
   async outputs() {

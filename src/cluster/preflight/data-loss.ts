@@ -10,8 +10,7 @@ const WAY_ON =
 
 /** Finds what this installation wrote and no longer wants, and refuses to let it go if users would lose something. */
 export const dataLoss: Check = async ({ cluster, blueprint, objects, inventory, owner }) => {
-  const isInstalled = objects.some((object) => inventory.find(object)) || inventory.namespaces.some(ownerOf);
-  if (!blueprint.common.protectData || !isInstalled) return [];
+  if (!blueprint.common.protectData) return [];
   const kept = new Set(objects.map(keyOf));
   // Without an owner to go by, and with aliases, ours are those who hold the objects that stay.
   const owners = new Set([owner, ...objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf)].filter(Boolean));

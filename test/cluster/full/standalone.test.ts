@@ -24,9 +24,9 @@ const program = `
 
 test("a JobSet that is said to exist is verified first", async () => {
   lab.useProgram(program);
-  const { output } = await lab.tryUp();
+  const { output } = await lab.pulumi("up", "--yes");
   expect(output).toContain("jobset is said to exist, but the cluster lacks CustomResourceDefinition/jobsets.jobset.x-k8s.io");
-  expect(await lab.get("namespace kubeflow-system")).toBeNull();
+  expect(lab.writes()).toEqual([]);
 });
 
 test("Trainer 2.2 installs piece by piece over it, and dependsOn waits until its webhook answers", async () => {

@@ -1,0 +1,83 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { installByLoop, MESH } from "../../support/by-kubectl";
+import { Lab } from "../../support/lab";
+import { command, fileOf, succeed } from "../../support/run";
+import { only, RELEASE } from "../../support/upstream";
+import { VARIANTS } from "../../support/variants";
+
+const apps = { gateway: true, dex: true, oauth2Proxy: true, katib: true, profiles: { profiles: [{ name: "team", owner: "user@example.com", contributors: [{ email: "bo@example.com" }] }] } };
+const stack = {
+  components: only({ certManager: { existing: {} }, istio: { existing: {} }, ...apps }),
+  gateway: { name: "edge", namespace: "entrance", hostname: "ml.example.com", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },
+  images: { registry: "reg.local:5000/kf" },
+  clusterDomain: "corp.internal",
+  protectData: false,
+};
+let lab: Lab;
+let before;
+
+/** Everything that kubectl applied, as it stands, without what controllers keep changing. */
+async function theirs() {
+  const kinds = "namespaces,crds,clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,configmaps,services,deployments,daemonsets,networkpolicies,mutatingwebhookconfigurations,validatingwebhookconfigurations,authorizationpolicies,gateways,sidecars";
+  const items = (await lab.list(`${kinds} --all-namespaces --show-managed-fields`)).filter(({ metadata }) => metadata.managedFields?.some(({ manager }) => manager === "kubectl"));
+  return items.map(({ status: _status, metadata: { resourceVersion: _version, managedFields, ...metadata }, ...rest }) => ({ ...rest, metadata, ours: managedFields.some(({ manager }) => manager.includes("pulumi")) }));
+}
+
+beforeAll(async () => {
+  lab = await Lab.start(["cert-manager"]);
+  await installByLoop(lab, MESH, (document) => !/^ {2}namespace: kubeflow$|^kind: ClusterIssuer$/m.test(document));
+});
+afterAll(() => lab?.stop());
+
+test("doctor reports every problem at once, each with its fix, and up writes nothing", async () => {
+  await lab.kubectl("annotate storageclass standard storageclass.kubernetes.io/is-default-class-");
+  lab.configure({ components: only({ certManager: true, istio: true, ...apps }) });
+  const { status, stdout } = await lab.command("doctor", "--json");
+  const errors = JSON.parse(stdout).findings.filter(({ severity }) => severity === "error");
+  expect([status, errors.map(({ check }) => check)]).toEqual([1, ["storage", "ownership", "ownership", "ownership"]]);
+  expect(errors.map(({ fix }) => fix).join()).toContain("components.certManager: { existing: {} }");
+  expect((await lab.tryUp()).output).toMatch(/nothing was written[^]*no default storage class[^]*somebody else made/);
+  expect(lab.writes()).toEqual([]);
+  await lab.kubectl("annotate storageclass standard storageclass.kubernetes.io/is-default-class=true");
+});
+
+test("doctor names the rights that a user lacks", async () => {
+  const kubeconfig = JSON.parse(await lab.kubectl("config view --raw -o json"));
+  kubeconfig.users[0].user.token = (await lab.kubectl("create token default")).trim();
+  const { status, stdout } = await lab.command("doctor", "--kubeconfig", fileOf(kubeconfig));
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/lacks rights on .*customresourcedefinitions.apiextensions.k8s.io \(get, list, watch, create/)]);
+});
+
+test("installs over them on a custom gateway, host, registry and domain, with no failed write", async () => {
+  before = await theirs();
+  const { output } = await lab.up(stack);
+  expect([lab.failedWrites(), await lab.uninjectedPods()]).toEqual([[], []]);
+  expect(output).toMatch(/Until its owner adds[^]*extensionProviders[^]*action: CUSTOM/);
+  expect((await lab.list("authorizationpolicies,requestauthentications -n istio-system")).map(({ metadata }) => metadata.name)).toEqual(["global-deny-all", "istio-ingressgateway"]);
+  expect((await lab.get("virtualservice katib-ui -n kubeflow")).spec).toMatchObject({ gateways: ["entrance/edge"], hosts: ["ml.example.com"] });
+  expect(await lab.get("secret edge-tls -n istio-system")).toBeTruthy();
+  expect(await lab.list("rolebindings -n team")).toHaveLength(1);
+  expect((await lab.outputs()).url).toBe("https://ml.example.com");
+});
+
+test("after a destroy the cert-manager and the Istio are unchanged", async () => {
+  await lab.destroy();
+  expect(before.length).toBeGreaterThan(90);
+  expect(await theirs()).toEqual(before);
+});
+
+test("a cluster that does not exist yet does not fail a preview", async () => {
+  lab.useProgram(`new kf.Kubeflow("ml", { ...kf.argsFromConfig(), kubeconfig: pulumi.output(pulumi.unknown) });`);
+  expect((await succeed(lab.pulumi("preview"))).output).toContain("Deployment/kubeflow/katib-controller");
+});
+
+test.each(Object.keys(VARIANTS))("the render of the variant %s passes the API server's validation", async (name) => {
+  const config = fileOf({ ...RELEASE, ...VARIANTS[name], crdDescriptions: false });
+  const { items } = JSON.parse((await succeed(command(["render", "--json", "--secrets", "--config", config]))).stdout);
+  const isDefinition = ({ kind }) => kind === "CustomResourceDefinition";
+  const homes = [...new Set(items.map(({ metadata }) => metadata.namespace).filter(Boolean))];
+  await lab.kubectl("apply --server-side --force-conflicts -f -", [...items.filter(isDefinition), ...homes.map((home) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name: home } }))]);
+  await lab.kubectl("wait crd --all --for=condition=Established");
+  const rest = items.filter((item) => !isDefinition(item));
+  expect((await lab.kubectl("apply --server-side --force-conflicts --validate=strict --dry-run=server -f -", rest)).trim().split("\n")).toHaveLength(rest.length);
+});
