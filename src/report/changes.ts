@@ -95,6 +95,11 @@ function imagesOf(object: Manifest): string[] {
   return images;
 }
 
+/** Labels that only name a chart or a version. They change on every object in an upgrade, and are shown last. */
+function isBookkeeping(line: string): boolean {
+  return /^[-+] [\w.]*metadata\.(labels|annotations)\["(app\.kubernetes\.io|helm\.sh)\//.test(line);
+}
+
 function compare(before: Manifest | undefined, after: Manifest | undefined, secretChanged: (value: unknown) => boolean): Omit<Change, "component"> | undefined {
   const object = (after ?? before)!;
   const lines = !before || !after ? [] : isDefinition(object) ? definitionLines(before, after) : fieldLines(before, after, secretChanged);
@@ -104,14 +109,15 @@ function compare(before: Manifest | undefined, after: Manifest | undefined, secr
   const action = !before ? "create" : !after ? "delete" : isReplaced ? "replace" : "update";
   const known = before ? imagesOf(before) : [];
   const newImages = after ? unique(imagesOf(after)).filter((image) => !known.includes(image)) : [];
+  const grantsAccess = groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy";
   const applies: Record<Risk, boolean> = {
     delete: action === "delete",
     replace: action === "replace",
     CRD: isDefinition(object),
-    RBAC: groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy",
+    RBAC: grantsAccess && (action !== "update" || lines.some((line) => !isBookkeeping(line))),
     image: newImages.length > 0,
   };
-  return { id: idOf(object), action, risks: RISKS.filter((risk) => applies[risk]), lines: before ? lines : newImages.map((image) => `+ image: ${image}`) };
+  return { id: idOf(object), action, risks: RISKS.filter((risk) => applies[risk]), lines: before ? lines.toSorted((left, right) => Number(isBookkeeping(left)) - Number(isBookkeeping(right))) : newImages.map((image) => `+ image: ${image}`) };
 }
 
 /** What differs between two configurations, the riskiest first. An object keeps its identity when its owner changes. */

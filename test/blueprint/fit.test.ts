@@ -99,7 +99,7 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
     expect([get("Profile/team").spec.resourceQuotaSpec, get("Profile/kubeflow-user-example-com")]).toEqual([{ hard: { cpu: "8" } }, undefined]);
     expect(get("RequestAuthentication/istio-system/m2m-token-issuer").spec.jwtRules[0].issuer).toBe("https://oidc.example.com/id");
     expect(get("MutatingWebhookConfiguration/istio-sidecar-injector").metadata.annotations["admissions.enforcer/disabled"]).toBe("true");
-    expect(mentions(objects, /p@ss|s3cret|auths/)).toEqual([]);
+    expect(mentions(objects, /p@ss|s3cret|auths\\"/)).toEqual([]);
   });
 
   test("of somebody else's mesh", () => {

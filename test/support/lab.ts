@@ -34,12 +34,15 @@ export class Lab {
     PULUMI_PARALLEL: "128",
   };
 
+  constructor() {
+    mkdirSync(this.project);
+  }
+
   static async start(controllers, tlsWait = "0s") {
     await needPulumi();
     const lab = new Lab();
     try {
       await startSandbox(lab.sandbox, controllers, tlsWait);
-      mkdirSync(lab.project);
       symlinkSync(join(ROOT, "node_modules"), join(lab.project, "node_modules"));
       const manifest = { name: "lab", dependencies: { "@pulumi/pulumi": "*", "@pulumi/kubernetes": "*" } };
       const project = { name: "kubeflow", runtime: { name: "nodejs", options: { typescript: false } } };
