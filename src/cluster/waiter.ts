@@ -7,7 +7,7 @@ import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause } from "./pods";
-import { never, type Patience, poll, type Verdict } from "./poll";
+import { never, OK, type Patience, poll, type Verdict } from "./poll";
 import { probe } from "./probe";
 import { readinessOf } from "./readiness";
 
@@ -28,6 +28,8 @@ export class Waiter {
     let lastPodLook = 0;
     const verdict = await poll(async () => {
       const live = await this.cluster.get(object);
+      // A Job may delete itself once it has finished.
+      if (!live && object.spec?.ttlSecondsAfterFinished !== undefined) return OK;
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
       const readiness = readinessOf(object, live);
       const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;

@@ -4,10 +4,18 @@ import { kubeflowSchema } from "../config/schema";
 import { fromStackConfig } from "../config/stack-config";
 import { mapLeaves, type Path } from "../manifest/walk";
 
+/** The SDK has this at run time, and leaves it out of its types. */
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
+
 function takesOutputAt(args: unknown, path: Path): boolean {
-  const probe = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));
-  const prefix = (issuePath: PropertyKey[]): boolean => issuePath.every((key, at) => key === path[at]);
-  return !kubeflowSchema.safeParse(probe).error?.issues.some((issue) => prefix(issue.path));
+  const trial = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));
+  return !kubeflowSchema.safeParse(trial).error?.issues.some((issue) => issue.path.every((key, at) => key === path[at]));
+}
+
+/** In a patch or an object: what the plan is made from, which must stay readable. */
+function isStructural(path: Path): boolean {
+  const isContent = path.some((key) => key === "data" || key === "stringData");
+  return !isContent && ["apiVersion", "kind", "name", "namespace", "op", "path"].includes(String(path.at(-1)));
 }
 
 /**
@@ -18,10 +26,6 @@ function takesOutputAt(args: unknown, path: Path): boolean {
  */
 export function argsFromConfig(namespace = "kubeflow"): KubeflowArgs {
   const args = fromStackConfig(pulumi.runtime.allConfig(), namespace);
-  const secretKeys: string[] = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]");
-  return mapLeaves(args, (value, path) => {
-    const isIdentity = ["apiVersion", "kind", "op", "path"].includes(String(path.at(-1))) || (["name", "namespace"].includes(String(path.at(-1))) && !path.includes("data") && !path.includes("stringData"));
-    const isSecret = typeof value === "string" && secretKeys.includes(`${namespace}:${path[0]}`) && !isIdentity && takesOutputAt(args, path);
-    return isSecret ? pulumi.secret(value) : value;
-  });
+  const isSecret = (path: Path): boolean => isConfigSecret(`${namespace}:${path[0]}`) && !isStructural(path) && takesOutputAt(args, path);
+  return mapLeaves(args, (value, path) => (typeof value === "string" && isSecret(path) ? pulumi.secret(value) : value));
 }

@@ -78,10 +78,9 @@ export class Installation {
     this.progress = new Progress(blueprint, this.watch, precedents.map(({ progress }) => progress), this.hooks?.pacer, failing);
 
     for (const warning of blueprint.warnings) void this.warn(warning);
-    if (blueprint.common.protectData && steps.length > 0) {
-      const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
-      guardAgainstDestroy(name, resource, this.progress.resourcesOf(steps.map(({ key }) => key).filter((key) => !needed.has(key))));
-    }
+    const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
+    const last = this.progress.resourcesOf(steps.map(({ key }) => key).filter((key) => !needed.has(key)));
+    guardAgainstDestroy(name, resource, blueprint.common.protectData, last);
   }
 
   has(slot: Slot): boolean {

@@ -31,6 +31,16 @@ function paysForStateSize(): boolean {
   return pulumi.getOrganization() === "organization" && !/^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? "");
 }
 
+/** The keys of these CRDs and of every step that cannot be sent before them. */
+function heldUpBy(definitions: readonly Step[], steps: readonly Step[]): Set<string> {
+  const held = new Set(definitions.map(({ key }) => key));
+  for (const { key, needs, component, object } of steps) {
+    // Kueue's Deployment takes the identities of CRDs as inputs, which the plan's edges need not show.
+    if ((component === "kueue" && object.kind === "Deployment") || needs.some((edge) => held.has(edge.key))) held.add(key);
+  }
+  return held;
+}
+
 /**
  * Chooses when new CRDs are sent. It changes how long an install takes, and never its order or its state.
  *
@@ -58,15 +68,13 @@ export class Pacer {
     const definitions = [...sizes.keys()].sort((left, right) => sizes.get(left)! - sizes.get(right)!);
     const late = definitions.filter((step) => paysForStateSize() && sizes.get(step)! > LARGE_BYTES);
     this.others = this.inBatches(definitions.filter((step) => !late.includes(step)), Promise.resolve(), whenSent);
-    if (late.length === 0) return;
-    // The large ones then enter the state only when nothing else is left to write before them.
-    const held = new Set(late.map(({ key }) => key));
-    for (const { key, needs, component } of steps) {
-      // Kueue's Deployment takes the identities of CRDs as inputs, which the plan's edges need not show.
-      if (component === "kueue" || needs.some((edge) => held.has(edge.key))) held.add(key);
-    }
-    const free = steps.filter(({ key }) => !held.has(key));
-    void this.inBatches(late, Promise.all(free.map(whenSent)), whenSent);
+    // A large one enters the state only when nothing is left that could be written without it.
+    const holdsUpMuch = (step: Step): boolean => heldUpBy([step], steps).size > steps.length / 20;
+    const stages = [late.filter(holdsUpMuch), late.filter((step) => !holdsUpMuch(step))];
+    stages.forEach((stage, at) => {
+      const held = heldUpBy(stages.slice(at).flat(), steps);
+      if (stage.length > 0) void this.inBatches(stage, Promise.all(steps.filter(({ key }) => !held.has(key)).map(whenSent)), whenSent);
+    });
   }
 
   turnOf({ key }: Step): Promise<unknown> {

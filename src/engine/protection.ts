@@ -15,9 +15,9 @@ export function holdsData(object: Manifest, index: ObjectIndex, hasPreflight: bo
 
 /**
  * `pulumi destroy` runs no program, and without a preview it deletes until it meets a protected resource. This one
- * depends on all the others, so it is met first.
+ * depends on all the others, so it is met first. It stays when the guard is off, as a protected resource cannot go.
  */
-export function guardAgainstDestroy(name: string, parent: pulumi.Resource, last: Promise<pulumi.Resource[]>): void {
+export function guardAgainstDestroy(name: string, parent: pulumi.Resource, isOn: boolean, last: Promise<pulumi.Resource[]>): void {
   const input = "Set protectData to false and run pulumi up before you destroy or remove this installation.";
-  new pulumi.Stash(`${name}/protectData`, { input }, { parent, protect: true, dependsOn: last });
+  new pulumi.Stash(`${name}/protectData`, { input }, { parent, protect: isOn || undefined, dependsOn: last });
 }

@@ -65,9 +65,10 @@ function pointAtGateway(objects: readonly Manifest[], { name, namespace }: Entra
 
 function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: Entrance): void {
   const principal = ({ namespace, serviceAccount }: Ingress): string => `/ns/${namespace}/sa/${serviceAccount}`;
-  const host = ({ namespace, service }: Ingress): string => `${service}.${namespace}.svc`;
   if (isDeepStrictEqual({ ...ingress, meshNamespace }, { ...UPSTREAM_INGRESS, selector: undefined, meshNamespace: "istio-system" })) return;
-  editStrings(objects, (text) => text.replaceAll(principal(UPSTREAM_INGRESS), principal(ingress)).replaceAll(host(UPSTREAM_INGRESS), host(ingress)));
+  // Knative's objects have already been moved to the mesh's namespace.
+  const oldHost = new RegExp(`${UPSTREAM_INGRESS.service}\\.(${UPSTREAM_INGRESS.namespace}|${meshNamespace})\\.svc`, "g");
+  editStrings(objects, (text) => text.replaceAll(principal(UPSTREAM_INGRESS), principal(ingress)).replace(oldHost, `${ingress.service}.${ingress.namespace}.svc`));
   for (const object of objects) {
     if (object.kind === "NetworkPolicy") admitPods(object, ingress, meshNamespace);
     if (/^(AuthorizationPolicy|RequestAuthentication)$/.test(object.kind) && object.spec?.selector?.matchLabels?.app === UPSTREAM_INGRESS.service) {

@@ -108,6 +108,10 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
     expect(objects.filter(({ kind }) => kind === "Gateway").map(idOf).sort()).toEqual(["Gateway/entrance/kubeflow-gateway", "Gateway/mesh/cluster-local-gateway", "Gateway/mesh/knative-local-gateway"]);
     expect(get("AuthorizationPolicy/kubeflow/katib-ui").spec.rules[0].from[0].source.principals).toEqual(["mesh.example/ns/entrance/sa/proxy"]);
     expect(get("NetworkPolicy/oauth2-proxy/allow-istio-ingressgateway").spec.ingress[0].from).toEqual([{ namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "entrance" } }, podSelector: { matchLabels: { role: "edge" } } }]);
+    expect(get("ConfigMap/knative-serving/config-istio").data).toEqual({
+      "gateway.entrance.kubeflow-gateway": "proxy.entrance.svc.cluster.local",
+      "local-gateway.mesh.knative-local-gateway": "knative-local-gateway.mesh.svc.cluster.local",
+    });
     expect(blueprint.warnings.join()).toMatch(/extensionProviders[^]*namespace: entrance[^]*action: CUSTOM[^]*ml.example.com[^]*role: edge/);
     expect(mentions(objects.filter(({ kind }) => kind === "Deployment"), /runAsUser|fsGroup"/)).toEqual([]);
   });

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { compareSync } from "bcryptjs";
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
+import { addressOf } from "../../src/engine/access";
 import { isSecretValue, underMocks, valueOf } from "../support/mocks";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
@@ -53,7 +54,7 @@ describe("Overlay", () => {
       new pulumi.CustomResource("my:index:Thing", "last", {}, { dependsOn: [overlay] });
     });
     expect(registered.filter(({ provider, protect, inputs, path }) => provider.includes("::mine::") && protect && inputs.marked && path.startsWith("my:index:Group$"))).toHaveLength(5);
-    expect([find("Namespace/a").needs, find("last").needs.length]).toEqual([["first"], 5]);
+    expect([find("Namespace/a").needs, find("last").needs.length]).toEqual([["first"], 6]);
   });
 
   test("bad settings throw before anything is registered", async () => {
@@ -66,6 +67,22 @@ describe("Overlay", () => {
     });
     expect(resources.filter(({ type }) => type !== "pulumi:pulumi:Stack")).toEqual([]);
   });
+});
+
+test("a secret in stack config stays secret, and what must be plain stays plain", async () => {
+  const gateway = JSON.stringify({ name: "edge", hostname: "ml.example.com" });
+  pulumi.runtime.setAllConfig({ "kubeflow:gateway": gateway, "kubeflow:clusterDomain": "corp.internal" }, ["kubeflow:gateway"]);
+  const args = kf.argsFromConfig();
+  pulumi.runtime.setAllConfig({}, []);
+  expect([args.clusterDomain, args.gateway!.name, await pulumi.isSecret(args.gateway!.hostname as any)]).toEqual(["corp.internal", "edge", true]);
+});
+
+test("the probes use the given provider's cluster, which in a preview may be known or not", async () => {
+  const { result } = await underMocks(
+    () => [{ kubeconfig: "known", context: "c" }, { kubeconfig: pulumi.output((pulumi as any).unknown) }, { renderYamlToDirectory: "out" }].map((args, at) => addressOf(new k8s.Provider(`p${at}`, args))),
+    { preview: true },
+  );
+  expect(await Promise.all(result)).toEqual([{ kubeconfig: "known", context: "c" }, undefined, undefined]);
 });
 
 describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
