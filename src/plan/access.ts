@@ -1,6 +1,6 @@
 import type { Loose, Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
-import { selects } from "../manifest/selector";
+import { labelsSatisfying, type Selector, selects } from "../manifest/selector";
 import { append, groupBy, unique } from "../manifest/walk";
 import { type ObjectIndex, RBAC } from "./object-index";
 
@@ -34,12 +34,23 @@ export function roleOf({ roleRef, metadata }: Manifest, index: ObjectIndex): Man
 /** The role that a binding names, with the roles whose rules are aggregated into it. */
 export function rolesGrantedBy(binding: Manifest, index: ObjectIndex): Manifest[] {
   const roles = new Set(roleOf(binding, index));
-  for (const role of roles) {
-    for (const selector of role.aggregationRule?.clusterRoleSelectors ?? []) {
-      for (const part of index.ofKind("ClusterRole")) if (selects(selector, part.metadata.labels)) roles.add(part);
-    }
-  }
+  for (const role of roles) for (const part of partsOf(role, index)) roles.add(part);
   return [...roles];
+}
+
+function clusterRolesByLabel(index: ObjectIndex): Map<string, Manifest[]> {
+  const roles = new Map<string, Manifest[]>();
+  for (const role of index.ofKind("ClusterRole")) for (const label of Object.keys(role.metadata.labels ?? {})) append(roles, label, role);
+  return roles;
+}
+
+/** The roles whose rules are aggregated into this one. */
+export function partsOf(role: Manifest, index: ObjectIndex): Manifest[] {
+  return (role.aggregationRule?.clusterRoleSelectors ?? []).flatMap((selector: Selector) => {
+    const [label] = Object.keys(labelsSatisfying(selector));
+    const candidates = label ? (index.derive(clusterRolesByLabel).get(label) ?? []) : index.ofKind("ClusterRole");
+    return candidates.filter((part) => part !== role && selects(selector, part.metadata.labels));
+  });
 }
 
 const CLUSTER_ADMIN = { apiGroups: ["*"], resources: ["*"], verbs: ["*"] };

@@ -17,6 +17,10 @@ export function normalise(source: Manifest): Manifest {
   visitHolders(isDefinition(object) ? { metadata: object.metadata } : object, dropEmpty);
   // The API server returns a role's empty rules as null, which never equals what was sent.
   if (object.aggregationRule || (/^(Cluster)?Role$/.test(object.kind) && object.rules?.length === 0)) delete object.rules;
+  // It returns empty data as none, and the provider would replace the object on every run.
+  for (const field of ["data", "stringData", "binaryData"]) {
+    if (object.apiVersion === "v1" && isPlainObject(object[field]) && Object.keys(object[field]).length === 0) delete object[field];
+  }
   const clients: Loose[] = [object.spec, object.spec?.conversion?.webhook?.clientConfig];
   for (const client of [...clients, ...(object.webhooks ?? []).map((webhook: Loose) => webhook.clientConfig)]) {
     if (CA_PLACEHOLDERS.includes(client?.caBundle)) delete client.caBundle;

@@ -16,7 +16,8 @@ const clusterScoped = named(({ metadata }) => !metadata.namespace);
 /** A further tenant's objects, in namespaces of their own. CRDs and webhooks stay shared, as on one cluster. */
 function copy(suffix) {
   const isShared = ({ object }) => isDefinition(object) || object.webhooks;
-  const entries = structuredClone(originals.filter((entry) => !isShared(entry)));
+  const text = JSON.stringify(originals.filter((entry) => !isShared(entry)));
+  const entries = JSON.parse(text.replace(/\/aggregate-to-[\w-]+|serving\.knative\.dev\/controller|duck\.knative\.dev\/addressable/g, `$&-${suffix}`));
   editStrings(entries, (text, key) => (key === "namespace" && namespaces.has(text) ? `${text}-${suffix}` : text));
   for (const entry of entries) {
     const { metadata, roleRef } = entry.object;

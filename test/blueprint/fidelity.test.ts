@@ -6,6 +6,7 @@ import { ownSteps } from "../../src/blueprint/blueprint";
 import { compose } from "../../src/blueprint/compose";
 import { keysOf } from "../../src/blueprint/site";
 import { lockFor } from "../../src/catalog/releases";
+import { phasesOf } from "../../src/engine/phases";
 import { idOf } from "../../src/manifest/identity";
 import { describePlan } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";
@@ -16,7 +17,7 @@ import { HAS_UPSTREAM, RELEASE } from "../support/upstream";
 
 /** The list in docs/fidelity.md. Each is tested against `id path: theirs -> ours`. */
 const DELIBERATE = {
-  "nulls, empty metadata and status": /: null -> undefined$|metadata\.(annotations|labels): \{\} -> undefined$| \.status: .* -> undefined$/,
+  "nulls, empty maps and status": /: null -> undefined$|(metadata\.(annotations|labels)| \.data): \{\} -> undefined$| \.status: .* -> undefined$/,
   "a namespace on a cluster-scoped object": /^(Cluster\w+|DecoratorController)\/\S+ \.metadata\.namespace: .* -> undefined$/,
   "CA placeholders": /caBundle: "" -> undefined$/,
   "aggregated rules": /^ClusterRole\S+ \.rules: \[\] -> undefined$/,
@@ -102,6 +103,14 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     const meshed = ours.blueprint.plan.steps.filter(({ object: { metadata, spec } }) => /^(kubeflow|knative)/.test(metadata.namespace) && spec?.template?.spec?.containers && spec.template.metadata.labels["sidecar.istio.io/inject"] !== "false");
     expect(meshed.length).toBeGreaterThan(30);
     expect(meshed.filter(({ gates }) => !gates.some(({ mark }) => mark)).map(({ key }) => key)).toEqual([]);
+  });
+
+  test.each([true, false])("no step needs one of a later phase (checkpoints: %s)", (checkpoints) => {
+    const steps = ownSteps(blueprintOf({ components: { kueue: true, kuberay: true } }));
+    const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ definitions, others }) => [definitions, others]);
+    const turn = new Map(phases.flatMap((members, at) => members.map(({ key }) => [key, at] as const)));
+    expect([turn.size, phases.filter((members) => members.length > 0).length]).toEqual([steps.length, checkpoints ? 6 : 4]);
+    expect(steps.filter(({ key, needs }) => needs.some((edge) => turn.get(edge.key)! > turn.get(key)!))).toEqual([]);
   });
 
   test("the plan is the golden one", async () => {

@@ -7,7 +7,7 @@ import { CONTROLLERS, eventually, Lab } from "../support/lab";
 import { command, fileOf, run, succeed } from "../support/run";
 
 const SDK = join(CACHE, "test", "kubeflow-sdk");
-const stack = (components, cpu = 1) => ({ preset: "batch", components: { kueue: { defaultQueue: { cpu, memory: "8Gi" } }, ...components } });
+const stack = (components, cpu = 1) => ({ preset: "batch", crdDescriptions: false, components: { kueue: { defaultQueue: { cpu, memory: "8Gi" } }, ...components } });
 const alone = { trainer: false, kuberay: false, trainingOperator: false };
 let lab: Lab;
 

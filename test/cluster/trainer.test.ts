@@ -65,9 +65,11 @@ describe("the trainer stack's life", () => {
   });
 
   test("without protectData a destroy leaves nothing, and up works again", async () => {
+    const writes = lab.writes().length;
     await lab.up({ preset: "trainer", protectData: false });
+    expect(lab.writes()).toHaveLength(writes);
     await lab.destroy();
-    expect(Object.keys(await lab.census()).filter((id) => !(id in empty) && !id.startsWith("ServiceAccount/kube-system/"))).toEqual([]);
+    expect(await lab.addedSince(empty)).toEqual([]);
     await lab.up();
     expect(lab.failedWrites()).toEqual([]);
   });

@@ -25,6 +25,7 @@ describe("each rule orders its pair", () => {
     ["a CRD, its instance", definition(), widget("a/w"), []],
     ["a CRD, a controller whose RBAC names it", definition(), controller, rights(["list"])],
     ["a role, its binding", rights([])[1], rights([])[2], []],
+    ["a role, the one that aggregates it", object("rbac.authorization.k8s.io/v1", "ClusterRole", "part", { metadata: { labels: { into: "all" } } }), object("rbac.authorization.k8s.io/v1", "ClusterRole", "all", { aggregationRule: { clusterRoleSelectors: [{ matchLabels: { into: "all" } }] } }), []],
     ["an account, its binding", rights([])[0], rights([])[2], []],
     ["a binding, the workload", rights([])[2], controller, []],
     ["a ConfigMap, the pod that mounts it", core("ConfigMap", "a/c"), deployment("a/app", { volumes: [{ configMap: { name: "c" } }] }), []],

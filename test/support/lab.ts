@@ -163,6 +163,11 @@ export class Lab {
     return Object.fromEntries(items.map(({ kind, metadata }) => [[kind, metadata.namespace, metadata.name].filter(Boolean).join("/"), metadata.uid]));
   }
 
+  /** What a census has gained. The controller manager makes its own accounts as it first needs them. */
+  async addedSince(census) {
+    return Object.keys(await this.census()).filter((id) => !(id in census) && !/^ServiceAccount\/kube-system\/(?!istio)/.test(id));
+  }
+
   /** Pods that the mesh should have injected and did not. Throws if it should have injected none. */
   async uninjectedPods() {
     const meshed = (await this.list("namespaces -l istio-injection=enabled")).map(({ metadata }) => metadata.name);

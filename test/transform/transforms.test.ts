@@ -10,6 +10,7 @@ describe("normalise", () => {
   test("drops what controllers own, and nulls", () => {
     const role = object("rbac.authorization.k8s.io/v1", "ClusterRole", "r", { metadata: { annotations: {}, creationTimestamp: null }, aggregationRule: {}, rules: [], status: {} });
     expect(normalise(role)).toEqual({ apiVersion: role.apiVersion, kind: role.kind, metadata: { name: "r" }, aggregationRule: {} });
+    expect(normalise(core("Secret", "a/s", { data: {} }))).not.toHaveProperty("data");
     expect(normalise(object(role.apiVersion, "Role", "a/r", { rules: [] }))).not.toHaveProperty("rules");
     expect(normalise(webhook("w", "a/b", "/pods", { caBundle: "Cg==" })).webhooks[0].clientConfig).toEqual({ service: { namespace: "a", name: "b" } });
     expect(normalise(webhook("w", "a/b", "/pods")).webhooks[0].clientConfig.caBundle).toBe("Q0E=");

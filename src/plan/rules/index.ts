@@ -9,7 +9,7 @@ import { definitionBeforeController, definitionBeforeInstance } from "./definiti
 import { knownOrderings } from "./known";
 import { namespaceBeforeContents } from "./namespace";
 import { policyBeforePods } from "./policy";
-import { accessBeforeUse } from "./rbac";
+import { accessBeforeUse, partsBeforeAggregate } from "./rbac";
 
 /** Where two rules give the same edge, the earlier one's reason is shown. */
 export const RULES: readonly Rule[] = [
@@ -25,4 +25,5 @@ export const RULES: readonly Rule[] = [
   conversionBeforeInstance,
   controllerBeforeInstance,
   policyBeforePods,
+  partsBeforeAggregate,
 ];

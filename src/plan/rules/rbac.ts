@@ -1,6 +1,6 @@
 import { podTemplateOf } from "../../manifest/pods";
-import { accountOf, accountsBoundBy, bindingsOf, rolesGrantedBy } from "../access";
-import { required, type Rule } from "../rule";
+import { accountOf, accountsBoundBy, bindingsOf, partsOf, rolesGrantedBy } from "../access";
+import { preferred, required, type Rule } from "../rule";
 
 /** A pod is refused without its account, and a controller that starts without its rights backs off. */
 export const accessBeforeUse: Rule = (object, index) => {
@@ -22,3 +22,10 @@ export const accessBeforeUse: Rule = (object, index) => {
     ...bindingsOf(object, index).map((binding) => required(binding, "grants its account rights")),
   ];
 };
+
+/**
+ * When a part goes, Kubernetes applies the new rules to the aggregate, which creates it again if it has just been
+ * deleted too. In this order a destroy removes the aggregate first.
+ */
+export const partsBeforeAggregate: Rule = (object, index) =>
+  partsOf(object, index).map((part) => preferred(part, "is aggregated into it"));

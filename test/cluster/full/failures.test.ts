@@ -8,7 +8,9 @@ const trainer = (settings = {}, rest = {}) => ({ components: only({ jobset: true
 const managerPatch = (spec) => ({ patches: [{ target: { kind: "Deployment", name: "kubeflow-trainer-controller-manager" }, patch: { spec: { template: { spec } } } }] });
 let lab: Lab;
 
-beforeAll(async () => (lab = await Lab.start(["trainer", "jobset"])));
+beforeAll(async () => {
+  lab = await Lab.start(["trainer", "jobset"]);
+});
 afterAll(() => lab?.stop());
 
 describe("a failure names its cause, and the next run resumes", () => {

@@ -44,5 +44,5 @@ test.each([
   expect(lab.failedWrites().filter((write) => !/context canceled|Timeout: request did not complete/.test(write))).toEqual([]);
   lab.env.PULUMI_SKIP_CHECKPOINTS = "true";
   await lab.destroy();
-  expect(Object.keys(await lab.census()).filter((id) => !(id in empty) && !id.startsWith("ServiceAccount/kube-system/"))).toEqual([]);
+  expect(await lab.addedSince(empty)).toEqual([]);
 });

@@ -7,7 +7,9 @@ import { core, namespace } from "../../support/objects";
 import { folderOf, run, succeed, writeFiles } from "../../support/run";
 
 let lab: Lab;
-beforeAll(async () => (lab = await Lab.start([])));
+beforeAll(async () => {
+  lab = await Lab.start([]);
+});
 afterAll(() => lab?.stop());
 
 async function packed() {

@@ -5,7 +5,9 @@ import { command, fileOf, succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
 let lab: Lab;
-beforeAll(async () => (lab = await Lab.start(["trainer-2.2", "jobset"])));
+beforeAll(async () => {
+  lab = await Lab.start(["trainer-2.2", "jobset"]);
+});
 afterAll(() => lab?.stop());
 
 const rendered = async (components) => JSON.parse((await succeed(command(["render", "--json", "--config", fileOf({ components: only(components) })]))).stdout).items;
