@@ -1,5 +1,18 @@
 // A layer may import only those before it.
-const LAYERS = ["manifest", "config", "transform", "plan", "source", "catalog", "blueprint", "cluster", "report", "engine", "components", "cli"];
+const LAYERS = [
+  "manifest",
+  "config",
+  "transform",
+  "plan",
+  "source",
+  "catalog",
+  "blueprint",
+  "cluster",
+  "report",
+  "engine",
+  "components",
+  "cli",
+];
 const PURE = "^src/(manifest|transform|plan)/";
 
 module.exports = {
@@ -10,16 +23,36 @@ module.exports = {
       from: { path: `^src/${layer}/` },
       to: { path: `^src/(${LAYERS.slice(at + 1).join("|")})/` },
     })),
-    { name: "no-cycle", severity: "error", from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } } },
+    {
+      name: "no-cycle",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
     {
       name: "only-the-engine-and-components-load-pulumi",
       severity: "error",
       from: { path: "^src/", pathNot: "^src/(engine|components)/" },
       to: { path: "node_modules/@pulumi/", dependencyTypesNot: ["type-only"] },
     },
-    { name: "commands-never-reach-pulumi", severity: "error", from: { path: "^src/cli/" }, to: { path: "^src/(engine|components)/" } },
-    { name: "pure-layers-do-no-io", severity: "error", from: { path: PURE }, to: { path: "^(node:)?(fs|https?|net|child_process)$" } },
-    { name: "stacks-import-only-the-package", severity: "error", from: { path: "^stacks/" }, to: { path: "^(src|test)/" } },
+    {
+      name: "commands-never-reach-pulumi",
+      severity: "error",
+      from: { path: "^src/cli/" },
+      to: { path: "^src/(engine|components)/" },
+    },
+    {
+      name: "pure-layers-do-no-io",
+      severity: "error",
+      from: { path: PURE },
+      to: { path: "^(node:)?(fs|https?|net|child_process)$" },
+    },
+    {
+      name: "stacks-import-only-the-package",
+      severity: "error",
+      from: { path: "^stacks/" },
+      to: { path: "^(src|test)/" },
+    },
   ],
   options: { doNotFollow: { path: "node_modules|dist" }, tsPreCompilationDeps: true },
 };

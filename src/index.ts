@@ -22,10 +22,74 @@ export { Profiles, type ProfilesArgs } from "./components/profiles";
 export { type Provides, type Prerequisite } from "./components/provides";
 export { SparkOperator, type SparkOperatorArgs } from "./components/spark-operator";
 export { Tensorboards, type TensorboardsArgs } from "./components/tensorboards";
-export { TrainerCrds, TrainerManager, TrainingRuntimes, Trainer, type TrainerCrdsArgs, type TrainerManagerArgs, type TrainingRuntimesArgs, type TrainerArgs } from "./components/trainer";
+export {
+  TrainerCrds,
+  TrainerManager,
+  TrainingRuntimes,
+  Trainer,
+  type TrainerCrdsArgs,
+  type TrainerManagerArgs,
+  type TrainingRuntimesArgs,
+  type TrainerArgs,
+} from "./components/trainer";
 export { TrainingOperator, type TrainingOperatorArgs } from "./components/training-operator";
 export { Volumes, type VolumesArgs } from "./components/volumes";
-export type { CommonArgs, ImagesArgs, PatchArgs, PatchTarget, PullSecretArgs, Quantity, ResourcesArgs, SchedulingArgs, StorageArgs, TolerationArgs } from "./config/args";
-export type { CertManagerSettings, ClusterQueueSettings, CohortSettings, ComponentsArgs, ConnectorSettings, ContributorSettings, CullingSettings, DatabaseSettings, DexSettings, ExistingIstioSettings, ExistingSettings, FlavorSettings, GatewaySettings, IngressSettings, IntegrationSettings, IssuerSettings, IstioSettings, JobSetSettings, KatibSettings, KubeflowArgs, KueueSettings, LocalQueueSettings, ModelRegistrySettings, NamespacesSettings, NoSettings, NotebooksSettings, OAuth2ProxySettings, ObjectStoreSettings, OidcSettings, OperatorSettings, OverlaySettings, PipelinesSettings, PlacementSettings, ProfileSettings, ProfilesSettings, QuotaSettings, TlsSettings, TokenSettings, TrainerCrdsSettings, TrainerManagerSettings, TrainerSettings, TrainingRuntimesSettings, UserSettings } from "./config/component-args";
+export type {
+  CommonArgs,
+  ImagesArgs,
+  PatchArgs,
+  PatchTarget,
+  PullSecretArgs,
+  Quantity,
+  ResourcesArgs,
+  SchedulingArgs,
+  StorageArgs,
+  TolerationArgs,
+} from "./config/args";
+export type {
+  CertManagerSettings,
+  ClusterQueueSettings,
+  CohortSettings,
+  ComponentsArgs,
+  ConnectorSettings,
+  ContributorSettings,
+  CullingSettings,
+  DatabaseSettings,
+  DexSettings,
+  ExistingIstioSettings,
+  ExistingSettings,
+  FlavorSettings,
+  GatewaySettings,
+  IngressSettings,
+  IntegrationSettings,
+  IssuerSettings,
+  IstioSettings,
+  JobSetSettings,
+  KatibSettings,
+  KubeflowArgs,
+  KueueSettings,
+  LocalQueueSettings,
+  ModelRegistrySettings,
+  NamespacesSettings,
+  NoSettings,
+  NotebooksSettings,
+  OAuth2ProxySettings,
+  ObjectStoreSettings,
+  OidcSettings,
+  OperatorSettings,
+  OverlaySettings,
+  PipelinesSettings,
+  PlacementSettings,
+  ProfileSettings,
+  ProfilesSettings,
+  QuotaSettings,
+  TlsSettings,
+  TokenSettings,
+  TrainerCrdsSettings,
+  TrainerManagerSettings,
+  TrainerSettings,
+  TrainingRuntimesSettings,
+  UserSettings,
+} from "./config/component-args";
 export type { IntegrationCondition } from "./cluster/integrations";
 export type { Manifest } from "./manifest/manifest";

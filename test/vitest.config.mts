@@ -9,7 +9,15 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     reporters: process.argv.includes("unit") ? ["dot"] : ["verbose"],
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/cluster/**"], testTimeout: 2 * MINUTES, hookTimeout: 3 * MINUTES } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/cluster/**"],
+          testTimeout: 2 * MINUTES,
+          hookTimeout: 3 * MINUTES,
+        },
+      },
       { test: { name: "cluster", include: ["test/cluster/*.test.ts"], ...onCluster } },
       { test: { name: "full", include: ["test/cluster/full/*.test.ts"], ...onCluster } },
     ],

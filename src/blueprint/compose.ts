@@ -25,7 +25,8 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
   const { common } = request;
   const settled = request.precedent?.steps ?? [];
   const { drafts, site, credentials } = draftAll(request, upstream);
-  const distinct = (entries: readonly Owned[]): Owned[] => dropDuplicates(entries, settled, (object) => upstream.originOf(object));
+  const distinct = (entries: readonly Owned[]): Owned[] =>
+    dropDuplicates(entries, settled, (object) => upstream.originOf(object));
 
   const drafted = distinct(
     [...drafts].flatMap(([component, { objects, external = [] }]) => [
@@ -34,7 +35,8 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
     ]),
   );
   const requests = [...drafts.values()].flatMap((draft) => draft.requests ?? []);
-  const written = (entries: readonly Owned[]): Owned["object"][] => entries.filter(({ external }) => !external).map(({ object }) => object);
+  const written = (entries: readonly Owned[]): Owned["object"][] =>
+    entries.filter(({ external }) => !external).map(({ object }) => object);
   const images = fitToCluster([...written(drafted), ...requests], common, site);
   const entries = distinct(applyUserEdits([...drafted, ...pullSecretsFor(drafted, settled, common)], common));
   entries.forEach(refuseLateIdentity);
@@ -60,19 +62,35 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
 
 function refuseLateIdentity({ object, component }: Owned): void {
   if (placeholdersIn(`${object.apiVersion} ${idOf(object)}`).length === 0) return;
-  throw new KubeflowError(`${component}: the kind, name and namespace of ${idOf(object)} must be plain values, not Outputs, because they name its resource.`);
+  throw new KubeflowError(
+    `${component}: the kind, name and namespace of ${idOf(object)} must be plain values, not Outputs, because they name its resource.`,
+  );
 }
 
 /** What `Kubeflow` installs for these arguments. */
-export function composePlatform(args: unknown, subject: string, scope = ""): { blueprint: Blueprint; bindings: ReadonlyMap<string, Binding> } {
+export function composePlatform(
+  args: unknown,
+  subject: string,
+  scope = "",
+): { blueprint: Blueprint; bindings: ReadonlyMap<string, Binding> } {
   const { settings, bindings } = check(kubeflowSchema, args, subject, scope);
   const upstream = new Upstream(lockFor(settings));
   const site = siteOf(settings, (key) => upstream.has(key));
   const missing = [...missingPrerequisites(site, site)];
   if (missing.length > 0) {
-    const line = ([needed, users]: [string, string[]]): string => `components.${needed}: is off, but ${users.join(", ")} ${users.length > 1 ? "need" : "needs"} it.`;
-    throw new KubeflowError(`${subject} lacks prerequisites:`, ...missing.map(line), "Switch each on, use one that exists with `{ existing: {} }` where that is offered, or switch off what needs it.");
+    const line = ([needed, users]: [string, string[]]): string =>
+      `components.${needed}: is off, but ${users.join(", ")} ${users.length > 1 ? "need" : "needs"} it.`;
+    throw new KubeflowError(
+      `${subject} lacks prerequisites:`,
+      ...missing.map(line),
+      "Switch each on, use one that exists with `{ existing: {} }` where that is offered, or switch off what needs it.",
+    );
   }
-  const request = { common: settings, site, overlays: settings.overlays, wholeRelease: settings.preset === "all-in-one" };
+  const request = {
+    common: settings,
+    site,
+    overlays: settings.overlays,
+    wholeRelease: settings.preset === "all-in-one",
+  };
   return { blueprint: compose(request, upstream), bindings };
 }

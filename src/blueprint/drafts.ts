@@ -43,8 +43,16 @@ export function draftAll(request: Request, upstream: Upstream): Drafts {
     add(`overlays.${path}`, { objects });
     return objects;
   });
-  const names = trainerParts.includes("manager") ? sharedNamespaces(keys.filter((key) => !request.describedOnly?.includes(key)), site, earlier, unknown) : [];
-  if (names.length > 0) add("namespaces", definitionOf("namespaces").build({ names, mesh: site.istio !== undefined }, context));
+  const names = trainerParts.includes("manager")
+    ? sharedNamespaces(
+        keys.filter((key) => !request.describedOnly?.includes(key)),
+        site,
+        earlier,
+        unknown,
+      )
+    : [];
+  if (names.length > 0)
+    add("namespaces", definitionOf("namespaces").build({ names, mesh: site.istio !== undefined }, context));
   for (const [name, source] of Object.entries(overlays)) {
     add(`overlays.${name}`, { objects: readOverlay(source, `overlays.${name}`).map((each) => upstream.adopt(each)) });
   }
@@ -57,10 +65,17 @@ export function draftAll(request: Request, upstream: Upstream): Drafts {
   return { drafts, site, credentials };
 }
 
-function sharedNamespaces(keys: ComponentKey[], site: Site, objects: readonly Manifest[], unknown: readonly Manifest[]): string[] {
+function sharedNamespaces(
+  keys: ComponentKey[],
+  site: Site,
+  objects: readonly Manifest[],
+  unknown: readonly Manifest[],
+): string[] {
   const homes = keys.flatMap((key) => definitionOf(key).homes?.(site[key]!, site) ?? []);
   const declared = objects.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name);
-  const used = ["kubeflow", "kubeflow-system"].filter((name) => unknown.some(({ metadata }) => metadata.namespace === name));
+  const used = ["kubeflow", "kubeflow-system"].filter((name) =>
+    unknown.some(({ metadata }) => metadata.namespace === name),
+  );
   return unique([...homes, ...used]).filter((name) => !declared.includes(name) && !isSystemNamespace(name));
 }
 

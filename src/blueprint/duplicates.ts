@@ -5,7 +5,11 @@ import type { Manifest } from "../manifest/manifest";
 import type { Owned } from "../plan/model";
 
 /** Gives each object one owner: the first. Two that differ are an error, since either choice would lose something. */
-export function dropDuplicates(entries: readonly Owned[], settled: readonly Owned[], originOf: (object: Manifest) => string | undefined): Owned[] {
+export function dropDuplicates(
+  entries: readonly Owned[],
+  settled: readonly Owned[],
+  originOf: (object: Manifest) => string | undefined,
+): Owned[] {
   const seen = new Map(settled.map((entry) => [keyOf(entry.object), entry]));
   const where = ({ object, component }: Owned): string => originOf(object) ?? `the component ${component}`;
   const problems: string[] = [];
@@ -20,5 +24,9 @@ export function dropDuplicates(entries: readonly Owned[], settled: readonly Owne
     return false;
   });
   if (problems.length === 0) return kept;
-  throw new KubeflowError("These objects are declared twice, with different content:", ...problems, "Keep one of each, and make changes to it with `patches`.");
+  throw new KubeflowError(
+    "These objects are declared twice, with different content:",
+    ...problems,
+    "Keep one of each, and make changes to it with `patches`.",
+  );
 }

@@ -18,7 +18,10 @@ export function keysOf(site: Site): ComponentKey[] {
 }
 
 /** Settles which components are on. `isShipped` tells whether the release's `example` has a component. */
-export function siteOf({ preset, components, gateway }: KubeflowSettings, isShipped: (key: ComponentKey) => boolean): Site {
+export function siteOf(
+  { preset, components, gateway }: KubeflowSettings,
+  isShipped: (key: ComponentKey) => boolean,
+): Site {
   const given: Partial<Record<ComponentKey, unknown>> = components;
   const trainer = components.trainer;
   const unneeded: Partial<Record<ComponentKey, unknown>> = {
@@ -32,7 +35,10 @@ export function siteOf({ preset, components, gateway }: KubeflowSettings, isShip
     if (value) Object.assign(site, { [key]: value === true ? COMPONENT_SCHEMAS[key].parse({}) : value });
   }
   if (gateway && !site.gateway) {
-    throw new KubeflowError("gateway: has no effect, because the gateway is off.", "Remove it, or switch on `components.gateway` and `components.istio`.");
+    throw new KubeflowError(
+      "gateway: has no effect, because the gateway is off.",
+      "Remove it, or switch on `components.gateway` and `components.istio`.",
+    );
   }
   if (gateway) site.gateway = gateway;
   if (preset === "batch" && site.trainer) site.trainer.version ??= "2.2";
@@ -50,7 +56,12 @@ export function followTrainer({ trainer, jobset }: Site): void {
 
 /** Each missing prerequisite, with the components that need it. */
 export function missingPrerequisites(wanted: Site, site: Site): Map<string, ComponentKey[]> {
-  const pairs = keysOf(wanted).flatMap((user) => (definitionOf(user).requires?.(wanted[user]!) ?? []).map((needed) => ({ user, needed })));
-  const missing = groupBy(pairs.filter(({ needed }) => !site[needed]), ({ needed }) => needed);
+  const pairs = keysOf(wanted).flatMap((user) =>
+    (definitionOf(user).requires?.(wanted[user]!) ?? []).map((needed) => ({ user, needed })),
+  );
+  const missing = groupBy(
+    pairs.filter(({ needed }) => !site[needed]),
+    ({ needed }) => needed,
+  );
   return new Map([...missing].map(([needed, users]) => [needed, users.map(({ user }) => user)]));
 }

@@ -41,10 +41,17 @@ export interface Definition<Key extends ComponentKey> {
 
 /** A component that upstream's objects describe fully. */
 export function asShipped<Key extends ComponentKey>(key: Key, ...requires: ComponentKey[]): Definition<Key> {
-  return { requires: () => requires, homes: () => ["kubeflow"], build: (_, { upstream }) => ({ objects: upstream.objectsOf(key) }) };
+  return {
+    requires: () => requires,
+    homes: () => ["kubeflow"],
+    build: (_, { upstream }) => ({ objects: upstream.objectsOf(key) }),
+  };
 }
 
-export function homeOf(settings: { namespace?: string; createNamespace?: boolean; existing?: object }, fallback: string): string[] {
+export function homeOf(
+  settings: { namespace?: string; createNamespace?: boolean; existing?: object },
+  fallback: string,
+): string[] {
   return settings.existing || settings.createNamespace === false ? [] : [settings.namespace ?? fallback];
 }
 
@@ -57,7 +64,10 @@ export function contractOf(objects: readonly Manifest[]): Manifest[] {
 export function mustFind(objects: readonly Manifest[], kind: string, name: string): Manifest {
   const found = findObject(objects, kind, name);
   if (found) return found;
-  throw new KubeflowError(`This release has no ${kind} called ${name}, which the library must change.`, "Switch its component off, and install it with `overlays`.");
+  throw new KubeflowError(
+    `This release has no ${kind} called ${name}, which the library must change.`,
+    "Switch its component off, and install it with `overlays`.",
+  );
 }
 
 export function firstContainer(objects: readonly Manifest[], deployment: string): Loose {

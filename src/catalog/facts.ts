@@ -12,25 +12,67 @@ function deployments(...names: string[]): Pattern[] {
   return names.map((name): Pattern => `Deployment/${name}`);
 }
 
-const onWrite = (group: string, resource: string): object[] => [{ apiGroups: [group], apiVersions: ["*"], operations: ["CREATE", "UPDATE"], resources: [resource] }];
+const onWrite = (group: string, resource: string): object[] => [
+  { apiGroups: [group], apiVersions: ["*"], operations: ["CREATE", "UPDATE"], resources: [resource] },
+];
 
 export const FACTS: Facts = {
   orderings: [
-    ...before(server("istiod"), deployments("istio-ingressgateway", "cluster-local-gateway"), "configures it and writes its root certificate"),
-    ...before(["ConfigMap/istio", "ConfigMap/istio-sidecar-injector"], deployments("istiod"), "is what it reads through the API as it starts"),
-    ...before(["ConfigMap/*", "Secret/*"], deployments("activator", "autoscaler", "controller", "webhook", "net-istio-controller", "net-istio-webhook"), "is what Knative reads through the API as it starts"),
+    ...before(
+      server("istiod"),
+      deployments("istio-ingressgateway", "cluster-local-gateway"),
+      "configures it and writes its root certificate",
+    ),
+    ...before(
+      ["ConfigMap/istio", "ConfigMap/istio-sidecar-injector"],
+      deployments("istiod"),
+      "is what it reads through the API as it starts",
+    ),
+    ...before(
+      ["ConfigMap/*", "Secret/*"],
+      deployments("activator", "autoscaler", "controller", "webhook", "net-istio-controller", "net-istio-webhook"),
+      "is what Knative reads through the API as it starts",
+    ),
     ...before(["Service/autoscaler"], deployments("activator"), "is what it reports to before it turns Ready"),
-    ...before(["ConfigMap/inferenceservice-config"], deployments("kserve-controller-manager", "kserve-localmodel-controller-manager", "llmisvc-controller-manager"), "is what it reads through the API as it starts"),
-    ...before(["ConfigMap/workflow-controller-configmap"], deployments("workflow-controller"), "is what it reads through the API as it starts"),
-    ...before(server("mysql"), deployments("ml-pipeline", "metadata-grpc-deployment", "cache-server"), "is its database"),
+    ...before(
+      ["ConfigMap/inferenceservice-config"],
+      deployments("kserve-controller-manager", "kserve-localmodel-controller-manager", "llmisvc-controller-manager"),
+      "is what it reads through the API as it starts",
+    ),
+    ...before(
+      ["ConfigMap/workflow-controller-configmap"],
+      deployments("workflow-controller"),
+      "is what it reads through the API as it starts",
+    ),
+    ...before(
+      server("mysql"),
+      deployments("ml-pipeline", "metadata-grpc-deployment", "cache-server"),
+      "is its database",
+    ),
     ...before(server("seaweedfs"), deployments("ml-pipeline"), "is its object store"),
-    ...before(["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"], deployments("mysql"), "lets clients through the mesh to it"),
-    ...before(["AuthorizationPolicy/seaweedfs-service", "DestinationRule/ml-pipeline-seaweedfs"], deployments("seaweedfs"), "lets clients through the mesh to it"),
-    ...before(server("kubeflow-pipelines-profile-controller"), ["DecoratorController/kubeflow-pipelines-profile-controller"], "answers its hook"),
+    ...before(
+      ["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"],
+      deployments("mysql"),
+      "lets clients through the mesh to it",
+    ),
+    ...before(
+      ["AuthorizationPolicy/seaweedfs-service", "DestinationRule/ml-pipeline-seaweedfs"],
+      deployments("seaweedfs"),
+      "lets clients through the mesh to it",
+    ),
+    ...before(
+      server("kubeflow-pipelines-profile-controller"),
+      ["DecoratorController/kubeflow-pipelines-profile-controller"],
+      "answers its hook",
+    ),
     ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ...before(server("katib-mysql"), deployments("katib-db-manager"), "is its database"),
     ...before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
-    ...before(["ResourceFlavor/*", "Cohort/*"], ["ClusterQueue/*"], "may be in use by it, and cannot be deleted until it is gone"),
+    ...before(
+      ["ResourceFlavor/*", "Cohort/*"],
+      ["ClusterQueue/*"],
+      "may be in use by it, and cannot be deleted until it is gone",
+    ),
   ],
   lateRules: {
     "config.webhook.serving.knative.dev": onWrite("", "configmaps"),

@@ -31,9 +31,23 @@ const CLAIMS: Claim[] = [
   { overlays: /^applications\/pipeline\//, owner: "pipelines" },
   { overlays: /^applications\/katib\//, owner: "katib" },
   { overlays: /^applications\/centraldashboard\//, owner: "dashboard" },
-  { overlays: /^applications\/dashboard\//, owner: "dashboard", except: [[/^profiles/, "profiles"], [/^poddefaults/, "notebooks"]] },
+  {
+    overlays: /^applications\/dashboard\//,
+    owner: "dashboard",
+    except: [
+      [/^profiles/, "profiles"],
+      [/^poddefaults/, "notebooks"],
+    ],
+  },
   { overlays: /^applications\/(admission-webhook|jupyter)\//, owner: "notebooks" },
-  { overlays: /^applications\/notebooks-v1\//, owner: "notebooks", except: [[/^tensorboard/, "tensorboards"], [/^(volumes|pvcviewer)/, "volumes"]] },
+  {
+    overlays: /^applications\/notebooks-v1\//,
+    owner: "notebooks",
+    except: [
+      [/^tensorboard/, "tensorboards"],
+      [/^(volumes|pvcviewer)/, "volumes"],
+    ],
+  },
   { overlays: /^applications\/(pvcviewer-controller|volumes-web-app)\//, owner: "volumes" },
   { overlays: /^applications\/tensorboard\//, owner: "tensorboards" },
   { overlays: /^applications\/trainer\//, owner: "trainer", except: [[isJobSet, "jobset"]] },
@@ -65,6 +79,8 @@ export function ownersOf(overlay: string): ComponentKey[] {
 
 export function ownerOf(overlay: string, object: Manifest): ComponentKey | undefined {
   const claim = CLAIMS.find(({ overlays }) => overlays.test(`${overlay}/`));
-  const exception = claim?.except?.find(([test]) => (test instanceof RegExp ? test.test(object.metadata.name) : test(object)));
+  const exception = claim?.except?.find(([test]) =>
+    test instanceof RegExp ? test.test(object.metadata.name) : test(object),
+  );
   return exception?.[1] ?? claim?.owner;
 }

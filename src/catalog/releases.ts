@@ -23,7 +23,11 @@ export function lockFor({ release = DEFAULT_RELEASE, lock }: { release?: string;
 
 /** Trainer 2.1 is not among these, because the default release carries it. */
 export function trainerBase(version: "2.2" | "2.3"): Remote {
-  return { repository: "kubeflow/trainer", ref: TRAINER_VERSIONS[version], path: "manifests/overlays/kubeflow-platform" };
+  return {
+    repository: "kubeflow/trainer",
+    ref: TRAINER_VERSIONS[version],
+    path: "manifests/overlays/kubeflow-platform",
+  };
 }
 
 export function kueueBase(version: KueueVersion): Remote {

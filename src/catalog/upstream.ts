@@ -30,7 +30,10 @@ export class Upstream {
     const [listed, unlisted] = [example, optional].map((paths) => paths.filter((path) => ownersOf(path).includes(key)));
     const paths = listed.length > 0 ? listed : unlisted;
     if (paths.length === 0) {
-      throw new KubeflowError(`components.${key}: ${repositories[0].name}@${repositories[0].ref} has no overlay for it.`, `Set \`components.${key}\` to false.`);
+      throw new KubeflowError(
+        `components.${key}: ${repositories[0].name}@${repositories[0].ref} has no overlay for it.`,
+        `Set \`components.${key}\` to false.`,
+      );
     }
     return paths.flatMap((path) => this.take(renderer, renderer.at(path), (object) => ownerOf(path, object) === key));
   }
@@ -70,6 +73,9 @@ export class Upstream {
   private take(renderer: LockedRenderer, base: Remote, filter: Filter = () => true): Manifest[] {
     this.used.push({ renderer, base });
     const where = (object: Manifest): string => locate(object, renderer.closureOf(base).files, base.path);
-    return renderer.render(base).filter(filter).map((object) => this.adopt({ object, where: () => where(object) }));
+    return renderer
+      .render(base)
+      .filter(filter)
+      .map((object) => this.adopt({ object, where: () => where(object) }));
   }
 }

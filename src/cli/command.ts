@@ -32,7 +32,10 @@ export interface Loaded {
 
 /** With no file, the defaults: the whole platform. */
 export function load(file: Flags[string]): Loaded {
-  return composePlatform(typeof file === "string" ? readConfigFile(file) : {}, typeof file === "string" ? file : "The default configuration");
+  return composePlatform(
+    typeof file === "string" ? readConfigFile(file) : {},
+    typeof file === "string" ? file : "The default configuration",
+  );
 }
 
 export function warn(...warnings: readonly string[]): void {
@@ -49,20 +52,37 @@ export function printJson(data: unknown): void {
 
 export function table(rows: readonly (readonly string[])[]): string {
   const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at].length))) ?? [];
-  return rows.map((row) => row.map((cell, at) => cell.padEnd(widths[at])).join("  ").trimEnd()).join("\n");
+  return rows
+    .map((row) =>
+      row
+        .map((cell, at) => cell.padEnd(widths[at]))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
 }
 
 /** Runs `use` on the cluster that the flags name, or else the config, or else kubectl's. */
-export async function withCluster<T>({ blueprint, bindings }: Loaded, flags: Flags, use: (cluster: Cluster) => Promise<T>): Promise<T> {
+export async function withCluster<T>(
+  { blueprint, bindings }: Loaded,
+  flags: Flags,
+  use: (cluster: Cluster) => Promise<T>,
+): Promise<T> {
   const [reference] = placeholdersIn(blueprint.common.kubeconfig ?? "");
   const kubeconfig = flags.kubeconfig ?? (reference && bindings.get(reference.name)?.value);
   if (kubeconfig !== undefined && typeof kubeconfig !== "string") {
-    throw new KubeflowError("kubeconfig: is encrypted in this file, and only Pulumi can read it.", "Pass --kubeconfig FILE.");
+    throw new KubeflowError(
+      "kubeconfig: is encrypted in this file, and only Pulumi can read it.",
+      "Pass --kubeconfig FILE.",
+    );
   }
   const connection = await connect({ kubeconfig, context: flags.context as string | undefined });
   try {
     return await use(new Cluster(connection, blueprint.plan.index.kinds));
   } catch (error) {
-    throw new KubeflowError(`The cluster at ${connection.server} cannot be read: ${messageOf(error)}`, "Check --kubeconfig and --context.");
+    throw new KubeflowError(
+      `The cluster at ${connection.server} cannot be read: ${messageOf(error)}`,
+      "Check --kubeconfig and --context.",
+    );
   }
 }

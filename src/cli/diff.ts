@@ -17,11 +17,13 @@ function loadFrom(folder: string, file: string): Loaded {
 
 export const diff: Command = {
   usage: "BASE (HEAD | --config HEAD) [--base-dir DIR] [--json]",
-  summary: "Compare two configurations, with no cluster or credentials, as Markdown. Paths in BASE start from --base-dir.",
+  summary:
+    "Compare two configurations, with no cluster or credentials, as Markdown. Paths in BASE start from --base-dir.",
   options: { ...CONFIG, ...JSON_FLAG, "base-dir": { type: "string", default: "." } },
   positionals: [1, 2],
   run(flags, [base, head]) {
-    if ((head === undefined) === (flags.config === undefined)) throw new KubeflowError("Give the new configuration once: as the second file, or as --config.");
+    if ((head === undefined) === (flags.config === undefined))
+      throw new KubeflowError("Give the new configuration once: as the second file, or as --config.");
     const changes = changesBetween(loadFrom(String(flags["base-dir"]), base), load(head ?? flags.config));
     if (flags.json) printJson({ changes });
     else print(toMarkdown(changes));

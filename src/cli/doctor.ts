@@ -9,13 +9,28 @@ export const doctor: Command = {
   async run(flags) {
     const loaded = load(flags.config);
     const { blueprint } = loaded;
-    const resolve = (text: string): Promise<string | undefined> => Promise.resolve(placeholdersIn(text).length > 0 ? undefined : text);
+    const resolve = (text: string): Promise<string | undefined> =>
+      Promise.resolve(placeholdersIn(text).length > 0 ? undefined : text);
     const { findings } = await withCluster(loaded, flags, (cluster) => preflight({ cluster, blueprint, resolve }));
-    const [errors, warnings] = (["error", "warning"] as const).map((wanted) => findings.filter(({ severity }) => severity === wanted));
-    const section = (title: string, list: typeof findings): string[] => (list.length > 0 ? [title, ...list.map(describeFinding)] : []);
+    const [errors, warnings] = (["error", "warning"] as const).map((wanted) =>
+      findings.filter(({ severity }) => severity === wanted),
+    );
+    const section = (title: string, list: typeof findings): string[] =>
+      list.length > 0 ? [title, ...list.map(describeFinding)] : [];
     warn(...blueprint.warnings);
-    if (flags.json) printJson({ ok: errors.length === 0, findings: findings.map(({ severity, check, problem, fix }) => ({ severity, check, problem, fix })) });
-    else print([...section("Problems:", errors), ...section("Warnings:", warnings), ...(errors.length > 0 ? [] : ["The cluster is ready for this configuration."])].join("\n"));
+    if (flags.json)
+      printJson({
+        ok: errors.length === 0,
+        findings: findings.map(({ severity, check, problem, fix }) => ({ severity, check, problem, fix })),
+      });
+    else
+      print(
+        [
+          ...section("Problems:", errors),
+          ...section("Warnings:", warnings),
+          ...(errors.length > 0 ? [] : ["The cluster is ready for this configuration."]),
+        ].join("\n"),
+      );
     return errors.length > 0 ? 1 : 0;
   },
 };

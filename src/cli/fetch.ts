@@ -23,7 +23,9 @@ export const fetch: Command = {
           written.add(join(name, commit, path));
         }
         const refs = join(out, name, "refs");
-        const lines = unique([...(readIfPresent(refs)?.toString().split("\n") ?? []), `${commit} ${ref}`]).filter(Boolean);
+        const lines = unique([...(readIfPresent(refs)?.toString().split("\n") ?? []), `${commit} ${ref}`]).filter(
+          Boolean,
+        );
         if (paths.length > 0) writeAtomically(refs, `${lines.join("\n")}\n`);
       }
     }

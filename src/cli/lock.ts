@@ -13,11 +13,24 @@ export const lock: Command = {
   run({ repo = DISTRIBUTION, out, json }, [ref]) {
     const { lock: content, warnings } = lockDistribution(String(repo), ref, OPTIONAL_OVERLAYS);
     const unknown = content.example.filter((path) => ownersOf(path).length === 0);
-    warn(...warnings, ...unknown.map((path) => `${path} belongs to no component. The all-in-one preset installs it, in order.`));
+    warn(
+      ...warnings,
+      ...unknown.map((path) => `${path} belongs to no component. The all-in-one preset installs it, in order.`),
+    );
     if (!out) return print(formatLock(content));
     writeAtomically(String(out), formatLock(content));
-    const repositories = content.repositories.map(({ name, ref: tag, commit, files }) => ({ name, ref: tag, commit, files: Object.keys(files).length }));
+    const repositories = content.repositories.map(({ name, ref: tag, commit, files }) => ({
+      name,
+      ref: tag,
+      commit,
+      files: Object.keys(files).length,
+    }));
     if (json) return printJson({ file: out, repositories, incomplete: content.incomplete });
-    print([`Wrote ${out}:`, ...repositories.map((each) => `  ${each.name}@${each.ref} ${each.commit} (${each.files} files)`)].join("\n"));
+    print(
+      [
+        `Wrote ${out}:`,
+        ...repositories.map((each) => `  ${each.name}@${each.ref} ${each.commit} (${each.files} files)`),
+      ].join("\n"),
+    );
   },
 };

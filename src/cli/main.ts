@@ -23,14 +23,20 @@ function help(): string {
 
 async function main([name, ...args]: string[]): Promise<number | void> {
   if (name === "--help" || name === "-h" || name === "help") return print(help());
-  if (name === "--version") return print((await import("node:module")).createRequire(__filename)("../../package.json").version);
+  if (name === "--version")
+    return print((await import("node:module")).createRequire(__filename)("../../package.json").version);
   if (!name) throw new UsageError(help());
-  if (!Object.hasOwn(COMMANDS, name)) throw new UsageError(`There is no command "${name}". ${suggest(name, Object.keys(COMMANDS))}`);
+  if (!Object.hasOwn(COMMANDS, name))
+    throw new UsageError(`There is no command "${name}". ${suggest(name, Object.keys(COMMANDS))}`);
   const { usage, summary, options, positionals: [least, most] = [0, 0], run } = COMMANDS[name];
   const line = `Usage: pulumi-kubeflow ${name} ${usage}`;
   let parsed: { values: object; positionals: string[] };
   try {
-    parsed = parseArgs({ args, options: { ...options, help: { type: "boolean", short: "h" } }, allowPositionals: true });
+    parsed = parseArgs({
+      args,
+      options: { ...options, help: { type: "boolean", short: "h" } },
+      allowPositionals: true,
+    });
   } catch (error) {
     throw new UsageError(`${messageOf(error).split(". ")[0]}.\n${line}`);
   }
@@ -45,7 +51,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.
 main(process.argv.slice(2)).then(
   (code) => (process.exitCode = code ?? 0),
   (error: unknown) => {
-    const isExpected = error instanceof KubeflowError || error instanceof UsageError || (error instanceof Error && "syscall" in error);
+    const isExpected =
+      error instanceof KubeflowError || error instanceof UsageError || (error instanceof Error && "syscall" in error);
     console.error(isExpected ? messageOf(error) : error);
     process.exitCode = error instanceof UsageError ? BAD_USAGE : 1;
   },

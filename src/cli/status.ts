@@ -6,7 +6,8 @@ const MOST_PROBLEMS = 5;
 
 export const status: Command = {
   usage: "[--config FILE] [--kubeconfig FILE] [--context NAME] [--json]",
-  summary: "Show each component's health, Kueue's integrations, and what a destroy would take. Exits 1 if a component is unwell.",
+  summary:
+    "Show each component's health, Kueue's integrations, and what a destroy would take. Exits 1 if a component is unwell.",
   options: { ...CONFIG, ...JSON_FLAG, ...CLUSTER_FLAGS },
   async run(flags) {
     const loaded = load(flags.config);
@@ -17,20 +18,34 @@ export const status: Command = {
       usersObjects: await usersObjectsAtRisk(cluster, blueprint),
     }));
     const healthy = components.every((component) => component.healthy);
-    const section = (heading: string[], rows: string[][]): string[] => (rows.length > 0 ? [table([heading, ...rows])] : []);
-    const shown = (problems: string[]): string[] => [...problems.slice(0, MOST_PROBLEMS), ...(problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more`] : [])];
+    const section = (heading: string[], rows: string[][]): string[] =>
+      rows.length > 0 ? [table([heading, ...rows])] : [];
+    const shown = (problems: string[]): string[] => [
+      ...problems.slice(0, MOST_PROBLEMS),
+      ...(problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more`] : []),
+    ];
     const sections = [
       ...section(
         ["COMPONENT", "HEALTH", ""],
         components.flatMap(({ name, problems }) =>
-          problems.length === 0 ? [[name, "healthy", ""]] : shown(problems).map((problem, at) => (at === 0 ? [name, "unwell", problem] : ["", "", problem])),
+          problems.length === 0
+            ? [[name, "healthy", ""]]
+            : shown(problems).map((problem, at) => (at === 0 ? [name, "unwell", problem] : ["", "", problem])),
         ),
       ),
       ...section(
         ["INTEGRATION", "STATUS", "REASON", "MISSING CRDS"],
-        Object.entries(integrations).map(([name, condition]) => [name, String(condition.status), condition.reason, condition.missingCrds.join(", ")]),
+        Object.entries(integrations).map(([name, condition]) => [
+          name,
+          String(condition.status),
+          condition.reason,
+          condition.missingCrds.join(", "),
+        ]),
       ),
-      ...section(["A DESTROY WOULD TAKE", "WITH", "AND WAIT FOR"], usersObjects.map((each) => [each.id, each.with, each.finalizers.join(", ")])),
+      ...section(
+        ["A DESTROY WOULD TAKE", "WITH", "AND WAIT FOR"],
+        usersObjects.map((each) => [each.id, each.with, each.finalizers.join(", ")]),
+      ),
     ];
     if (flags.json) printJson({ healthy, components, integrations, usersObjects });
     else print(sections.join("\n\n"));

@@ -24,7 +24,9 @@ export function named(kind: Kind, name: string, namespace?: string): Manifest {
 
 /** The kind that a live or declared definition serves. */
 export function kindOf({ spec }: Manifest): Kind {
-  const version = spec.versions.find((each: Loose) => each.storage && each.served) ?? spec.versions.find((each: Loose) => each.served);
+  const version =
+    spec.versions.find((each: Loose) => each.storage && each.served) ??
+    spec.versions.find((each: Loose) => each.served);
   return { apiVersion: `${spec.group}/${version?.name}`, kind: spec.names.kind, plural: spec.names.plural };
 }
 
@@ -71,6 +73,9 @@ export class Cluster {
   }
 
   dryRun(object: Manifest): Promise<Reply> {
-    return this.connection.send(`${this.collectionPath(object, object.metadata.namespace)}?dryRun=All`, { method: "POST", body: object });
+    return this.connection.send(`${this.collectionPath(object, object.metadata.namespace)}?dryRun=All`, {
+      method: "POST",
+      body: object,
+    });
   }
 }

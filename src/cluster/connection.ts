@@ -43,21 +43,35 @@ export async function connect({ kubeconfig, context, cluster }: Address): Promis
     else config.loadFromDefault();
   } catch (error) {
     // A parser's message quotes the text, and a kubeconfig holds credentials.
-    throw unreadable((error as NodeJS.ErrnoException).code === "ENOENT" ? "There is no such file." : "It is not a valid kubeconfig.");
+    throw unreadable(
+      (error as NodeJS.ErrnoException).code === "ENOENT" ? "There is no such file." : "It is not a valid kubeconfig.",
+    );
   }
   if (context) config.setCurrentContext(context);
   config.contexts = config.contexts.map((each) => ({ ...each, cluster: cluster || each.cluster }));
   const server = config.getCurrentCluster()?.server;
   // With no kubeconfig at all, the client invents this entry.
-  if (!server || config.getCurrentContext() === "loaded-context") throw unreadable(`It names no cluster${context ? ` for the context ${context}` : ""}.`);
+  if (!server || config.getCurrentContext() === "loaded-context")
+    throw unreadable(`It names no cluster${context ? ` for the context ${context}` : ""}.`);
 
   let pooled: { certificate: string; agent?: Agent } | undefined;
   const send = async (path: string, { method = "GET", body, headers }: Request = {}): Promise<Reply> => {
-    const options: RequestOptions = { method, headers: { accept: "application/json", "content-type": "application/json", "user-agent": "pulumi-kubeflow", ...headers } };
+    const options: RequestOptions = {
+      method,
+      headers: {
+        accept: "application/json",
+        "content-type": "application/json",
+        "user-agent": "pulumi-kubeflow",
+        ...headers,
+      },
+    };
     // On every request, since a token from an exec plugin can expire during a long wait.
     await config.applyToHTTPSOptions(options);
     if (pooled?.certificate !== String(options.cert)) {
-      pooled = { certificate: String(options.cert), agent: Object.assign(options.agent as Agent, { keepAlive: true, maxSockets: 16 }) };
+      pooled = {
+        certificate: String(options.cert),
+        agent: Object.assign(options.agent as Agent, { keepAlive: true, maxSockets: 16 }),
+      };
     }
     return exchange(server.replace(/\/$/, "") + path, { ...options, agent: pooled.agent }, body);
   };
@@ -73,12 +87,16 @@ function unreadable(cause: string): KubeflowError {
 
 function exchange(url: string, options: RequestOptions, body: unknown): Promise<Reply> {
   return new Promise((resolve, reject) => {
-    const request = (url.startsWith("https:") ? secureRequest : plainRequest)(url, { ...options, timeout: REQUEST_TIMEOUT_MS }, (response) => {
-      const isJson = response.headers["content-type"]?.includes("json");
-      text(response)
-        .then((content) => resolve({ status: response.statusCode!, body: isJson ? JSON.parse(content) : content }))
-        .catch(reject);
-    });
+    const request = (url.startsWith("https:") ? secureRequest : plainRequest)(
+      url,
+      { ...options, timeout: REQUEST_TIMEOUT_MS },
+      (response) => {
+        const isJson = response.headers["content-type"]?.includes("json");
+        text(response)
+          .then((content) => resolve({ status: response.statusCode!, body: isJson ? JSON.parse(content) : content }))
+          .catch(reject);
+      },
+    );
     request.on("timeout", () => request.destroy(new Error("the request timed out")));
     request.on("error", (error: NodeJS.ErrnoException) => {
       // The server may close an idle connection just as it is used again.

@@ -13,12 +13,18 @@ const NEXT_STEPS: [RegExp, string][] = [
   [/untolerated taint/, "Lift the taint, or add a toleration under `scheduling.tolerations`"],
   [/Insufficient |Too many pods/, "Add capacity, or lower the requests under `scheduling.resources`"],
   [/didn't match Pod's node affinity/, "Label a node, or change `scheduling.nodeSelector`"],
-  [/PersistentVolumeClaim|persistent volumes/, "Give the cluster a default storage class that can provision, or set `storage.className`"],
+  [
+    /PersistentVolumeClaim|persistent volumes/,
+    "Give the cluster a default storage class that can provision, or set `storage.className`",
+  ],
   [/InvalidImageName|ImagePull|ErrImage/, "Correct the image, or give its registry and credentials under `images`"],
   [/PodSecurity|denied|forbidden/, "Change the pod with `patches`, or ask the policy's owner for an exception"],
   [/OOMKilled/, "Raise the memory limit under `scheduling.resources`"],
   [/CrashLoopBackOff|exited with/, "Fix what the log shows"],
-  [/failed calling webhook/, "Check that the API server can reach the webhook's pod: network policies, and on a private cluster the firewall"],
+  [
+    /failed calling webhook/,
+    "Check that the API server can reach the webhook's pod: network policies, and on a private cluster the firewall",
+  ],
 ];
 
 export function nextStep(evidence: readonly string[]): string {
@@ -58,16 +64,23 @@ function describePod(pod: Manifest): string[] {
   const scheduling = conditionOf(pod, "PodScheduled");
   const reasons = [
     ...(scheduling?.status === "False" ? [scheduling.message ?? scheduling.reason] : []),
-    ...statusesOf(pod).filter(({ ready }) => !ready).map(describeContainer),
+    ...statusesOf(pod)
+      .filter(({ ready }) => !ready)
+      .map(describeContainer),
   ];
   const { namespace, name } = pod.metadata;
-  return [`Pod ${namespace}/${name} is ${pod.status?.phase}${isReady(pod) ? " and Ready" : ""}${reasons.length > 0 ? ":" : "."}`, ...reasons.map(indent)];
+  return [
+    `Pod ${namespace}/${name} is ${pod.status?.phase}${isReady(pod) ? " and Ready" : ""}${reasons.length > 0 ? ":" : "."}`,
+    ...reasons.map(indent),
+  ];
 }
 
 function describeContainer({ name, state, lastState, restartCount }: Loose): string {
   const { reason = "running, but not ready", message } = state?.waiting ?? state?.terminated ?? {};
   const exit = state?.terminated ?? lastState?.terminated;
-  const history = exit ? ` It exited with ${exit.exitCode} (${exit.reason}), and has restarted ${restartCount} times.` : "";
+  const history = exit
+    ? ` It exited with ${exit.exitCode} (${exit.reason}), and has restarted ${restartCount} times.`
+    : "";
   return `${name}: ${reason}${message ? `: ${message}` : "."}${history}`;
 }
 
@@ -78,7 +91,9 @@ async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string
   const isTolerated = (taint: Loose): boolean =>
     pod.spec.tolerations?.some(
       ({ key, operator, value = "", effect }: Loose) =>
-        (!key || key === taint.key) && (!effect || effect === taint.effect) && (operator === "Exists" || value === (taint.value ?? "")),
+        (!key || key === taint.key) &&
+        (!effect || effect === taint.effect) &&
+        (operator === "Exists" || value === (taint.value ?? "")),
     );
   const taints = (await cluster.list(core("Node"))).flatMap(({ spec }): Loose[] => spec?.taints ?? []);
   const names = taints
@@ -89,7 +104,9 @@ async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string
 
 async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<string[]> {
   const lists = await Promise.all(
-    objects.map(({ metadata }) => cluster.list(core("Event"), metadata.namespace, { fieldSelector: `involvedObject.uid=${metadata.uid}` })),
+    objects.map(({ metadata }) =>
+      cluster.list(core("Event"), metadata.namespace, { fieldSelector: `involvedObject.uid=${metadata.uid}` }),
+    ),
   );
   const time = (event: Loose): string => event.lastTimestamp ?? event.eventTime ?? "";
   const events = lists.flat().sort((left, right) => compareText(time(left), time(right)));
@@ -100,9 +117,17 @@ async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<stri
 async function lastLogLines(cluster: Cluster, pod: Manifest): Promise<string[]> {
   const started = statusesOf(pod).filter(hasRun);
   const container = started.find(({ ready }) => !ready) ?? started[started.length - 1];
-  const query = new URLSearchParams({ container: container.name, tailLines: LOG_LINES, previous: String(Boolean(container.state?.waiting)) });
-  const { status, body } = await cluster.connection.send(`${cluster.pathOf(pod)}/log?${query}`, { headers: { accept: "*/*" } });
+  const query = new URLSearchParams({
+    container: container.name,
+    tailLines: LOG_LINES,
+    previous: String(Boolean(container.state?.waiting)),
+  });
+  const { status, body } = await cluster.connection.send(`${cluster.pathOf(pod)}/log?${query}`, {
+    headers: { accept: "*/*" },
+  });
   if (status !== 200) return [`The log of ${container.name} could not be read: ${body?.message ?? status}`];
   const lines = String(body).split("\n").filter(Boolean);
-  return lines.length > 0 ? [`Last log lines of ${container.name}:`, ...lines.map((line) => indent(line.slice(0, 400)))] : [`The log of ${container.name} is empty.`];
+  return lines.length > 0
+    ? [`Last log lines of ${container.name}:`, ...lines.map((line) => indent(line.slice(0, 400)))]
+    : [`The log of ${container.name} is empty.`];
 }

@@ -19,14 +19,26 @@ export interface Health {
 /** Judges each component as an install does, with one look in place of a wait. */
 export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<Health[]> {
   const { steps, index } = blueprint.plan;
-  const inventory = await Inventory.take(cluster, steps.map(({ object }) => object));
+  const inventory = await Inventory.take(
+    cluster,
+    steps.map(({ object }) => object),
+  );
   const judge = async (object: Manifest): Promise<string[]> => {
     if (!inventory.find(object)) return [`${idOf(object)} is missing`];
     const live = hasReadiness(object) && (await cluster.get(object));
-    const verdict = !live ? undefined : live.spec?.replicas === 0 && object.spec?.replicas !== 0 ? notYet("it is scaled to zero") : readinessOf(object, live);
+    const verdict = !live
+      ? undefined
+      : live.spec?.replicas === 0 && object.spec?.replicas !== 0
+        ? notYet("it is scaled to zero")
+        : readinessOf(object, live);
     return !verdict || verdict.ok ? [] : [`${idOf(object)}: ${verdict.why}`];
   };
-  const components = [...groupBy(steps.filter(({ external, object }) => !external || isDefinition(object)), ({ component }) => component)];
+  const components = [
+    ...groupBy(
+      steps.filter(({ external, object }) => !external || isDefinition(object)),
+      ({ component }) => component,
+    ),
+  ];
   return Promise.all(
     components.map(async ([name, members]) => {
       const objects = members.map(({ object }) => object);

@@ -24,17 +24,27 @@ export function withDisabled(watched: readonly Integration[]): Integration[] {
 }
 
 /** `isLeaving` tells which live CRDs of a disabled integration the present run will delete. */
-export async function observeIntegrations(cluster: Cluster, watched: readonly Integration[], isLeaving: (crd: Manifest) => boolean = () => false): Promise<Observation> {
+export async function observeIntegrations(
+  cluster: Cluster,
+  watched: readonly Integration[],
+  isLeaving: (crd: Manifest) => boolean = () => false,
+): Promise<Observation> {
   const observation: Observation = { conditions: {}, arrivals: {} };
   for (const integration of withDisabled(watched)) {
     const { name, crds, frameworks } = integration;
     const isOn = watched.includes(integration);
     const live = await Promise.all(crds.map((crd) => cluster.get(named(CRD, crd))));
     const isUsable = (crd?: Manifest): boolean =>
-      conditionOf(crd, "Established")?.status === "True" && !crd!.metadata.deletionTimestamp && (isOn || !isLeaving(crd!));
+      conditionOf(crd, "Established")?.status === "True" &&
+      !crd!.metadata.deletionTimestamp &&
+      (isOn || !isLeaving(crd!));
     const missingCrds = crds.filter((_, at) => !isUsable(live[at]));
     const status = isOn && missingCrds.length === 0;
-    observation.conditions[name] = { status, reason: status ? "Available" : isOn ? "CrdsMissing" : "NotEnabled", missingCrds };
+    observation.conditions[name] = {
+      status,
+      reason: status ? "Available" : isOn ? "CrdsMissing" : "NotEnabled",
+      missingCrds,
+    };
     if (status) observation.arrivals[name] = fingerprint([frameworks, live.map((crd) => crd!.metadata.uid)]);
   }
   return observation;
@@ -51,5 +61,8 @@ export interface Roll {
 /** The revision moves only when an integration is available that was not, or not with these CRDs, at the last run. */
 export function nextRoll(previous: Roll | undefined, arrivals: Record<string, string>): Roll {
   const hasArrival = Object.entries(arrivals).some(([name, mark]) => previous?.arrivals[name] !== mark);
-  return { arrivals, revision: previous && !hasArrival ? previous.revision : fingerprint([previous?.revision, arrivals]) };
+  return {
+    arrivals,
+    revision: previous && !hasArrival ? previous.revision : fingerprint([previous?.revision, arrivals]),
+  };
 }

@@ -7,14 +7,29 @@ const SEEN = `${PREFIX}/secret-version`;
  * Some controllers write their certificate into a Secret that they mount, and then wait for it to appear, which takes
  * the kubelet up to two minutes. Any change to the pod makes the kubelet refresh its volumes at once.
  */
-export async function refreshMounts(cluster: Cluster, pods: readonly Manifest[], secrets: readonly string[]): Promise<void> {
+export async function refreshMounts(
+  cluster: Cluster,
+  pods: readonly Manifest[],
+  secrets: readonly string[],
+): Promise<void> {
   for (const pod of pods.filter(({ status }) => secrets.length > 0 && status?.phase === "Running")) {
     const { namespace, annotations } = pod.metadata;
-    const lists = await Promise.all(secrets.map((name) => cluster.listMetadata(core("Secret"), namespace, { fieldSelector: `metadata.name=${name}` })));
-    const version = lists.flat().map(({ metadata }) => metadata.resourceVersion).join();
+    const lists = await Promise.all(
+      secrets.map((name) =>
+        cluster.listMetadata(core("Secret"), namespace, { fieldSelector: `metadata.name=${name}` }),
+      ),
+    );
+    const version = lists
+      .flat()
+      .map(({ metadata }) => metadata.resourceVersion)
+      .join();
     if (annotations?.[SEEN] === version) continue;
     const body = { metadata: { annotations: { [SEEN]: version } } };
     // The reply does not matter: without the right to patch pods, the wait is only longer.
-    await cluster.connection.send(cluster.pathOf(pod), { method: "PATCH", body, headers: { "content-type": "application/merge-patch+json" } });
+    await cluster.connection.send(cluster.pathOf(pod), {
+      method: "PATCH",
+      body,
+      headers: { "content-type": "application/merge-patch+json" },
+    });
   }
 }

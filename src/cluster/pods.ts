@@ -17,14 +17,24 @@ export async function currentPods(cluster: Cluster, workload: Manifest): Promise
   const query = { labelSelector: selectorQuery(spec.selector) };
   const isOwnedBy = (owner: Manifest | undefined, { metadata: { ownerReferences } }: Manifest): boolean =>
     ownerReferences?.some(({ uid }: Loose) => uid === owner?.metadata.uid);
-  const sets = workload.kind === "Deployment" ? await cluster.list({ apiVersion: "apps/v1", kind: "ReplicaSet" }, metadata.namespace, query) : undefined;
-  const creator = sets ? sets.find((set) => isOwnedBy(workload, set) && set.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION]) : workload;
+  const sets =
+    workload.kind === "Deployment"
+      ? await cluster.list({ apiVersion: "apps/v1", kind: "ReplicaSet" }, metadata.namespace, query)
+      : undefined;
+  const creator = sets
+    ? sets.find(
+        (set) => isOwnedBy(workload, set) && set.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION],
+      )
+    : workload;
   const isCurrent = ({ metadata: { labels } }: Manifest): boolean => {
     if (workload.kind === "StatefulSet") return labels?.["controller-revision-hash"] === status?.updateRevision;
     return labels?.["pod-template-generation"] === metadata.annotations?.["deprecated.daemonset.template.generation"];
   };
   const pods = await cluster.list(core("Pod"), metadata.namespace, query);
-  return { creator, pods: pods.filter((pod) => isOwnedBy(creator, pod) && isCurrent(pod) && !pod.metadata.deletionTimestamp) };
+  return {
+    creator,
+    pods: pods.filter((pod) => isOwnedBy(creator, pod) && isCurrent(pod) && !pod.metadata.deletionTimestamp),
+  };
 }
 
 export function statusesOf(pod: Manifest): Loose[] {
@@ -32,7 +42,8 @@ export function statusesOf(pod: Manifest): Loose[] {
 }
 
 /** An admission verdict that retrying will not change. */
-export const DENIAL = /violates PodSecurity|denied the request|denied request|unable to validate against any security context/;
+export const DENIAL =
+  /violates PodSecurity|denied the request|denied request|unable to validate against any security context/;
 
 const FINAL_REASONS = ["InvalidImageName", "ErrImageNeverPull"];
 /** A registry's word that the image does not exist. Refused credentials are not final: they may be on their way. */
@@ -48,10 +59,20 @@ export async function finalCause(cluster: Cluster, { creator, pods }: Generation
       }
     }
   }
-  if (!creator || pods.length > 0 || (creator.kind === "ReplicaSet" && !DENIAL.test(conditionOf(creator, "ReplicaFailure")?.message))) return undefined;
+  if (
+    !creator ||
+    pods.length > 0 ||
+    (creator.kind === "ReplicaSet" && !DENIAL.test(conditionOf(creator, "ReplicaFailure")?.message))
+  )
+    return undefined;
   // The controller's own record of a denial may be older than the change that lifted it.
   const { metadata, spec } = creator.spec.template;
-  const pod = { apiVersion: "v1", kind: "Pod", metadata: { ...metadata, name: `${creator.metadata.name}-probe`, namespace: creator.metadata.namespace }, spec };
+  const pod = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { ...metadata, name: `${creator.metadata.name}-probe`, namespace: creator.metadata.namespace },
+    spec,
+  };
   const { body } = await cluster.dryRun(pod);
   return DENIAL.test(body?.message) ? `its pods are refused: ${body.message}` : undefined;
 }

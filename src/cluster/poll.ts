@@ -31,9 +31,13 @@ export async function look(attempt: () => Promise<Verdict>): Promise<Verdict> {
 }
 
 /** Looks until `streak` attempts in a row succeed, a cause is final, or time is up. Returns the last verdict. */
-export async function poll(attempt: () => Promise<Verdict>, { seconds, signal }: Patience, streak = 1): Promise<Verdict> {
+export async function poll(
+  attempt: () => Promise<Verdict>,
+  { seconds, signal }: Patience,
+  streak = 1,
+): Promise<Verdict> {
   const began = Date.now();
-  for (let passed = 0; ; ) {
+  for (let passed = 0; ;) {
     signal?.throwIfAborted();
     const verdict = await look(attempt);
     const elapsed = Date.now() - began;

@@ -34,19 +34,32 @@ function registrationOf({ name, mark, configuration }: WebhookGate, live: Manife
   if (!webhook) return notYet("it is not registered");
   if (webhook.clientConfig.service && !webhook.clientConfig.caBundle) return notYet("its configuration has no CA");
   if (!webhook.rules?.length) return notYet("its backend has not given it rules");
-  return webhook.failurePolicy === "Ignore" && named(configuration).failurePolicy !== "Ignore" && !mark ? notYet("it still fails open") : OK;
+  return webhook.failurePolicy === "Ignore" && named(configuration).failurePolicy !== "Ignore" && !mark
+    ? notYet("it still fails open")
+    : OK;
 }
 
 /** What a dry run's reply shows about the webhook. Undefined if the request was stopped before it got there. */
-export function judge({ name, mark, mutating }: Pick<WebhookGate, "name" | "mark" | "mutating">, { status, body }: Reply): Verdict | undefined {
+export function judge(
+  { name, mark, mutating }: Pick<WebhookGate, "name" | "mark" | "mutating">,
+  { status, body }: Reply,
+): Verdict | undefined {
   const message: string = body?.message ?? `HTTP ${status}`;
-  if (status < 300) return !mark || body.metadata?.annotations?.[mark] !== undefined ? OK : notYet(`a pod came back without ${mark}`);
+  if (status < 300)
+    return !mark || body.metadata?.annotations?.[mark] !== undefined ? OK : notYet(`a pod came back without ${mark}`);
   // A handler that panics on a bare sample resets only its own stream, so its server is up.
   if (UNREACHABLE_WEBHOOK.test(message)) return !mark && message.includes("INTERNAL_ERROR") ? OK : notYet(message);
   if (mark) return DENIAL.test(message) ? never(`an injected pod is refused: ${message}`) : notYet(message);
   // Storage, which finds that a name is taken, comes after admission.
   if (status === 409 || message.includes(`admission webhook "${name}"`)) return OK;
-  if (status === 404 || status === 429 || status === 401 || status >= 500 || /serviceaccount .* not found/.test(message)) return notYet(message);
+  if (
+    status === 404 ||
+    status === 429 ||
+    status === 401 ||
+    status >= 500 ||
+    /serviceaccount .* not found/.test(message)
+  )
+    return notYet(message);
   if (/cannot create resource/.test(message)) return never(message);
   // Mutation comes before validation, so an invalid object has been through it.
   return mutating && status === 422 ? OK : undefined;

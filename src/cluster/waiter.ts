@@ -33,7 +33,8 @@ export class Waiter {
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
       const readiness = readinessOf(object, live);
       const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;
-      if (readiness.ok || !podTemplateOf(object) || !isObserved || Date.now() - lastPodLook < POD_LOOK_MS) return readiness;
+      if (readiness.ok || !podTemplateOf(object) || !isObserved || Date.now() - lastPodLook < POD_LOOK_MS)
+        return readiness;
       lastPodLook = Date.now();
       const generation = await currentPods(this.cluster, live);
       const cause = await finalCause(this.cluster, generation);
@@ -41,7 +42,9 @@ export class Waiter {
       await refreshMounts(this.cluster, generation.pods, ownSecrets);
       return readiness;
     }, this.patience);
-    await this.explain(verdict, [`${idOf(object)} cannot become ready`, `${idOf(object)} was not ready`], blocked, [object]);
+    await this.explain(verdict, [`${idOf(object)} cannot become ready`, `${idOf(object)} was not ready`], blocked, [
+      object,
+    ]);
   }
 
   /** Each gate is passed once. Two successes in a row guard against an API server that has yet to load the webhook. */
@@ -50,13 +53,23 @@ export class Waiter {
       const verdict = await poll(() => probe(this.cluster, gate), this.patience, gate.type === "webhook" ? 2 : 1);
       const subject = describeGate(gate);
       const failed = gate.type === "namespace" ? "did not appear" : "did not answer";
-      await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], blocked, gate.type === "webhook" ? gate.backends : []);
+      await this.explain(
+        verdict,
+        [`${subject} cannot be used`, `${subject} ${failed}`],
+        blocked,
+        gate.type === "webhook" ? gate.backends : [],
+      );
     };
     if (!this.passed.has(gate.key)) this.passed.set(gate.key, run());
     return this.passed.get(gate.key)!;
   }
 
-  private async explain(verdict: Verdict, [final, late]: string[], blocked: () => string, suspects: readonly Manifest[]): Promise<void> {
+  private async explain(
+    verdict: Verdict,
+    [final, late]: string[],
+    blocked: () => string,
+    suspects: readonly Manifest[],
+  ): Promise<void> {
     if (verdict.ok) return;
     const details = await Promise.all(suspects.map((suspect) => diagnose(this.cluster, suspect)));
     const evidence = [`Last seen: ${verdict.why}.`, ...details.flat()];

@@ -5,8 +5,7 @@ import { Resident } from "./namespaces";
 import { describeExisting } from "./prepare";
 import type { Provides } from "./provides";
 
-export interface CertManagerArgs extends CertManagerSettings, ComponentArgs {
-}
+export interface CertManagerArgs extends CertManagerSettings, ComponentArgs {}
 
 /** cert-manager, and Kubeflow's self-signing ClusterIssuer. */
 export class CertManager extends Resident {

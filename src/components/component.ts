@@ -19,9 +19,14 @@ type ComponentClass<T> = new (name: string, args: never, opts: pulumi.ComponentR
 function prepareRoot(slot: Slot, name: string, args: object, opts: pulumi.ComponentResourceOptions): Prepared {
   try {
     if ("kubeconfig" in args && args.kubeconfig !== undefined && opts.provider) {
-      throw new KubeflowError(`kubeconfig: "${name}" also has the \`provider\` option, and the two may name different clusters.`, "Remove one of them.");
+      throw new KubeflowError(
+        `kubeconfig: "${name}" also has the \`provider\` option, and the two may name different clusters.`,
+        "Remove one of them.",
+      );
     }
-    return slot === "kubeflow" ? composePlatform(args, `Kubeflow "${name}"`) : prepare(slot, name, args as Record<string, unknown>);
+    return slot === "kubeflow"
+      ? composePlatform(args, `Kubeflow "${name}"`)
+      : prepare(slot, name, args as Record<string, unknown>);
   } catch (error) {
     throw forPulumi(error);
   }
@@ -45,13 +50,19 @@ export abstract class Component extends pulumi.ComponentResource {
     const given = args instanceof Installation ? args : prepareRoot(slot, name, args, opts);
     // A component's arguments would be stored in state, secrets among them.
     super(tokenOf(slot), name, {}, opts);
-    const installation = given instanceof Installation ? given : new Installation(given, { resource: this, slot, name, opts });
+    const installation =
+      given instanceof Installation ? given : new Installation(given, { resource: this, slot, name, opts });
     this.installation = installation;
     this.isRoot = args !== installation;
     this.childPrefix = name;
     this.waits = [installation.fill(slot, this, name)];
-    const steps = installation.blueprint.plan.steps.filter((step) => this.isRoot || slotOf(step).split("-")[0] === slot || slotOf(step) === slot);
-    this.provides = providesOf(steps.map(({ object }) => object), { installation });
+    const steps = installation.blueprint.plan.steps.filter(
+      (step) => this.isRoot || slotOf(step).split("-")[0] === slot || slotOf(step) === slot,
+    );
+    this.provides = providesOf(
+      steps.map(({ object }) => object),
+      { installation },
+    );
   }
 
   /** Pulumi waits for this before it resolves a `dependsOn` on the component, so a dependant finds it serving. */

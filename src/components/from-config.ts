@@ -9,7 +9,9 @@ const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: st
 
 function takesOutputAt(args: unknown, path: Path): boolean {
   const trial = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));
-  return !kubeflowSchema.safeParse(trial).error?.issues.some((issue) => issue.path.every((key, at) => key === path[at]));
+  return !kubeflowSchema
+    .safeParse(trial)
+    .error?.issues.some((issue) => issue.path.every((key, at) => key === path[at]));
 }
 
 /** In a patch or an object: what the plan is made from, which must stay readable. */
@@ -26,6 +28,7 @@ function isStructural(path: Path): boolean {
  */
 export function argsFromConfig(namespace = "kubeflow"): KubeflowArgs {
   const args = fromStackConfig(pulumi.runtime.allConfig(), namespace);
-  const isSecret = (path: Path): boolean => isConfigSecret(`${namespace}:${path[0]}`) && !isStructural(path) && takesOutputAt(args, path);
+  const isSecret = (path: Path): boolean =>
+    isConfigSecret(`${namespace}:${path[0]}`) && !isStructural(path) && takesOutputAt(args, path);
   return mapLeaves(args, (value, path) => (typeof value === "string" && isSecret(path) ? pulumi.secret(value) : value));
 }

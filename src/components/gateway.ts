@@ -21,11 +21,15 @@ export class Gateway extends Resident {
   constructor(name: string, args: GatewayArgs, opts?: pulumi.ComponentResourceOptions) {
     super("gateway", name, args, opts);
     const { blueprint, values } = this.installation;
-    this.url = this.onceServing(values.bind(publicUrlOf(blueprint.site) ?? "http://localhost:8080") as pulumi.Input<string>);
+    this.url = this.onceServing(
+      values.bind(publicUrlOf(blueprint.site) ?? "http://localhost:8080") as pulumi.Input<string>,
+    );
   }
 
   /** Stands for a Gateway that others manage, in their mesh. It is verified before use, and never changed. */
-  static existing(existing: Pick<GatewaySettings, "name" | "namespace" | "ingress" | "hostname" | "tls"> = {}): Provides {
+  static existing(
+    existing: Pick<GatewaySettings, "name" | "namespace" | "ingress" | "hostname" | "tls"> = {},
+  ): Provides {
     return describeExisting("gateway", { ...existing, existing: true }, { istio: { existing: {} } });
   }
 }

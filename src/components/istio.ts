@@ -5,8 +5,7 @@ import { Resident } from "./namespaces";
 import { describeExisting } from "./prepare";
 import type { Provides } from "./provides";
 
-export interface IstioArgs extends IstioSettings, ComponentArgs {
-}
+export interface IstioArgs extends IstioSettings, ComponentArgs {}
 
 /** Istio's control plane and CNI. */
 export class Istio extends Resident {

@@ -73,7 +73,9 @@ export class Kubeflow extends Component {
     super("kubeflow", name, args, opts);
     const built = this.installation.blueprint.components.map((component) => component.split(".")[0]);
     const members = Object.entries(MEMBERS).filter(([key]) => built.includes(key));
-    this.components = Object.freeze(Object.fromEntries(members.map(([key, Member]) => [key, this.addChild<Component>(Member, key)])));
+    this.components = Object.freeze(
+      Object.fromEntries(members.map(([key, Member]) => [key, this.addChild<Component>(Member, key)])),
+    );
     const { gateway, dex, kueue } = this.components;
     this.url = this.onceServing<string | undefined>(gateway?.url);
     this.email = dex?.email ?? pulumi.output(undefined);

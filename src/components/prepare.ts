@@ -5,7 +5,15 @@ import { followTrainer, keysOf, missingPrerequisites } from "../blueprint/site";
 import type { TrainerPart } from "../catalog/definition";
 import { check } from "../config/check";
 import { type Common, commonShape } from "../config/common-schema";
-import { COMPONENT_KEYS, COMPONENT_SCHEMAS, type ComponentKey, type OverlaySource, overlaySchema, type Site, TRAINER_PART_SCHEMAS } from "../config/component-schema";
+import {
+  COMPONENT_KEYS,
+  COMPONENT_SCHEMAS,
+  type ComponentKey,
+  type OverlaySource,
+  overlaySchema,
+  type Site,
+  TRAINER_PART_SCHEMAS,
+} from "../config/component-schema";
 import { excludes, object } from "../config/fields";
 import type { Prepared } from "../engine/installation";
 import { type Slot, SLOTS } from "../engine/names";
@@ -24,7 +32,11 @@ function takePrerequisites(args: Args, subject: string): { rest: Args; backings:
   const backings: Backing[] = [];
   const take = (value: unknown, path: string): void => {
     const backing = backingOf(value);
-    if (!backing) throw new KubeflowError(`${subject} has invalid settings:`, `${path}: must be a component, its \`provides\`, or the result of \`existing\`.`);
+    if (!backing)
+      throw new KubeflowError(
+        `${subject} has invalid settings:`,
+        `${path}: must be a component, its \`provides\`, or the result of \`existing\`.`,
+      );
     backings.push(backing);
   };
   for (const [key, value] of Object.entries(args)) {
@@ -41,14 +53,16 @@ function takePrerequisites(args: Args, subject: string): { rest: Args; backings:
 
 function ownSchemaOf(slot: Slot): z.ZodObject {
   if (slot === "overlays") return overlaySchema;
-  return slot.startsWith("trainer-") ? TRAINER_PART_SCHEMAS[slot.slice("trainer-".length) as TrainerPart] : COMPONENT_SCHEMAS[slot as ComponentKey];
+  return slot.startsWith("trainer-")
+    ? TRAINER_PART_SCHEMAS[slot.slice("trainer-".length) as TrainerPart]
+    : COMPONENT_SCHEMAS[slot as ComponentKey];
 }
 
 /** The component's own settings beside the common ones, checked together so that every problem is shown at once. */
 function schemaOf(slot: Slot): z.ZodType<Common & Args> {
-  return ownSchemaOf(slot)
-    .safeExtend(commonShape)
-    .superRefine(excludes("lock", "release")) as unknown as z.ZodType<Common & Args>;
+  return ownSchemaOf(slot).safeExtend(commonShape).superRefine(excludes("lock", "release")) as unknown as z.ZodType<
+    Common & Args
+  >;
 }
 
 /** The installation of a component that is used on its own. */
@@ -61,21 +75,36 @@ export function prepare(slot: Slot, name: string, args: Args): Prepared {
   if (Object.keys(unknown).length > 0) check(object({ ...commonShape, ...ownSchemaOf(slot).shape }), rest, subject);
   const { settings, bindings } = check(schemaOf(slot), rest, subject, `${slot}.${name}`);
 
-  const precedents = unique(backings.flatMap((backing) => ("installation" in backing ? [...backing.installation.precedents, backing.installation] : [])));
+  const precedents = unique(
+    backings.flatMap((backing) =>
+      "installation" in backing ? [...backing.installation.precedents, backing.installation] : [],
+    ),
+  );
   const known: Site = Object.assign({}, ...precedents.map(({ blueprint }) => blueprint.site));
-  const described: Site = Object.assign({}, ...backings.map((backing) => ("existing" in backing ? backing.existing : {})));
+  const described: Site = Object.assign(
+    {},
+    ...backings.map((backing) => ("existing" in backing ? backing.existing : {})),
+  );
   const common = { ...settings };
   for (const key of settings.release || settings.lock ? (["clusterDomain"] as const) : SHARED_WITH_DEPENDANTS) {
     common[key] ??= precedents.map(({ blueprint }) => blueprint.common[key]).find(Boolean);
   }
 
   const request = requestOf(slot, name, settings, { ...described, ...known });
-  const missing = [...missingPrerequisites(request.site, { ...known, ...described, ...request.site }).keys()].filter((key) => key !== "jobset" || request.site.jobset);
+  const missing = [...missingPrerequisites(request.site, { ...known, ...described, ...request.site }).keys()].filter(
+    (key) => key !== "jobset" || request.site.jobset,
+  );
   if (missing.length > 0) {
-    throw new KubeflowError(`${subject} lacks prerequisites:`, ...missing.map((key) => `${key}: is required. Pass a ${SLOTS[key as Slot]}.`));
+    throw new KubeflowError(
+      `${subject} lacks prerequisites:`,
+      ...missing.map((key) => `${key}: is required. Pass a ${SLOTS[key as Slot]}.`),
+    );
   }
   const steps = precedents.flatMap(({ blueprint }) => blueprint.plan.steps);
-  const precedent = precedents.length > 0 ? { site: known, steps: [...new Map(steps.map((step) => [step.key, step])).values()] } : undefined;
+  const precedent =
+    precedents.length > 0
+      ? { site: known, steps: [...new Map(steps.map((step) => [step.key, step])).values()] }
+      : undefined;
   const describedOnly = keysOf(described).filter((key) => !known[key] && !request.site[key]);
   const site = { ...Object.fromEntries(describedOnly.map((key) => [key, described[key]])), ...request.site };
   return { blueprint: compose({ ...request, site, common, precedent, describedOnly }), bindings, precedents };
@@ -95,9 +124,16 @@ function requestOf(slot: Slot, name: string, settings: Args, given: Site): Omit<
 /** The handle for something that others installed. Whoever takes it as a prerequisite verifies it. */
 export function describeExisting(key: ComponentKey, args: Args, beneath: Site = {}): Provides {
   const { settings, bindings } = check(COMPONENT_SCHEMAS[key], args, `${SLOTS[key]}.existing`);
-  if (bindings.size > 0) throw new KubeflowError(`${SLOTS[key]}.existing takes plain values.`, `To give Outputs, use \`new ${SLOTS[key]}(name, { existing })\`.`);
+  if (bindings.size > 0)
+    throw new KubeflowError(
+      `${SLOTS[key]}.existing takes plain values.`,
+      `To give Outputs, use \`new ${SLOTS[key]}(name, { existing })\`.`,
+    );
   const existing: Site = { ...beneath, [key]: settings };
   const common = object(commonShape).parse({});
   const { steps } = compose({ common, site: existing, describedOnly: keysOf(existing) }).plan;
-  return providesOf(steps.map(({ object: each }) => each), { existing });
+  return providesOf(
+    steps.map(({ object: each }) => each),
+    { existing },
+  );
 }

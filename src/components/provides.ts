@@ -35,7 +35,12 @@ export function providesOf(objects: readonly Manifest[], backing: Backing): Prov
     kinds: list((object) => isDefinition(object) && `${object.spec.names.kind}.${object.spec.group}`),
     webhooks: list(({ webhooks }) => webhooks?.map((webhook: Loose) => webhook.name)),
     issuers: list(({ kind, metadata }) => kind === "ClusterIssuer" && metadata.name),
-    gateways: list((object) => object.kind === "Gateway" && groupOf(object) === "networking.istio.io" && `${object.metadata.namespace}/${object.metadata.name}`),
+    gateways: list(
+      (object) =>
+        object.kind === "Gateway" &&
+        groupOf(object) === "networking.istio.io" &&
+        `${object.metadata.namespace}/${object.metadata.name}`,
+    ),
   });
   BACKINGS.set(provides, backing);
   return provides;

@@ -1,5 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ExistingSettings, TrainerCrdsSettings, TrainerManagerSettings, TrainerSettings, TrainingRuntimesSettings } from "../config/component-args";
+import type {
+  ExistingSettings,
+  TrainerCrdsSettings,
+  TrainerManagerSettings,
+  TrainerSettings,
+  TrainingRuntimesSettings,
+} from "../config/component-args";
 import { Component, type ComponentArgs } from "./component";
 import { JobSet } from "./jobset";
 import { Resident } from "./namespaces";

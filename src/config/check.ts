@@ -5,7 +5,15 @@ import { formatPath, mapLeaves, type Path } from "../manifest/walk";
 import { explain } from "./fields";
 
 /** Values under these keys are treated as secrets even when they are given as plain text. */
-const SECRET_KEYS = new Set(["kubeconfig", "password", "clientSecret", "accessKey", "secretKey", "privateKey", "dockerConfigJson"]);
+const SECRET_KEYS = new Set([
+  "kubeconfig",
+  "password",
+  "clientSecret",
+  "accessKey",
+  "secretKey",
+  "privateKey",
+  "dockerConfigJson",
+]);
 
 /** Below these the keys are the user's, so `password` may be a label or a field of a schema. */
 const FREE_FORM_KEYS = new Set(["patches", "objects", "runtimes", "selector"]);
@@ -31,7 +39,12 @@ function isPending(value: unknown): boolean {
 }
 
 /** Checks arguments, reporting every problem at once. `scope` keeps one component's placeholders from another's. */
-export function check<Schema extends z.ZodType>(schema: Schema, args: unknown, subject: string, scope = ""): Checked<z.output<Schema>> {
+export function check<Schema extends z.ZodType>(
+  schema: Schema,
+  args: unknown,
+  subject: string,
+  scope = "",
+): Checked<z.output<Schema>> {
   const parse = (input: unknown): z.output<Schema> => {
     const result = schema.safeParse(input, { error: explain });
     if (result.success) return result.data;
@@ -42,7 +55,11 @@ export function check<Schema extends z.ZodType>(schema: Schema, args: unknown, s
     let name = [...(scope ? [scope] : []), ...path].join(".").replace(/[^\w.-]/g, "-");
     while (bindings.has(name)) name += "-";
     const accept = (resolved: unknown): unknown => {
-      if (resolved === undefined) throw new KubeflowError(`${subject} has invalid settings:`, `${formatPath(path)}: its Output resolved to no value.`);
+      if (resolved === undefined)
+        throw new KubeflowError(
+          `${subject} has invalid settings:`,
+          `${formatPath(path)}: its Output resolved to no value.`,
+        );
       const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
       return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
     };
@@ -50,7 +67,9 @@ export function check<Schema extends z.ZodType>(schema: Schema, args: unknown, s
     bindings.set(name, { value, secret, accept });
     return marker;
   };
-  const withPending = mapLeaves(args, (value, path) => (isPending(value) ? defer(value, path, isSecretPath(path)) : value));
+  const withPending = mapLeaves(args, (value, path) =>
+    isPending(value) ? defer(value, path, isSecretPath(path)) : value,
+  );
   // Plain secrets are checked as they are, and only then hidden.
   parse(withPending);
   const deferred: unknown = mapLeaves(withPending, (value, path) =>
@@ -66,5 +85,7 @@ function isSecretPath(path: Path): boolean {
 function describeIssue(issue: z.core.$ZodIssue): string[] {
   if (issue.code !== "unrecognized_keys") return [`${formatPath(issue.path) || "settings"}: ${issue.message}`];
   const lines = issue.message.split("\n");
-  return issue.keys.map((key, at) => `${formatPath([...issue.path, key])}${lines[at].slice(JSON.stringify(key).length)}`);
+  return issue.keys.map(
+    (key, at) => `${formatPath([...issue.path, key])}${lines[at].slice(JSON.stringify(key).length)}`,
+  );
 }

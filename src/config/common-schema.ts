@@ -20,7 +20,10 @@ export const secretText = leaf(field.anyText.min(1, { error: "must not be empty.
 
 const pullSecret = object({ name: field.dnsName, dockerConfigJson: secretText });
 const jsonPatch = z.array(field.data).min(1);
-const registry = field.text(/^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*\/?$/, "a host with an optional port and path, such as registry.example.com:5000/mirror");
+const registry = field.text(
+  /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*\/?$/,
+  "a host with an optional port and path, such as registry.example.com:5000/mirror",
+);
 
 const patch = object({
   target: object({
@@ -45,9 +48,7 @@ export const commonShape = {
   images: object({
     registry: leaf(registry.transform((prefix) => prefix.replace(/\/$/, ""))).optional(),
     overrides: z.record(field.image, leaf(field.image)).optional(),
-    pullSecrets: z
-      .array(choose((value) => (typeof value === "string" ? field.dnsName : pullSecret)))
-      .optional(),
+    pullSecrets: z.array(choose((value) => (typeof value === "string" ? field.dnsName : pullSecret))).optional(),
   }).optional(),
   clusterDomain: leaf(field.dnsName).optional(),
   distribution: z.enum(["gke", "eks", "aks", "k3s", "openshift"]).optional(),

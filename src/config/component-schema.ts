@@ -9,7 +9,15 @@ const none = object({});
 const existing = object({ namespace: label.optional() }).optional();
 const placement = { namespace: label.optional(), createNamespace: z.boolean().optional() };
 const image = leaf(field.image).optional();
-const notBesideExisting = excludes("existing", "namespace", "createNamespace", "image", "crds", "cniBinDir", "cniConfDir");
+const notBesideExisting = excludes(
+  "existing",
+  "namespace",
+  "createNamespace",
+  "image",
+  "crds",
+  "cniBinDir",
+  "cniConfDir",
+);
 const nodePath = leaf(field.text(/^\/[\w./-]*$/, "an absolute path")).optional();
 
 const gateway = object({
@@ -20,14 +28,20 @@ const gateway = object({
     namespace: label.optional(),
     service: label.optional(),
     serviceAccount: field.dnsName.optional(),
-    selector: z.record(field.labelKey, field.labelValue).refine((labels) => Object.keys(labels).length > 0, { error: "must have a label." }).optional(),
+    selector: z
+      .record(field.labelKey, field.labelValue)
+      .refine((labels) => Object.keys(labels).length > 0, { error: "must have a label." })
+      .optional(),
   }).optional(),
   hostname: leaf(field.dnsName).optional(),
   serviceType: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).optional(),
   annotations: z.record(field.labelKey, leaf(field.anyText)).optional(),
   tls: object({
     secretName: leaf(field.dnsName).optional(),
-    issuer: object({ name: field.dnsName, kind: z.enum(["ClusterIssuer", "Issuer"]).default("ClusterIssuer") }).optional(),
+    issuer: object({
+      name: field.dnsName,
+      kind: z.enum(["ClusterIssuer", "Issuer"]).default("ClusterIssuer"),
+    }).optional(),
     certificate: leaf(field.text(/^\s*-----BEGIN CERTIFICATE-----/, "a PEM certificate")).optional(),
     privateKey: leaf(field.text(/^\s*-----BEGIN /, "a PEM key")).optional(),
     external: z.boolean().optional(),
@@ -35,7 +49,10 @@ const gateway = object({
     .superRefine(field.exactlyOne("secretName", "issuer", "certificate", "external"))
     .refine((tls) => !tls.certificate === !tls.privateKey, { error: "give `certificate` and `privateKey` together." })
     .optional(),
-}).refine(({ tls, hostname }) => !tls?.issuer || hostname, { path: ["hostname"], error: "is required with `tls.issuer`, as the certificate's name." });
+}).refine(({ tls, hostname }) => !tls?.issuer || hostname, {
+  path: ["hostname"],
+  error: "is required with `tls.issuer`, as the certificate's name.",
+});
 
 const oidc = {
   issuer: leaf(field.url),
@@ -45,7 +62,9 @@ const oidc = {
 };
 
 /** bcrypt ignores everything after 72 bytes, and Dex refuses such a password. */
-const password = field.anyText.refine((text) => text !== "" && Buffer.byteLength(text) <= 72, { error: "must be 1 to 72 bytes long." });
+const password = field.anyText.refine((text) => text !== "" && Buffer.byteLength(text) <= 72, {
+  error: "must be 1 to 72 bytes long.",
+});
 
 const trainerVersion = field.version(TRAINER_VERSIONS).optional();
 const runtimeWord = z.enum(["all", "none"], { error: 'must be "all", "none", or a list of runtimes.' });
@@ -72,14 +91,19 @@ const objectStore = object({
 const profile = object({
   name: label,
   owner: leaf(field.email),
-  contributors: distinctList(object({ email: field.email, role: z.enum(["edit", "view"]).default("edit") }), (each) => each.email).default([]),
+  contributors: distinctList(
+    object({ email: field.email, role: z.enum(["edit", "view"]).default("edit") }),
+    (each) => each.email,
+  ).default([]),
   quota: amounts.optional(),
   clusterQueue: field.dnsName.optional(),
   pipelinesToken: z.boolean().optional(),
 });
 
 const quota = object({ cpu: quantity, memory: quantity, gpu: quantity.optional(), other: amounts.optional() });
-const quotas = z.record(field.dnsName, quota).refine((byFlavor) => Object.keys(byFlavor).length > 0, { error: "must give quota in a flavor." });
+const quotas = z
+  .record(field.dnsName, quota)
+  .refine((byFlavor) => Object.keys(byFlavor).length > 0, { error: "must give quota in a flavor." });
 const byName = ({ name }: { name: string }): string => name;
 
 const kueue = object({
@@ -99,9 +123,17 @@ const kueue = object({
     }),
     byName,
   ).default([]),
-  cohorts: distinctList(object({ name: field.dnsName, parent: field.dnsName.optional(), quotas: quotas.optional() }), byName).default([]),
+  cohorts: distinctList(
+    object({ name: field.dnsName, parent: field.dnsName.optional(), quotas: quotas.optional() }),
+    byName,
+  ).default([]),
   clusterQueues: distinctList(
-    object({ name: field.dnsName, quotas, cohort: field.dnsName.optional(), namespaces: z.array(label).min(1).optional() }),
+    object({
+      name: field.dnsName,
+      quotas,
+      cohort: field.dnsName.optional(),
+      namespaces: z.array(label).min(1).optional(),
+    }),
     byName,
   ).default([]),
   localQueues: distinctList(
@@ -113,7 +145,10 @@ const kueue = object({
 const operator = object({ ...placement, existing }).superRefine(notBesideExisting);
 
 export const COMPONENT_SCHEMAS = {
-  namespaces: object({ names: z.array(label).default(["kubeflow", "kubeflow-system"]), mesh: z.boolean().default(false) }),
+  namespaces: object({
+    names: z.array(label).default(["kubeflow", "kubeflow-system"]),
+    mesh: z.boolean().default(false),
+  }),
   certManager: object({ existing }),
   istio: object({
     existing: object({ namespace: label.optional(), trustDomain: leaf(field.dnsName).optional() }).optional(),
@@ -123,16 +158,35 @@ export const COMPONENT_SCHEMAS = {
   }).superRefine(notBesideExisting),
   gateway,
   dex: object({
-    users: distinctList(object({ email: field.email, password: leaf(password).optional() }), (each) => each.email.toLowerCase()).optional(),
-    connectors: distinctList(object({ id: label, name: field.anyText.optional(), ...oidc }), (each) => each.id).default([]),
-  }).refine(({ users, connectors }) => users?.length !== 0 || connectors.length > 0, { path: ["users"], error: "is empty and there are no connectors, so nobody could log in." }),
+    users: distinctList(object({ email: field.email, password: leaf(password).optional() }), (each) =>
+      each.email.toLowerCase(),
+    ).optional(),
+    connectors: distinctList(object({ id: label, name: field.anyText.optional(), ...oidc }), (each) => each.id).default(
+      [],
+    ),
+  }).refine(({ users, connectors }) => users?.length !== 0 || connectors.length > 0, {
+    path: ["users"],
+    error: "is empty and there are no connectors, so nobody could log in.",
+  }),
   oauth2Proxy: object({
     oidc: object(oidc).optional(),
-    emailDomains: z.array(field.text(/^(\*|\.?[a-z0-9.-]+)$/, "a domain, or *")).min(1).optional(),
+    emailDomains: z
+      .array(field.text(/^(\*|\.?[a-z0-9.-]+)$/, "a domain, or *"))
+      .min(1)
+      .optional(),
     serviceAccountTokens: object({ issuer: leaf(field.url), jwksUri: leaf(field.url).optional() }).optional(),
   }),
-  jobset: object({ ...placement, version: field.version(JOBSET_VERSIONS).optional(), image, existing }).superRefine(notBesideExisting),
-  trainer: object({ ...placement, version: trainerVersion, image, runtimes, crds: z.boolean().optional(), existing }).superRefine(notBesideExisting),
+  jobset: object({ ...placement, version: field.version(JOBSET_VERSIONS).optional(), image, existing }).superRefine(
+    notBesideExisting,
+  ),
+  trainer: object({
+    ...placement,
+    version: trainerVersion,
+    image,
+    runtimes,
+    crds: z.boolean().optional(),
+    existing,
+  }).superRefine(notBesideExisting),
   kuberay: operator,
   trainingOperator: operator,
   sparkOperator: none,
@@ -144,7 +198,10 @@ export const COMPONENT_SCHEMAS = {
   katib: object({ database, databaseSize: quantity.optional() }).superRefine(excludes("database", "databaseSize")),
   notebooks: object({
     jupyterImages: z.array(leaf(field.image)).min(1).optional(),
-    culling: object({ idleMinutes: z.int().min(1).default(1440), checkPeriodMinutes: z.int().min(1).default(1) }).optional(),
+    culling: object({
+      idleMinutes: z.int().min(1).default(1440),
+      checkPeriodMinutes: z.int().min(1).default(1),
+    }).optional(),
   }),
   tensorboards: none,
   volumes: none,

@@ -14,7 +14,8 @@ function isDeferred(value: unknown): value is symbol {
 export function choose<Schema extends z.ZodType>(pick: (value: unknown) => Schema): z.ZodType<z.output<Schema>> {
   return z.any().transform((value, context) => {
     const result = pick(value).safeParse(value, { error: explain });
-    for (const issue of result.error?.issues ?? []) context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
+    for (const issue of result.error?.issues ?? [])
+      context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
     return result.data as z.output<Schema>;
   });
 }
@@ -46,19 +47,31 @@ function smartQuoteAdvice(input: unknown): string {
 export const anyText = text(/^(?![‘“„].*[’”“]$)/s, "text without quotes around it");
 
 /** Manifests and patches: any plain data, with Outputs anywhere in it. */
-export const data = choose((value) =>
-  isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()),
-).transform((value): Record<string, unknown> => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)));
+export const data = choose((value) => (isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()))).transform(
+  (value): Record<string, unknown> => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)),
+);
 
 export const label = text(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, "lower-case letters, digits and hyphens, 63 at most");
-export const dnsName = text(/^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/, "a lower-case DNS name, with no scheme, port or path");
-export const labelKey = text(/^([a-z0-9][-a-z0-9.]*\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/, "a name with an optional prefix, such as example.com/name");
-export const labelValue = text(/^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/, "a label value: letters, digits, '-', '_' and '.'");
+export const dnsName = text(
+  /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+  "a lower-case DNS name, with no scheme, port or path",
+);
+export const labelKey = text(
+  /^([a-z0-9][-a-z0-9.]*\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
+  "a name with an optional prefix, such as example.com/name",
+);
+export const labelValue = text(
+  /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/,
+  "a label value: letters, digits, '-', '_' and '.'",
+);
 export const email = text(/^[\w.%+'-]+@[A-Za-z0-9.-]+$/, "an email address");
 /** These land inside other programs' configuration files, so they may hold no quote, backslash, dollar or space. */
 export const url = text(/^https?:\/\/[\w.~:/?#@!&()*+;=%[\]-]+$/, "an http or https URL");
 export const word = text(/^[\w.~:/@+=-]+$/, "letters, digits and . _ ~ : / @ + = -");
-export const image = text(/^[a-z0-9][a-z0-9._-]*(:\d+(?=\/))?(\/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/, "an image, such as registry.example.com/team/name:tag");
+export const image = text(
+  /^[a-z0-9][a-z0-9._-]*(:\d+(?=\/))?(\/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/,
+  "an image, such as registry.example.com/team/name:tag",
+);
 export const port = z.int().min(1).max(65535);
 
 const quantityText = text(/^\d+(\.\d+)?([mkMGTPE]|[KMGTPE]i)?$/, 'a quantity, such as "500m" or "20Gi"');
@@ -72,13 +85,23 @@ export function version<Minor extends string>(tags: Record<Minor, string>): z.Zo
     minors.find((minor) => [minor, tags[minor].slice(1)].includes(String(given).replace(/^v/, "")));
   const known = z.any().refine((value) => !isDeferred(value) && find(value), {
     error: ({ input }) =>
-      isDeferred(input) ? MUST_BE_PLAIN : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
+      isDeferred(input)
+        ? MUST_BE_PLAIN
+        : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
   });
   return known.transform((value) => find(value)!);
 }
 
 const MUST_BE_PLAIN = "must be a plain value, not an Output, because it decides which objects exist.";
-const TYPE_NAMES: Record<string, string> = { string: "text", int: "a whole number", number: "a number", boolean: "true or false", array: "a list", object: "a map", record: "a map" };
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  int: "a whole number",
+  number: "a number",
+  boolean: "true or false",
+  array: "a list",
+  object: "a map",
+  record: "a map",
+};
 
 /** Words zod's findings as a cause and a fix. It never repeats a value, which might be a secret. */
 export function explain(issue: z.core.$ZodRawIssue): string | undefined {
@@ -86,7 +109,9 @@ export function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (isDeferred(input)) return MUST_BE_PLAIN;
   if (issue.code === "invalid_value") {
     const values = issue.values.map(String);
-    const advice = smartQuoteAdvice(input) || (typeof input === "string" ? ` ${suggest(input, values).replace(/ Valid: .*/, "")}` : "");
+    const advice =
+      smartQuoteAdvice(input) ||
+      (typeof input === "string" ? ` ${suggest(input, values).replace(/ Valid: .*/, "")}` : "");
     return `must be one of ${values.join(", ")}.${advice}`;
   }
   if (issue.code === "invalid_key") return `this key ${issue.issues[0].message}`;
@@ -111,7 +136,10 @@ export function exactlyOne(...keys: string[]): (value: Record<string, unknown>, 
 }
 
 /** Refuses settings that `key` would leave without effect. */
-export function excludes(key: string, ...others: string[]): (value: Record<string, unknown>, context: z.RefinementCtx) => void {
+export function excludes(
+  key: string,
+  ...others: string[]
+): (value: Record<string, unknown>, context: z.RefinementCtx) => void {
   return (value, context) => {
     for (const other of others.filter((each) => value[key] && value[each] !== undefined)) {
       problem(context, [other], `has no effect beside \`${key}\`. Remove one of the two.`);
@@ -119,9 +147,14 @@ export function excludes(key: string, ...others: string[]): (value: Record<strin
   };
 }
 
-export function distinctList<Item extends z.ZodType>(item: Item, nameOf: (item: z.output<Item>) => string): z.ZodArray<Item> {
+export function distinctList<Item extends z.ZodType>(
+  item: Item,
+  nameOf: (item: z.output<Item>) => string,
+): z.ZodArray<Item> {
   return z.array(item).superRefine((items, context) => {
     const names = items.map(nameOf);
-    names.forEach((name, at) => names.indexOf(name) < at && problem(context, [at], `"${name}" is listed twice. Remove one.`));
+    names.forEach(
+      (name, at) => names.indexOf(name) < at && problem(context, [at], `"${name}" is listed twice. Remove one.`),
+    );
   });
 }

@@ -21,9 +21,11 @@ export function readConfigFile(file: string): Record<string, unknown> {
     });
   }
   const filled = documents.filter(({ toData }) => toData() !== null);
-  if (filled.length > 1) throw new KubeflowError(`${filled[1].where()}: a second document starts here.`, "Merge the documents into one.");
+  if (filled.length > 1)
+    throw new KubeflowError(`${filled[1].where()}: a second document starts here.`, "Merge the documents into one.");
   const content = filled[0]?.toData() ?? {};
-  if (!isPlainObject(content)) throw new KubeflowError(`${file} must be a map of settings, such as \`preset: trainer\`.`);
+  if (!isPlainObject(content))
+    throw new KubeflowError(`${file} must be a map of settings, such as \`preset: trainer\`.`);
   const isStackFile = ["config", "encryptionsalt", "secretsprovider", "environment"].some((key) => key in content);
   return isStackFile ? fromStackFile(content, file) : content;
 }
@@ -35,7 +37,11 @@ function readText(file: string): string {
   } catch (error) {
     throw new KubeflowError(`Cannot read the config file: ${messageOf(error)}`);
   }
-  if (bytes.length > MOST_BYTES) throw new KubeflowError(`${file} is over 10 MB.`, "Keep manifests in their own files, and name them under `overlays`.");
+  if (bytes.length > MOST_BYTES)
+    throw new KubeflowError(
+      `${file} is over 10 MB.`,
+      "Keep manifests in their own files, and name them under `overlays`.",
+    );
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
@@ -45,13 +51,19 @@ function readText(file: string): string {
 
 function fromStackFile({ config, environment }: Loose, file: string): Record<string, unknown> {
   if (environment) {
-    throw new KubeflowError(`${file} imports an ESC environment, which only Pulumi can open.`, "Put the settings in a file of their own.");
+    throw new KubeflowError(
+      `${file} imports an ESC environment, which only Pulumi can open.`,
+      "Put the settings in a file of their own.",
+    );
   }
   // Only Pulumi can decrypt a secure value. A promise that never settles stands for it, as an Output would.
   const hide = (value: Loose): unknown => {
-    if (isPlainObject(value) && Object.keys(value).join() === "secure") return Object.assign(new Promise(() => undefined), { ciphertext: value.secure });
+    if (isPlainObject(value) && Object.keys(value).join() === "secure")
+      return Object.assign(new Promise(() => undefined), { ciphertext: value.secure });
     if (Array.isArray(value)) return value.map(hide);
-    return isPlainObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hide(item)])) : value;
+    return isPlainObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hide(item)]))
+      : value;
   };
   return fromStackConfig(hide(config ?? {}) as Record<string, unknown>);
 }

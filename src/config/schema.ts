@@ -4,8 +4,13 @@ import type { ComponentsArgs, KubeflowArgs } from "./component-args";
 import { COMPONENT_KEYS, COMPONENT_SCHEMAS, type ComponentKey, overlaySchema, type Settings } from "./component-schema";
 import { choose, excludes, label, object } from "./fields";
 
-const toggle = z.boolean({ error: ({ input }) => (typeof input === "string" ? "must be true, false or a map of settings, without quotes." : undefined) });
-const gatewayToggle = z.boolean({ error: "must be true or false. The gateway's settings go under the top-level `gateway`." });
+const toggle = z.boolean({
+  error: ({ input }) =>
+    typeof input === "string" ? "must be true, false or a map of settings, without quotes." : undefined,
+});
+const gatewayToggle = z.boolean({
+  error: "must be true or false. The gateway's settings go under the top-level `gateway`.",
+});
 
 function switchable(key: ComponentKey): z.ZodType {
   const settings = COMPONENT_SCHEMAS[key];

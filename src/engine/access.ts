@@ -5,7 +5,10 @@ import { KubeflowError } from "../errors";
 type Setting = string | undefined;
 
 /** A provider's settings as text, or the default provider's from the stack's config. Undefined while any is unknown. */
-export async function providerSettings(provider: pulumi.ProviderResource | undefined, keys: string[]): Promise<Setting[] | undefined> {
+export async function providerSettings(
+  provider: pulumi.ProviderResource | undefined,
+  keys: string[],
+): Promise<Setting[] | undefined> {
   if (!provider) return keys.map((key) => pulumi.runtime.getConfig(`kubernetes:${key}`));
   // A provider's inputs come back as outputs, though its class does not declare them. In a preview `apply` treats one
   // that was never set like one that is unknown, and only the promise behind it tells them apart.

@@ -18,13 +18,33 @@ async function recoverOrGenerate(credential: Credential, cluster: Cluster | unde
 }
 
 /** Keeps a credential in state as a secret, and binds its placeholders. */
-export function stashCredential(credential: Credential, values: Values, cluster: Promise<Cluster | undefined>, name: string, parent: pulumi.Resource): void {
+export function stashCredential(
+  credential: Credential,
+  values: Values,
+  cluster: Promise<Cluster | undefined>,
+  name: string,
+  parent: pulumi.Resource,
+): void {
   const input = pulumi.secret(cluster.then((reachable) => recoverOrGenerate(credential, reachable)));
-  const stash = new pulumi.Stash(name, { input }, { parent, ignoreChanges: ["input"], additionalSecretOutputs: ["output"] });
+  const stash = new pulumi.Stash(
+    name,
+    { input },
+    { parent, ignoreChanges: ["input"], additionalSecretOutputs: ["output"] },
+  );
   // Mocks that only echo inputs give a Stash no output.
   const stored = pulumi.secret(pulumi.all([stash.output, input]).apply(([kept, fresh]): Stored => kept ?? fresh));
-  if (credential.type === "token") return values.define(credential.name, stored.apply(({ value }) => value));
+  if (credential.type === "token")
+    return values.define(
+      credential.name,
+      stored.apply(({ value }) => value),
+    );
   const chosen = pulumi.output(credential.given && (values.bind(credential.given) as pulumi.Output<string>));
-  values.define(`${credential.name}.password`, pulumi.all([stored, chosen]).apply(([{ value }, given]) => given ?? value));
-  values.define(`${credential.name}.hash`, pulumi.all([stored, chosen]).apply(([kept, given]) => hashOf(kept, given)));
+  values.define(
+    `${credential.name}.password`,
+    pulumi.all([stored, chosen]).apply(([{ value }, given]) => given ?? value),
+  );
+  values.define(
+    `${credential.name}.hash`,
+    pulumi.all([stored, chosen]).apply(([kept, given]) => hashOf(kept, given)),
+  );
 }

@@ -71,11 +71,26 @@ export class Installation {
     this.provider = this.chooseProvider();
 
     const failing = <T>(work: Promise<T>): Promise<T> => this.failing(work);
-    if (blueprint.common.gates && !isMocked()) this.hooks = { retry: retryHook(`${slot}:${name}`), pacer: new Pacer(`${slot}:${name}`) };
-    const args = { blueprint, root: resource, provider: this.provider, opts, owner: this.owner, values: this.values, signal: this.stop.signal };
+    if (blueprint.common.gates && !isMocked())
+      this.hooks = { retry: retryHook(`${slot}:${name}`), pacer: new Pacer(`${slot}:${name}`) };
+    const args = {
+      blueprint,
+      root: resource,
+      provider: this.provider,
+      opts,
+      owner: this.owner,
+      values: this.values,
+      signal: this.stop.signal,
+    };
     this.watch = this.hooks ? failing(startWatch(args)) : Promise.resolve(undefined);
     this.cluster = this.watch.then((watch) => watch?.cluster);
-    this.progress = new Progress(blueprint, this.watch, precedents.map(({ progress }) => progress), this.hooks?.pacer, failing);
+    this.progress = new Progress(
+      blueprint,
+      this.watch,
+      precedents.map(({ progress }) => progress),
+      this.hooks?.pacer,
+      failing,
+    );
 
     for (const warning of blueprint.warnings) void this.warn(warning);
     const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
@@ -90,7 +105,13 @@ export class Installation {
   /** Registers a slot's objects under a component. The promise is kept once they all serve. */
   fill(slot: Slot, parent: pulumi.ComponentResource, name: string): Promise<void> {
     for (const credential of this.blueprint.credentials.filter(({ component }) => component === slot)) {
-      stashCredential(credential, this.values, this.cluster, `${name}/${credential.name.split(".").slice(2).join(".")}`, parent);
+      stashCredential(
+        credential,
+        this.values,
+        this.cluster,
+        `${name}/${credential.name.split(".").slice(2).join(".")}`,
+        parent,
+      );
     }
     const steps = this.bySlot.get(slot) ?? [];
     for (const step of steps) this.register(step, slot, parent, name);
@@ -100,9 +121,16 @@ export class Installation {
   private chooseProvider(): pulumi.ProviderResource | undefined {
     const { resource, name } = this.root;
     const { kubeconfig } = this.blueprint.common;
-    if (!kubeconfig) return resource.getProvider("kubernetes:core/v1:Namespace") ?? this.precedents.map(({ provider }) => provider).find(Boolean);
+    if (!kubeconfig)
+      return (
+        resource.getProvider("kubernetes:core/v1:Namespace") ??
+        this.precedents.map(({ provider }) => provider).find(Boolean)
+      );
     // Without an identifier, a kubeconfig that is unknown or has a new endpoint plans the replacement of every object.
-    const args = { kubeconfig: this.values.bind(kubeconfig) as pulumi.Output<string>, clusterIdentifier: "pulumi-kubeflow" };
+    const args = {
+      kubeconfig: this.values.bind(kubeconfig) as pulumi.Output<string>,
+      clusterIdentifier: "pulumi-kubeflow",
+    };
     return new Provider(`${name}/provider`, args, { parent: resource });
   }
 
@@ -110,13 +138,17 @@ export class Installation {
     const { object, gates, needs } = step;
     const { common, plan } = this.blueprint;
     const props = propsOf(object, this.values, { owner: this.owner, slot, gates: common.gates, adopt: common.adopt });
-    if (slot === "kueue" && object.kind === "Deployment" && object.metadata.name === KUEUE_MANAGER) this.watchIntegrations(object, props);
+    if (slot === "kueue" && object.kind === "Deployment" && object.metadata.name === KUEUE_MANAGER)
+      this.watchIntegrations(object, props);
     if (pulumi.runtime.isDryRun()) this.adaptToPreview(step, props);
 
     const timeout = `${common.timeoutSeconds}s`;
     // Pulumi does not hand a component's `dependsOn` to its children, so a destroy would not keep to it.
-    const callers = needs.length === 0 && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
-    const dependsOn = Promise.all([this.progress.clearToSend(step), callers]).then(([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[]);
+    const callers =
+      needs.length === 0 && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
+    const dependsOn = Promise.all([this.progress.clearToSend(step), callers]).then(
+      ([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[],
+    );
     const live = common.gates ? this.watch.then((watch) => watch?.inventory.find(object)) : undefined;
     const resource = new KubernetesObject(nameOf(parentName, object), object, props, {
       parent,
@@ -140,9 +172,13 @@ export class Installation {
 
   /** An unknown input makes the provider skip its dry run. */
   private adaptToPreview(step: Step, props: Loose): void {
-    if (step.gates.length > 0) props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
+    if (step.gates.length > 0)
+      props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
     const { patches, transform } = this.blueprint.common;
-    const mayBeEdited = slotOf(step) === "overlays" || transform || patches.some(({ target }) => [undefined, step.object.kind].includes(target.kind));
+    const mayBeEdited =
+      slotOf(step) === "overlays" ||
+      transform ||
+      patches.some(({ target }) => [undefined, step.object.kind].includes(target.kind));
     if (!isDefinition(step.object) || mayBeEdited) return;
     // The schema of a new, locked CRD tells a reviewer nothing, and is most of the cost of a first preview.
     const { spec } = props;
@@ -152,9 +188,17 @@ export class Installation {
 
   private watchIntegrations(deployment: Manifest, props: Loose): void {
     const watched = this.blueprint.watched!;
-    const keys = watched.flatMap(({ crds }) => crds).map((name) => keyFor("apiextensions.k8s.io", "CustomResourceDefinition", undefined, name));
+    const keys = watched
+      .flatMap(({ crds }) => crds)
+      .map((name) => keyFor("apiextensions.k8s.io", "CustomResourceDefinition", undefined, name));
     const definitions = pulumi.output(this.progress.resourcesOf(keys).then((all) => all.map(({ id }) => id)));
-    this.conditions = rollOnArrival(props, { deployment, watched, definitions, cluster: this.cluster, owner: this.owner });
+    this.conditions = rollOnArrival(props, {
+      deployment,
+      watched,
+      definitions,
+      cluster: this.cluster,
+      owner: this.owner,
+    });
   }
 
   private async warn(text: string): Promise<void> {

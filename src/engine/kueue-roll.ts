@@ -1,7 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Integration } from "../catalog/integrations";
 import type { Cluster } from "../cluster/cluster";
-import { type IntegrationCondition, nextRoll, observeIntegrations, type Roll, withDisabled } from "../cluster/integrations";
+import {
+  type IntegrationCondition,
+  nextRoll,
+  observeIntegrations,
+  type Roll,
+  withDisabled,
+} from "../cluster/integrations";
 import { ownerOf } from "../cluster/inventory";
 import { fingerprint } from "../manifest/digest";
 import { annotate, type Loose, type Manifest, PREFIX } from "../manifest/manifest";
@@ -17,13 +23,20 @@ interface Outcome {
 }
 
 function rollOf(live: Manifest | undefined): Roll | undefined {
-  const [arrivals, revision] = [live?.metadata.annotations?.[ARRIVALS], live?.spec.template.metadata?.annotations?.[REVISION]];
+  const [arrivals, revision] = [
+    live?.metadata.annotations?.[ARRIVALS],
+    live?.spec.template.metadata?.annotations?.[REVISION],
+  ];
   return arrivals && revision ? { arrivals: JSON.parse(arrivals), revision } : undefined;
 }
 
 /** With no cluster to ask, any change to the list of integrations restarts Kueue. */
 function unchecked(watched: readonly Integration[]): Outcome {
-  const condition = (integration: Integration): IntegrationCondition => ({ status: false, reason: watched.includes(integration) ? "NotChecked" : "NotEnabled", missingCrds: [] });
+  const condition = (integration: Integration): IntegrationCondition => ({
+    status: false,
+    reason: watched.includes(integration) ? "NotChecked" : "NotEnabled",
+    missingCrds: [],
+  });
   return {
     roll: { arrivals: {}, revision: fingerprint(watched) },
     conditions: Object.fromEntries(withDisabled(watched).map((each) => [each.name, condition(each)])),
@@ -43,7 +56,10 @@ export interface RollArgs {
  * Kueue sets up its integrations as it starts, so its pod template must change when one arrives, and only then. The
  * live Deployment is the memory of the last run: a program cannot read its own state.
  */
-export function rollOnArrival(props: Loose, { deployment, watched, definitions, cluster, owner }: RollArgs): pulumi.Output<Conditions> {
+export function rollOnArrival(
+  props: Loose,
+  { deployment, watched, definitions, cluster, owner }: RollArgs,
+): pulumi.Output<Conditions> {
   const outcome = definitions.apply(async (): Promise<Outcome> => {
     const reachable = await cluster;
     if (!reachable) return unchecked(watched);

@@ -61,7 +61,10 @@ export function nameOf(componentName: string, object: Manifest): string {
 }
 
 const CUSTOM_VERSIONS = ["v1alpha1", "v1alpha2", "v1alpha3", "v1beta1", "v1beta2", "v1", "v2"];
-const BUILT_IN_VERSIONS: Record<string, string[]> = { HorizontalPodAutoscaler: ["v1", "v2beta2", "v2"], PodDisruptionBudget: ["v1beta1", "v1"] };
+const BUILT_IN_VERSIONS: Record<string, string[]> = {
+  HorizontalPodAutoscaler: ["v1", "v2beta2", "v2"],
+  PodDisruptionBudget: ["v1beta1", "v1"],
+};
 
 /** The API version is part of a URN, and the same object can be written in any of its kind's versions. */
 export function versionAliases(object: Manifest, definition: Manifest | undefined): pulumi.Alias[] {
@@ -84,9 +87,15 @@ function urnIn(slot: Slot, rootUrn: string, object: Manifest): string {
  * Upstream moves objects between overlays, so any other component of a `Kubeflow` may have held this one. The live
  * object says which. Naming them all instead takes seconds and hundreds of megabytes, so that is done only when blind.
  */
-export function moveAliases(object: Manifest, own: Slot, rootUrn: Promise<string>, live?: Promise<Manifest | undefined>): Promise<string>[] {
+export function moveAliases(
+  object: Manifest,
+  own: Slot,
+  rootUrn: Promise<string>,
+  live?: Promise<Manifest | undefined>,
+): Promise<string>[] {
   const inSlot = async (slot: Slot): Promise<string> => urnIn(slot, await rootUrn, object);
-  if (!live) return (Object.keys(SLOTS) as Slot[]).filter((slot) => ![own, "kubeflow", "trainer"].includes(slot)).map(inSlot);
+  if (!live)
+    return (Object.keys(SLOTS) as Slot[]).filter((slot) => ![own, "kubeflow", "trainer"].includes(slot)).map(inSlot);
   const previous = live.then((found) => found?.metadata.annotations?.[SLOT] ?? own);
   return [previous.then((slot) => inSlot(Object.hasOwn(SLOTS, slot) ? (slot as Slot) : own))];
 }

@@ -73,7 +73,9 @@ export class Pacer {
         this.barriers.set(object.metadata.name, barrier);
       }
       // A CRD that the engine skips, or finds in its state, never reaches the hook.
-      turn = Promise.all(batch.map((step) => whenSent(step).then(() => void barrier.arrive(step.object.metadata.name))));
+      turn = Promise.all(
+        batch.map((step) => whenSent(step).then(() => void barrier.arrive(step.object.metadata.name))),
+      );
     }
     return turn;
   }

@@ -26,7 +26,11 @@ function heldUpBy(firsts: readonly Step[], steps: readonly Step[]): Step[] {
 /** The workloads that several components wait for, such as cert-manager and istiod, with all that they need. */
 function foundationOf(steps: readonly Step[]): Set<string> {
   const isShared = (step: Step): boolean => new Set(heldUpBy([step], steps).map(({ component }) => component)).size > 2;
-  const keys = new Set(steps.filter((step) => isLongRunning(step.object) && step.component !== "kueue" && isShared(step)).map(({ key }) => key));
+  const keys = new Set(
+    steps
+      .filter((step) => isLongRunning(step.object) && step.component !== "kueue" && isShared(step))
+      .map(({ key }) => key),
+  );
   for (const { key, needs } of steps.toReversed()) if (keys.has(key)) for (const edge of needs) keys.add(edge.key);
   return keys;
 }
@@ -44,12 +48,18 @@ export function phasesOf(steps: readonly Step[], isNew: (step: Step) => boolean,
   if (paysForStateSize) {
     const large = fresh.filter((step) => sizes.get(step)! > LARGE_BYTES);
     for (const step of heldUpBy(large, steps)) phaseOf.set(step, 1);
-    for (const step of heldUpBy(large.filter(({ key }) => !foundation.has(key)), steps)) phaseOf.set(step, 2);
+    for (const step of heldUpBy(
+      large.filter(({ key }) => !foundation.has(key)),
+      steps,
+    ))
+      phaseOf.set(step, 2);
   }
   return [0, 1, 2].map((phase) => {
     const members = steps.filter((step) => phaseOf.get(step) === phase);
     return {
-      definitions: members.filter((step) => sizes.has(step)).sort((left, right) => sizes.get(left)! - sizes.get(right)!),
+      definitions: members
+        .filter((step) => sizes.has(step))
+        .sort((left, right) => sizes.get(left)! - sizes.get(right)!),
       others: members.filter((step) => !sizes.has(step)),
     };
   });

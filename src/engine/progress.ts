@@ -45,7 +45,11 @@ export class Progress {
     }
     this.paced = watch.then((found) => {
       if (!found || pulumi.runtime.isDryRun()) return;
-      pacer?.schedule(this.steps, ({ object }) => !found.inventory.find(object), ({ key }) => this.sent.get(key)!.promise);
+      pacer?.schedule(
+        this.steps,
+        ({ object }) => !found.inventory.find(object),
+        ({ key }) => this.sent.get(key)!.promise,
+      );
     });
   }
 
@@ -76,9 +80,18 @@ export class Progress {
       const { index } = this.blueprint.plan;
       const done = await this.whenReady(steps.map(({ key }) => key));
       if (!(await this.watch)?.waiter) return;
-      const gates = closingGates(steps.map(({ object }) => object), index);
-      const definitions = gates.flatMap(({ samples }) => samples).flatMap((sample) => index.kinds.definitionOf(sample) ?? []);
-      await this.pass(gates, [...done, ...(await this.whenReady(definitions.map(keyOf)))], `${label} is not ready for use`);
+      const gates = closingGates(
+        steps.map(({ object }) => object),
+        index,
+      );
+      const definitions = gates
+        .flatMap(({ samples }) => samples)
+        .flatMap((sample) => index.kinds.definitionOf(sample) ?? []);
+      await this.pass(
+        gates,
+        [...done, ...(await this.whenReady(definitions.map(keyOf)))],
+        `${label} is not ready for use`,
+      );
     };
     return this.failing(prove());
   }
@@ -91,36 +104,51 @@ export class Progress {
     const watch = await this.watch;
     if (!watch || watch.inventory.find(object)) return false;
     const passes = (gate: Gate): Promise<boolean> => {
-      if (!this.previewProbes.has(gate.key)) this.previewProbes.set(gate.key, look(() => probe(watch.cluster, gate)).then(({ ok }) => ok));
+      if (!this.previewProbes.has(gate.key))
+        this.previewProbes.set(
+          gate.key,
+          look(() => probe(watch.cluster, gate)).then(({ ok }) => ok),
+        );
       return this.previewProbes.get(gate.key)!;
     };
     return !(await Promise.all(gates.map(passes))).every(Boolean);
   }
 
   private whenReady(keys: readonly string[]): Promise<Done[]> {
-    const find = (key: string): Promise<Done> | undefined => [this, ...this.precedents].map(({ ready }) => ready.get(key)).find(Boolean);
+    const find = (key: string): Promise<Done> | undefined =>
+      [this, ...this.precedents].map(({ ready }) => ready.get(key)).find(Boolean);
     return Promise.all(keys.flatMap((key) => find(key) ?? []));
   }
 
   private async pass(gates: readonly Gate[], after: readonly Done[], consequence: string): Promise<void> {
     const waiter = (await this.watch)?.waiter;
-    if (waiter && after.every(({ exists }) => exists)) await Promise.all(gates.map((gate) => waiter.pass(gate, () => `, so ${consequence}`)));
+    if (waiter && after.every(({ exists }) => exists))
+      await Promise.all(gates.map((gate) => waiter.pass(gate, () => `, so ${consequence}`)));
   }
 
   private async untilReady({ key, object }: Step, done: Done): Promise<Done> {
     const consequence = (): string => {
       const waiting = this.steps.filter(({ needs }) => needs.some((edge) => edge.key === key));
-      return waiting.length > 0 ? `, so ${idOf(waiting[0].object)}${waiting.length > 1 ? ` and ${waiting.length - 1} more were` : " was"} not sent` : "";
+      return waiting.length > 0
+        ? `, so ${idOf(waiting[0].object)}${waiting.length > 1 ? ` and ${waiting.length - 1} more were` : " was"} not sent`
+        : "";
     };
     const waiter = (await this.watch)?.waiter;
-    if (done.exists && waiter && isAwaitedHere(object)) await waiter.untilReady(object, this.secretsFilledBy(object), consequence);
+    if (done.exists && waiter && isAwaitedHere(object))
+      await waiter.untilReady(object, this.secretsFilledBy(object), consequence);
     return done;
   }
 
   /** A Secret that is declared empty and mounted is one that the workload fills in. */
   private secretsFilledBy(workload: Manifest): string[] {
-    const mounted = referencesOf(podTemplateOf(workload)?.spec ?? {}).filter(({ kind, use }) => kind === "Secret" && use === "mounts");
-    const secrets = mounted.flatMap(({ name }) => this.blueprint.plan.index.get("", "Secret", workload.metadata.namespace, name));
-    return secrets.filter(({ data, stringData }) => Object.keys({ ...data, ...stringData }).length === 0).map(({ metadata }) => metadata.name);
+    const mounted = referencesOf(podTemplateOf(workload)?.spec ?? {}).filter(
+      ({ kind, use }) => kind === "Secret" && use === "mounts",
+    );
+    const secrets = mounted.flatMap(({ name }) =>
+      this.blueprint.plan.index.get("", "Secret", workload.metadata.namespace, name),
+    );
+    return secrets
+      .filter(({ data, stringData }) => Object.keys({ ...data, ...stringData }).length === 0)
+      .map(({ metadata }) => metadata.name);
   }
 }

@@ -8,8 +8,10 @@ import type { ObjectIndex } from "../plan/object-index";
  * can see whether they hold anything, unless it cannot run.
  */
 export function holdsData(object: Manifest, index: ObjectIndex, hasPreflight: boolean): boolean {
-  if (object.kind === "PersistentVolumeClaim" || (object.kind === "Profile" && groupOf(object) === "kubeflow.org")) return true;
-  if (object.kind === "Namespace") return !hasPreflight || index.inNamespace(object.metadata.name, "PersistentVolumeClaim").length > 0;
+  if (object.kind === "PersistentVolumeClaim" || (object.kind === "Profile" && groupOf(object) === "kubeflow.org"))
+    return true;
+  if (object.kind === "Namespace")
+    return !hasPreflight || index.inNamespace(object.metadata.name, "PersistentVolumeClaim").length > 0;
   return isDefinition(object) && (!hasPreflight || object.metadata.name === "profiles.kubeflow.org");
 }
 
@@ -17,7 +19,12 @@ export function holdsData(object: Manifest, index: ObjectIndex, hasPreflight: bo
  * `pulumi destroy` runs no program, and without a preview it deletes until it meets a protected resource. This one
  * depends on all the others, so it is met first. It stays when the guard is off, as a protected resource cannot go.
  */
-export function guardAgainstDestroy(name: string, parent: pulumi.Resource, isOn: boolean, last: Promise<pulumi.Resource[]>): void {
+export function guardAgainstDestroy(
+  name: string,
+  parent: pulumi.Resource,
+  isOn: boolean,
+  last: Promise<pulumi.Resource[]>,
+): void {
   const input = "Set protectData to false and run pulumi up before you destroy or remove this installation.";
   new pulumi.Stash(`${name}/protectData`, { input }, { parent, protect: isOn || undefined, dependsOn: last });
 }

@@ -33,13 +33,17 @@ export function isAwaitedHere(object: Manifest): boolean {
 function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Record<string, string> {
   const condition = readyCondition(object);
   // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
-  const hasUselessWait = object.apiVersion === "v1" && (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
+  const hasUselessWait =
+    object.apiVersion === "v1" &&
+    (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
   const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
   return {
     // A fixed name lets a run take up an object whose creation the last run did not live to record.
     "pulumi.com/patchFieldManager": "pulumi-kubeflow",
     ...(adopt && { "pulumi.com/patchForce": "true" }),
-    ...(skipsWait ? { "pulumi.com/skipAwait": "true" } : condition && { "pulumi.com/waitFor": `condition=${condition}` }),
+    ...(skipsWait
+      ? { "pulumi.com/skipAwait": "true" }
+      : condition && { "pulumi.com/waitFor": `condition=${condition}` }),
     // A foreground delete is an update to the object, which a webhook that has already gone would have to admit.
     ...(!podTemplateOf(object) && { "pulumi.com/deletionPropagationPolicy": "background" }),
   };
@@ -47,10 +51,19 @@ function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Recor
 
 /** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
 export function propsOf(object: Manifest, values: Values, writing: Writing): Loose {
-  const props = isDefinition(object) && !JSON.stringify(object).includes("((kubeflow:") ? { ...object, metadata: { ...object.metadata } } : values.bindAll(object);
-  annotate(props, { ...providerAnnotations(object, writing), ...props.metadata.annotations, [OWNER]: writing.owner, [SLOT]: writing.slot });
+  const props =
+    isDefinition(object) && !JSON.stringify(object).includes("((kubeflow:")
+      ? { ...object, metadata: { ...object.metadata } }
+      : values.bindAll(object);
+  annotate(props, {
+    ...providerAnnotations(object, writing),
+    ...props.metadata.annotations,
+    [OWNER]: writing.owner,
+    [SLOT]: writing.slot,
+  });
   // The provider marks these itself, but not while its configuration is unknown.
-  if (object.kind === "Secret") for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);
+  if (object.kind === "Secret")
+    for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);
   const annotations = podTemplateOf(props)?.metadata?.annotations;
   if (annotations?.[CHECKSUMS.Secret]) annotations[CHECKSUMS.Secret] = pulumi.secret(annotations[CHECKSUMS.Secret]);
   return props;

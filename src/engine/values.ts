@@ -24,13 +24,15 @@ export class Values {
 
   defineAll(bindings: ReadonlyMap<string, Binding>): void {
     for (const [name, { value, secret, accept }] of bindings) {
-      const checked = (secret ? pulumi.secret<Loose>(value) : pulumi.output<Loose>(value)).apply((resolved: unknown) => {
-        try {
-          return accept(resolved);
-        } catch (error) {
-          throw forPulumi(error);
-        }
-      });
+      const checked = (secret ? pulumi.secret<Loose>(value) : pulumi.output<Loose>(value)).apply(
+        (resolved: unknown) => {
+          try {
+            return accept(resolved);
+          } catch (error) {
+            throw forPulumi(error);
+          }
+        },
+      );
       this.define(name, checked);
     }
   }
@@ -40,10 +42,17 @@ export class Values {
     const present = placeholdersIn(text).flatMap((each) => {
       const output = this.find(each.name);
       if (!output) return [];
-      return [{ text: each.text, output: each.filters.includes("sha256") ? output.apply((value) => fingerprint(value)) : output }];
+      return [
+        {
+          text: each.text,
+          output: each.filters.includes("sha256") ? output.apply((value) => fingerprint(value)) : output,
+        },
+      ];
     });
     if (present.length === 0) return text;
-    return pulumi.all(present.map(({ output }) => output)).apply((values) => fill(text, new Map(present.map((each, at) => [each.text, values[at]]))));
+    return pulumi
+      .all(present.map(({ output }) => output))
+      .apply((values) => fill(text, new Map(present.map((each, at) => [each.text, values[at]]))));
   }
 
   bindAll(data: unknown): Loose {
@@ -52,7 +61,9 @@ export class Values {
 
   /** Pods' logs and the API server's messages can repeat a secret. */
   redact(text: string): string {
-    const own = [...this.secrets].filter((secret) => secret.length >= 4).reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
+    const own = [...this.secrets]
+      .filter((secret) => secret.length >= 4)
+      .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
     return this.inherited.reduce((result, values) => values.redact(result), own);
   }
 

@@ -32,7 +32,10 @@ export function parseDocuments(text: string, file: string): Parsed[] {
         if (hasAnchors) JSON.stringify(data);
         return data;
       } catch (cause) {
-        throw new KubeflowError(`${where()}: ${messageOf(cause).split("\n")[0]}.`, "Write the values out instead of using aliases.");
+        throw new KubeflowError(
+          `${where()}: ${messageOf(cause).split("\n")[0]}.`,
+          "Write the values out instead of using aliases.",
+        );
       }
     };
     return { document, where, toData };
@@ -56,7 +59,8 @@ export function parseManifests(text: string, file: string): Located[] {
 
 function flatten(data: Loose, where: string): Located[] {
   if (data === null || (isPlainObject(data) && Object.keys(data).length === 0)) return [];
-  if (/List$/.test(data.kind) && "items" in data) return (data.items ?? []).flatMap((item: Loose) => flatten(item, where));
+  if (/List$/.test(data.kind) && "items" in data)
+    return (data.items ?? []).flatMap((item: Loose) => flatten(item, where));
   return [{ object: checkManifest(data, where), where }];
 }
 
@@ -73,7 +77,9 @@ export function checkManifest(data: Loose, where: string): Manifest {
 
 /** js-yaml quotes the text that a type resolves, and lacks YAML 1.1's numbers, such as `1_000`. */
 const NUMBER_1_1 = /^(?=.)[-+]?(\d[\d_]*|0[xob][\da-f_]+)?(\.[\d_]*)?(e[-+]?\d+)?$/i;
-const schema = DEFAULT_SCHEMA.extend({ implicit: [new Type("!number", { kind: "scalar", resolve: (text) => NUMBER_1_1.test(text) })] });
+const schema = DEFAULT_SCHEMA.extend({
+  implicit: [new Type("!number", { kind: "scalar", resolve: (text) => NUMBER_1_1.test(text) })],
+});
 
 /** js-yaml writes the platform's 12 MB several times faster than `yaml`. */
 export function toYaml(data: unknown): string {

@@ -40,7 +40,8 @@ export function rolesGrantedBy(binding: Manifest, index: ObjectIndex): Manifest[
 
 function clusterRolesByLabel(index: ObjectIndex): Map<string, Manifest[]> {
   const roles = new Map<string, Manifest[]>();
-  for (const role of index.ofKind("ClusterRole")) for (const label of Object.keys(role.metadata.labels ?? {})) append(roles, label, role);
+  for (const role of index.ofKind("ClusterRole"))
+    for (const label of Object.keys(role.metadata.labels ?? {})) append(roles, label, role);
   return roles;
 }
 

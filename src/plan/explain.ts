@@ -42,7 +42,9 @@ export function describePlan(plan: Plan): string {
       ...needs.map((need) => `  after ${need.id}, which ${need.reason}`),
       ...gates.map((gate) => `  once ${gate}`),
     ]),
-    ...dropped.map(({ id, needs, reason }) => `Dropped, as it would close a cycle: ${id} after ${needs}, which ${reason}`),
+    ...dropped.map(
+      ({ id, needs, reason }) => `Dropped, as it would close a cycle: ${id} after ${needs}, which ${reason}`,
+    ),
     `${objects.length} objects, ${edges} edges, ${dropped.length} preferred edges dropped.`,
   ].join("\n");
 }
@@ -55,12 +57,18 @@ function isWait({ object }: Step): boolean {
 /** The route through the plan with the most waits on it. No install can be faster than these, one after another. */
 export function longestChain({ steps }: Plan): string {
   const best = new Map<string, string[]>();
-  const longest = (chains: string[][]): string[] => chains.reduce((most, chain) => (chain.length > most.length ? chain : most), []);
+  const longest = (chains: string[][]): string[] =>
+    chains.reduce((most, chain) => (chain.length > most.length ? chain : most), []);
   for (const step of steps) {
-    const own = [...unique(step.gates.map(describeGate)).slice(0, 1), ...(isWait(step) ? [`${idOf(step.object)} is ready`] : [])];
+    const own = [
+      ...unique(step.gates.map(describeGate)).slice(0, 1),
+      ...(isWait(step) ? [`${idOf(step.object)} is ready`] : []),
+    ];
     best.set(step.key, [...longest(step.needs.map(({ key }) => best.get(key) ?? [])), ...own]);
   }
-  return longest([...best.values()]).map((wait, at) => `${at + 1}. ${wait}`).join("\n");
+  return longest([...best.values()])
+    .map((wait, at) => `${at + 1}. ${wait}`)
+    .join("\n");
 }
 
 /** A picture of the waits between workloads, in one box for each component. All objects would be unreadable. */
@@ -74,7 +82,8 @@ export function toMermaid({ steps }: Plan): string {
     nearest.set(key, before);
     if (nodes.has(key)) for (const first of before) waits.add(key, { key: first, reason: "", required: true });
   }
-  const label = (text: string): string => `["${text.replace(/[^\w ./:-]/g, (character) => `#${character.codePointAt(0)};`)}"]`;
+  const label = (text: string): string =>
+    `["${text.replace(/[^\w ./:-]/g, (character) => `#${character.codePointAt(0)};`)}"]`;
   const boxes = [...groupBy(shown, ({ component }) => component)].sort(([left], [right]) => compareText(left, right));
   return [
     "flowchart LR",
@@ -83,6 +92,8 @@ export function toMermaid({ steps }: Plan): string {
       ...members.map(({ key, object }) => `    ${nodes.get(key)}${label(object.metadata.name)}`),
       "  end",
     ]),
-    ...shown.flatMap(({ key }) => waits.reducedEdgesOf(key).map((edge) => `  ${nodes.get(edge.key)} --> ${nodes.get(key)}`)),
+    ...shown.flatMap(({ key }) =>
+      waits.reducedEdgesOf(key).map((edge) => `  ${nodes.get(edge.key)} --> ${nodes.get(key)}`),
+    ),
   ].join("\n");
 }

@@ -50,7 +50,10 @@ export class Graph {
         const { via, pending } = stack[stack.length - 1];
         const next = pending.pop();
         if (!next) {
-          depths.set(via.key, this.edgesOf(via.key).reduce((most, { key }) => Math.max(most, depths.get(key)! + 1), 0));
+          depths.set(
+            via.key,
+            this.edgesOf(via.key).reduce((most, { key }) => Math.max(most, depths.get(key)! + 1), 0),
+          );
           open.delete(via.key);
           stack.pop();
         } else if (open.has(next.key)) {

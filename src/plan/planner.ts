@@ -24,7 +24,10 @@ export interface FullPlan extends Plan {
 /** Derives the order from the manifests. The result does not depend on the order of the input. */
 export function plan({ objects, settled = [], facts }: PlanInput): FullPlan {
   const sorted = sortedByKey(objects);
-  const index = new ObjectIndex(sortedByKey([...settled, ...objects]).map(({ entry }) => entry), facts);
+  const index = new ObjectIndex(
+    sortedByKey([...settled, ...objects]).map(({ entry }) => entry),
+    facts,
+  );
   const own = sorted.filter(({ entry }) => !entry.external);
   const ownKeys = new Set(own.map(({ key }) => key));
   const graph = new Graph();
@@ -67,13 +70,20 @@ export function plan({ objects, settled = [], facts }: PlanInput): FullPlan {
   for (const { key, need } of needs) {
     if (need.strength !== "preferred") continue;
     const first = keyOf(need.first);
-    if (graph.closure([first]).has(key)) dropped.push({ key, edge: { key: first, reason: need.reason, required: false } });
+    if (graph.closure([first]).has(key))
+      dropped.push({ key, edge: { key: first, reason: need.reason, required: false } });
     else link(key, need.first, need.reason, false);
   }
 
   const depthOf = depths();
   const steps = sorted.map(({ key, entry }): Step => {
-    return { ...entry, key, needs: graph.reducedEdgesOf(key), gates: gates.get(key) ?? [], depth: depthOf.get(key) ?? 0 };
+    return {
+      ...entry,
+      key,
+      needs: graph.reducedEdgesOf(key),
+      gates: gates.get(key) ?? [],
+      depth: depthOf.get(key) ?? 0,
+    };
   });
   return { steps: steps.sort((left, right) => left.depth - right.depth), dropped, graph, index };
 }

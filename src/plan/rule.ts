@@ -2,9 +2,7 @@ import type { Manifest } from "../manifest/manifest";
 import type { Gate } from "./model";
 import type { ObjectIndex } from "./object-index";
 
-export type Need =
-  | { strength: "required" | "preferred"; first: Manifest; reason: string }
-  | ServiceNeed;
+export type Need = { strength: "required" | "preferred"; first: Manifest; reason: string } | ServiceNeed;
 
 /** A need for something that runs. It is required, unless what runs itself needs the object. */
 export interface ServiceNeed {

@@ -40,7 +40,9 @@ const IMMUTABLE: Record<string, string[]> = {
 
 /** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
 function flatten(value: Loose, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
-  const names = Array.isArray(value) ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string") : [];
+  const names = Array.isArray(value)
+    ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string")
+    : [];
   if (Array.isArray(value) && value.some((item) => typeof item === "object")) {
     value.forEach((item, at) => flatten(item, [...path, names.length === value.length ? item.name : at], leaves));
   } else if (isPlainObject(value) && Object.keys(value).length > 0) {
@@ -54,13 +56,22 @@ function fieldLines(before: Manifest, after: Manifest, secretChanged: (value: un
   return unique([...old.keys(), ...next.keys()]).flatMap((path) => {
     const [from, to] = [old.get(path), next.get(path)];
     if (isDeepStrictEqual(from, to) && !secretChanged(to)) return [];
-    const isSecret = (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || secretChanged(to);
+    const isSecret =
+      (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || secretChanged(to);
     if (isSecret) return [`${from === undefined ? "+" : to === undefined ? "-" : "!"} ${path}: (secret)`];
     if (typeof from === "string" && typeof to === "string" && `${from}${to}`.includes("\n")) {
-      const only = (text: string, other: string): string[] => text.split("\n").filter((line) => !other.split("\n").includes(line));
-      return [`! ${path}:`, ...only(from, to).map((line) => `-   ${line}`), ...only(to, from).map((line) => `+   ${line}`)];
+      const only = (text: string, other: string): string[] =>
+        text.split("\n").filter((line) => !other.split("\n").includes(line));
+      return [
+        `! ${path}:`,
+        ...only(from, to).map((line) => `-   ${line}`),
+        ...only(to, from).map((line) => `+   ${line}`),
+      ];
     }
-    return [...(from === undefined ? [] : [`- ${path}: ${JSON.stringify(from)}`]), ...(to === undefined ? [] : [`+ ${path}: ${JSON.stringify(to)}`])];
+    return [
+      ...(from === undefined ? [] : [`- ${path}: ${JSON.stringify(from)}`]),
+      ...(to === undefined ? [] : [`+ ${path}: ${JSON.stringify(to)}`]),
+    ];
   });
 }
 
@@ -72,17 +83,27 @@ function decoded({ data = {}, stringData, ...rest }: Manifest): object {
 /** A schema runs to thousands of lines, so only its versions and its fields' comings and goings are shown. */
 function definitionLines(before: Manifest, after: Manifest): string[] {
   const fields = (schema: Loose, path: string): string[] =>
-    Object.entries<Loose>((schema?.items ?? schema?.additionalProperties ?? schema)?.properties ?? {}).flatMap(([name, child]) => [`${path}.${name}`, ...fields(child, `${path}.${name}`)]);
-  const [old, next] = [before, after].map(({ spec }) => new Set<string>(spec.versions.flatMap((version: Loose) => fields(version.schema?.openAPIV3Schema, version.name))));
+    Object.entries<Loose>((schema?.items ?? schema?.additionalProperties ?? schema)?.properties ?? {}).flatMap(
+      ([name, child]) => [`${path}.${name}`, ...fields(child, `${path}.${name}`)],
+    );
+  const [old, next] = [before, after].map(
+    ({ spec }) =>
+      new Set<string>(spec.versions.flatMap((version: Loose) => fields(version.schema?.openAPIV3Schema, version.name))),
+  );
   const outermost = (these: Set<string>, others: Set<string>): string[] => {
     const only = new Set([...these].filter((path) => !others.has(path)));
     return [...only].filter((path) => !only.has(path.slice(0, path.lastIndexOf("."))));
   };
   const [removed, added] = [outermost(old, next), outermost(next, old)];
-  const outline = (object: Manifest): Manifest => ({ ...object, spec: { ...object.spec, versions: servedVersions(object) } });
+  const outline = (object: Manifest): Manifest => ({
+    ...object,
+    spec: { ...object.spec, versions: servedVersions(object) },
+  });
   const isSchemaSame = isDeepStrictEqual(before.spec.versions, after.spec.versions);
   return [
-    ...(isSchemaSame ? [] : [`! schema: ${added.length} fields added, ${removed.length} removed; descriptions and rules may differ`]),
+    ...(isSchemaSame
+      ? []
+      : [`! schema: ${added.length} fields added, ${removed.length} removed; descriptions and rules may differ`]),
     ...removed.map((path) => `- ${path}`),
     ...added.map((path) => `+ ${path}`),
     ...fieldLines(outline(before), outline(after), () => false),
@@ -91,7 +112,8 @@ function definitionLines(before: Manifest, after: Manifest): string[] {
 
 function imagesOf(object: Manifest): string[] {
   const images: string[] = [];
-  if (!isDefinition(object)) visitImages(structuredClone(object), (reference, isPulled) => (isPulled && images.push(reference), reference));
+  if (!isDefinition(object))
+    visitImages(structuredClone(object), (reference, isPulled) => (isPulled && images.push(reference), reference));
   return images;
 }
 
@@ -100,12 +122,22 @@ function isBookkeeping(line: string): boolean {
   return /^[-+] [\w.]*metadata\.(labels|annotations)\["(app\.kubernetes\.io|helm\.sh)\//.test(line);
 }
 
-function compare(before: Manifest | undefined, after: Manifest | undefined, secretChanged: (value: unknown) => boolean): Omit<Change, "component"> | undefined {
+function compare(
+  before: Manifest | undefined,
+  after: Manifest | undefined,
+  secretChanged: (value: unknown) => boolean,
+): Omit<Change, "component"> | undefined {
   const object = (after ?? before)!;
-  const lines = !before || !after ? [] : isDefinition(object) ? definitionLines(before, after) : fieldLines(before, after, secretChanged);
+  const lines =
+    !before || !after
+      ? []
+      : isDefinition(object)
+        ? definitionLines(before, after)
+        : fieldLines(before, after, secretChanged);
   if (before && after && lines.length === 0) return undefined;
   const at = (from: Loose, path: string): unknown => path.split(".").reduce((holder, key) => holder?.[key], from);
-  const isReplaced = before && after && IMMUTABLE[object.kind]?.some((path) => !isDeepStrictEqual(at(before, path), at(after, path)));
+  const isReplaced =
+    before && after && IMMUTABLE[object.kind]?.some((path) => !isDeepStrictEqual(at(before, path), at(after, path)));
   const action = !before ? "create" : !after ? "delete" : isReplaced ? "replace" : "update";
   const known = before ? imagesOf(before) : [];
   const newImages = after ? unique(imagesOf(after)).filter((image) => !known.includes(image)) : [];
@@ -117,7 +149,14 @@ function compare(before: Manifest | undefined, after: Manifest | undefined, secr
     RBAC: grantsAccess && (action !== "update" || lines.some((line) => !isBookkeeping(line))),
     image: newImages.length > 0,
   };
-  return { id: idOf(object), action, risks: RISKS.filter((risk) => applies[risk]), lines: before ? lines.toSorted((left, right) => Number(isBookkeeping(left)) - Number(isBookkeeping(right))) : newImages.map((image) => `+ image: ${image}`) };
+  return {
+    id: idOf(object),
+    action,
+    risks: RISKS.filter((risk) => applies[risk]),
+    lines: before
+      ? lines.toSorted((left, right) => Number(isBookkeeping(left)) - Number(isBookkeeping(right)))
+      : newImages.map((image) => `+ image: ${image}`),
+  };
 }
 
 /** What differs between two configurations, the riskiest first. An object keeps its identity when its owner changes. */
@@ -133,7 +172,8 @@ export function changesBetween(base: Side, head: Side): Change[] {
     return placeholdersIn((login?.type === "login" && login.given) || "")[0]?.name ?? name;
   };
   const secretChanged = (value: unknown): boolean =>
-    typeof value === "string" && placeholdersIn(value).some(({ name }) => mark(base, sourceOf(base, name)) !== mark(head, sourceOf(head, name)));
+    typeof value === "string" &&
+    placeholdersIn(value).some(({ name }) => mark(base, sourceOf(base, name)) !== mark(head, sourceOf(head, name)));
   const [old, next] = [byIdentity(base), byIdentity(head)];
   const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Change[] => {
     const change = compare(old.get(key)?.object, next.get(key)?.object, secretChanged);

@@ -5,7 +5,16 @@ import type { Change } from "./changes";
 export const MOST_BYTES = 65_536;
 const LONGEST_LINE = 200;
 /** The most lines for each risky change, and for each other one. */
-const DETAIL_LEVELS = [[60, 60], [24, 12], [24, 0], [12, 0], [6, 0], [3, 0], [1, 0], [0, 0]];
+const DETAIL_LEVELS = [
+  [60, 60],
+  [24, 12],
+  [24, 0],
+  [12, 0],
+  [6, 0],
+  [3, 0],
+  [1, 0],
+  [0, 0],
+];
 
 /** Longer than any run of backticks in the text, so that nothing in it can end the code. */
 function fenceFor(text: string, least: number): string {
@@ -22,7 +31,9 @@ function entry({ id, action, risks, lines }: Change, mostLines: number): string 
   const tags = risks.filter((risk) => risk !== action);
   const title = `- **${action}** ${code(id)}${tags.length > 0 ? ` (${tags.join(", ")})` : ""}`;
   if (mostLines === 0 || lines.length === 0) return title;
-  const shown = lines.slice(0, mostLines).map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line).replace(/[\r\n]/g, " "));
+  const shown = lines
+    .slice(0, mostLines)
+    .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line).replace(/[\r\n]/g, " "));
   if (lines.length > mostLines) shown.push(`# ${lines.length - mostLines} more lines`);
   const fence = fenceFor(shown.join("\n"), 3);
   return [title, ...[`${fence}diff`, ...shown, fence].map((line) => `  ${line}`)].join("\n");
@@ -33,12 +44,28 @@ function report(all: readonly Change[], shown: readonly Change[], [risky, other]
   const section = (title: string, mostLines: number, members: Change[]): string[] =>
     members.length === 0
       ? []
-      : [`### ${title}`, ...[...groupBy(members, ({ component }) => component)].flatMap(([component, changes]) => [`#### ${code(component)}`, changes.map((change) => entry(change, mostLines)).join("\n")])];
+      : [
+          `### ${title}`,
+          ...[...groupBy(members, ({ component }) => component)].flatMap(([component, changes]) => [
+            `#### ${code(component)}`,
+            changes.map((change) => entry(change, mostLines)).join("\n"),
+          ]),
+        ];
   const blocks = [
     `## Kubeflow: ${counts.join(", ") || "no changes"}`,
-    ...section("Risky changes", risky, shown.filter(({ risks }) => risks.length > 0)),
-    ...section("Other changes", other, shown.filter(({ risks }) => risks.length === 0)),
-    ...(shown.length < all.length ? [`${all.length - shown.length} more changes do not fit. \`pulumi-kubeflow diff --json\` lists them all.`] : []),
+    ...section(
+      "Risky changes",
+      risky,
+      shown.filter(({ risks }) => risks.length > 0),
+    ),
+    ...section(
+      "Other changes",
+      other,
+      shown.filter(({ risks }) => risks.length === 0),
+    ),
+    ...(shown.length < all.length
+      ? [`${all.length - shown.length} more changes do not fit. \`pulumi-kubeflow diff --json\` lists them all.`]
+      : []),
   ];
   return `${blocks.join("\n\n")}\n`;
 }

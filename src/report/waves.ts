@@ -21,13 +21,21 @@ function forArgo(object: Manifest, wave: number, isCustom: boolean): Manifest {
   const copy = { ...object, metadata: { ...object.metadata } };
   // Large CRDs exceed the annotation that a client-side apply writes.
   const options = ["ServerSideApply=true", ...(isCustom ? ["SkipDryRunOnMissingResource=true"] : [])];
-  annotate(copy, { "argocd.argoproj.io/sync-wave": String(wave), "argocd.argoproj.io/sync-options": options.join(",") });
+  annotate(copy, {
+    "argocd.argoproj.io/sync-wave": String(wave),
+    "argocd.argoproj.io/sync-options": options.join(","),
+  });
   return copy;
 }
 
 function waitFor(object: Manifest): string[] {
   const { kind, metadata } = object;
-  const target = [...(metadata.namespace ? ["-n", metadata.namespace] : []), `${kind.toLowerCase()}.${groupOf(object)}/${metadata.name}`].map(quote).join(" ");
+  const target = [
+    ...(metadata.namespace ? ["-n", metadata.namespace] : []),
+    `${kind.toLowerCase()}.${groupOf(object)}/${metadata.name}`,
+  ]
+    .map(quote)
+    .join(" ");
   const condition = readyCondition(object);
   if (isLongRunning(object)) return [`kubectl rollout status --timeout="\${TIMEOUT}s" ${target}`];
   // A CRD has no conditions for a moment, and `kubectl wait` fails on that at once.
@@ -37,7 +45,9 @@ function waitFor(object: Manifest): string[] {
 function script(waves: [string, Step[]][]): string {
   const proved = new Set<string>();
   const injects = ({ key, mark, samples }: WebhookGate): string[] =>
-    mark && !proved.has(key) && proved.add(key) ? [`retry injects ${quote(mark)} ${quote(JSON.stringify(samples[0]))}`] : [];
+    mark && !proved.has(key) && proved.add(key)
+      ? [`retry injects ${quote(mark)} ${quote(JSON.stringify(samples[0]))}`]
+      : [];
   const body = waves.flatMap(([folder, steps]) => {
     const gates = steps.flatMap((step) => step.gates);
     const apply = `kubectl apply --server-side --field-manager=pulumi-kubeflow -f ${folder}/objects.yaml`;
@@ -87,7 +97,11 @@ function forFlux(folders: string[], repositoryPath: string): string {
 }
 
 /** The files of an export, by path. Nothing in a wave needs anything else in it. */
-export function waveFiles(steps: readonly Step[], repositoryPath: string, isCustom: (object: Manifest) => boolean): Map<string, string> {
+export function waveFiles(
+  steps: readonly Step[],
+  repositoryPath: string,
+  isCustom: (object: Manifest) => boolean,
+): Map<string, string> {
   const depths = unique(steps.map(({ depth }) => depth));
   const waves = [...groupBy(steps, ({ depth }) => `wave-${String(depths.indexOf(depth)).padStart(2, "0")}`)];
   const folders = waves.map(([folder]) => folder);

@@ -57,7 +57,10 @@ export class Closure {
   private follow(tree: Tree, file: string): void {
     const staged = posix.join(tree.folder, file);
     const original = String(this.files.get(staged));
-    const kustomization = parseDocuments(original, file).map(({ toData }) => toData()).find(Boolean) ?? {};
+    const kustomization =
+      parseDocuments(original, file)
+        .map(({ toData }) => toData())
+        .find(Boolean) ?? {};
     if (kustomization.helmCharts) throw new KubeflowError(`${file} inflates a Helm chart, which a lock cannot pin.`);
     const local = (reference: string): string => this.add(tree, posix.join(posix.dirname(file), reference), file);
     let text = original;
@@ -79,7 +82,9 @@ export class Closure {
   private pathsInPlugin(staged: string): string[] {
     const content = this.files.get(staged);
     const plugins = content === undefined ? [] : parseDocuments(String(content), staged).map(({ toData }) => toData());
-    return plugins.flatMap((plugin) => [plugin?.path, ...(plugin?.paths ?? []), ...pathsOf(plugin?.replacements)]).filter(isPath);
+    return plugins
+      .flatMap((plugin) => [plugin?.path, ...(plugin?.paths ?? []), ...pathsOf(plugin?.replacements)])
+      .filter(isPath);
   }
 }
 
@@ -100,7 +105,11 @@ function referencesIn(kustomization: Loose): string[] {
   const generators: Loose[] = [...(kustomization.configMapGenerator ?? []), ...(kustomization.secretGenerator ?? [])];
   return [
     ...lists.flatMap((field) => pathsOf(kustomization[field])),
-    ...generators.flatMap(({ env, envs, files }) => [env, ...(envs ?? []), ...(files ?? []).map((file: string) => file.replace(/^[^=]*=/, ""))]),
+    ...generators.flatMap(({ env, envs, files }) => [
+      env,
+      ...(envs ?? []),
+      ...(files ?? []).map((file: string) => file.replace(/^[^=]*=/, "")),
+    ]),
     kustomization.openapi?.path,
   ].filter(isPath);
 }

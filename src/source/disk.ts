@@ -38,7 +38,10 @@ export function writeToCache(path: string, content: string | Uint8Array): void {
   try {
     writeAtomically(join(cacheFolder(), path), content);
   } catch (error) {
-    throw new KubeflowError(`Cannot write to the cache: ${messageOf(error)}`, "Set KUBEFLOW_CACHE to a writable folder.");
+    throw new KubeflowError(
+      `Cannot write to the cache: ${messageOf(error)}`,
+      "Set KUBEFLOW_CACHE to a writable folder.",
+    );
   }
 }
 

@@ -9,7 +9,9 @@ import { EnvHttpProxyAgent, fetch } from "undici";
 const UNREAD = /^[^/]+\/(vendor|site|node_modules)\//;
 
 async function download(url: string, folder: string): Promise<string> {
-  const response = await fetch(url, { dispatcher: new EnvHttpProxyAgent({ headersTimeout: 60_000, bodyTimeout: 60_000 }) });
+  const response = await fetch(url, {
+    dispatcher: new EnvHttpProxyAgent({ headersTimeout: 60_000, bodyTimeout: 60_000 }),
+  });
   if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
   let commit = "";
   const filter = (path: string, stat: object): boolean => {
@@ -18,7 +20,10 @@ async function download(url: string, folder: string): Promise<string> {
     commit ||= entry.globalExtended?.comment ?? "";
     return entry.type === "File" && !UNREAD.test(path);
   };
-  await pipeline(Readable.fromWeb(response.body), extract({ cwd: folder, strip: 1, strict: true, preserveOwner: false, filter }));
+  await pipeline(
+    Readable.fromWeb(response.body),
+    extract({ cwd: folder, strip: 1, strict: true, preserveOwner: false, filter }),
+  );
   return commit;
 }
 

@@ -28,12 +28,20 @@ export function readLocked(repository: Repository, path: string): Buffer {
   const mirror = mirrorFolder();
   const mirrored = mirror && readIfPresent(join(mirror, name, commit, path));
   if (mirrored) {
-    writeToCache(join("files", hash), verified(mirrored, `the mirror ${mirror}`, "Restore it with `pulumi-kubeflow fetch`."));
+    writeToCache(
+      join("files", hash),
+      verified(mirrored, `the mirror ${mirror}`, "Restore it with `pulumi-kubeflow fetch`."),
+    );
     return mirrored;
   }
 
   return withTemporaryFolder((folder) => {
-    downloadArchive(name, commit, folder, `${label} is missing from the cache${mirror ? ` and the mirror ${mirror}` : ""}`);
+    downloadArchive(
+      name,
+      commit,
+      folder,
+      `${label} is missing from the cache${mirror ? ` and the mirror ${mirror}` : ""}`,
+    );
     // Keeping every good file now makes this the only download of the repository.
     for (const [other, expected] of Object.entries(files)) {
       const content = readIfPresent(join(folder, other));

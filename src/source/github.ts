@@ -12,8 +12,14 @@ export function downloadArchive(repository: string, ref: string, folder: string,
   const url = `${base}/${repository}/archive/${ref.split("/").map(encodeURIComponent).join("/")}.tar.gz`;
   mkdirSync(folder, { recursive: true });
   // Pulumi's loader flags are for the program, not for this child.
-  const env = { ...process.env, NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(/--(require|import|loader)[ =]\S+/g, "") };
-  const { status, stdout, stderr, error } = spawnSync(process.execPath, ["--no-warnings", WORKER, url, folder], { encoding: "utf8", env });
+  const env = {
+    ...process.env,
+    NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(/--(require|import|loader)[ =]\S+/g, ""),
+  };
+  const { status, stdout, stderr, error } = spawnSync(process.execPath, ["--no-warnings", WORKER, url, folder], {
+    encoding: "utf8",
+    env,
+  });
   if (status === 0) return stdout;
   throw new KubeflowError(
     `${needed}, and it could not be downloaded.`,

@@ -11,7 +11,12 @@ const OLDEST = "5.4.0";
 
 const CANDIDATES = [
   { program: "kustomize", version: ["version"], build: "build", pattern: /v(\d+\.\d+\.\d+)/ },
-  { program: "kubectl", version: ["version", "--client"], build: "kustomize", pattern: /Kustomize Version: v(\d+\.\d+\.\d+)/ },
+  {
+    program: "kubectl",
+    version: ["version", "--client"],
+    build: "kustomize",
+    pattern: /Kustomize Version: v(\d+\.\d+\.\d+)/,
+  },
 ];
 
 function findKustomize(): { program: string; build: string } {
@@ -33,9 +38,17 @@ function findKustomize(): { program: string; build: string } {
 /** Builds `folder`. Messages give paths relative to `root`. Warnings are dropped: only upstream could act on them. */
 export function kustomize(folder: string, root: string, label: string): Manifest[] {
   const { program, build } = findKustomize();
-  const { status, stdout, stderr, error } = spawnSync(program, [build, folder], { encoding: "utf8", maxBuffer: 1 << 29 });
+  const { status, stdout, stderr, error } = spawnSync(program, [build, folder], {
+    encoding: "utf8",
+    maxBuffer: 1 << 29,
+  });
   if (status === 0) return parseManifests(stdout, label).map(({ object }) => object);
-  const cause = error?.message ?? stderr.replace(/^(# Warning|\d{4}\/\d\d\/\d\d ).*\n/gm, "").replaceAll(`${root}/`, "").trim();
+  const cause =
+    error?.message ??
+    stderr
+      .replace(/^(# Warning|\d{4}\/\d\d\/\d\d ).*\n/gm, "")
+      .replaceAll(`${root}/`, "")
+      .trim();
   throw new KubeflowError(`kustomize cannot build ${label}.`, ...syntaxErrors(root, cause), cause);
 }
 
@@ -50,14 +63,16 @@ export function yamlFilesIn(folder: string): string[] {
 function syntaxErrors(root: string, cause: string): string[] {
   const files = yamlFilesIn(root);
   const named = files.filter((file) => cause.includes(basename(file)));
-  return [...named, ...files.filter((file) => !named.includes(file))].flatMap((file) => {
-    try {
-      parseDocuments(readFileSync(file, "utf8"), relative(root, file));
-      return [];
-    } catch (error) {
-      return [(error as KubeflowError).message];
-    }
-  }).slice(0, 5);
+  return [...named, ...files.filter((file) => !named.includes(file))]
+    .flatMap((file) => {
+      try {
+        parseDocuments(readFileSync(file, "utf8"), relative(root, file));
+        return [];
+      } catch (error) {
+        return [(error as KubeflowError).message];
+      }
+    })
+    .slice(0, 5);
 }
 
 /** Builds the kustomization at `path` among files that exist only in memory. */

@@ -14,13 +14,20 @@ export function fromYaml(text: string, file: string): Sourced[] {
 
 /** A kustomize folder, a folder of YAML files, or one file. Never cached, because it may hold secrets. */
 export function readLocal(path: string, setting: string): Sourced[] {
-  if (!existsSync(path)) throw new KubeflowError(`${setting}: ${resolve(path)} does not exist.`, "Give a kustomize folder, a folder of YAML files, or a file.");
+  if (!existsSync(path))
+    throw new KubeflowError(
+      `${setting}: ${resolve(path)} does not exist.`,
+      "Give a kustomize folder, a folder of YAML files, or a file.",
+    );
   const files = statSync(path).isDirectory() ? yamlFilesIn(path) : [path];
   if (!KUSTOMIZATION_FILES.some((name) => existsSync(join(path, name)))) {
     return files.flatMap((file) => fromYaml(readFileSync(file, "utf8"), file));
   }
   const contents = (): Map<string, Buffer> => new Map(files.map((file) => [file, readFileSync(file)]));
-  return kustomize(resolve(path), resolve(path), path).map((object) => ({ object, where: () => locate(object, contents(), path) }));
+  return kustomize(resolve(path), resolve(path), path).map((object) => ({
+    object,
+    where: () => locate(object, contents(), path),
+  }));
 }
 
 /** Finds the document that an object was built from. Kustomize may have given its name a prefix or a suffix. */

@@ -43,7 +43,10 @@ export function readLock(file: string): Lock {
     throw new KubeflowError(`lock: cannot read ${file}: ${messageOf(error)}`, fix);
   }
   if (typeof data?.format === "number" && data.format > 1) {
-    throw new KubeflowError(`lock: ${file} has format ${data.format}, and this version reads 1.`, "Upgrade pulumi-kubeflow.");
+    throw new KubeflowError(
+      `lock: ${file} has format ${data.format}, and this version reads 1.`,
+      "Upgrade pulumi-kubeflow.",
+    );
   }
   const result = lock.safeParse(data);
   if (result.success) return result.data;

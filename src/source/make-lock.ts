@@ -48,7 +48,8 @@ class Recorder {
     const mirrored = mirror && commitInMirror(mirror, name, ref);
     const root = mirrored ? join(mirror, name, mirrored) : join(this.scratch, String(this.opened.size));
     const commit = mirrored || downloadArchive(name, ref, root, `${name}@${ref} is not in a mirror`);
-    if (!/^[0-9a-f]{40}$/.test(commit)) throw new KubeflowError(`The archive of ${name}@${ref} does not record its commit.`);
+    if (!/^[0-9a-f]{40}$/.test(commit))
+      throw new KubeflowError(`The archive of ${name}@${ref} does not record its commit.`);
     // A mirror lists the true hash of each file, even of one that it lacks, so a lock from it is right for GitHub too.
     const listed = new Map(mirrored ? pairsIn(`${root}.sha256`).map(([hash, path]) => [path, hash]) : []);
     const repository: Repository = { name, ref, commit, files: {} };
@@ -56,15 +57,20 @@ class Recorder {
     const read = (path: string): Buffer => {
       const content = readIfPresent(join(root, path));
       const hash = (repository.files[path] = listed.get(path) ?? sha256(content!));
-      if (content && sha256(content) !== hash) throw new AlteredMirror(`${path} of ${label} is altered or truncated in the mirror.`);
+      if (content && sha256(content) !== hash)
+        throw new AlteredMirror(`${path} of ${label} is altered or truncated in the mirror.`);
       if (content && !mirrored) writeToCache(join("files", hash), content);
       if (content) return content;
-      if (KUSTOMIZATION_FILES.includes(posix.basename(path))) throw new KubeflowError(`${path} of ${label} is missing from the mirror.`);
+      if (KUSTOMIZATION_FILES.includes(posix.basename(path)))
+        throw new KubeflowError(`${path} of ${label} is missing from the mirror.`);
       this.absent.push(path);
       return Buffer.alloc(0);
     };
     const isFile = (path: string): boolean => existsSync(join(root, path)) && statSync(join(root, path)).isFile();
-    return { repository, tree: { folder: `${name}/${commit}`, label, has: (path) => listed.has(path) || isFile(path), read } };
+    return {
+      repository,
+      tree: { folder: `${name}/${commit}`, label, has: (path) => listed.has(path) || isFile(path), read },
+    };
   }
 
   /** Files that the mirror lists and lacks. */
@@ -78,7 +84,9 @@ export interface LockResult {
   warnings: string[];
 }
 
-function record(choose: (recorder: Recorder) => { bases: Remote[]; example: string[]; optional: string[] }): LockResult {
+function record(
+  choose: (recorder: Recorder) => { bases: Remote[]; example: string[]; optional: string[] },
+): LockResult {
   return withTemporaryFolder((scratch) => {
     const recorder = new Recorder(scratch);
     const { bases, example, optional } = choose(recorder);
@@ -93,7 +101,9 @@ function record(choose: (recorder: Recorder) => { bases: Remote[]; example: stri
         warnings.push(`${base.path} is incomplete, and is refused when used: ${error.message}`);
       }
       for (const path of recorder.absent.splice(0)) {
-        warnings.push(`${base.path} reads ${path}, which the mirror lacks. It is locked by its listed hash, and is refused unless GitHub supplies it.`);
+        warnings.push(
+          `${base.path} reads ${path}, which the mirror lacks. It is locked by its listed hash, and is refused unless GitHub supplies it.`,
+        );
       }
     }
     return { lock: { format: 1, repositories: recorder.repositories(), example, optional, incomplete }, warnings };
@@ -107,12 +117,15 @@ export function lockDistribution(repository: string, ref: string, wanted: readon
     const kustomizationIn = (folder: string): string | undefined =>
       KUSTOMIZATION_FILES.map((name) => `${folder}/${name}`).find((file) => tree.has(file));
     const index = kustomizationIn("example");
-    if (!index) throw new KubeflowError(`${tree.label} has no example/kustomization.yaml, so it is not a Kubeflow distribution.`);
+    if (!index)
+      throw new KubeflowError(`${tree.label} has no example/kustomization.yaml, so it is not a Kubeflow distribution.`);
     const content = parseDocuments(tree.read(index).toString(), index)[0]?.toData() ?? {};
     const listed: string[] = [...(content.resources ?? []), ...(content.bases ?? [])];
     const example = listed.map((path) => posix.join("example", path).replace(/\/$/, ""));
     const stray = listed.find((path, at) => isUrl(path) || example[at].startsWith("..") || tree.has(example[at]));
-    const edits = Object.keys(content).filter((key) => !["apiVersion", "kind", "resources", "bases", "sortOptions"].includes(key));
+    const edits = Object.keys(content).filter(
+      (key) => !["apiVersion", "kind", "resources", "bases", "sortOptions"].includes(key),
+    );
     if (stray || edits.length > 0) {
       throw new KubeflowError(
         `${index} of ${tree.label} has ${stray ? `the resource ${stray}` : edits.join(", ")}, which would be lost: each overlay is rendered alone.`,

@@ -9,16 +9,27 @@ export function applyPatch(objects: readonly Manifest[], patch: object, label: s
   const resources = [...files.keys()];
   const named = (object: Manifest): object => {
     const { metadata, ...rest } = patch as Partial<Manifest>;
-    return { apiVersion: object.apiVersion, kind: object.kind, ...rest, metadata: { ...metadata, name: object.metadata.name } };
+    return {
+      apiVersion: object.apiVersion,
+      kind: object.kind,
+      ...rest,
+      metadata: { ...metadata, name: object.metadata.name },
+    };
   };
   const kinds = new Map(objects.map((object) => [object.kind, object]));
-  const patches = [...kinds].map(([kind, object]) => ({ target: { kind }, patch: toYaml(Array.isArray(patch) ? patch : named(object)) }));
+  const patches = [...kinds].map(([kind, object]) => ({
+    target: { kind },
+    patch: toYaml(Array.isArray(patch) ? patch : named(object)),
+  }));
   files.set("kustomization.yaml", toYaml({ resources, patches, sortOptions: { order: "fifo" } }));
   try {
     return kustomizeFiles(files, ".", label);
   } catch (error) {
     // Kustomize's message can quote the patch and the object.
     if (!kinds.has("Secret") || !messageOf(error).startsWith("kustomize cannot")) throw error;
-    throw new KubeflowError(`kustomize cannot build ${label}.`, "Check the patch's paths. The reason is withheld, as it may quote a secret.");
+    throw new KubeflowError(
+      `kustomize cannot build ${label}.`,
+      "Check the patch's paths. The reason is withheld, as it may quote a secret.",
+    );
   }
 }

@@ -19,11 +19,16 @@ export function releaseAsset(repository: string, ref: string): Remote {
 
 /** Undefined for a URL that cannot be pinned to a commit on GitHub. */
 export function parseRemote(url: string): Remote | undefined {
-  const asset = /^https:\/\/github\.com\/(kubernetes-sigs\/[\w.-]+)\/releases\/download\/([^/]+)\/manifests\.yaml$/.exec(url);
+  const asset =
+    /^https:\/\/github\.com\/(kubernetes-sigs\/[\w.-]+)\/releases\/download\/([^/]+)\/manifests\.yaml$/.exec(url);
   if (asset) return releaseAsset(asset[1], asset[2]);
-  const raw = /^https:\/\/raw\.githubusercontent\.com\/([\w.-]+\/[\w.-]+)\/(?:refs\/(?:tags|heads)\/)?([^/]+)\/(.+)$/.exec(url);
+  const raw =
+    /^https:\/\/raw\.githubusercontent\.com\/([\w.-]+\/[\w.-]+)\/(?:refs\/(?:tags|heads)\/)?([^/]+)\/(.+)$/.exec(url);
   if (raw) return { repository: raw[1], ref: raw[2], path: raw[3] };
-  const git = /^(?:git::)?(?:https:\/\/|ssh:\/\/)?(?:git@)?github\.com[/:]([\w.-]+\/[\w.-]+?)(?:\.git)?(?:\/+([^?]*))?(?:\?(.*))?$/.exec(url);
+  const git =
+    /^(?:git::)?(?:https:\/\/|ssh:\/\/)?(?:git@)?github\.com[/:]([\w.-]+\/[\w.-]+?)(?:\.git)?(?:\/+([^?]*))?(?:\?(.*))?$/.exec(
+      url,
+    );
   if (!git || git[2]?.startsWith("releases/")) return undefined;
   const query = new URLSearchParams(git[3]);
   return { repository: git[1], ref: query.get("ref") ?? query.get("version") ?? "HEAD", path: git[2] || "." };

@@ -15,7 +15,8 @@ const RENDER_FORMAT = 1;
 function lockedTrees(lock: Lock): OpenTree {
   return (name, ref) => {
     const repository = lock.repositories.find((each) => each.name === name && each.ref === ref);
-    if (!repository) throw new KubeflowError(`The lock does not pin ${name}@${ref}.`, "Make it again with `pulumi-kubeflow lock`.");
+    if (!repository)
+      throw new KubeflowError(`The lock does not pin ${name}@${ref}.`, "Make it again with `pulumi-kubeflow lock`.");
     return {
       folder: `${name}/${repository.commit}`,
       label: `the lock of ${name}@${ref}`,

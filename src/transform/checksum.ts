@@ -11,7 +11,11 @@ export const CHECKSUMS = { ConfigMap: `${PREFIX}/config-checksum`, Secret: `${PR
  * Marks each pod template with a checksum of the ConfigMaps and Secrets that it reads, so that a change to one restarts
  * just those pods. `view` can hide content that must not.
  */
-export function addChecksums(workloads: readonly Manifest[], visible: readonly Manifest[], view: (object: Manifest) => Manifest): void {
+export function addChecksums(
+  workloads: readonly Manifest[],
+  visible: readonly Manifest[],
+  view: (object: Manifest) => Manifest,
+): void {
   const byKey = new Map(visible.map((object) => [keyOf(object), object]));
   for (const { metadata, spec } of workloads.filter(isLongRunning)) {
     const references = referencesOf(spec?.template?.spec ?? {}).filter(({ use }) => use !== "pulls images with");

@@ -11,6 +11,9 @@ export function applyDomain(objects: readonly Manifest[], clusterDomain: string,
   if (clusterDomain === DEFAULT_DOMAIN && trustDomain === DEFAULT_DOMAIN) return;
   editStrings(objects, (text, key, holder) => {
     const namesMesh = key === "value" && ["TRUST_DOMAIN", "ISTIO_META_MESH_ID"].includes(holder.name);
-    return text.replace(DOMAIN, (_, principal = "") => (principal || namesMesh ? trustDomain : clusterDomain) + principal);
+    return text.replace(
+      DOMAIN,
+      (_, principal = "") => (principal || namesMesh ? trustDomain : clusterDomain) + principal,
+    );
   });
 }

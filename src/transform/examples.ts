@@ -5,7 +5,9 @@ import type { Manifest } from "../manifest/manifest";
  * An example that `edit` changes is dropped.
  */
 export function guardingExamples(objects: readonly Manifest[], edit: () => void): void {
-  const examples = objects.filter(({ data }) => data?._example).map((object) => [object, object.data._example] as const);
+  const examples = objects
+    .filter(({ data }) => data?._example)
+    .map((object) => [object, object.data._example] as const);
   edit();
   for (const [{ data, metadata }, before] of examples) {
     if (data._example === before) continue;

@@ -11,16 +11,21 @@ const NAME = String.raw`[a-z0-9][\w.-]*(?::\d+(?=/))?(?:/[\w.-]+)*(?::\w[\w.-]*)
 const WHOLE = new RegExp(`^${NAME}$`);
 const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.k8s\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;
 /** In a file held in a ConfigMap: the value of a key that ends in "image", or any name on a public registry. */
-const EMBEDDED = new RegExp(String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${NAME}(?=["',\s]|$)`, "g");
+const EMBEDDED = new RegExp(
+  String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${NAME}(?=["',\s]|$)`,
+  "g",
+);
 
 /** Calls `visit` on every image that an object names, and puts the result in its place. */
 export function visitImages(object: Manifest, visit: ImageVisitor): void {
   if (isDefinition(object) || object.kind === "Secret") return;
-  const whole = (text: string): string => (WHOLE.test(text) && !/^(true|false|auto)$/.test(text) ? visit(text, true) : text);
+  const whole = (text: string): string =>
+    WHOLE.test(text) && !/^(true|false|auto)$/.test(text) ? visit(text, true) : text;
   if (object.kind === "ConfigMap") return visitConfigMap(object, visit, whole);
   editStrings(object, (text, key, holder) => {
     const previous = Array.isArray(holder) ? holder[Number(key) - 1] : undefined;
-    if (key === "image" || (key === "value" && /IMAGE$/.test(holder.name)) || /^--?[\w-]*image$/.test(previous)) return whole(text);
+    if (key === "image" || (key === "value" && /IMAGE$/.test(holder.name)) || /^--?[\w-]*image$/.test(previous))
+      return whole(text);
     return text.replace(/^(--?[\w-]*image=)(.+)$/, (_, flag, value) => flag + whole(value));
   });
 }
@@ -34,7 +39,10 @@ function visitConfigMap({ metadata, data = {} }: Manifest, visit: ImageVisitor, 
       ? whole(text)
       : text.replace(EMBEDDED, (reference, offset: number) => {
           const lineSoFar = text.slice(text.lastIndexOf("\n", offset) + 1, offset);
-          const isPulled = key !== "_example" && !lineSoFar.includes("#") && (parseImage(reference).version !== "" || /image"? *: *"?$/i.test(lineSoFar));
+          const isPulled =
+            key !== "_example" &&
+            !lineSoFar.includes("#") &&
+            (parseImage(reference).version !== "" || /image"? *: *"?$/i.test(lineSoFar));
           return visit(reference, isPulled);
         });
   }
@@ -57,7 +65,10 @@ function joinExplainerImages(data: Loose, visit: ImageVisitor): void {
   for (const [name, { image, defaultImageVersion }] of Object.entries<Loose>(JSON.parse(data.explainers))) {
     const reference = `${image}:${defaultImageVersion}`;
     const target = visit(reference, true);
-    if (target !== reference) editEmbeddedJson(data, "explainers", (all) => Object.assign(all[name], splitTag(target, "image", "defaultImageVersion")));
+    if (target !== reference)
+      editEmbeddedJson(data, "explainers", (all) =>
+        Object.assign(all[name], splitTag(target, "image", "defaultImageVersion")),
+      );
   }
 }
 
@@ -68,17 +79,22 @@ function splitTag(reference: string, nameKey: string, tagKey: string): Record<st
 
 /** Pipelines' profile controller starts the web app's image in each profile, under a name built into its script. */
 export function followFrontendImage(objects: readonly Manifest[]): void {
-  const container = (name: string): Loose => objects.find((each) => each.kind === "Deployment" && each.metadata.name === name)?.spec.template.spec.containers[0];
+  const container = (name: string): Loose =>
+    objects.find((each) => each.kind === "Deployment" && each.metadata.name === name)?.spec.template.spec.containers[0];
   const [frontend, controller] = [container("ml-pipeline-ui"), container("kubeflow-pipelines-profile-controller")];
   if (!frontend || !controller) return;
-  for (const [name, value] of Object.entries(splitTag(frontend.image, "FRONTEND_IMAGE", "FRONTEND_TAG"))) setEnv(controller, name, value);
+  for (const [name, value] of Object.entries(splitTag(frontend.image, "FRONTEND_IMAGE", "FRONTEND_TAG")))
+    setEnv(controller, name, value);
 }
 
 /** Names pull secrets wherever a pod comes from: templates, accounts, runtimes and the sidecar injector. */
 export function addPullSecrets(object: Manifest, names: readonly string[]): void {
   const add = (holder: Loose): void => {
     const present: Loose[] = holder.imagePullSecrets ?? [];
-    holder.imagePullSecrets = [...present, ...names.filter((name) => !present.some((each) => each.name === name)).map((name) => ({ name }))];
+    holder.imagePullSecrets = [
+      ...present,
+      ...names.filter((name) => !present.some((each) => each.name === name)).map((name) => ({ name })),
+    ];
   };
   if (isDefinition(object)) return;
   if (object.kind === "ServiceAccount") return add(object);

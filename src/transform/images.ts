@@ -13,7 +13,11 @@ export interface ImageMove {
 }
 
 /** Applies `images`, except to the images that the user `chose`. Returns every image that is pulled, and any problems. */
-export function applyImages(objects: readonly Manifest[], images: Common["images"] = {}, chose: readonly string[] = []): { moves: ImageMove[]; problems: string[] } {
+export function applyImages(
+  objects: readonly Manifest[],
+  images: Common["images"] = {},
+  chose: readonly string[] = [],
+): { moves: ImageMove[]; problems: string[] } {
   const { registry, overrides = {}, pullSecrets = [] } = images;
   const keys = new Map(Object.keys(overrides).map((key) => [fullName(parseImage(key)), key]));
   const unused = new Set(keys.values());
@@ -36,21 +40,36 @@ export function applyImages(objects: readonly Manifest[], images: Common["images
       if (targets.has(reference)) return reference;
       const target = targetOf(reference);
       if (target !== reference) targets.add(target);
-      if (isPulled) moves.set(fullName(parseImage(reference)), target === reference ? fullName(parseImage(reference)) : target);
+      if (isPulled)
+        moves.set(fullName(parseImage(reference)), target === reference ? fullName(parseImage(reference)) : target);
       return target;
     });
-    if (pullSecrets.length > 0) addPullSecrets(object, pullSecrets.map((each) => (typeof each === "string" ? each : each.name)));
+    if (pullSecrets.length > 0)
+      addPullSecrets(
+        object,
+        pullSecrets.map((each) => (typeof each === "string" ? each : each.name)),
+      );
   }
-  if ([...moves].some(([source, target]) => source.includes("/kfp-frontend:") && source !== target)) followFrontendImage(objects);
+  if ([...moves].some(([source, target]) => source.includes("/kfp-frontend:") && source !== target))
+    followFrontendImage(objects);
 
-  const list = [...moves].map(([source, target]) => ({ source, target })).sort((left, right) => compareText(left.source, right.source));
+  const list = [...moves]
+    .map(([source, target]) => ({ source, target }))
+    .sort((left, right) => compareText(left.source, right.source));
   const names = unique(list.map(({ source }) => fullName({ ...parseImage(source), version: "" })));
   const clashes = [...groupBy(list, ({ target }) => target)].filter(
-    ([target, group]) => registry && group.length > 1 && !Object.values(overrides).some((each) => target.startsWith(each)),
+    ([target, group]) =>
+      registry && group.length > 1 && !Object.values(overrides).some((each) => target.startsWith(each)),
   );
   const problems = [
-    ...[...unused].map((key) => `${formatPath(["images", "overrides", key])}: no image has this name. ${suggest(fullName(parseImage(key)), names).replace(/ Valid: .*/, " `pulumi-kubeflow images` lists them.")}`),
-    ...clashes.map(([target, group]) => `images.registry: ${group.map(({ source }) => source).join(" and ")} would both become ${target}. Move one with \`images.overrides\`.`),
+    ...[...unused].map(
+      (key) =>
+        `${formatPath(["images", "overrides", key])}: no image has this name. ${suggest(fullName(parseImage(key)), names).replace(/ Valid: .*/, " `pulumi-kubeflow images` lists them.")}`,
+    ),
+    ...clashes.map(
+      ([target, group]) =>
+        `images.registry: ${group.map(({ source }) => source).join(" and ")} would both become ${target}. Move one with \`images.overrides\`.`,
+    ),
   ];
   return { moves: list, problems };
 }

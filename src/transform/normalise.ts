@@ -16,10 +16,12 @@ export function normalise(source: Manifest): Manifest {
   // In a schema, null is a value like any other.
   visitHolders(isDefinition(object) ? { metadata: object.metadata } : object, dropEmpty);
   // The API server returns a role's empty rules as null, which never equals what was sent.
-  if (object.aggregationRule || (/^(Cluster)?Role$/.test(object.kind) && object.rules?.length === 0)) delete object.rules;
+  if (object.aggregationRule || (/^(Cluster)?Role$/.test(object.kind) && object.rules?.length === 0))
+    delete object.rules;
   // It returns empty data as none, and the provider would replace the object on every run.
   for (const field of ["data", "stringData", "binaryData"]) {
-    if (object.apiVersion === "v1" && isPlainObject(object[field]) && Object.keys(object[field]).length === 0) delete object[field];
+    if (object.apiVersion === "v1" && isPlainObject(object[field]) && Object.keys(object[field]).length === 0)
+      delete object[field];
   }
   const clients: Loose[] = [object.spec, object.spec?.conversion?.webhook?.clientConfig];
   for (const client of [...clients, ...(object.webhooks ?? []).map((webhook: Loose) => webhook.clientConfig)]) {
@@ -34,7 +36,8 @@ function dropEmpty(holder: Loose): void {
   const { metadata } = holder;
   if (!isPlainObject(metadata)) return;
   for (const key of ["labels", "annotations", "creationTimestamp"]) {
-    if (metadata[key] === null || (isPlainObject(metadata[key]) && Object.keys(metadata[key]).length === 0)) delete metadata[key];
+    if (metadata[key] === null || (isPlainObject(metadata[key]) && Object.keys(metadata[key]).length === 0))
+      delete metadata[key];
   }
 }
 
@@ -50,7 +53,9 @@ export function dropAutoscaledReplicas(objects: readonly Manifest[]): void {
   const scaled = new Set(
     objects
       .filter(({ kind }) => kind === "HorizontalPodAutoscaler")
-      .map(({ metadata, spec }) => keyFor("apps", spec?.scaleTargetRef?.kind, metadata.namespace, spec?.scaleTargetRef?.name)),
+      .map(({ metadata, spec }) =>
+        keyFor("apps", spec?.scaleTargetRef?.kind, metadata.namespace, spec?.scaleTargetRef?.name),
+      ),
   );
   for (const object of objects) if (scaled.has(keyOf(object))) delete object.spec.replicas;
 }

@@ -12,7 +12,8 @@ export function relocate(objects: readonly Manifest[], from: string, to: string)
       return text.replaceAll(`.${from}.svc`, `.${to}.svc`);
     });
     visitHolders(object.webhooks, (holder) => {
-      if (holder.key === "kubernetes.io/metadata.name") holder.values = holder.values?.map((each: string) => (each === from ? to : each));
+      if (holder.key === "kubernetes.io/metadata.name")
+        holder.values = holder.values?.map((each: string) => (each === from ? to : each));
     });
   }
 }

@@ -26,7 +26,11 @@ export interface Entrance {
   meshNamespace: string;
 }
 
-export const UPSTREAM_INGRESS = { namespace: "istio-system", service: "istio-ingressgateway", serviceAccount: "istio-ingressgateway-service-account" };
+export const UPSTREAM_INGRESS = {
+  namespace: "istio-system",
+  service: "istio-ingressgateway",
+  serviceAccount: "istio-ingressgateway-service-account",
+};
 export const UPSTREAM_GATEWAY = { name: "kubeflow-gateway", namespace: "kubeflow" };
 
 /** Rewrites every reference to the gateway: in routes, in policies, and in the controllers that create routes later. */
@@ -39,8 +43,12 @@ export function applyEntrance(all: readonly Manifest[], entrance: Entrance): voi
 }
 
 function routesOf(objects: readonly Manifest[], gateway: string): Manifest[] {
-  const qualified = (object: Manifest, name: string): string => (name.includes("/") ? name : `${object.metadata.namespace}/${name}`);
-  return objects.filter((each) => each.kind === "VirtualService" && each.spec?.gateways?.some((name: string) => qualified(each, name) === gateway));
+  const qualified = (object: Manifest, name: string): string =>
+    name.includes("/") ? name : `${object.metadata.namespace}/${name}`;
+  return objects.filter(
+    (each) =>
+      each.kind === "VirtualService" && each.spec?.gateways?.some((name: string) => qualified(each, name) === gateway),
+  );
 }
 
 function configOf(objects: readonly Manifest[], name: string): Loose {
@@ -50,7 +58,8 @@ function configOf(objects: readonly Manifest[], name: string): Loose {
 function pointAtGateway(objects: readonly Manifest[], { name, namespace }: Entrance): void {
   const [from, to] = [`${UPSTREAM_GATEWAY.namespace}/${UPSTREAM_GATEWAY.name}`, `${namespace}/${name}`];
   if (from === to) return;
-  for (const { spec } of routesOf(objects, from)) spec.gateways = spec.gateways.map((each: string) => (each === UPSTREAM_GATEWAY.name ? from : each));
+  for (const { spec } of routesOf(objects, from))
+    spec.gateways = spec.gateways.map((each: string) => (each === UPSTREAM_GATEWAY.name ? from : each));
   editStrings(objects, (text) => text.replace(/(?<![\w-])kubeflow\/kubeflow-gateway(?![\w-])/g, () => to));
   const knative = configOf(objects, "config-istio");
   const oldKey = `gateway.${from.replace("/", ".")}`;
@@ -65,13 +74,29 @@ function pointAtGateway(objects: readonly Manifest[], { name, namespace }: Entra
 
 function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: Entrance): void {
   const principal = ({ namespace, serviceAccount }: Ingress): string => `/ns/${namespace}/sa/${serviceAccount}`;
-  if (isDeepStrictEqual({ ...ingress, meshNamespace }, { ...UPSTREAM_INGRESS, selector: undefined, meshNamespace: "istio-system" })) return;
+  if (
+    isDeepStrictEqual(
+      { ...ingress, meshNamespace },
+      { ...UPSTREAM_INGRESS, selector: undefined, meshNamespace: "istio-system" },
+    )
+  )
+    return;
   // Knative's objects have already been moved to the mesh's namespace.
-  const oldHost = new RegExp(`${UPSTREAM_INGRESS.service}\\.(${UPSTREAM_INGRESS.namespace}|${meshNamespace})\\.svc`, "g");
-  editStrings(objects, (text) => text.replaceAll(principal(UPSTREAM_INGRESS), principal(ingress)).replace(oldHost, `${ingress.service}.${ingress.namespace}.svc`));
+  const oldHost = new RegExp(
+    `${UPSTREAM_INGRESS.service}\\.(${UPSTREAM_INGRESS.namespace}|${meshNamespace})\\.svc`,
+    "g",
+  );
+  editStrings(objects, (text) =>
+    text
+      .replaceAll(principal(UPSTREAM_INGRESS), principal(ingress))
+      .replace(oldHost, `${ingress.service}.${ingress.namespace}.svc`),
+  );
   for (const object of objects) {
     if (object.kind === "NetworkPolicy") admitPods(object, ingress, meshNamespace);
-    if (/^(AuthorizationPolicy|RequestAuthentication)$/.test(object.kind) && object.spec?.selector?.matchLabels?.app === UPSTREAM_INGRESS.service) {
+    if (
+      /^(AuthorizationPolicy|RequestAuthentication)$/.test(object.kind) &&
+      object.spec?.selector?.matchLabels?.app === UPSTREAM_INGRESS.service
+    ) {
       object.metadata.namespace = ingress.namespace;
       if (ingress.selector) object.spec.selector.matchLabels = { ...ingress.selector };
     }
@@ -86,10 +111,13 @@ function admitPods(policy: Manifest, ingress: Ingress, meshNamespace: string): v
     rule.from = rule.from.flatMap((peer: Loose) => {
       if (!JSON.stringify(peer.namespaceSelector ?? {}).includes('"istio-system"')) return [peer];
       const pods = JSON.stringify(peer.podSelector ?? {});
-      const podSelector = peer.podSelector && (ingress.selector ? { matchLabels: { ...ingress.selector } } : structuredClone(peer.podSelector));
+      const podSelector =
+        peer.podSelector &&
+        (ingress.selector ? { matchLabels: { ...ingress.selector } } : structuredClone(peer.podSelector));
       const gateway = { namespaceSelector: inNamespace(ingress.namespace), ...(podSelector && { podSelector }) };
       const mesh = { ...peer, namespaceSelector: inNamespace(meshNamespace) };
-      if (pods === "{}" || pods.includes("cluster-local-gateway")) return isDeepStrictEqual(gateway, mesh) ? [mesh] : [mesh, gateway];
+      if (pods === "{}" || pods.includes("cluster-local-gateway"))
+        return isDeepStrictEqual(gateway, mesh) ? [mesh] : [mesh, gateway];
       return [pods.includes(UPSTREAM_INGRESS.service) ? gateway : mesh];
     });
   });
@@ -110,7 +138,10 @@ function followScheme(objects: readonly Manifest[], { https, hostname }: Entranc
   // Browsers keep a secure cookie from plain HTTP only on localhost, which is where upstream expects to be reached.
   if (https || !hostname) return;
   for (const object of objects) {
-    if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object))) object.data.APP_SECURE_COOKIES = "false";
-    editStrings(object, (text, key, holder) => (key.endsWith("APP_SECURE_COOKIES") || (key === "value" && holder.name === "APP_SECURE_COOKIES") ? "false" : text));
+    if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
+      object.data.APP_SECURE_COOKIES = "false";
+    editStrings(object, (text, key, holder) =>
+      key.endsWith("APP_SECURE_COOKIES") || (key === "value" && holder.name === "APP_SECURE_COOKIES") ? "false" : text,
+    );
   }
 }

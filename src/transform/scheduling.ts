@@ -15,7 +15,8 @@ export function applyScheduling(objects: readonly Manifest[], scheduling: Common
     // Istio's CNI must run wherever a sidecar does.
     if (nodeSelector && object.kind !== "DaemonSet") spec.nodeSelector = { ...spec.nodeSelector, ...nodeSelector };
     if (tolerations?.length) spec.tolerations = [...(spec.tolerations ?? []), ...structuredClone(tolerations)];
-    const add = (name: string, container: Loose): unknown => containers.set(name, [...(containers.get(name) ?? []), container]);
+    const add = (name: string, container: Loose): unknown =>
+      containers.set(name, [...(containers.get(name) ?? []), container]);
     add(object.metadata.name, spec.containers[0]);
     for (const container of containersOf(spec)) add(`${object.metadata.name}/${container.name}`, container);
   }
@@ -37,7 +38,10 @@ export function applyScheduling(objects: readonly Manifest[], scheduling: Common
 export function applyStorageClass(objects: readonly Manifest[], className: string | undefined): void {
   if (!className) return;
   for (const object of objects) {
-    const claims = object.kind === "PersistentVolumeClaim" ? [object] : object.kind === "StatefulSet" && object.spec.volumeClaimTemplates;
+    const claims =
+      object.kind === "PersistentVolumeClaim"
+        ? [object]
+        : object.kind === "StatefulSet" && object.spec.volumeClaimTemplates;
     for (const claim of claims || []) claim.spec.storageClassName ??= className;
   }
 }

@@ -14,7 +14,10 @@ export interface Target {
 
 const SANDBOX = join(ROOT, "test/sandbox/cluster.sh");
 const KIND_NAME = "pulumi-kubeflow";
-export const CONTROLLERS = { platform: ["cert-manager", "trainer", "jobset"], batch: ["jobset", "kueue", "trainer-2.2", "kuberay", "training-operator"] };
+export const CONTROLLERS = {
+  platform: ["cert-manager", "trainer", "jobset"],
+  batch: ["jobset", "kueue", "trainer-2.2", "kuberay", "training-operator"],
+};
 
 export function sandboxAt(folder: string): Target {
   return { kubeconfig: join(folder, "kubeconfig"), prefix: [SANDBOX, "run", folder] };
@@ -27,7 +30,11 @@ export async function startSandbox(folder: string, controllers: readonly string[
   const log = join(folder, "log", "images.log");
   const output = openSync(log, "a");
   // It ends by itself once the sandbox is gone.
-  const images = spawn(SANDBOX, ["run", folder, process.execPath, join(ROOT, "test/sandbox/images.js"), folder, BUILT, tlsWait], { detached: true, stdio: ["ignore", output, output] });
+  const images = spawn(
+    SANDBOX,
+    ["run", folder, process.execPath, join(ROOT, "test/sandbox/images.js"), folder, BUILT, tlsWait],
+    { detached: true, stdio: ["ignore", output, output] },
+  );
   while (!existsSync(join(folder, "images.ready"))) {
     if (images.exitCode !== null) throw new Error(`The sandbox's images did not load:\n${readFileSync(log, "utf8")}`);
     await pause(200);
@@ -41,7 +48,9 @@ export function stopSandbox(folder: string): void {
 }
 
 export function isSandboxRunning(folder: string): boolean {
-  return existsSync(join(folder, "images.ready")) && succeeds(SANDBOX, "run", folder, "kubectl", "get", "--raw", "/readyz");
+  return (
+    existsSync(join(folder, "images.ready")) && succeeds(SANDBOX, "run", folder, "kubectl", "get", "--raw", "/readyz")
+  );
 }
 
 export function hasDocker(): boolean {

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { ROOT } from "./shell";
 
 const REPOSITORY = "kubeflow/community-distribution";
-export const PROFILE_SCRIPT = "applications/pipeline/upstream/base/installs/multi-user/pipelines-profile-controller/sync.py";
+export const PROFILE_SCRIPT =
+  "applications/pipeline/upstream/base/installs/multi-user/pipelines-profile-controller/sync.py";
 export const COMMAND = join(ROOT, "dist/cli/main.js");
 
 /** `KUBEFLOW_MIRROR`, or else a mirror beside the checkout. */
@@ -16,7 +17,9 @@ export function useMirror(): string | undefined {
 
 export function commitOf(mirror: string, release: string): string | undefined {
   const refs = join(mirror, REPOSITORY, "refs");
-  return (existsSync(refs) ? readFileSync(refs, "utf8").split("\n") : []).map((line) => line.split(" ")).find(([, tag]) => tag === release)?.[0];
+  return (existsSync(refs) ? readFileSync(refs, "utf8").split("\n") : [])
+    .map((line) => line.split(" "))
+    .find(([, tag]) => tag === release)?.[0];
 }
 
 export function lacksProfileScript(mirror: string, release: string): boolean {
@@ -33,10 +36,14 @@ export function completeMirror(mirror: string, copy: string, releases: readonly 
   execFileSync("chmod", ["-R", "u+w", copy]);
   const lock = (release: string): [string, string] => {
     const tree = join(copy, REPOSITORY, commitOf(copy, release)!);
-    if (lacksProfileScript(copy, release)) writeFileSync(join(tree, PROFILE_SCRIPT), "# A placeholder: the mirror lacks this script.\n");
+    if (lacksProfileScript(copy, release))
+      writeFileSync(join(tree, PROFILE_SCRIPT), "# A placeholder: the mirror lacks this script.\n");
     rmSync(`${tree}.sha256`, { force: true });
     const file = join(copy, `${release}.lock.json`);
-    execFileSync(process.execPath, [COMMAND, "lock", release, "--out", file], { env: { ...process.env, KUBEFLOW_MIRROR: copy }, stdio: "pipe" });
+    execFileSync(process.execPath, [COMMAND, "lock", release, "--out", file], {
+      env: { ...process.env, KUBEFLOW_MIRROR: copy },
+      stdio: "pipe",
+    });
     return [release, file];
   };
   return Object.fromEntries(releases.map(lock));

@@ -14,7 +14,8 @@ export function run(program: string, ...args: string[]): void {
 }
 
 export function addToPath(folder: string): void {
-  if (!process.env.PATH?.split(delimiter).includes(folder)) process.env.PATH = `${folder}${delimiter}${process.env.PATH}`;
+  if (!process.env.PATH?.split(delimiter).includes(folder))
+    process.env.PATH = `${folder}${delimiter}${process.env.PATH}`;
 }
 
 export function say(text: string): void {

@@ -6,7 +6,17 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { parseDocument } from "yaml";
-import { CONTROLLERS, hasDocker, isSandboxRunning, sandboxAt, startKind, startSandbox, stopKind, stopSandbox, type Target } from "./clusters";
+import {
+  CONTROLLERS,
+  hasDocker,
+  isSandboxRunning,
+  sandboxAt,
+  startKind,
+  startSandbox,
+  stopKind,
+  stopSandbox,
+  type Target,
+} from "./clusters";
 import { completeMirror, lacksProfileScript, useMirror } from "./mirror";
 import { CACHE, ROOT, say } from "./shell";
 import { needKustomize, needPulumi } from "./tools";
@@ -15,14 +25,17 @@ const STACKS = readdirSync(join(ROOT, "stacks")).flatMap((file) => /^Pulumi\.(.+
 const USAGE = `Usage: npm start [-- STACK] [--kubeconfig FILE]    STACK is one of ${STACKS.join(", ")}\n       npm stop`;
 
 /** Everything about the throwaway cluster. A sandbox keeps its etcd and images in memory, where there is room. */
-const THROWAWAY = process.env.KUBEFLOW_LOCAL || join(process.platform === "linux" && process.getuid?.() === 0 ? "/dev/shm" : CACHE, "pulumi-kubeflow-local");
+const THROWAWAY =
+  process.env.KUBEFLOW_LOCAL ||
+  join(process.platform === "linux" && process.getuid?.() === 0 ? "/dev/shm" : CACHE, "pulumi-kubeflow-local");
 const [SANDBOX, KIND] = [join(THROWAWAY, "sandbox"), join(THROWAWAY, "kind.kubeconfig")];
 
 function stop(): void {
   stopSandbox(SANDBOX);
   stopKind(KIND);
   // By name, because KUBEFLOW_LOCAL may be a folder that holds other things.
-  for (const part of ["sandbox", "kind.kubeconfig", "pulumi"]) rmSync(join(THROWAWAY, part), { recursive: true, force: true });
+  for (const part of ["sandbox", "kind.kubeconfig", "pulumi"])
+    rmSync(join(THROWAWAY, part), { recursive: true, force: true });
 }
 
 async function throwawayCluster(stack: string): Promise<Target> {
@@ -32,7 +45,9 @@ async function throwawayCluster(stack: string): Promise<Target> {
     return startKind(KIND);
   }
   const controllers = CONTROLLERS[stack === "batch" ? "batch" : "platform"];
-  say(`No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${controllers.join(", ")}. Other images are stood in for.`);
+  say(
+    `No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${controllers.join(", ")}. Other images are stood in for.`,
+  );
   if (isSandboxRunning(SANDBOX)) return sandboxAt(SANDBOX);
   stop();
   return startSandbox(SANDBOX, controllers);
@@ -46,7 +61,9 @@ function writeConfig(stack: string, home: string, isThrowaway: boolean): string 
   if (salt) config.set("encryptionsalt", salt);
   const mirror = useMirror();
   if (stack === "all-in-one" && isThrowaway && mirror && lacksProfileScript(mirror, "26.03")) {
-    say("The mirror lacks Pipelines' sync.py. A temporary copy gets a placeholder and a lock of its own, so profiles will not be set up for Pipelines.");
+    say(
+      "The mirror lacks Pipelines' sync.py. A temporary copy gets a placeholder and a lock of its own, so profiles will not be set up for Pipelines.",
+    );
     process.env.KUBEFLOW_MIRROR = join(home, "mirror");
     config.setIn(["config", "kubeflow:lock"], completeMirror(mirror, join(home, "mirror"), ["26.03"])["26.03"]);
   }
@@ -64,26 +81,54 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   await needPulumi();
   const target = kubeconfig ? { kubeconfig, prefix: [] } : await throwawayCluster(stack);
   // The state of a cluster that stays must outlive `npm stop` and a cleared cache.
-  const home = kubeconfig ? join(homedir(), ".pulumi-kubeflow", Buffer.from(kubeconfig).toString("base64url").slice(-60)) : join(THROWAWAY, "pulumi");
+  const home = kubeconfig
+    ? join(homedir(), ".pulumi-kubeflow", Buffer.from(kubeconfig).toString("base64url").slice(-60))
+    : join(THROWAWAY, "pulumi");
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const other = STACKS.find((each) => each !== stack && existsSync(join(home, `Pulumi.${each}.yaml`)));
   if (other && !kubeconfig) throw new Error(`The local cluster holds the stack ${other}. Run \`npm stop\` first.`);
   const passphrase = join(home, "passphrase");
   if (!existsSync(passphrase)) writeFileSync(passphrase, randomBytes(24).toString("hex"), { mode: 0o600 });
   const config = writeConfig(stack, home, !kubeconfig);
-  const env = { KUBECONFIG: target.kubeconfig, PULUMI_BACKEND_URL: pathToFileURL(home).href, PULUMI_CONFIG_PASSPHRASE_FILE: passphrase };
-  const inherited = { ...process.env, PULUMI_CONFIG_PASSPHRASE: undefined, PULUMI_PARALLEL: "128", ...(!kubeconfig && { PULUMI_SKIP_CHECKPOINTS: "true" }) };
+  const env = {
+    KUBECONFIG: target.kubeconfig,
+    PULUMI_BACKEND_URL: pathToFileURL(home).href,
+    PULUMI_CONFIG_PASSPHRASE_FILE: passphrase,
+  };
+  const inherited = {
+    ...process.env,
+    PULUMI_CONFIG_PASSPHRASE: undefined,
+    PULUMI_PARALLEL: "128",
+    ...(!kubeconfig && { PULUMI_SKIP_CHECKPOINTS: "true" }),
+  };
   const pulumi = (...args: string[]): number => {
     const [program, ...rest] = [...target.prefix, "pulumi", ...args];
     return spawnSync(program, rest, { cwd: ROOT, stdio: "inherit", env: { ...inherited, ...env } }).status ?? 1;
   };
   const helper = join(home, "run");
-  const exported = { ...env, PATH: process.env.PATH!, ...(process.env.KUBEFLOW_MIRROR && { KUBEFLOW_MIRROR: process.env.KUBEFLOW_MIRROR }) };
-  const lines = [...Object.entries(exported).map(([name, value]) => `export ${name}=${quote(value)}`), `cd ${quote(ROOT)}`, `exec ${target.prefix.map(quote).join(" ")} "$@"`];
+  const exported = {
+    ...env,
+    PATH: process.env.PATH!,
+    ...(process.env.KUBEFLOW_MIRROR && { KUBEFLOW_MIRROR: process.env.KUBEFLOW_MIRROR }),
+  };
+  const lines = [
+    ...Object.entries(exported).map(([name, value]) => `export ${name}=${quote(value)}`),
+    `cd ${quote(ROOT)}`,
+    `exec ${target.prefix.map(quote).join(" ")} "$@"`,
+  ];
   writeFileSync(helper, `#!/bin/sh\n${lines.join("\n")}\n`, { mode: 0o700 });
 
   say(`Installing the stack ${stack}`);
-  const status = withStack(stack, home, pulumi) || pulumi("up", "--stack", stack, "--config-file", config, ...(kubeconfig && process.stdin.isTTY ? [] : ["--yes", "--skip-preview"]));
+  const status =
+    withStack(stack, home, pulumi) ||
+    pulumi(
+      "up",
+      "--stack",
+      stack,
+      "--config-file",
+      config,
+      ...(kubeconfig && process.stdin.isTTY ? [] : ["--yes", "--skip-preview"]),
+    );
   const run = quote(helper);
   const flags = `--stack ${stack} --config-file ${quote(config)}`;
   console.log(
@@ -91,9 +136,14 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
       status === 0 ? "\nKubeflow is installed." : "\nThe install did not finish. The same command resumes it.",
       `  Reach the cluster:  ${run} kubectl get pods --all-namespaces`,
       ...(stack === "all-in-one"
-        ? [`  Open the gateway:   ${run} kubectl -n istio-system port-forward svc/istio-ingressgateway 8080:80`, `  See the password:   ${run} pulumi stack output password --show-secrets --stack ${stack}`]
+        ? [
+            `  Open the gateway:   ${run} kubectl -n istio-system port-forward svc/istio-ingressgateway 8080:80`,
+            `  See the password:   ${run} pulumi stack output password --show-secrets --stack ${stack}`,
+          ]
         : []),
-      kubeconfig ? `  Remove Kubeflow:    set kubeflow:protectData to false in stacks/Pulumi.${stack}.yaml, run this command again, and then\n                      ${run} pulumi destroy ${flags}` : "  Remove the cluster: npm stop",
+      kubeconfig
+        ? `  Remove Kubeflow:    set kubeflow:protectData to false in stacks/Pulumi.${stack}.yaml, run this command again, and then\n                      ${run} pulumi destroy ${flags}`
+        : "  Remove the cluster: npm stop",
     ].join("\n"),
   );
   return status;
@@ -111,10 +161,12 @@ async function main(): Promise<number> {
   const [stack = "trainer", ...extra] = positionals;
   if (values.help) return (console.log(USAGE), 0);
   if (values.stop) return (stop(), say("The local cluster is gone."), 0);
-  if (!STACKS.includes(stack) || extra.length > 0) throw new Error(`There is no stack "${positionals.join(" ")}".\n${USAGE}`);
+  if (!STACKS.includes(stack) || extra.length > 0)
+    throw new Error(`There is no stack "${positionals.join(" ")}".\n${USAGE}`);
   // npm takes `npm start --kubeconfig FILE` for an option of its own, and would leave us to start a local cluster.
   if (process.env.npm_config_kubeconfig) throw new Error(`Put -- before --kubeconfig.\n${USAGE}`);
-  const kubeconfig = values.kubeconfig === undefined ? undefined : resolve(process.env.INIT_CWD ?? ".", values.kubeconfig);
+  const kubeconfig =
+    values.kubeconfig === undefined ? undefined : resolve(process.env.INIT_CWD ?? ".", values.kubeconfig);
   if (kubeconfig && !existsSync(kubeconfig)) throw new Error(`--kubeconfig: ${kubeconfig} does not exist.`);
   return start(stack, kubeconfig);
 }

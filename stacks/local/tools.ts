@@ -14,7 +14,12 @@ const PULUMI = "3.248.0";
 const { platform } = process;
 const arch = process.arch === "x64" ? "amd64" : process.arch;
 
-for (const folder of [join(CONDA, "bin"), ...["kustomize", "actionlint"].map((name) => join(CACHE, "sandbox", name, "bin")), RELEASES]) addToPath(folder);
+for (const folder of [
+  join(CONDA, "bin"),
+  ...["kustomize", "actionlint"].map((name) => join(CACHE, "sandbox", name, "bin")),
+  RELEASES,
+])
+  addToPath(folder);
 
 async function get(url: string): Promise<Buffer> {
   const response = await fetch(url, { dispatcher: new EnvHttpProxyAgent() });
@@ -43,27 +48,33 @@ function isOffline(): boolean {
 }
 
 function fromCondaForge(prefix: string, ...packages: string[]): void {
-  if (!succeeds("micromamba", "--version")) throw new Error(`Install ${packages.join(", ")}, or micromamba to have them fetched from conda-forge.`);
+  if (!succeeds("micromamba", "--version"))
+    throw new Error(`Install ${packages.join(", ")}, or micromamba to have them fetched from conda-forge.`);
   say(`Installing ${packages.join(", ")} from conda-forge`);
   run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", ...packages);
 }
 
 export async function needKustomize(): Promise<void> {
   if (succeeds("kustomize", "version")) return;
-  if (isOffline() && succeeds("micromamba", "--version")) return fromCondaForge(join(CACHE, "sandbox", "kustomize"), "kustomize=5.8.1");
+  if (isOffline() && succeeds("micromamba", "--version"))
+    return fromCondaForge(join(CACHE, "sandbox", "kustomize"), "kustomize=5.8.1");
   const base = "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv5.8.1";
   await download("kustomize", `${base}/kustomize_v5.8.1_${platform}_${arch}.tar.gz`, `${base}/checksums.txt`);
 }
 
 export async function needActionlint(): Promise<void> {
   if (succeeds("actionlint", "--version")) return;
-  if (isOffline() && succeeds("micromamba", "--version")) return fromCondaForge(join(CACHE, "sandbox", "actionlint"), "actionlint");
+  if (isOffline() && succeeds("micromamba", "--version"))
+    return fromCondaForge(join(CACHE, "sandbox", "actionlint"), "actionlint");
   const base = "https://github.com/rhysd/actionlint/releases/download/v1.7.7/actionlint_1.7.7";
   await download("actionlint", `${base}_${platform}_${arch}.tar.gz`, `${base}_checksums.txt`);
 }
 
 export async function needKind(): Promise<void> {
-  const [kind, kubectl] = [`https://github.com/kubernetes-sigs/kind/releases/download/v0.30.0/kind-${platform}-${arch}`, `https://dl.k8s.io/release/v1.34.3/bin/${platform}/${arch}/kubectl`];
+  const [kind, kubectl] = [
+    `https://github.com/kubernetes-sigs/kind/releases/download/v0.30.0/kind-${platform}-${arch}`,
+    `https://dl.k8s.io/release/v1.34.3/bin/${platform}/${arch}/kubectl`,
+  ];
   if (!succeeds("kind", "version")) await download("kind", kind, `${kind}.sha256sum`);
   if (!succeeds("kubectl", "version", "--client")) await download("kubectl", kubectl, `${kubectl}.sha256`);
 }
@@ -88,20 +99,40 @@ export async function needPulumi(): Promise<void> {
   }
   if (!isUsable) {
     const base = `https://github.com/pulumi/pulumi/releases/download/v${PULUMI}`;
-    await download("pulumi", `${base}/pulumi-v${PULUMI}-${platform}-${process.arch}.tar.gz`, `${base}/pulumi-${PULUMI}-checksums.txt`, 1);
+    await download(
+      "pulumi",
+      `${base}/pulumi-v${PULUMI}-${platform}-${process.arch}.tar.gz`,
+      `${base}/pulumi-${PULUMI}-checksums.txt`,
+      1,
+    );
   }
   // Nothing inside the sandbox can download, so the plugin is fetched now.
   if (!isOffline()) run("pulumi", "plugin", "install", "resource", "kubernetes", "4.25.0");
 }
 
-const DEBIAN = { containerd: "/usr/bin/containerd", runc: "/usr/sbin/runc", "containernetworking-plugins": "/usr/lib/cni/bridge", iproute2: "/sbin/ip", iptables: "/usr/sbin/iptables", nftables: "/usr/sbin/nft", "busybox-static": "/bin/busybox", conntrack: "/usr/sbin/conntrack", openssl: "/usr/bin/openssl", procps: "/usr/bin/pgrep" };
+const DEBIAN = {
+  containerd: "/usr/bin/containerd",
+  runc: "/usr/sbin/runc",
+  "containernetworking-plugins": "/usr/lib/cni/bridge",
+  iproute2: "/sbin/ip",
+  iptables: "/usr/sbin/iptables",
+  nftables: "/usr/sbin/nft",
+  "busybox-static": "/bin/busybox",
+  conntrack: "/usr/sbin/conntrack",
+  openssl: "/usr/bin/openssl",
+  procps: "/usr/bin/pgrep",
+};
 
 /** `controllers` are the real programs to run. Any other image is stood in for. */
 export function needSandbox(controllers: readonly string[]): void {
   if (platform !== "linux" || process.getuid?.() !== 0) {
-    throw new Error("There is no Docker engine for kind, and the sandbox needs Linux and root. Start Docker, or pass --kubeconfig.");
+    throw new Error(
+      "There is no Docker engine for kind, and the sandbox needs Linux and root. Start Docker, or pass --kubeconfig.",
+    );
   }
-  const missing = Object.entries(DEBIAN).filter(([, file]) => !existsSync(file)).map(([name]) => name);
+  const missing = Object.entries(DEBIAN)
+    .filter(([, file]) => !existsSync(file))
+    .map(([name]) => name);
   if (missing.length > 0) {
     say(`Installing ${missing.join(", ")} with apt`);
     run("apt-get", "update", "-qq");

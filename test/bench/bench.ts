@@ -14,10 +14,13 @@ import { watchMemory } from "./memory";
 
 const WORKLOADS = 51;
 const ALL = "render,scale,preview,loop,library,checkpoints,lean,directory";
-const { values: flags } = parseArgs({ options: { only: { type: "string", default: ALL }, cap: { type: "string", default: "600" } } });
+const { values: flags } = parseArgs({
+  options: { only: { type: "string", default: ALL }, cap: { type: "string", default: "600" } },
+});
 const wants = (part) => flags.only.split(",").includes(part);
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
-const directoryProgram = (example) => `new k8s.kustomize.v2.Directory("kubeflow", { directory: ${JSON.stringify(example)} });`;
+const directoryProgram = (example) =>
+  `new k8s.kustomize.v2.Directory("kubeflow", { directory: ${JSON.stringify(example)} });`;
 
 async function median(count, measure) {
   const seconds: number[] = [];
@@ -36,7 +39,8 @@ async function withLab(use) {
 
 async function isAllReady(lab) {
   const workloads = await lab.list("deployments,statefulsets,daemonsets --all-namespaces");
-  const isReady = ({ spec, status }) => (status.availableReplicas ?? status.numberAvailable ?? 0) >= (spec.replicas ?? 1);
+  const isReady = ({ spec, status }) =>
+    (status.availableReplicas ?? status.numberAvailable ?? 0) >= (spec.replicas ?? 1);
   return workloads.length >= WORKLOADS && workloads.every(isReady);
 }
 
@@ -51,14 +55,27 @@ function install(label, attempt, { prepare = (_lab) => undefined, between = 0, c
     while (!isDone && elapsed() < cap) {
       if (attempts++ > 0) await pause(between * 1000);
       // `timeout` ends the attempt's whole process group.
-      isDone = (await lab.inside(["timeout", "--signal=KILL", String(Math.ceil(Math.max(1, cap - elapsed()))), ...attempt])).status === 0;
+      isDone =
+        (await lab.inside(["timeout", "--signal=KILL", String(Math.ceil(Math.max(1, cap - elapsed()))), ...attempt]))
+          .status === 0;
     }
     while (isDone && !(await isAllReady(lab)) && elapsed() < cap) await pause(1000);
     const seconds = isDone && elapsed() < cap ? elapsed() : undefined;
     const { total, node } = memory.stop();
-    const state = attempt[0] === "pulumi" && seconds && existsSync(lab.stateFile) ? `${(statSync(lab.stateFile).size / 1e6).toFixed(1)} MB` : "";
+    const state =
+      attempt[0] === "pulumi" && seconds && existsSync(lab.stateFile)
+        ? `${(statSync(lab.stateFile).size / 1e6).toFixed(1)} MB`
+        : "";
     const time = seconds ? `${seconds.toFixed(0)} s` : `unfinished at ${cap} s`;
-    row(label, time, attempts, lab.failedWrites().length, `${total.toFixed(0)} MB`, node ? `${node.toFixed(0)} MB` : "", state);
+    row(
+      label,
+      time,
+      attempts,
+      lab.failedWrites().length,
+      `${total.toFixed(0)} MB`,
+      node ? `${node.toFixed(0)} MB` : "",
+      state,
+    );
     return { seconds, node };
   });
 }
@@ -66,18 +83,41 @@ function install(label, attempt, { prepare = (_lab) => undefined, between = 0, c
 async function bench(release) {
   const example = stageOverlay(release);
   const results: [string, number, string, number][] = [];
-  const ratio = (label, ours, theirs, target, unit = "s") => ours && theirs && results.push([label, ours / theirs, `${ours.toFixed(1)} ${unit} / ${theirs.toFixed(1)} ${unit}`, target]);
+  const ratio = (label, ours, theirs, target, unit = "s") =>
+    ours &&
+    theirs &&
+    results.push([label, ours / theirs, `${ours.toFixed(1)} ${unit} / ${theirs.toFixed(1)} ${unit}`, target]);
   const config = fileOf(release);
   await succeed(command(["plan", "--config", config]));
   console.log(`${availableParallelism()} cores, Node ${process.version}\n`);
 
   if (wants("render")) {
     const peer = await median(3, () => run(["kustomize", "build", example]));
-    for (const name of ["render", "plan"]) ratio(`\`${name}\`, warm cache, to \`kustomize build\``, await median(3, () => command([name, "--config", config])), peer, 0.2);
+    for (const name of ["render", "plan"])
+      ratio(
+        `\`${name}\`, warm cache, to \`kustomize build\``,
+        await median(3, () => command([name, "--config", config])),
+        peer,
+        0.2,
+      );
   }
   if (wants("scale")) {
     const planning = async (copies) =>
-      JSON.parse((await succeed(run([process.execPath, "--expose-gc", "--import", "tsx", join(__dirname, "scale.ts"), copies, JSON.stringify(release)]))).stdout);
+      JSON.parse(
+        (
+          await succeed(
+            run([
+              process.execPath,
+              "--expose-gc",
+              "--import",
+              "tsx",
+              join(__dirname, "scale.ts"),
+              copies,
+              JSON.stringify(release),
+            ]),
+          )
+        ).stdout,
+      );
     const [one, ten] = [await planning("1"), await planning("10")];
     ratio(`Planning ${ten.objects} objects to ${one.objects}: time`, ten.milliseconds, one.milliseconds, 12, "ms");
     ratio("The same: memory", ten.bytes / 1e6, one.bytes / 1e6, 12, "MB");
@@ -95,7 +135,14 @@ async function bench(release) {
   row("Installer", "Until Ready", "Attempts", "Failed writes", "Peak memory", "Of which Node", "State");
   row(...Array(7).fill("---"));
   const up = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"];
-  const apply = ["bash", "-o", "pipefail", "-c", 'kustomize build "$0" | kubectl apply --server-side --force-conflicts -f -', example];
+  const apply = [
+    "bash",
+    "-o",
+    "pipefail",
+    "-c",
+    'kustomize build "$0" | kubectl apply --server-side --force-conflicts -f -',
+    example,
+  ];
   const loop = wants("loop") && (await install("Upstream's loop", apply, { between: 20 }));
   const variants = [
     ["library", "This library, no checkpoints", {}, "true", 0.8],
@@ -104,20 +151,35 @@ async function bench(release) {
   ] as const;
   let mostNode = 0;
   for (const [part, label, settings, skip, target] of variants.filter(([part]) => wants(part))) {
-    const prepare = (lab) => (lab.configure({ ...release, ...settings }), (lab.env.PULUMI_SKIP_CHECKPOINTS = skip), undefined);
+    const prepare = (lab) => (
+      lab.configure({ ...release, ...settings }),
+      (lab.env.PULUMI_SKIP_CHECKPOINTS = skip),
+      undefined
+    );
     const { seconds, node } = await install(label, up, { prepare });
     ratio(`${label}, to the loop`, seconds, loop?.seconds, target);
     if (part !== "lean") mostNode = Math.max(mostNode, node);
   }
   if (wants("directory")) {
-    await install("`kustomize.v2.Directory`, no checkpoints", up, { prepare: (lab) => lab.useProgram(directoryProgram(example)), cap: Number(flags.cap) });
+    await install("`kustomize.v2.Directory`, no checkpoints", up, {
+      prepare: (lab) => lab.useProgram(directoryProgram(example)),
+      cap: Number(flags.cap),
+    });
   }
 
   console.log();
   row("Measure", "Figures", "Result", "Target", "Met");
   row(...Array(5).fill("---"));
-  for (const [label, value, figures, target] of results) row(label, figures, value.toFixed(2), `at most ${target}`, value <= target ? "yes" : "no");
-  if (mostNode) row("Peak memory of the Node program", "", `${mostNode.toFixed(0)} MB`, "at most 600 MB", mostNode <= 600 ? "yes" : "no");
+  for (const [label, value, figures, target] of results)
+    row(label, figures, value.toFixed(2), `at most ${target}`, value <= target ? "yes" : "no");
+  if (mostNode)
+    row(
+      "Peak memory of the Node program",
+      "",
+      `${mostNode.toFixed(0)} MB`,
+      "at most 600 MB",
+      mostNode <= 600 ? "yes" : "no",
+    );
 }
 
 void setUp().then((cleanUp) => bench(require("../support/upstream").RELEASE).finally(cleanUp));

@@ -9,7 +9,8 @@ import { plan } from "../../src/plan/planner";
 
 const { steps } = composePlatform({ ...JSON.parse(process.argv[3]), crdDescriptions: false }, "bench").blueprint.plan;
 const originals = steps.map(({ object, component }) => ({ object, component }));
-const named = (test) => new Set(originals.filter(({ object }) => test(object)).map(({ object }) => object.metadata.name));
+const named = (test) =>
+  new Set(originals.filter(({ object }) => test(object)).map(({ object }) => object.metadata.name));
 const namespaces = named(({ kind }) => kind === "Namespace");
 const clusterScoped = named(({ metadata }) => !metadata.namespace);
 
@@ -17,7 +18,12 @@ const clusterScoped = named(({ metadata }) => !metadata.namespace);
 function copy(suffix) {
   const isShared = ({ object }) => isDefinition(object) || object.webhooks;
   const text = JSON.stringify(originals.filter((entry) => !isShared(entry)));
-  const entries = JSON.parse(text.replace(/\/aggregate-to-[\w-]+|serving\.knative\.dev\/controller|duck\.knative\.dev\/addressable/g, `$&-${suffix}`));
+  const entries = JSON.parse(
+    text.replace(
+      /\/aggregate-to-[\w-]+|serving\.knative\.dev\/controller|duck\.knative\.dev\/addressable/g,
+      `$&-${suffix}`,
+    ),
+  );
   editStrings(entries, (text, key) => (key === "namespace" && namespaces.has(text) ? `${text}-${suffix}` : text));
   for (const entry of entries) {
     const { metadata, roleRef } = entry.object;

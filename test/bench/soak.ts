@@ -22,7 +22,9 @@ async function install(release, seed) {
     }
     const { seconds } = await lab.up(release);
     const [failed, uninjected] = [lab.failedWrites(), await lab.uninjectedPods()];
-    console.log(`seed ${seed}: ${seconds.toFixed(0)} s, ${failed.length} of ${lab.writes().length} writes failed, ${uninjected.length} pods not injected`);
+    console.log(
+      `seed ${seed}: ${seconds.toFixed(0)} s, ${failed.length} of ${lab.writes().length} writes failed, ${uninjected.length} pods not injected`,
+    );
     if (failed.length + uninjected.length > 0) throw new Error([...failed, ...uninjected].join("\n"));
   } finally {
     lab.stop();
@@ -30,7 +32,12 @@ async function install(release, seed) {
 }
 
 async function main() {
-  const { values } = parseArgs({ options: { runs: { type: "string", default: "5" }, seed: { type: "string", default: randomBytes(3).toString("hex") } } });
+  const { values } = parseArgs({
+    options: {
+      runs: { type: "string", default: "5" },
+      seed: { type: "string", default: randomBytes(3).toString("hex") },
+    },
+  });
   const cleanUp = await setUp();
   try {
     const { RELEASE } = require("../support/upstream");

@@ -16,75 +16,138 @@ describe.skipIf(!HAS_UPSTREAM)("Trainer", () => {
     ["v2.3.0", "v2.3.0", "v0.12.0"],
   ])("%s comes with its JobSet, in a namespace that enforces restricted", (version, manager, jobset) => {
     const { pod, get, objects } = trainer({ version });
-    expect(pod("kubeflow-system/kubeflow-trainer-controller-manager").containers[0].image).toBe(`ghcr.io/kubeflow/trainer/trainer-controller-manager:${manager}`);
-    expect(pod("kubeflow-system/jobset-controller-manager").containers[0].image).toBe(`registry.k8s.io/jobset/jobset:${jobset}`);
-    expect(get("Namespace/kubeflow-system").metadata.labels).toEqual({ "pod-security.kubernetes.io/enforce": "restricted" });
+    expect(pod("kubeflow-system/kubeflow-trainer-controller-manager").containers[0].image).toBe(
+      `ghcr.io/kubeflow/trainer/trainer-controller-manager:${manager}`,
+    );
+    expect(pod("kubeflow-system/jobset-controller-manager").containers[0].image).toBe(
+      `registry.k8s.io/jobset/jobset:${jobset}`,
+    );
+    expect(get("Namespace/kubeflow-system").metadata.labels).toEqual({
+      "pod-security.kubernetes.io/enforce": "restricted",
+    });
     expect(names(objects, "NetworkPolicy")).toEqual([]);
   });
 
   test.each(["2.1", "2.2", "2.3"])("%s in another namespace leaves no mention of the old one", (version) => {
     const { objects } = trainer({ version, namespace: "training" });
-    expect([mentions(objects, /kubeflow-system|"namespace":"kubeflow"/), names(objects, "Namespace")]).toEqual([[], ["training"]]);
+    expect([mentions(objects, /kubeflow-system|"namespace":"kubeflow"/), names(objects, "Namespace")]).toEqual([
+      [],
+      ["training"],
+    ]);
   });
 
   test("runtimes are all, none or chosen, and a wrong name is refused", () => {
     const chosen = (runtimes) => names(trainer({ runtimes }).objects, "ClusterTrainingRuntime");
-    expect([chosen("all").length, chosen("none"), chosen(["mlx-distributed", { metadata: { name: "own" }, spec: {} }])]).toEqual([6, [], ["mlx-distributed", "own"]]);
-    expect(() => chosen(["torch-distribted"])).toThrow('components.trainer.runtimes[0]: this Trainer has no runtime "torch-distribted". Did you mean "torch-distributed"?');
+    expect([
+      chosen("all").length,
+      chosen("none"),
+      chosen(["mlx-distributed", { metadata: { name: "own" }, spec: {} }]),
+    ]).toEqual([6, [], ["mlx-distributed", "own"]]);
+    expect(() => chosen(["torch-distribted"])).toThrow(
+      'components.trainer.runtimes[0]: this Trainer has no runtime "torch-distribted". Did you mean "torch-distributed"?',
+    );
   });
 
   test("the manager alone, over CRDs, a JobSet and a namespace that exist", () => {
     const { objects, blueprint } = trainer({ crds: false, runtimes: "none", createNamespace: false }, { existing: {} });
-    expect([names(objects, "CustomResourceDefinition"), names(objects, "Namespace"), names(objects, "Deployment")]).toEqual([[], [], ["kubeflow-trainer-controller-manager"]]);
-    expect(blueprint.plan.index.externals().filter(({ object }) => object.kind === "CustomResourceDefinition")).toHaveLength(4);
+    expect([
+      names(objects, "CustomResourceDefinition"),
+      names(objects, "Namespace"),
+      names(objects, "Deployment"),
+    ]).toEqual([[], [], ["kubeflow-trainer-controller-manager"]]);
+    expect(
+      blueprint.plan.index.externals().filter(({ object }) => object.kind === "CustomResourceDefinition"),
+    ).toHaveLength(4);
   });
 });
 
 describe.skipIf(!HAS_UPSTREAM)("prerequisites", () => {
   test("switching one off names who needs it", () => {
-    expect(() => blueprintOf({ components: { certManager: false, knative: false } })).toThrow(/components.certManager: is off, but kserve, pipelines, katib, notebooks, volumes need it.\n +components.knative: is off, but kserve needs it/);
+    expect(() => blueprintOf({ components: { certManager: false, knative: false } })).toThrow(
+      /components.certManager: is off, but kserve, pipelines, katib, notebooks, volumes need it.\n +components.knative: is off, but kserve needs it/,
+    );
   });
 
   test("switching Katib off changes no other object", () => {
-    const text = ({ plan }) => plan.steps.filter(({ component }) => component !== "katib").map(({ object }) => JSON.stringify(object)).sort();
+    const text = ({ plan }) =>
+      plan.steps
+        .filter(({ component }) => component !== "katib")
+        .map(({ object }) => JSON.stringify(object))
+        .sort();
     expect(text(blueprintOf({ components: { katib: false } }))).toEqual(text(blueprintOf()));
   });
 
   test("a platform with no login is warned of", () => {
-    expect(blueprintOf({ components: { oauth2Proxy: false } }).warnings).toEqual([expect.stringContaining("kubeflow-userid")]);
+    expect(blueprintOf({ components: { oauth2Proxy: false } }).warnings).toEqual([
+      expect.stringContaining("kubeflow-userid"),
+    ]);
   });
 });
 
 describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
   const batch = (kueue = {}, others = {}) => platform({ preset: "batch", components: { kueue, ...others } });
   const image = ({ pod }) => pod("kueue-system/kueue-controller-manager").containers[0].image;
-  const integrations = ({ get }) => parse(get("ConfigMap/kueue-system/kueue-manager-config").data["controller_manager_config.yaml"]).integrations;
+  const integrations = ({ get }) =>
+    parse(get("ConfigMap/kueue-system/kueue-manager-config").data["controller_manager_config.yaml"]).integrations;
 
   test("matches Trainer, and a bad pair is refused", () => {
-    expect([batch(), batch({}, { trainer: { version: "2.1" } }), platform({ components: { kueue: true } })].map(image)).toEqual(["v0.17.8", "v0.16.9", "v0.16.9"].map((tag) => `registry.k8s.io/kueue/kueue:${tag}`));
-    expect(() => platform({ components: { kueue: { version: "0.17" } } })).toThrow("Kueue 0.17 cannot queue the jobs of Trainer 2.1");
+    expect(
+      [batch(), batch({}, { trainer: { version: "2.1" } }), platform({ components: { kueue: true } })].map(image),
+    ).toEqual(["v0.17.8", "v0.16.9", "v0.16.9"].map((tag) => `registry.k8s.io/kueue/kueue:${tag}`));
+    expect(() => platform({ components: { kueue: { version: "0.17" } } })).toThrow(
+      "Kueue 0.17 cannot queue the jobs of Trainer 2.1",
+    );
     expect(() => batch({ version: "0.16" })).toThrow("Kueue 0.16 cannot queue the jobs of Trainer 2.2");
   });
 
-  test("batch has no mesh", () => expect(batch().objects.filter(({ apiVersion }) => apiVersion.includes("istio")).map(idOf)).toEqual([]));
+  test("batch has no mesh", () =>
+    expect(
+      batch()
+        .objects.filter(({ apiVersion }) => apiVersion.includes("istio"))
+        .map(idOf),
+    ).toEqual([]));
 
   test("its frameworks follow the components, without MPIJob, and do not restart it", () => {
     const [all, fewer] = [batch(), batch({}, { kuberay: false })];
-    expect(integrations(all).frameworks).toEqual(expect.arrayContaining(["batch/job", "ray.io/rayjob", "kubeflow.org/pytorchjob", "trainer.kubeflow.org/trainjob"]));
-    expect([integrations(all).frameworks.includes("kubeflow.org/mpijob"), integrations(fewer).frameworks.includes("ray.io/rayjob")]).toEqual([false, false]);
-    expect(fewer.get("Deployment/kueue-system/kueue-controller-manager")).toEqual(all.get("Deployment/kueue-system/kueue-controller-manager"));
+    expect(integrations(all).frameworks).toEqual(
+      expect.arrayContaining([
+        "batch/job",
+        "ray.io/rayjob",
+        "kubeflow.org/pytorchjob",
+        "trainer.kubeflow.org/trainjob",
+      ]),
+    );
+    expect([
+      integrations(all).frameworks.includes("kubeflow.org/mpijob"),
+      integrations(fewer).frameworks.includes("ray.io/rayjob"),
+    ]).toEqual([false, false]);
+    expect(fewer.get("Deployment/kueue-system/kueue-controller-manager")).toEqual(
+      all.get("Deployment/kueue-system/kueue-controller-manager"),
+    );
   });
 
   test("users add their own integrations, and one of a version that is not served is left out", () => {
-    const own = { integrations: [{ framework: "kubeflow.org/mpijob", crds: ["mpijobs.kubeflow.org"] }, { framework: "Widget.v1.example.com", crds: ["widgets.example.com"] }] };
-    expect(integrations(batch(own, { trainingOperator: false }))).toMatchObject({ frameworks: expect.arrayContaining(["kubeflow.org/mpijob"]), externalFrameworks: ["Widget.v1.example.com"] });
+    const own = {
+      integrations: [
+        { framework: "kubeflow.org/mpijob", crds: ["mpijobs.kubeflow.org"] },
+        { framework: "Widget.v1.example.com", crds: ["widgets.example.com"] },
+      ],
+    };
+    expect(integrations(batch(own, { trainingOperator: false }))).toMatchObject({
+      frameworks: expect.arrayContaining(["kubeflow.org/mpijob"]),
+      externalFrameworks: ["Widget.v1.example.com"],
+    });
     expect(integrations(batch(own)).frameworks).not.toContain("kubeflow.org/mpijob");
     expect(batch(own).blueprint.warnings).toEqual([expect.stringContaining("Kueue watches MPIJob v2beta1")]);
-    expect(() => batch({ integrations: [{ framework: "ray.io/rayjobs", crds: ["a.b"] }] })).toThrow('Did you mean "ray.io/rayjob"?');
+    expect(() => batch({ integrations: [{ framework: "ray.io/rayjobs", crds: ["a.b"] }] })).toThrow(
+      'Did you mean "ray.io/rayjob"?',
+    );
   });
 
   test("no workload of the platform waits for its webhooks", () => {
-    const gated = platform({ components: { kueue: true } }).blueprint.plan.steps.filter(({ gates }) => gates.some((gate: any) => gate.component === "kueue"));
+    const gated = platform({ components: { kueue: true } }).blueprint.plan.steps.filter(({ gates }) =>
+      gates.some((gate: any) => gate.component === "kueue"),
+    );
     expect(gated).toEqual([]);
   });
 
@@ -92,16 +155,40 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
     const { get } = batch({
       flavors: [{ name: "cpu" }, { name: "gpu", nodeLabels: { accelerator: "a100" } }],
       cohorts: [{ name: "all" }, { name: "lab", parent: "all" }],
-      clusterQueues: [{ name: "team", cohort: "lab", namespaces: ["default"], quotas: { cpu: { cpu: 8, memory: "32Gi" }, gpu: { cpu: "500m", memory: "1Gi", gpu: 2 } } }],
+      clusterQueues: [
+        {
+          name: "team",
+          cohort: "lab",
+          namespaces: ["default"],
+          quotas: { cpu: { cpu: 8, memory: "32Gi" }, gpu: { cpu: "500m", memory: "1Gi", gpu: 2 } },
+        },
+      ],
       localQueues: [{ name: "main", namespace: "default", clusterQueue: "team" }],
     });
-    const { cohortName, resourceGroups: [{ coveredResources, flavors }] } = get("ClusterQueue/team").spec;
-    expect([cohortName, coveredResources, get("Cohort/lab").spec.parentName, get("LocalQueue/default/main").spec]).toEqual(["lab", ["cpu", "memory", "nvidia.com/gpu"], "all", { clusterQueue: "team" }]);
-    expect(flavors.map(({ resources }) => resources.map(({ nominalQuota }) => nominalQuota))).toEqual([["8", "32Gi", "0"], ["500m", "1Gi", "2"]]);
+    const {
+      cohortName,
+      resourceGroups: [{ coveredResources, flavors }],
+    } = get("ClusterQueue/team").spec;
+    expect([
+      cohortName,
+      coveredResources,
+      get("Cohort/lab").spec.parentName,
+      get("LocalQueue/default/main").spec,
+    ]).toEqual(["lab", ["cpu", "memory", "nvidia.com/gpu"], "all", { clusterQueue: "team" }]);
+    expect(flavors.map(({ resources }) => resources.map(({ nominalQuota }) => nominalQuota))).toEqual([
+      ["8", "32Gi", "0"],
+      ["500m", "1Gi", "2"],
+    ]);
   });
 
   test("queues that name something missing, or form a loop, are refused together", () => {
-    const broken = { cohorts: [{ name: "a", parent: "a" }], clusterQueues: [{ name: "team", quotas: { gpu: { cpu: 1, memory: 1 } } }], localQueues: [{ name: "q", namespace: "default", clusterQueue: "teem" }] };
-    expect(() => batch(broken)).toThrow(/clusterQueues\[0\].quotas: "gpu" is not among `flavors`[^]*Did you mean "team"[^]*its own ancestor/);
+    const broken = {
+      cohorts: [{ name: "a", parent: "a" }],
+      clusterQueues: [{ name: "team", quotas: { gpu: { cpu: 1, memory: 1 } } }],
+      localQueues: [{ name: "q", namespace: "default", clusterQueue: "teem" }],
+    };
+    expect(() => batch(broken)).toThrow(
+      /clusterQueues\[0\].quotas: "gpu" is not among `flavors`[^]*Did you mean "team"[^]*its own ancestor/,
+    );
   });
 });

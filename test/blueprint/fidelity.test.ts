@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { loadAll } from "js-yaml";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { loadAll } from "js-yaml";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ownSteps } from "../../src/blueprint/blueprint";
 import { compose } from "../../src/blueprint/compose";
@@ -8,8 +10,9 @@ import { keysOf } from "../../src/blueprint/site";
 import { lockFor } from "../../src/catalog/releases";
 import { phasesOf } from "../../src/engine/phases";
 import { idOf } from "../../src/manifest/identity";
-import { describePlan } from "../../src/plan/explain";
+import { describePlan, longestChain, toMermaid } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";
+import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
 import { blueprintOf, mentions, platform } from "../support/platform";
 import { command, folderOf, succeed } from "../support/run";
@@ -17,35 +20,55 @@ import { HAS_UPSTREAM, RELEASE } from "../support/upstream";
 
 /** The list in docs/fidelity.md. Each is tested against `id path: theirs -> ours`. */
 const DELIBERATE = {
-  "nulls, empty maps and status": /: null -> undefined$|(metadata\.(annotations|labels)| \.data): \{\} -> undefined$| \.status: .* -> undefined$/,
-  "a namespace on a cluster-scoped object": /^(Cluster\w+|DecoratorController)\/\S+ \.metadata\.namespace: .* -> undefined$/,
+  "nulls, empty maps and status":
+    /: null -> undefined$|(metadata\.(annotations|labels)| \.data): \{\} -> undefined$| \.status: .* -> undefined$/,
+  "a namespace on a cluster-scoped object":
+    /^(Cluster\w+|DecoratorController)\/\S+ \.metadata\.namespace: .* -> undefined$/,
   "CA placeholders": /caBundle: "" -> undefined$/,
   "aggregated rules": /^ClusterRole\S+ \.rules: \[\] -> undefined$/,
   "istiod's failure policy": /istio-validator-istio-system \.webhooks\.0\.failurePolicy: "Ignore" -> undefined$/,
-  "what leaks between overlays when they are built as one": /^CustomResourceDefinition\/(jobsets|pvcviewers)\.\S+ \S+: "(webhook-service|kubeflow\/pvcviewer-serving-cert)" -> /,
-  checksums: /\.spec\.template\.metadata\.annotations(\.pulumi-kubeflow\/\w+-checksum: undefined -> "|: undefined -> \{("pulumi-kubeflow\/\w+-checksum":"[^"]+",?)+\}$)/,
-  "generated credentials": /^Secret\/\S+\/(dex-oidc-client|dex-passwords|oauth2-proxy-\w+|mysql-secret|mlpipeline-minio-artifact|katib-mysql-secrets) \.(data|stringData)/,
+  "what leaks between overlays when they are built as one":
+    /^CustomResourceDefinition\/(jobsets|pvcviewers)\.\S+ \S+: "(webhook-service|kubeflow\/pvcviewer-serving-cert)" -> /,
+  checksums:
+    /\.spec\.template\.metadata\.annotations(\.pulumi-kubeflow\/\w+-checksum: undefined -> "|: undefined -> \{("pulumi-kubeflow\/\w+-checksum":"[^"]+",?)+\}$)/,
+  "generated credentials":
+    /^Secret\/\S+\/(dex-oidc-client|dex-passwords|oauth2-proxy-\w+|mysql-secret|mlpipeline-minio-artifact|katib-mysql-secrets) \.(data|stringData)/,
   "MySQL's password": /^Deployment\/kubeflow\/mysql \.spec\.template\.spec\.containers\.0\.env\.0\./,
 };
 
 function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];
-  if (!theirs || !ours || typeof theirs !== "object" || typeof ours !== "object") return [`${path}: ${JSON.stringify(theirs)} -> ${JSON.stringify(ours)}`];
-  return [...new Set([...Object.keys(theirs), ...Object.keys(ours)])].flatMap((key) => differences(theirs[key], ours[key], `${path}.${key}`));
+  if (!theirs || !ours || typeof theirs !== "object" || typeof ours !== "object")
+    return [`${path}: ${JSON.stringify(theirs)} -> ${JSON.stringify(ours)}`];
+  return [...new Set([...Object.keys(theirs), ...Object.keys(ours)])].flatMap((key) =>
+    differences(theirs[key], ours[key], `${path}.${key}`),
+  );
 }
 
 describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
   let example, ours;
   beforeAll(() => {
-    example = loadAll(execFileSync("kustomize", ["build", stageOverlay(RELEASE)], { encoding: "utf8", maxBuffer: 1e9, stdio: "pipe" }));
+    example = loadAll(
+      execFileSync("kustomize", ["build", stageOverlay(RELEASE)], { encoding: "utf8", maxBuffer: 1e9, stdio: "pipe" }),
+    );
     ours = platform();
   });
 
   test("the default render is `kustomize build example`, apart from the documented changes", () => {
     const twinOf = ({ apiVersion, kind, metadata }) =>
-      ours.objects.find((each) => each.apiVersion === apiVersion && each.kind === kind && each.metadata.name === metadata.name && [undefined, metadata.namespace].includes(each.metadata.namespace));
-    expect([example.length, ours.objects.length, new Set(example.map(twinOf).filter(Boolean)).size]).toEqual([675, 675, 675]);
-    const found = example.flatMap((theirs) => differences(theirs, JSON.parse(JSON.stringify(twinOf(theirs)))).map((line) => `${idOf(theirs)} ${line}`));
+      ours.objects.find(
+        (each) =>
+          each.apiVersion === apiVersion &&
+          each.kind === kind &&
+          each.metadata.name === metadata.name &&
+          [undefined, metadata.namespace].includes(each.metadata.namespace),
+      );
+    expect([example.length, ours.objects.length, new Set(example.map(twinOf).filter(Boolean)).size]).toEqual([
+      675, 675, 675,
+    ]);
+    const found = example.flatMap((theirs) =>
+      differences(theirs, JSON.parse(JSON.stringify(twinOf(theirs)))).map((line) => `${idOf(theirs)} ${line}`),
+    );
     expect(found.filter((line) => !Object.values(DELIBERATE).some((pattern) => pattern.test(line)))).toEqual([]);
     expect(Object.keys(DELIBERATE).filter((name) => !found.some((line) => DELIBERATE[name].test(line)))).toEqual([]);
   });
@@ -58,12 +81,19 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       precedent.site[key] = whole.site[key];
       precedent.steps = [...precedent.steps, ...plan.steps];
     }
-    expect(precedent.steps.map(({ key, component }) => `${key} ${component}`).sort()).toEqual(ownSteps(whole).map(({ key, component }) => `${key} ${component}`).sort());
+    expect(precedent.steps.map(({ key, component }) => `${key} ${component}`).sort()).toEqual(
+      ownSteps(whole)
+        .map(({ key, component }) => `${key} ${component}`)
+        .sort(),
+    );
     const piecewise = new Graph();
     for (const { key, needs } of precedent.steps) for (const edge of needs) piecewise.add(key, edge);
     const unimplied = whole.plan.steps.flatMap(({ key }) => {
       const reached = piecewise.closure([key]);
-      return whole.plan.graph.edgesOf(key).filter((edge) => edge.required && !reached.has(edge.key)).map((edge) => `${key} after ${edge.key}`);
+      return whole.plan.graph
+        .edgesOf(key)
+        .filter((edge) => edge.required && !reached.has(edge.key))
+        .map((edge) => `${key} after ${edge.key}`);
     });
     expect(unimplied).toEqual([]);
   });
@@ -72,24 +102,42 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     const isCredential = ([key]) => /password|secret|accesskey/i.test(key);
     const published = example
       .filter(({ kind }) => kind === "Secret")
-      .flatMap(({ metadata, data = {}, stringData = {} }) => [...Object.entries<string>(data).map(([key, value]) => [key, atob(value)]), ...Object.entries(stringData)].filter(isCredential as any).map(([key, value]) => ({ ...metadata, key, value })));
+      .flatMap(({ metadata, data = {}, stringData = {} }) =>
+        [...Object.entries<string>(data).map(([key, value]) => [key, atob(value)]), ...Object.entries(stringData)]
+          .filter(isCredential as any)
+          .map(([key, value]) => ({ ...metadata, key, value })),
+      );
     expect(new Set(published.map(({ name }) => name)).size).toBe(6);
     for (const { name, key, value } of published) {
       const secret = ours.objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name);
-      expect([secret.data?.[key], secret.stringData[key]]).toEqual([undefined, expect.stringMatching(/^\(\(kubeflow:generated\./)]);
+      expect([secret.data?.[key], secret.stringData[key]]).toEqual([
+        undefined,
+        expect.stringMatching(/^\(\(kubeflow:generated\./),
+      ]);
       if (value.length > 6) expect(mentions(ours.objects, new RegExp(value.replace(/[$./]/g, "\\$&")))).toEqual([]);
     }
-    expect(ours.env("kubeflow/mysql")).toEqual({ MYSQL_ROOT_PASSWORD: { secretKeyRef: { name: "mysql-secret", key: "password" } } });
-    expect(platform({ components: { modelRegistry: true } }).get("Secret/kubeflow/model-registry-db-secrets").stringData.MYSQL_ROOT_PASSWORD).toContain("generated");
+    expect(ours.env("kubeflow/mysql")).toEqual({
+      MYSQL_ROOT_PASSWORD: { secretKeyRef: { name: "mysql-secret", key: "password" } },
+    });
+    expect(
+      platform({ components: { modelRegistry: true } }).get("Secret/kubeflow/model-registry-db-secrets").stringData
+        .MYSQL_ROOT_PASSWORD,
+    ).toContain("generated");
   });
 
   test.each([
     ["Image/knative-serving/queue-proxy", "CustomResourceDefinition/images.caching.internal.knative.dev"],
-    ["DecoratorController/kubeflow-pipelines-profile-controller", "CustomResourceDefinition/decoratorcontrollers.metacontroller.k8s.io"],
+    [
+      "DecoratorController/kubeflow-pipelines-profile-controller",
+      "CustomResourceDefinition/decoratorcontrollers.metacontroller.k8s.io",
+    ],
     ["DecoratorController/kubeflow-pipelines-profile-controller", "StatefulSet/kubeflow/metacontroller"],
     ["ClusterTrainingRuntime/torch-distributed", "NetworkPolicy/kubeflow-system/trainer-webhook"],
     ["Certificate/knative-serving/routing-serving-certs", "Deployment/knative-serving/webhook"],
-    ["ValidatingWebhookConfiguration/config.webhook.serving.knative.dev", "ConfigMap/knative-serving/config-autoscaler"],
+    [
+      "ValidatingWebhookConfiguration/config.webhook.serving.knative.dev",
+      "ConfigMap/knative-serving/config-autoscaler",
+    ],
     ["MutatingWebhookConfiguration/katib.kubeflow.org", "Deployment/kubeflow/katib-controller"],
     ["Deployment/kubeflow/ml-pipeline", "DaemonSet/kube-system/istio-cni-node"],
     ["Profile/kubeflow-user-example-com", "Deployment/kubeflow/profiles-deployment"],
@@ -100,7 +148,12 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
   });
 
   test("every pod of a meshed namespace waits until the injector really injects", () => {
-    const meshed = ours.blueprint.plan.steps.filter(({ object: { metadata, spec } }) => /^(kubeflow|knative)/.test(metadata.namespace) && spec?.template?.spec?.containers && spec.template.metadata.labels["sidecar.istio.io/inject"] !== "false");
+    const meshed = ours.blueprint.plan.steps.filter(
+      ({ object: { metadata, spec } }) =>
+        /^(kubeflow|knative)/.test(metadata.namespace) &&
+        spec?.template?.spec?.containers &&
+        spec.template.metadata.labels["sidecar.istio.io/inject"] !== "false",
+    );
     expect(meshed.length).toBeGreaterThan(30);
     expect(meshed.filter(({ gates }) => !gates.some(({ mark }) => mark)).map(({ key }) => key)).toEqual([]);
   });
@@ -109,13 +162,21 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     const steps = ownSteps(blueprintOf({ components: { kueue: true, kuberay: true } }));
     const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ definitions, others }) => [definitions, others]);
     const turn = new Map(phases.flatMap((members, at) => members.map(({ key }) => [key, at] as const)));
-    expect([turn.size, phases.filter((members) => members.length > 0).length]).toEqual([steps.length, checkpoints ? 6 : 4]);
+    expect([turn.size, phases.filter((members) => members.length > 0).length]).toEqual([
+      steps.length,
+      checkpoints ? 6 : 4,
+    ]);
     expect(steps.filter(({ key, needs }) => needs.some((edge) => turn.get(edge.key)! > turn.get(key)!))).toEqual([]);
   });
 
   test("the plan is the golden one", async () => {
     const withoutHashes = describePlan(blueprintOf().plan).replace(/-[2456789bcdfghkmt]{10}\b/g, "");
     await expect(`${withoutHashes}\n`).toMatchFileSnapshot("../golden/plan.txt");
+  });
+
+  test("the docs show this plan", () => {
+    const page = readFileSync(join(ROOT, "docs/plan.md"), "utf8");
+    for (const draw of [toMermaid, longestChain]) expect(page).toContain(draw(ours.blueprint.plan));
   });
 
   test("the shipped lock is what `lock` makes, but for a file that a mirror lacks", async () => {

@@ -22,7 +22,8 @@ function clusterOf(paths = {}) {
 }
 
 describe("what a dry run proves", () => {
-  const outcome = (verdict) => (verdict === undefined ? "nothing" : verdict.ok ? "answered" : verdict.final ? "final" : "wait");
+  const outcome = (verdict) =>
+    verdict === undefined ? "nothing" : verdict.ok ? "answered" : verdict.final ? "final" : "wait";
   test.each([
     [201, { metadata: {} }, {}, "answered"],
     [409, { message: "already exists" }, {}, "answered"],
@@ -36,15 +37,24 @@ describe("what a dry run proves", () => {
     [201, { metadata: { annotations: { m: "" } } }, { mark: "m" }, "answered"],
     [403, { message: 'serviceaccount "default" not found' }, { mark: "m" }, "wait"],
     [403, { message: "violates PodSecurity" }, { mark: "m" }, "final"],
-  ])("%i %j at %j: %s", (status, body, gate, expected) => expect(outcome(judge({ name: "w", mutating: false, ...gate }, { status, body }))).toBe(expected));
+  ])("%i %j at %j: %s", (status, body, gate, expected) =>
+    expect(outcome(judge({ name: "w", mutating: false, ...gate }, { status, body }))).toBe(expected),
+  );
 
   test.each([
     [{ caBundle: "" }, "no CA"],
     [{ rules: [] }, "rules"],
     [{ failurePolicy: "Ignore" }, "fails open"],
   ])("nothing, while the live webhook has %j", async (settings, why) => {
-    const cluster = clusterOf({ "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/w": webhook("w", "a/b", "/pods", settings) });
-    const gate: any = { type: "webhook", name: "w.example.com", configuration: webhook("w", "a/b", "/pods"), samples: [widget("a/w")] };
+    const cluster = clusterOf({
+      "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/w": webhook("w", "a/b", "/pods", settings),
+    });
+    const gate: any = {
+      type: "webhook",
+      name: "w.example.com",
+      configuration: webhook("w", "a/b", "/pods"),
+      samples: [widget("a/w")],
+    };
     expect(await probe(cluster, gate)).toEqual({ ok: false, why: expect.stringContaining(why) });
   });
 });
@@ -65,7 +75,16 @@ test("only an unreachable webhook is retried, and not for ever", () => {
 });
 
 test("Kueue's revision moves on an arrival and a return, and on nothing else", () => {
-  const runs = [{}, { ray: "1" }, { ray: "1" }, {}, { ray: "1" }, { ray: "2" }, { ray: "2", torch: "1" }, { torch: "1" }];
+  const runs = [
+    {},
+    { ray: "1" },
+    { ray: "1" },
+    {},
+    { ray: "1" },
+    { ray: "2" },
+    { ray: "2", torch: "1" },
+    { torch: "1" },
+  ];
   let roll = nextRoll(undefined, {});
   const moved = runs.map((arrivals: any) => roll.revision !== (roll = nextRoll(roll, arrivals)).revision);
   expect(moved).toEqual([false, true, false, false, true, true, true, false]);
@@ -78,53 +97,85 @@ test.each([
   [{ version: "4.25.0", enableServerSideApply: "false" }, expect.stringContaining("enableServerSideApply")],
 ])("adoption with the provider %j", (settings, advice) => expect(upsertAdvice(settings)).toEqual(advice));
 
-test("quantities", () => expect(["500m", "2", "1.5Gi", "1G", "100Ki", "1e3"].map(amountOf)).toEqual([0.5, 2, 1.5 * 2 ** 30, 1e9, 102400, 1000]));
+test("quantities", () =>
+  expect(["500m", "2", "1.5Gi", "1G", "100Ki", "1e3"].map(amountOf)).toEqual([
+    0.5,
+    2,
+    1.5 * 2 ** 30,
+    1e9,
+    102400,
+    1000,
+  ]));
 
 test("a kubeconfig that cannot be read is not replaced by the ambient one, nor quoted", async () => {
   await expect(connect({ kubeconfig: "/no/such/file" })).rejects.toThrow("There is no such file");
-  await expect(connect({ kubeconfig: "token: hunter2\n  : [" })).rejects.toThrow(/^(?![^]*hunter2)[^]*not a valid kubeconfig/);
+  await expect(connect({ kubeconfig: "token: hunter2\n  : [" })).rejects.toThrow(
+    /^(?![^]*hunter2)[^]*not a valid kubeconfig/,
+  );
 });
 
 describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
   const problems = async (components, paths, extra = {}) => {
     const blueprint = blueprintOf({ components: only(components), ...extra });
-    const { findings } = await preflight({ cluster: clusterOf({ "/version": { gitVersion: "v1.34.0" }, ...paths }), blueprint, owner: "p/s/ml", resolve: async (text) => text });
+    const { findings } = await preflight({
+      cluster: clusterOf({ "/version": { gitVersion: "v1.34.0" }, ...paths }),
+      blueprint,
+      owner: "p/s/ml",
+      resolve: async (text) => text,
+    });
     return findings.filter(({ severity }) => severity === "error").map(({ problem, fix }) => `${problem} ${fix}`);
   };
   const serving = { istio: true, gateway: true, knative: true };
 
-  test.each([{ gitVersion: "v1.33.0-eks-abc" }, { gitVersion: "v1.34.1-gke.100" }, { gitVersion: "v1.33.4+k3s1" }, { major: "1", minor: "33+" }, { gitVersion: "v0.0.0-master", major: "1", minor: "33+" }])(
-    "accepts %j",
-    async (version) => expect(await problems(serving, { "/version": version })).toEqual([]),
-  );
+  test.each([
+    { gitVersion: "v1.33.0-eks-abc" },
+    { gitVersion: "v1.34.1-gke.100" },
+    { gitVersion: "v1.33.4+k3s1" },
+    { major: "1", minor: "33+" },
+    { gitVersion: "v0.0.0-master", major: "1", minor: "33+" },
+  ])("accepts %j", async (version) => expect(await problems(serving, { "/version": version })).toEqual([]));
 
   test("judges a version for each component", async () => {
-    expect(await problems(serving, { "/version": { gitVersion: "v1.32.8-eks-abc" } })).toEqual([expect.stringMatching(/^knative needs Kubernetes 1.33 or later, and the cluster runs v1.32.8-eks-abc/)]);
+    expect(await problems(serving, { "/version": { gitVersion: "v1.32.8-eks-abc" } })).toEqual([
+      expect.stringMatching(/^knative needs Kubernetes 1.33 or later, and the cluster runs v1.32.8-eks-abc/),
+    ]);
     expect(await problems({ istio: true }, { "/version": { gitVersion: "v1.32.8" } })).toEqual([]);
     expect(await problems({ istio: true }, { "/version": { gitVersion: "v1.11.1+icp-ee" } })).toHaveLength(2);
   });
 
   const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
   const live = (owner, storedVersions = ["v1"]) => {
-    const crd = { ...definition(), metadata: { name: "widgets.example.com", annotations: { "pulumi-kubeflow/owner": owner } }, status: { storedVersions } };
+    const crd = {
+      ...definition(),
+      metadata: { name: "widgets.example.com", annotations: { "pulumi-kubeflow/owner": owner } },
+      status: { storedVersions },
+    };
     return { [crds]: { items: [crd] }, [`${crds}/widgets.example.com`]: crd };
   };
   const own = { overlays: { own: { objects: [definition()] } } };
 
   test("refuses a CRD that would lose a stored version", async () => {
     expect(await problems({}, live("p/s/ml"), own)).toEqual([]);
-    expect(await problems({}, live("p/s/ml", ["v1beta1", "v1"]), own)).toEqual([expect.stringContaining("would lose v1beta1")]);
+    expect(await problems({}, live("p/s/ml", ["v1beta1", "v1"]), own)).toEqual([
+      expect.stringContaining("would lose v1beta1"),
+    ]);
   });
 
   test("refuses another stack's object, and a rename with no alias", async () => {
-    expect(await problems({}, live("p/other/ml"), own)).toEqual([expect.stringMatching(/belong to p\/other\/ml.*adopt: true/)]);
-    expect(await problems({}, live("p/s/old"), { ...own, adopt: true })).toEqual([expect.stringContaining('aliases: [{ name: "old" }]')]);
+    expect(await problems({}, live("p/other/ml"), own)).toEqual([
+      expect.stringMatching(/belong to p\/other\/ml.*adopt: true/),
+    ]);
+    expect(await problems({}, live("p/s/old"), { ...own, adopt: true })).toEqual([
+      expect.stringContaining('aliases: [{ name: "old" }]'),
+    ]);
   });
 
   test("refuses to remove a CRD that holds users' objects, even when nothing else stays", async () => {
     const widgets = { "/apis/example.com/v1/widgets": { items: [widget("a/theirs")] } };
     expect(await problems({}, live("p/s/ml"))).toEqual([]);
-    expect(await problems({}, { ...live("p/s/ml"), ...widgets })).toEqual([expect.stringContaining("and with it Widget/a/theirs")]);
+    expect(await problems({}, { ...live("p/s/ml"), ...widgets })).toEqual([
+      expect.stringContaining("and with it Widget/a/theirs"),
+    ]);
     expect(await problems({}, { ...live("p/s/ml"), ...widgets }, { protectData: false })).toEqual([]);
   });
 });

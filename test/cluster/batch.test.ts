@@ -7,7 +7,11 @@ import { CONTROLLERS, eventually, Lab } from "../support/lab";
 import { command, fileOf, run, succeed } from "../support/run";
 
 const SDK = join(CACHE, "test", "kubeflow-sdk");
-const stack = (components, cpu = 1) => ({ preset: "batch", crdDescriptions: false, components: { kueue: { defaultQueue: { cpu, memory: "8Gi" } }, ...components } });
+const stack = (components, cpu = 1) => ({
+  preset: "batch",
+  crdDescriptions: false,
+  components: { kueue: { defaultQueue: { cpu, memory: "8Gi" } }, ...components },
+});
 const alone = { trainer: false, kuberay: false, trainingOperator: false };
 let lab: Lab;
 
@@ -21,9 +25,12 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-const workloadOf = async (job) => (await lab.list("workloads")).find(({ metadata }) => metadata.ownerReferences[0].name === job);
-const conditionOf = async (job, type) => (await workloadOf(job))?.status?.conditions?.find((condition) => condition.type === type);
-const untilAdmitted = (job) => eventually(`the admission of ${job}`, async () => (await conditionOf(job, "Admitted"))?.status === "True");
+const workloadOf = async (job) =>
+  (await lab.list("workloads")).find(({ metadata }) => metadata.ownerReferences[0].name === job);
+const conditionOf = async (job, type) =>
+  (await workloadOf(job))?.status?.conditions?.find((condition) => condition.type === type);
+const untilAdmitted = (job) =>
+  eventually(`the admission of ${job}`, async () => (await conditionOf(job, "Admitted"))?.status === "True");
 
 describe("Kueue restarts exactly when an integration arrives", () => {
   let pod;
@@ -34,7 +41,11 @@ describe("Kueue restarts exactly when an integration arrives", () => {
     await lab.up(stack(components));
     const pods = (await lab.list("pods -n kueue-system")).filter(({ metadata }) => !metadata.deletionTimestamp);
     expect(pods).toHaveLength(1);
-    const revision = Number((await lab.get("deployment kueue-controller-manager -n kueue-system")).metadata.annotations["deployment.kubernetes.io/revision"]);
+    const revision = Number(
+      (await lab.get("deployment kueue-controller-manager -n kueue-system")).metadata.annotations[
+        "deployment.kubernetes.io/revision"
+      ],
+    );
     const now = { uid: pods[0].metadata.uid, count: revision + pods[0].status.containerStatuses[0].restartCount };
     const restarts = pod && (now.uid === pod.uid ? now.count - pod.count : Math.max(1, revision - pod.revision));
     pod = { ...now, revision };
@@ -42,11 +53,17 @@ describe("Kueue restarts exactly when an integration arrives", () => {
   }
 
   test("Kueue alone", async () => {
-    expect(await step(alone)).toMatchObject({ kuberay: { status: false, reason: "NotEnabled" }, trainer: { status: false } });
+    expect(await step(alone)).toMatchObject({
+      kuberay: { status: false, reason: "NotEnabled" },
+      trainer: { status: false },
+    });
   });
 
   test("Ray added", async () => {
-    expect(await step({ ...alone, kuberay: true })).toMatchObject({ restarts: 1, kuberay: { status: true, reason: "Available", missingCrds: [] } });
+    expect(await step({ ...alone, kuberay: true })).toMatchObject({
+      restarts: 1,
+      kuberay: { status: true, reason: "Available", missingCrds: [] },
+    });
   });
 
   test("no change", async () => {
@@ -68,11 +85,18 @@ describe("Kueue restarts exactly when an integration arrives", () => {
   });
 
   test("one Training Operator CRD, installed by somebody else", async () => {
-    const { items } = JSON.parse((await succeed(command(["render", "--json", "--config", fileOf({ preset: "batch" })]))).stdout);
+    const { items } = JSON.parse(
+      (await succeed(command(["render", "--json", "--config", fileOf({ preset: "batch" })]))).stdout,
+    );
     operatorDefinitions = items.filter(({ spec }) => spec?.group === "kubeflow.org");
     await lab.apply(operatorDefinitions.filter(({ spec }) => spec.names.kind === "PyTorchJob"));
     const { restarts, trainingOperator } = await step({ ...alone, kuberay: true, trainingOperator: { existing: {} } });
-    expect([restarts, trainingOperator.status, trainingOperator.reason, trainingOperator.missingCrds.length]).toEqual([0, false, "CrdsMissing", 4]);
+    expect([restarts, trainingOperator.status, trainingOperator.reason, trainingOperator.missingCrds.length]).toEqual([
+      0,
+      false,
+      "CrdsMissing",
+      4,
+    ]);
   });
 
   test("all of them", async () => {
@@ -83,14 +107,20 @@ describe("Kueue restarts exactly when an integration arrives", () => {
   });
 
   test("the whole stack, in one more restart", async () => {
-    expect(await step({})).toMatchObject({ restarts: 1, trainer: { status: true }, jobset: { status: true }, trainingOperator: { status: true } });
+    expect(await step({})).toMatchObject({
+      restarts: 1,
+      trainer: { status: true },
+      jobset: { status: true },
+      trainingOperator: { status: true },
+    });
     await lab.expectNoChanges();
   });
 });
 
 describe("quota", () => {
   const kinds = { train: trainJob, ray: rayJob, torch: pytorchJob };
-  const send = (size, cpu) => lab.apply(Object.entries(kinds).map(([kind, make]) => make(`${size}-${kind}`, { queue: "default", cpu })));
+  const send = (size, cpu) =>
+    lab.apply(Object.entries(kinds).map(([kind, make]) => make(`${size}-${kind}`, { queue: "default", cpu })));
 
   test("a TrainJob, a RayJob and a PyTorchJob within quota are admitted and get pods", async () => {
     await send("small", "100m");
@@ -121,7 +151,9 @@ test("the Python SDK lists the runtimes and submits a TrainJob", async () => {
     "print(*(runtime.name for runtime in client.list_runtimes()))",
     "print(client.train(runtime=client.get_runtime('torch-distributed')))",
   ];
-  const { stdout } = await succeed(lab.inside(["env", `KUBECONFIG=${lab.sandbox}/system.conf`, join(SDK, "bin/python"), "-c", script.join("\n")]));
+  const { stdout } = await succeed(
+    lab.inside(["env", `KUBECONFIG=${lab.sandbox}/system.conf`, join(SDK, "bin/python"), "-c", script.join("\n")]),
+  );
   const [runtimes, job] = stdout.trim().split("\n").slice(-2);
   expect(runtimes.split(" ")).toEqual(expect.arrayContaining(["torch-distributed", "jax-distributed"]));
   await untilPods(lab, job);
@@ -148,7 +180,9 @@ test("while Kueue is down, other Pods, Deployments and Jobs are admitted, and st
   await lab.kubectl("create deployment neighbour --image=example.com/work:1");
   await lab.apply(batchJob("unqueued"));
   await untilPods(lab, "neighbour");
-  expect((await lab.tryKubectl("apply -f -", batchJob("queued", { queue: "default" }))).stderr).toContain("failed calling webhook");
+  expect((await lab.tryKubectl("apply -f -", batchJob("queued", { queue: "default" }))).stderr).toContain(
+    "failed calling webhook",
+  );
   const { status, stdout } = await lab.command("status");
   expect([status, stdout]).toEqual([1, expect.stringMatching(/kueue +unwell/)]);
 });

@@ -27,7 +27,14 @@ test("the outputs log in, shared credentials agree, and none is in the log or in
   expect(compareSync(password, value("dex-passwords", "DEX_USER_PASSWORD"))).toBe(true);
   expect(value("oauth2-proxy", "client-secret")).toBe(value("dex-oidc-client", "OIDC_CLIENT_SECRET"));
   const state = readFileSync(lab.stateFile, "utf8");
-  for (const secret of [password, value("oauth2-proxy", "client-secret"), value("oauth2-proxy", "cookie-secret"), value("mysql-secret", "password"), value("mlpipeline-minio", "secretkey"), value("katib-mysql", "MYSQL_ROOT_PASSWORD")]) {
+  for (const secret of [
+    password,
+    value("oauth2-proxy", "client-secret"),
+    value("oauth2-proxy", "cookie-secret"),
+    value("mysql-secret", "password"),
+    value("mlpipeline-minio", "secretkey"),
+    value("katib-mysql", "MYSQL_ROOT_PASSWORD"),
+  ]) {
     expect(secret).toMatch(/^[0-9a-f]{32,}$/);
     expect([state, log].some((text) => text.includes(secret) || text.includes(btoa(secret)))).toBe(false);
   }

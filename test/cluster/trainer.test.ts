@@ -9,7 +9,8 @@ import { run, succeed } from "../support/run";
 describe("npm start", () => {
   const lab = new Lab();
   // The sandbox is what these tests can look into, so Docker is hidden from the launcher.
-  const npm = (script) => run(["npm", script], { cwd: ROOT, env: { KUBEFLOW_LOCAL: lab.folder, DOCKER_HOST: `unix://${lab.folder}/none` } });
+  const npm = (script) =>
+    run(["npm", script], { cwd: ROOT, env: { KUBEFLOW_LOCAL: lab.folder, DOCKER_HOST: `unix://${lab.folder}/none` } });
   afterAll(() => lab.stop());
 
   test("installs the trainer stack on an empty cluster with no failed write", async () => {
@@ -17,7 +18,9 @@ describe("npm start", () => {
     await lab.apply(trainJob("first"));
     expect(lab.failedWrites()).toEqual([]);
     const [, helper] = /Reach the cluster: +(\S+)/.exec(stdout)!;
-    expect((await succeed(run([helper, "kubectl", "get", "clustertrainingruntimes"]))).stdout).toContain("torch-distributed");
+    expect((await succeed(run([helper, "kubectl", "get", "clustertrainingruntimes"]))).stdout).toContain(
+      "torch-distributed",
+    );
     expect(stdout).toContain("npm stop");
   });
 
@@ -27,14 +30,25 @@ describe("npm start", () => {
   });
 
   test("signs a Certificate with the Kubeflow issuer", async () => {
-    const spec = { secretName: "signed", dnsNames: ["a.example.com"], issuerRef: { kind: "ClusterIssuer", name: "kubeflow-self-signing-issuer" } };
-    await lab.apply({ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata: { name: "signed", namespace: "default" }, spec });
+    const spec = {
+      secretName: "signed",
+      dnsNames: ["a.example.com"],
+      issuerRef: { kind: "ClusterIssuer", name: "kubeflow-self-signing-issuer" },
+    };
+    await lab.apply({
+      apiVersion: "cert-manager.io/v1",
+      kind: "Certificate",
+      metadata: { name: "signed", namespace: "default" },
+      spec,
+    });
     expect(await lab.kubectl("wait certificate/signed --for=condition=Ready --timeout=60s")).toContain("condition met");
   });
 
   test("injects every meshed pod, under Pod Security restricted", async () => {
     expect(await lab.uninjectedPods()).toEqual([]);
-    expect((await lab.get("namespace kubeflow-system")).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe("restricted");
+    expect((await lab.get("namespace kubeflow-system")).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
+      "restricted",
+    );
   });
 
   test("npm stop removes the cluster", async () => {

@@ -8,7 +8,13 @@ import { isSecretValue, underMocks, valueOf } from "../support/mocks";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
 
-const objects = [widget("a/w"), deployment("a/app"), definition(), namespace("a"), core("PersistentVolumeClaim", "a/data", { spec: {} })];
+const objects = [
+  widget("a/w"),
+  deployment("a/app"),
+  definition(),
+  namespace("a"),
+  core("PersistentVolumeClaim", "a/data", { spec: {} }),
+];
 // The SDK takes most of a minute to serialise the platform's schemas, which say nothing about wiring.
 const transform = (object) => void object.spec?.versions?.forEach((version) => delete version.schema);
 const lean = { ...RELEASE, transform };
@@ -17,22 +23,40 @@ describe("Overlay", () => {
   test("registers one resource for each object, with its direct needs", async () => {
     const { find, objects: registered } = await underMocks(() => new kf.Overlay("own", { objects }));
     expect(registered).toHaveLength(5);
-    expect(find("Widget/a/w")).toMatchObject({ type: "kubernetes:example.com/v1:Widget", needs: ["own/CustomResourceDefinition/widgets.example.com", "own/Namespace/a"] });
+    expect(find("Widget/a/w")).toMatchObject({
+      type: "kubernetes:example.com/v1:Widget",
+      needs: ["own/CustomResourceDefinition/widgets.example.com", "own/Namespace/a"],
+    });
     expect(find("Namespace/a").type).toBe("kubernetes:core/v1:Namespace");
     expect(find("Widget/a/w").aliases).toContain("kubernetes:example.com/v1beta1:Widget");
-    expect(find("CustomResourceDefinition/widgets.example.com").inputs.metadata.annotations["pulumi.com/waitFor"]).toBe("condition=Established");
+    expect(find("CustomResourceDefinition/widgets.example.com").inputs.metadata.annotations["pulumi.com/waitFor"]).toBe(
+      "condition=Established",
+    );
   });
 
   test("protects data unless told not to", async () => {
-    const guarded = async (args) => (await underMocks(() => new kf.Overlay("own", { objects, ...args }))).resources.filter(({ protect }) => protect).map(({ name }) => name).sort();
+    const guarded = async (args) =>
+      (await underMocks(() => new kf.Overlay("own", { objects, ...args }))).resources
+        .filter(({ protect }) => protect)
+        .map(({ name }) => name)
+        .sort();
     expect(await guarded({})).toEqual(["own/Namespace/a", "own/PersistentVolumeClaim/a/data", "own/protectData"]);
     expect(await guarded({ gates: false })).toContain("own/CustomResourceDefinition/widgets.example.com");
     expect(await guarded({ protectData: false })).toEqual([]);
   });
 
   test("binds an Output at its leaf, keeps a secret secret, and leaves text as text", async () => {
-    const data = { plain: "((kubeflow:other)) $& ${x}", later: pulumi.output("$1\n: 'x"), hidden: pulumi.secret("hunter2") };
-    const { find } = await underMocks(() => new kf.Overlay("own", { objects: [core("ConfigMap", "c", { data }), core("Secret", "s", { stringData: { a: "b" } })] }));
+    const data = {
+      plain: "((kubeflow:other)) $& ${x}",
+      later: pulumi.output("$1\n: 'x"),
+      hidden: pulumi.secret("hunter2"),
+    };
+    const { find } = await underMocks(
+      () =>
+        new kf.Overlay("own", {
+          objects: [core("ConfigMap", "c", { data }), core("Secret", "s", { stringData: { a: "b" } })],
+        }),
+    );
     const sent = find("ConfigMap/default/c").inputs.data;
     expect([sent.plain, sent.later, isSecretValue(sent.hidden)]).toEqual([data.plain, "$1\n: 'x", true]);
     expect([isSecretValue(find("Secret/default/s").inputs.stringData), find("own").inputs]).toEqual([true, {}]);
@@ -43,26 +67,46 @@ describe("Overlay", () => {
       const unknown = new k8s.core.v1.ConfigMap("source").metadata.uid;
       return new kf.Overlay("own", { objects: [core("ConfigMap", "c", { data: { known: "a", unknown } })] });
     };
-    expect((await underMocks(program, { preview: true })).find("ConfigMap/default/c").inputs.data).toEqual({ known: "a", unknown: pulumi.runtime.unknownValue });
+    expect((await underMocks(program, { preview: true })).find("ConfigMap/default/c").inputs.data).toEqual({
+      known: "a",
+      unknown: pulumi.runtime.unknownValue,
+    });
   });
 
   test("honours the caller's provider, parent, dependsOn, protect and transformations", async () => {
     const { find, objects: registered } = await underMocks(() => {
-      const [provider, parent, first] = [new k8s.Provider("mine"), new pulumi.ComponentResource("my:index:Group", "group"), new pulumi.CustomResource("my:index:Thing", "first")];
+      const [provider, parent, first] = [
+        new k8s.Provider("mine"),
+        new pulumi.ComponentResource("my:index:Group", "group"),
+        new pulumi.CustomResource("my:index:Thing", "first"),
+      ];
       const transformations = [({ props, opts }) => ({ props: { ...props, marked: true }, opts })];
-      const overlay = new kf.Overlay("own", { objects, protectData: false }, { provider, parent, dependsOn: [first], protect: true, transformations });
+      const overlay = new kf.Overlay(
+        "own",
+        { objects, protectData: false },
+        { provider, parent, dependsOn: [first], protect: true, transformations },
+      );
       new pulumi.CustomResource("my:index:Thing", "last", {}, { dependsOn: [overlay] });
     });
-    expect(registered.filter(({ provider, protect, inputs, path }) => provider.includes("::mine::") && protect && inputs.marked && path.startsWith("my:index:Group$"))).toHaveLength(5);
+    expect(
+      registered.filter(
+        ({ provider, protect, inputs, path }) =>
+          provider.includes("::mine::") && protect && inputs.marked && path.startsWith("my:index:Group$"),
+      ),
+    ).toHaveLength(5);
     expect([find("Namespace/a").needs, find("last").needs.length]).toEqual([["first"], 6]);
   });
 
   test("bad settings throw before anything is registered", async () => {
     const { resources } = await underMocks(() => {
-      expect(() => new kf.Overlay("own", { objects, timeoutSecs: 1 } as any)).toThrow('timeoutSecs: unknown key. Did you mean "timeoutSeconds"?');
+      expect(() => new kf.Overlay("own", { objects, timeoutSecs: 1 } as any)).toThrow(
+        'timeoutSecs: unknown key. Did you mean "timeoutSeconds"?',
+      );
       expect(() => new kf.Overlay("own", { objects, path: "." })).toThrow("give exactly one of");
       expect(() => new kf.Overlay("own", { objects, after: [{} as any] })).toThrow("after[0]: must be a component");
-      expect(() => new kf.Overlay("own", { objects: [core("ConfigMap", "c", { metadata: { name: pulumi.output("c") } })] })).toThrow("must be plain values");
+      expect(
+        () => new kf.Overlay("own", { objects: [core("ConfigMap", "c", { metadata: { name: pulumi.output("c") } })] }),
+      ).toThrow("must be plain values");
       expect(() => new kf.Katib("katib", {} as any)).toThrow(/certManager: is required[^]*gateway: is required/);
     });
     expect(resources.filter(({ type }) => type !== "pulumi:pulumi:Stack")).toEqual([]);
@@ -71,15 +115,26 @@ describe("Overlay", () => {
 
 test("a secret in stack config stays secret, and what must be plain stays plain", async () => {
   const gateway = JSON.stringify({ name: "edge", hostname: "ml.example.com" });
-  pulumi.runtime.setAllConfig({ "kubeflow:gateway": gateway, "kubeflow:clusterDomain": "corp.internal" }, ["kubeflow:gateway"]);
+  pulumi.runtime.setAllConfig({ "kubeflow:gateway": gateway, "kubeflow:clusterDomain": "corp.internal" }, [
+    "kubeflow:gateway",
+  ]);
   const args = kf.argsFromConfig();
   pulumi.runtime.setAllConfig({}, []);
-  expect([args.clusterDomain, args.gateway!.name, await pulumi.isSecret(args.gateway!.hostname as any)]).toEqual(["corp.internal", "edge", true]);
+  expect([args.clusterDomain, args.gateway!.name, await pulumi.isSecret(args.gateway!.hostname as any)]).toEqual([
+    "corp.internal",
+    "edge",
+    true,
+  ]);
 });
 
 test("the probes use the given provider's cluster, which in a preview may be known or not", async () => {
   const { result } = await underMocks(
-    () => [{ kubeconfig: "known", context: "c" }, { kubeconfig: pulumi.output((pulumi as any).unknown) }, { renderYamlToDirectory: "out" }].map((args, at) => addressOf(new k8s.Provider(`p${at}`, args))),
+    () =>
+      [
+        { kubeconfig: "known", context: "c" },
+        { kubeconfig: pulumi.output((pulumi as any).unknown) },
+        { renderYamlToDirectory: "out" },
+      ].map((args, at) => addressOf(new k8s.Provider(`p${at}`, args))),
     { preview: true },
   );
   expect(await Promise.all(result)).toEqual([{ kubeconfig: "known", context: "c" }, undefined, undefined]);
@@ -91,12 +146,24 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       const trainer = new kf.Trainer("trainer", { ...lean, runtimes: ["torch-distributed"] });
       return { trainer, kueue: new kf.Kueue("kueue", { integrations: [trainer, kf.KubeRay.existing()], transform }) };
     });
-    expect(find("ClusterTrainingRuntime/torch-distributed").needs).toContain("trainer-manager/Deployment/kubeflow-system/kubeflow-trainer-controller-manager");
-    expect(find("Deployment/kueue-system/kueue-controller-manager").needs).toContain("trainer-crds/CustomResourceDefinition/trainjobs.trainer.kubeflow.org");
-    expect(find("Deployment/kueue-system/kueue-controller-manager").inputs.spec.template.spec.containers[0].image).toContain("v0.16");
-    expect(result.trainer.provides).toMatchObject({ namespaces: ["kubeflow-system"], kinds: expect.arrayContaining(["TrainJob.trainer.kubeflow.org"]) });
+    expect(find("ClusterTrainingRuntime/torch-distributed").needs).toContain(
+      "trainer-manager/Deployment/kubeflow-system/kubeflow-trainer-controller-manager",
+    );
+    expect(find("Deployment/kueue-system/kueue-controller-manager").needs).toContain(
+      "trainer-crds/CustomResourceDefinition/trainjobs.trainer.kubeflow.org",
+    );
+    expect(
+      find("Deployment/kueue-system/kueue-controller-manager").inputs.spec.template.spec.containers[0].image,
+    ).toContain("v0.16");
+    expect(result.trainer.provides).toMatchObject({
+      namespaces: ["kubeflow-system"],
+      kinds: expect.arrayContaining(["TrainJob.trainer.kubeflow.org"]),
+    });
     expect(Object.isFrozen(result.trainer.provides.kinds)).toBe(true);
-    expect(await valueOf(result.kueue.integrations)).toMatchObject({ kuberay: { reason: "NotChecked" }, trainingOperator: { reason: "NotEnabled" } });
+    expect(await valueOf(result.kueue.integrations)).toMatchObject({
+      kuberay: { reason: "NotChecked" },
+      trainingOperator: { reason: "NotEnabled" },
+    });
   });
 
   test("every component can be made alone from its prerequisites, and no object is made twice", async () => {
@@ -107,40 +174,87 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       new kf.OAuth2Proxy("proxy", { gateway, dex: new kf.Dex("dex", { gateway }) });
       new kf.KServe("kserve", { ...given, knative: new kf.Knative("knative", given) });
       new kf.Dashboard("dashboard", { profiles: new kf.Profiles("profiles", given) });
-      for (const Component of [kf.Pipelines, kf.Katib, kf.Notebooks, kf.Tensorboards, kf.Volumes, kf.ModelRegistry, kf.SparkOperator]) new Component(Component.name, given);
+      for (const Component of [
+        kf.Pipelines,
+        kf.Katib,
+        kf.Notebooks,
+        kf.Tensorboards,
+        kf.Volumes,
+        kf.ModelRegistry,
+        kf.SparkOperator,
+      ])
+        new Component(Component.name, given);
     });
     const ids = registered.map(({ type, name }) => `${type} ${name.slice(name.indexOf("/"))}`);
     expect([ids.length > 600, ids.length - new Set(ids).size]).toEqual([true, 0]);
     expect(find("VirtualService/kubeflow/katib-ui").inputs.spec.hosts).toEqual(["ml.example.com"]);
-    expect(find("Secret/oauth2-proxy/oauth2-proxy").inputs.stringData.value["client-secret"]).toBe(find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET);
+    expect(find("Secret/oauth2-proxy/oauth2-proxy").inputs.stringData.value["client-secret"]).toBe(
+      find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET,
+    );
   });
 
   test("what exists is never registered", async () => {
-    const { objects: registered } = await underMocks(() => new kf.Katib("katib", { ...lean, certManager: kf.CertManager.existing(), gateway: kf.Gateway.existing({ name: "shared", namespace: "edge" }) }));
-    expect(registered.filter(({ name }) => !/^katib(-namespaces)?\//.test(name) || /Gateway|ClusterIssuer|istio-system/.test(name))).toEqual([]);
-    expect(registered.find(({ name }) => name.includes("VirtualService")).inputs.spec.gateways).toEqual(["edge/shared"]);
+    const { objects: registered } = await underMocks(
+      () =>
+        new kf.Katib("katib", {
+          ...lean,
+          certManager: kf.CertManager.existing(),
+          gateway: kf.Gateway.existing({ name: "shared", namespace: "edge" }),
+        }),
+    );
+    expect(
+      registered.filter(
+        ({ name }) => !/^katib(-namespaces)?\//.test(name) || /Gateway|ClusterIssuer|istio-system/.test(name),
+      ),
+    ).toEqual([]);
+    expect(registered.find(({ name }) => name.includes("VirtualService")).inputs.spec.gateways).toEqual([
+      "edge/shared",
+    ]);
   });
 
   test("two instances on two clusters share a stack, each with its own credentials", async () => {
     const components = only({ istio: true, gateway: true, dex: true });
-    const { resources, objects: registered, result, find } = await underMocks(() => ["east", "west"].map((name) => new kf.Kubeflow(name, { ...lean, components, kubeconfig: `config of ${name}` })));
+    const {
+      resources,
+      objects: registered,
+      result,
+      find,
+    } = await underMocks(() =>
+      ["east", "west"].map((name) => new kf.Kubeflow(name, { ...lean, components, kubeconfig: `config of ${name}` })),
+    );
     expect(new Set(resources.map(({ path }) => path)).size).toBe(resources.length);
-    expect(registered.filter(({ name, provider }) => !provider.includes(`::${name.slice(0, 4)}/provider::`))).toEqual([]);
+    expect(registered.filter(({ name, provider }) => !provider.includes(`::${name.slice(0, 4)}/provider::`))).toEqual(
+      [],
+    );
     expect(isSecretValue(find("east/provider").inputs.kubeconfig)).toBe(true);
     const [east, west] = (await Promise.all(result.map(({ password }) => valueOf(password)))) as string[];
     const hash = find("east-dex/Secret/auth/dex-passwords").inputs.stringData.value.DEX_USER_PASSWORD;
-    expect([compareSync(east, hash), compareSync(west, hash), await pulumi.isSecret(result[0].password)]).toEqual([true, false, true]);
+    expect([compareSync(east, hash), compareSync(west, hash), await pulumi.isSecret(result[0].password)]).toEqual([
+      true,
+      false,
+      true,
+    ]);
   });
 
   test("URNs are the golden ones", async () => {
     const components = { modelRegistry: true, kueue: true, kuberay: true, trainingOperator: true };
-    const { resources } = await underMocks(() => new kf.Kubeflow("ml", { ...lean, components, overlays: { own: { objects } } }));
-    await expect(`${resources.map(({ path }) => path).sort().join("\n")}\n`).toMatchFileSnapshot("../golden/urns.txt");
+    const { resources } = await underMocks(
+      () => new kf.Kubeflow("ml", { ...lean, components, overlays: { own: { objects } } }),
+    );
+    await expect(
+      `${resources
+        .map(({ path }) => path)
+        .sort()
+        .join("\n")}\n`,
+    ).toMatchFileSnapshot("../golden/urns.txt");
   });
 
   test("an object that moves to another component in an upgrade has its old URN as an alias", async () => {
     const components = only({ certManager: true, istio: true, gateway: true, notebooks: true });
-    const policy = async (release) => (await underMocks(() => new kf.Kubeflow("ml", { ...release, transform, components, gates: false }))).find("NetworkPolicy/kubeflow/poddefaults");
+    const policy = async (release) =>
+      (await underMocks(() => new kf.Kubeflow("ml", { ...release, transform, components, gates: false }))).find(
+        "NetworkPolicy/kubeflow/poddefaults",
+      );
     const [before, after] = [await policy(RELEASE), await policy(nextRelease())];
     expect([before.name.split("/")[0], after.name.split("/")[0]]).toEqual(["ml-namespaces", "ml-notebooks"]);
     expect(after.aliases).toContain(`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${before.path}`);

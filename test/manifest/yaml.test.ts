@@ -8,7 +8,11 @@ const names = (text) => parseManifests(text, "f.yaml").map(({ object, where }) =
 test.each([
   ["empty documents", `---\n# nothing\n---\n${map("a")}---\n---\n{}\n`, ["a f.yaml:4"]],
   ["a BOM and CRLF", `\uFEFF${map("a")}---\n${map("b")}`.replaceAll("\n", "\r\n"), ["a f.yaml:1", "b f.yaml:6"]],
-  ["a List", "kind: List\napiVersion: v1\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}}\n", ["a f.yaml:1"]],
+  [
+    "a List",
+    "kind: List\napiVersion: v1\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}}\n",
+    ["a f.yaml:1"],
+  ],
   ["an empty List", "kind: ConfigMapList\napiVersion: v1\nitems:\n", []],
 ])("loads %s", (_, text, expected) => expect(names(text)).toEqual(expected));
 
@@ -25,7 +29,40 @@ test("reads scalars as Kubernetes does", () => {
 });
 
 test("any text that is written is read back as the same text", () => {
-  const tricky = fc.constantFrom("yes", "n", "off", "0644", "1_000", "1e3", "0x1F", "12:30", "~", "null", "<<", "=", ".inf", "- a", "a: b", "#", " a", "2026-03-01", "0b1", "1.");
-  const texts = fc.array(fc.oneof(tricky, fc.string(), fc.array(tricky).map((lines) => lines.join("\n"))));
-  fc.assert(fc.property(texts, (values) => void expect(parseDocuments(toYaml({ values }), "f")[0].toData()).toEqual({ values })), { seed: 1, numRuns: 300 });
+  const tricky = fc.constantFrom(
+    "yes",
+    "n",
+    "off",
+    "0644",
+    "1_000",
+    "1e3",
+    "0x1F",
+    "12:30",
+    "~",
+    "null",
+    "<<",
+    "=",
+    ".inf",
+    "- a",
+    "a: b",
+    "#",
+    " a",
+    "2026-03-01",
+    "0b1",
+    "1.",
+  );
+  const texts = fc.array(
+    fc.oneof(
+      tricky,
+      fc.string(),
+      fc.array(tricky).map((lines) => lines.join("\n")),
+    ),
+  );
+  fc.assert(
+    fc.property(
+      texts,
+      (values) => void expect(parseDocuments(toYaml({ values }), "f")[0].toData()).toEqual({ values }),
+    ),
+    { seed: 1, numRuns: 300 },
+  );
 });

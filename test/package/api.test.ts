@@ -10,7 +10,8 @@ import { apiReport, jsonSchema, reference } from "./api";
 
 test("the API report is the checked-in one", () => expect(apiReport()).toMatchFileSnapshot("../golden/api.txt"));
 test("the reference is up to date", () => expect(reference()).toMatchFileSnapshot("../../docs/reference.md"));
-test("the JSON Schema is up to date", () => expect(`${JSON.stringify(jsonSchema(), null, 1)}\n`).toMatchFileSnapshot("../../docs/config.schema.json"));
+test("the JSON Schema is up to date", () =>
+  expect(`${JSON.stringify(jsonSchema(), null, 1)}\n`).toMatchFileSnapshot("../../docs/config.schema.json"));
 
 test("the types and the checks know the same keys, at every depth", () => {
   const STRANGER = "z".repeat(40);
@@ -20,8 +21,13 @@ test("the types and the checks know the same keys, at every depth", () => {
     if (schema.items) compare(schema.items, (value) => wrap([value]));
     if (schema.additionalProperties) compare(schema.additionalProperties, (value) => wrap({ a: value }));
     if (!schema.properties) return;
-    const { message } = kubeflowSchema.safeParse(wrap({ [STRANGER]: 1 })).error!.issues.find((issue) => issue.message.includes(STRANGER))!;
-    const valid = /Valid: (.*)\.$/.exec(message)![1].split(", ").filter((key) => key !== "transform");
+    const { message } = kubeflowSchema
+      .safeParse(wrap({ [STRANGER]: 1 }))
+      .error!.issues.find((issue) => issue.message.includes(STRANGER))!;
+    const valid = /Valid: (.*)\.$/
+      .exec(message)![1]
+      .split(", ")
+      .filter((key) => key !== "transform");
     expect(valid.sort()).toEqual(Object.keys(schema.properties).sort());
     maps++;
     for (const [key, child] of Object.entries(schema.properties)) compare(child, (value) => wrap({ [key]: value }));
@@ -30,8 +36,18 @@ test("the types and the checks know the same keys, at every depth", () => {
   expect(maps).toBeGreaterThan(40);
 });
 
-const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).filter((file) => file.endsWith(".md") && file !== "reference.md").map((file) => `docs/${file}`)];
-const examples = (language) => pages.flatMap((page) => [...readFileSync(join(ROOT, page), "utf8").matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(([, text]) => text));
+const pages = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((file) => file.endsWith(".md") && file !== "reference.md")
+    .map((file) => `docs/${file}`),
+];
+const examples = (language) =>
+  pages.flatMap((page) =>
+    [...readFileSync(join(ROOT, page), "utf8").matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(
+      ([, text]) => text,
+    ),
+  );
 
 test("every TypeScript example in the docs compiles", async () => {
   const files = Object.fromEntries(examples("ts").map((text, at) => [`example-${at}.ts`, text]));
@@ -45,7 +61,9 @@ test("every TypeScript example in the docs compiles", async () => {
 });
 
 test("every YAML example in the docs, and every stack, is a valid configuration", () => {
-  const stacks = readdirSync(join(ROOT, "stacks")).filter((file) => file.endsWith(".yaml")).map((file) => join(ROOT, "stacks", file));
+  const stacks = readdirSync(join(ROOT, "stacks"))
+    .filter((file) => file.endsWith(".yaml"))
+    .map((file) => join(ROOT, "stacks", file));
   const files = [...examples("yaml").map(fileOf), ...stacks];
   expect(files.length).toBeGreaterThan(8);
   for (const file of files) check(kubeflowSchema, readConfigFile(file), readFileSync(file, "utf8"));

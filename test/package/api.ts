@@ -4,7 +4,12 @@ import ts from "typescript";
 import { ROOT } from "../../stacks/local/shell";
 
 const entry = join(ROOT, "dist/index.d.ts");
-const program = ts.createProgram([entry], { strict: true, module: ts.ModuleKind.Node16, skipLibCheck: true, types: [] });
+const program = ts.createProgram([entry], {
+  strict: true,
+  module: ts.ModuleKind.Node16,
+  skipLibCheck: true,
+  types: [],
+});
 const checker = program.getTypeChecker();
 const exported = checker
   .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!)
@@ -24,28 +29,39 @@ export function apiReport() {
 
 export function reference() {
   const cell = (text) => text.replace(/\s+/g, " ").replaceAll("|", "\\|");
-  const link = (text) => exported.filter(({ name }) => new RegExp(`\\b${name}\\b`).test(text)).map(({ name }) => `[${name}](#${name.toLowerCase()})`);
+  const link = (text) =>
+    exported
+      .filter(({ name }) => new RegExp(`\\b${name}\\b`).test(text))
+      .map(({ name }) => `[${name}](#${name.toLowerCase()})`);
   const sections = exported.map((symbol) => {
     const node: any = symbol.declarations![0];
-    const members = (node.members ?? []).filter((member) => member.name && member.type && member.name.getText() !== "initialize");
+    const members = (node.members ?? []).filter(
+      (member) => member.name && member.type && member.name.getText() !== "initialize",
+    );
     const rows = members.map((member) => {
       const name = `${member.parameters ? `${symbol.name}.` : ""}${member.name.getText()}${member.parameters ? "()" : ""}${member.questionToken ? "?" : ""}`;
       const type = textOf(member.type).replaceAll("pulumi.", "");
       const see = link(type).length > 0 ? ` See ${link(type).join(", ")}.` : "";
       return `| \`${name}\` | \`${cell(type)}\` | ${cell(docOf(checker.getSymbolAtLocation(member.name)))}${see} |`;
     });
-    const bases = ts.isInterfaceDeclaration(node) ? (node.heritageClauses ?? []).flatMap((clause) => link(textOf(clause))) : [];
+    const bases = ts.isInterfaceDeclaration(node)
+      ? (node.heritageClauses ?? []).flatMap((clause) => link(textOf(clause)))
+      : [];
     const constructor = node.members?.find(ts.isConstructorDeclaration);
     return [
       `## ${symbol.name}`,
       docOf(symbol),
-      constructor && `\`new ${symbol.name}(name, args, opts)\`, with ${link(textOf(constructor.parameters[1])).join()}.`,
+      constructor &&
+        `\`new ${symbol.name}(name, args, opts)\`, with ${link(textOf(constructor.parameters[1])).join()}.`,
       !node.members && `\`\`\`ts\n${textOf(node).replace(/^export (declare )?/, "")}\n\`\`\``,
       bases.length > 0 && `Also has the fields of ${bases.join(" and ")}.`,
       rows.length > 0 && ["| Name | Type | Meaning |", "| --- | --- | --- |", ...rows].join("\n"),
     ];
   });
-  const head = ["# Reference", "Generated from the types by `npm test -- -u`. Start at [KubeflowArgs](#kubeflowargs). Every component also has `provides`: see [Provides](#provides)."];
+  const head = [
+    "# Reference",
+    "Generated from the types by `npm test -- -u`. Start at [KubeflowArgs](#kubeflowargs). Every component also has `provides`: see [Provides](#provides).",
+  ];
   return `${[...head, ...sections.flat()].filter(Boolean).join("\n\n")}\n`;
 }
 
@@ -54,7 +70,10 @@ function schemaOf(type: ts.Type) {
   if (type.isUnion()) {
     const options = type.types.map(schemaOf).filter(Boolean);
     const constants = options.filter((option) => "const" in option).map((option) => option.const);
-    const merged = [...(constants.length > 0 ? [{ enum: constants }] : []), ...options.filter((option) => !("const" in option))];
+    const merged = [
+      ...(constants.length > 0 ? [{ enum: constants }] : []),
+      ...options.filter((option) => !("const" in option)),
+    ];
     return merged.length > 1 ? { anyOf: merged } : merged[0];
   }
   if (type.isStringLiteral()) return { const: type.value };
@@ -62,13 +81,24 @@ function schemaOf(type: ts.Type) {
   if (type.flags & ts.TypeFlags.String) return { type: "string" };
   if (type.flags & ts.TypeFlags.Number) return { type: "number" };
   if (type.flags & ts.TypeFlags.Unknown) return {};
-  if (checker.isArrayType(type)) return { type: "array", items: schemaOf(checker.getTypeArguments(type as ts.TypeReference)[0]) };
+  if (checker.isArrayType(type))
+    return { type: "array", items: schemaOf(checker.getTypeArguments(type as ts.TypeReference)[0]) };
   const values = type.getStringIndexType();
   if (values) return { type: "object", additionalProperties: schemaOf(values) ?? false };
-  if (!(type.flags & ts.TypeFlags.Object) || type.getCallSignatures().length > 0 || !type.symbol?.declarations?.every(isOurs)) return undefined;
-  const fields = type.getProperties().map((field) => [field, schemaOf(checker.getTypeOfSymbol(field))]).filter(([, schema]) => schema);
+  if (
+    !(type.flags & ts.TypeFlags.Object) ||
+    type.getCallSignatures().length > 0 ||
+    !type.symbol?.declarations?.every(isOurs)
+  )
+    return undefined;
+  const fields = type
+    .getProperties()
+    .map((field) => [field, schemaOf(checker.getTypeOfSymbol(field))])
+    .filter(([, schema]) => schema);
   const required = fields.filter(([field]) => !(field.flags & ts.SymbolFlags.Optional)).map(([field]) => field.name);
-  const properties = Object.fromEntries(fields.map(([field, schema]) => [field.name, { description: docOf(field), ...schema }]));
+  const properties = Object.fromEntries(
+    fields.map(([field, schema]) => [field.name, { description: docOf(field), ...schema }]),
+  );
   return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
 }
 

@@ -12,5 +12,7 @@ test.skipIf(!HAS_UPSTREAM)("the documented workflow passes actionlint", async ()
 });
 
 test("the package passes publint", async () => {
-  expect(await run(["npx", "publint", "--strict", "--level=warning", "--pack=npm"], { cwd: ROOT })).toMatchObject({ status: 0 });
+  expect(await run(["npx", "publint", "--strict", "--level=warning", "--pack=npm"], { cwd: ROOT })).toMatchObject({
+    status: 0,
+  });
 });

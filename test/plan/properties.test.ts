@@ -15,15 +15,32 @@ const piece = fc.oneof(
   id.map((each) => core("ConfigMap", each)),
   id.map((each) => widget(each)),
   id.map((each) => access(each, rules as any)),
-  fc.tuple(id, name, name, fc.boolean()).map(([each, account, map, optional]) => [service(each), deployment(each, { serviceAccountName: account, volumes: [{ configMap: { name: map, optional } }] })]),
-  fc.tuple(name, id, fc.constantFrom("/pods", "/configmaps", "example.com/widgets", "*/*"), fc.constantFrom("", "Q0E=")).map(([hook, backend, target, caBundle]) => webhook(hook, backend, target, { caBundle })),
+  fc
+    .tuple(id, name, name, fc.boolean())
+    .map(([each, account, map, optional]) => [
+      service(each),
+      deployment(each, { serviceAccountName: account, volumes: [{ configMap: { name: map, optional } }] }),
+    ]),
+  fc
+    .tuple(name, id, fc.constantFrom("/pods", "/configmaps", "example.com/widgets", "*/*"), fc.constantFrom("", "Q0E="))
+    .map(([hook, backend, target, caBundle]) => webhook(hook, backend, target, { caBundle })),
 );
-const installs = fc.array(piece, { minLength: 5, maxLength: 30 }).map((pieces) => [...new Map(pieces.flat().map((object) => [keyOf(object), { object, component: "test" }])).values()]);
-const holds = (arbitrary, check) => fc.assert(fc.property(arbitrary, (value) => void check(value)), { seed: 7, numRuns: 200 });
+const installs = fc
+  .array(piece, { minLength: 5, maxLength: 30 })
+  .map((pieces) => [
+    ...new Map(pieces.flat().map((object) => [keyOf(object), { object, component: "test" }])).values(),
+  ]);
+const holds = (arbitrary, check) =>
+  fc.assert(
+    fc.property(arbitrary, (value) => void check(value)),
+    { seed: 7, numRuns: 200 },
+  );
 const planOf = (objects) => plan({ objects, facts: FACTS });
 
 test("shuffling the input changes nothing", () => {
-  const shuffled = installs.chain((objects) => fc.tuple(fc.constant(objects), fc.shuffledSubarray(objects, { minLength: objects.length })));
+  const shuffled = installs.chain((objects) =>
+    fc.tuple(fc.constant(objects), fc.shuffledSubarray(objects, { minLength: objects.length })),
+  );
   holds(shuffled, ([objects, again]) => expect(planData(planOf(again))).toEqual(planData(planOf(objects))));
 });
 
@@ -34,7 +51,10 @@ test("every edge survives reduction as a path, and no edge that is kept is impli
     for (const { key, needs } of steps) for (const edge of needs) reduced.add(key, edge);
     for (const { key, needs } of steps) {
       expect([...reduced.closure([key])]).toEqual(expect.arrayContaining(graph.edgesOf(key).map((edge) => edge.key)));
-      for (const edge of needs) expect(reduced.closure(needs.filter((other) => other !== edge).map((other) => other.key))).not.toContain(edge.key);
+      for (const edge of needs)
+        expect(reduced.closure(needs.filter((other) => other !== edge).map((other) => other.key))).not.toContain(
+          edge.key,
+        );
     }
   });
 });

@@ -3,12 +3,20 @@ import { stageOverlay } from "./example";
 import { run, succeed } from "./run";
 import { RELEASE } from "./upstream";
 
-export const MESH = ["common/cert-manager/overlays/kubeflow", "common/istio/istio-crds/base", "common/istio/istio-namespace/base", "common/istio/istio-install/overlays/oauth2-proxy"];
+export const MESH = [
+  "common/cert-manager/overlays/kubeflow",
+  "common/istio/istio-crds/base",
+  "common/istio/istio-namespace/base",
+  "common/istio/istio-install/overlays/oauth2-proxy",
+];
 
 /** Installs overlays as upstream says to: apply, and again until the errors stop. */
 export async function installByLoop(lab, overlays, keep = (_document) => true) {
   const documents: string[] = [];
-  for (const overlay of overlays) documents.push(...(await succeed(run(["kustomize", "build", stageOverlay(RELEASE, overlay)]))).stdout.split(/^---\n/m));
+  for (const overlay of overlays)
+    documents.push(
+      ...(await succeed(run(["kustomize", "build", stageOverlay(RELEASE, overlay)]))).stdout.split(/^---\n/m),
+    );
   const stream = documents.filter(keep).join("---\n");
   for (let attempt = 1; ; attempt++) {
     const { status, stderr } = await lab.tryKubectl("apply --server-side --force-conflicts -f -", stream);

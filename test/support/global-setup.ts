@@ -8,7 +8,10 @@ import { needKustomize } from "../../stacks/local/tools";
 
 async function reachesGitHub() {
   const options = { method: "HEAD", dispatcher: new EnvHttpProxyAgent(), signal: AbortSignal.timeout(5000) };
-  return fetch("https://github.com", options).then(({ ok }) => ok, () => false);
+  return fetch("https://github.com", options).then(
+    ({ ok }) => ok,
+    () => false,
+  );
 }
 
 /** Finds upstream's files and tells the tests through the environment. Returns the clean-up. */
@@ -27,7 +30,9 @@ export default async function setUp() {
   } else if (await reachesGitHub()) {
     process.env.TEST_LOCKS = "{}";
   } else {
-    console.warn("\nThere is no KUBEFLOW_MIRROR and GitHub does not answer, so the tests on upstream's manifests are skipped.\n");
+    console.warn(
+      "\nThere is no KUBEFLOW_MIRROR and GitHub does not answer, so the tests on upstream's manifests are skipped.\n",
+    );
   }
   return () => rmSync(scratch, { recursive: true, force: true });
 }

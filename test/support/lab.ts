@@ -64,13 +64,17 @@ export class Lab {
   /** The program sees the library as `kf`, and the provider's package as `k8s`. */
   useProgram(source) {
     const imports = `const kf = require(${JSON.stringify(ROOT)}); const pulumi = require("@pulumi/pulumi");`;
-    writeFiles(this.project, { "index.js": `${imports}${source.includes("k8s.") ? ' const k8s = require("@pulumi/kubernetes");' : ""}\n${source}\n` });
+    writeFiles(this.project, {
+      "index.js": `${imports}${source.includes("k8s.") ? ' const k8s = require("@pulumi/kubernetes");' : ""}\n${source}\n`,
+    });
   }
 
   configure(args) {
     const file = join(this.project, "Pulumi.test.yaml");
     const { encryptionsalt } = parse(readFileSync(file, "utf8"));
-    const config = Object.fromEntries(Object.entries(args).map(([key, value]) => [key.includes(":") ? key : `kubeflow:${key}`, value]));
+    const config = Object.fromEntries(
+      Object.entries(args).map(([key, value]) => [key.includes(":") ? key : `kubeflow:${key}`, value]),
+    );
     writeFiles(this.project, { "Pulumi.test.yaml": { encryptionsalt, config } });
   }
 
@@ -98,7 +102,14 @@ export class Lab {
   /** Fails with the diff if there is one. */
   async expectNoChanges() {
     const { status, output } = await this.pulumi("preview", "--refresh", "--expect-no-changes");
-    if (status !== 0) throw new Error(output.split("\n").filter((line) => !/refresh|^@|^ +kubernetes:/.test(line)).join("\n").slice(-6000));
+    if (status !== 0)
+      throw new Error(
+        output
+          .split("\n")
+          .filter((line) => !/refresh|^@|^ +kubernetes:/.test(line))
+          .join("\n")
+          .slice(-6000),
+      );
   }
 
   async outputs() {
@@ -116,8 +127,14 @@ export class Lab {
 
   /** As a user other than the installer, so that the audit log holds only the installer's requests. */
   tryKubectl(args, input?) {
-    const text = input === undefined || typeof input === "string" ? input : JSON.stringify({ apiVersion: "v1", kind: "List", items: [input].flat() });
-    return this.inside(["kubectl", `--kubeconfig=${this.sandbox}/system.conf`, ...(typeof args === "string" ? args.split(" ") : args)], { input: text });
+    const text =
+      input === undefined || typeof input === "string"
+        ? input
+        : JSON.stringify({ apiVersion: "v1", kind: "List", items: [input].flat() });
+    return this.inside(
+      ["kubectl", `--kubeconfig=${this.sandbox}/system.conf`, ...(typeof args === "string" ? args.split(" ") : args)],
+      { input: text },
+    );
   }
 
   async kubectl(args, input?) {
@@ -138,19 +155,30 @@ export class Lab {
 
   /** The installer's writes so far, dry runs aside. */
   writes(verbs = ["create", "update", "patch"]) {
-    const logs = existsSync(this.sandbox) ? readdirSync(this.sandbox).filter((file) => /^audit.*\.log$/.test(file)).sort() : [];
+    const logs = existsSync(this.sandbox)
+      ? readdirSync(this.sandbox)
+          .filter((file) => /^audit.*\.log$/.test(file))
+          .sort()
+      : [];
     return logs
       .flatMap((file) => readFileSync(join(this.sandbox, file), "utf8").split("\n"))
       .filter((line) => line.endsWith("}") && verbs.some((verb) => line.includes(`"verb":"${verb}"`)))
       .map((line) => JSON.parse(line))
       .filter(({ requestURI }) => !requestURI.includes("dryRun"))
-      .map(({ verb, objectRef, responseStatus }) => ({ verb, ...objectRef, code: responseStatus.code, message: responseStatus.message }));
+      .map(({ verb, objectRef, responseStatus }) => ({
+        verb,
+        ...objectRef,
+        code: responseStatus.code,
+        message: responseStatus.message,
+      }));
   }
 
   failedWrites() {
     const writes = this.writes();
     if (writes.length === 0) throw new Error("The audit log holds no write at all, so it proves nothing.");
-    return writes.filter(({ code }) => code >= 400).map(({ code, resource, name, message }) => `${code} ${resource}/${name}: ${message}`);
+    return writes
+      .filter(({ code }) => code >= 400)
+      .map(({ code, resource, name, message }) => `${code} ${resource}/${name}: ${message}`);
   }
 
   /** Every object of the kinds that an install makes, as `Kind/namespace/name` with its UID. */
@@ -160,29 +188,45 @@ export class Lab {
       "deployments,statefulsets,daemonsets,networkpolicies,priorityclasses,mutatingwebhookconfigurations,validatingwebhookconfigurations",
     ];
     const items = await this.list(`${kinds.join(",")} --all-namespaces`);
-    return Object.fromEntries(items.map(({ kind, metadata }) => [[kind, metadata.namespace, metadata.name].filter(Boolean).join("/"), metadata.uid]));
+    return Object.fromEntries(
+      items.map(({ kind, metadata }) => [
+        [kind, metadata.namespace, metadata.name].filter(Boolean).join("/"),
+        metadata.uid,
+      ]),
+    );
   }
 
   /** What a census has gained. The controller manager makes its own accounts as it first needs them. */
   async addedSince(census) {
-    return Object.keys(await this.census()).filter((id) => !(id in census) && !/^ServiceAccount\/kube-system\/(?!istio)/.test(id));
+    return Object.keys(await this.census()).filter(
+      (id) => !(id in census) && !/^ServiceAccount\/kube-system\/(?!istio)/.test(id),
+    );
   }
 
   /** Pods that the mesh should have injected and did not. Throws if it should have injected none. */
   async uninjectedPods() {
     const meshed = (await this.list("namespaces -l istio-injection=enabled")).map(({ metadata }) => metadata.name);
     const pods = (await this.list("pods --all-namespaces")).map(({ metadata }) => metadata);
-    const expected = pods.filter(({ namespace, labels }) => meshed.includes(namespace) && labels["sidecar.istio.io/inject"] !== "false");
+    const expected = pods.filter(
+      ({ namespace, labels }) => meshed.includes(namespace) && labels["sidecar.istio.io/inject"] !== "false",
+    );
     if (expected.length === 0) throw new Error("No pod runs in a meshed namespace.");
     return expected.filter(({ annotations }) => !annotations?.["sidecar.istio.io/status"]).map(({ name }) => name);
   }
 
   /** Makes a Deployment's pods refuse connections to a port until `seconds` after it is first available. */
   async refuseUntilAfterReady(namespace, deployment, port, seconds) {
-    const rule = `OUTPUT -p tcp -m iprange --dst-range 10.244.0.2-10.244.0.254 --dport ${port} -j REJECT --reject-with tcp-reset`.split(" ");
+    const rule =
+      `OUTPUT -p tcp -m iprange --dst-range 10.244.0.2-10.244.0.254 --dport ${port} -j REJECT --reject-with tcp-reset`.split(
+        " ",
+      );
     await succeed(this.inside(["iptables", "-w", "-I", ...rule]));
     const lift = async () => {
-      await eventually(deployment, async () => (await this.get(`deployment ${deployment} -n ${namespace}`))?.status?.availableReplicas, 600);
+      await eventually(
+        deployment,
+        async () => (await this.get(`deployment ${deployment} -n ${namespace}`))?.status?.availableReplicas,
+        600,
+      );
       await pause(seconds * 1000);
       await succeed(this.inside(["iptables", "-w", "-D", ...rule]));
     };

@@ -3,7 +3,12 @@ import * as pulumi from "@pulumi/pulumi";
 
 /** Runs a program under mocks, and returns what it registered and what it returned. */
 export async function underMocks(program, { preview = false } = {}) {
-  await pulumi.runtime.setMocks({ newResource: ({ name, inputs }) => ({ id: `${name}-id`, state: inputs }), call: ({ inputs }) => inputs }, "kubeflow", "test", preview);
+  await pulumi.runtime.setMocks(
+    { newResource: ({ name, inputs }) => ({ id: `${name}-id`, state: inputs }), call: ({ inputs }) => inputs },
+    "kubeflow",
+    "test",
+    preview,
+  );
   const monitor: any = pulumi.runtime.getMonitor();
   const register = monitor.registerResource.bind(monitor);
   const resources: any[] = [];
@@ -15,7 +20,14 @@ export async function underMocks(program, { preview = false } = {}) {
       const chain = [...(types.get(parent) ?? []), type].filter((each) => each !== "pulumi:pulumi:Stack");
       types.set(response.getUrn(), chain);
       resources.push({
-        ...{ type, name, urn: response.getUrn(), path: `${chain.join("$")}::${name}`, provider: request.getProvider(), protect: request.getProtect() },
+        ...{
+          type,
+          name,
+          urn: response.getUrn(),
+          path: `${chain.join("$")}::${name}`,
+          provider: request.getProvider(),
+          protect: request.getProtect(),
+        },
         inputs: request.getObject().toJavaScript(),
         needs: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
         aliases: request.getAliasesList().map((alias) => alias.getUrn() || alias.getSpec().getType()),

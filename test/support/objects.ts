@@ -12,7 +12,10 @@ export const widget = (id, rest = {}) => object("example.com/v1", "Widget", id, 
 
 export function deployment(id, pod = {}, labels = {}) {
   const app = { app: id.split("/")[1] };
-  const template = { metadata: { labels: { ...app, ...labels } }, spec: { containers: [{ name: "main", image: "example.com/main:1" }], ...pod } };
+  const template = {
+    metadata: { labels: { ...app, ...labels } },
+    spec: { containers: [{ name: "main", image: "example.com/main:1" }], ...pod },
+  };
   return object("apps/v1", "Deployment", id, { spec: { selector: { matchLabels: app }, template } });
 }
 
@@ -29,13 +32,32 @@ export function access(id, rules = []) {
   const [home, name] = id.split("/");
   const rbac = "rbac.authorization.k8s.io/v1";
   const subjects = [{ kind: "ServiceAccount", name, namespace: home }];
-  return [core("ServiceAccount", id), object(rbac, "ClusterRole", name, { rules }), object(rbac, "ClusterRoleBinding", name, { roleRef: { kind: "ClusterRole", name }, subjects })];
+  return [
+    core("ServiceAccount", id),
+    object(rbac, "ClusterRole", name, { rules }),
+    object(rbac, "ClusterRoleBinding", name, { roleRef: { kind: "ClusterRole", name }, subjects }),
+  ];
 }
 
 /** A webhook on `group/resource` that the Service `backend` serves. It has its CA unless `settings` take it away. */
-export function webhook(name, backend, target, { kind = "Validating", caBundle = "Q0E=", annotations = undefined, ...settings }: any = {}) {
+export function webhook(
+  name,
+  backend,
+  target,
+  { kind = "Validating", caBundle = "Q0E=", annotations = undefined, ...settings }: any = {},
+) {
   const [[home, serviceName], [group, resource]] = [backend.split("/"), target.split("/")];
   const rules = [{ apiGroups: [group], apiVersions: ["*"], operations: ["CREATE"], resources: [resource] }];
-  const webhooks = [{ name: `${name}.example.com`, clientConfig: { caBundle, service: { namespace: home, name: serviceName } }, rules, ...settings }];
-  return object("admissionregistration.k8s.io/v1", `${kind}WebhookConfiguration`, name, { metadata: { annotations }, webhooks });
+  const webhooks = [
+    {
+      name: `${name}.example.com`,
+      clientConfig: { caBundle, service: { namespace: home, name: serviceName } },
+      rules,
+      ...settings,
+    },
+  ];
+  return object("admissionregistration.k8s.io/v1", `${kind}WebhookConfiguration`, name, {
+    metadata: { annotations },
+    webhooks,
+  });
 }

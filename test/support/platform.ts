@@ -13,7 +13,8 @@ export function platform(args = {}) {
   const objects: any[] = ownSteps(blueprint).map(({ object }) => object);
   const get = (id) => objects.find((object) => stableId(object) === id);
   const pod = (id) => get(`Deployment/${id}`).spec.template.spec;
-  const env = (id) => Object.fromEntries(pod(id).containers[0].env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]));
+  const env = (id) =>
+    Object.fromEntries(pod(id).containers[0].env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]));
   return { blueprint, objects, get, pod, env };
 }
 

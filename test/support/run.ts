@@ -8,11 +8,20 @@ export function run([program, ...args], { input = "", ...options }: Record<strin
   const child = spawn(program, args, { ...options, env: { ...process.env, ...options.env } });
   const began = performance.now();
   const text = { stdout: "", stderr: "" };
-  for (const stream of ["stdout", "stderr"]) child[stream].setEncoding("utf8").on("data", (chunk) => (text[stream] += chunk));
+  for (const stream of ["stdout", "stderr"])
+    child[stream].setEncoding("utf8").on("data", (chunk) => (text[stream] += chunk));
   child.stdin.on("error", () => undefined).end(input);
-  const result = new Promise<{ status: number | null; stdout: string; stderr: string; output: string; seconds: number }>((resolve, reject) => {
+  const result = new Promise<{
+    status: number | null;
+    stdout: string;
+    stderr: string;
+    output: string;
+    seconds: number;
+  }>((resolve, reject) => {
     child.on("error", reject);
-    child.on("close", (status) => resolve({ status, ...text, output: text.stdout + text.stderr, seconds: (performance.now() - began) / 1000 }));
+    child.on("close", (status) =>
+      resolve({ status, ...text, output: text.stdout + text.stderr, seconds: (performance.now() - began) / 1000 }),
+    );
   });
   return Object.assign(result, { child, text });
 }
@@ -33,7 +42,10 @@ export function folderOf(files = {}) {
 export function writeFiles(folder, files) {
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 1));
+    writeFileSync(
+      join(folder, path),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 1),
+    );
   }
 }
 

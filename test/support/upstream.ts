@@ -15,7 +15,8 @@ export function nextRelease() {
   return { lock: (locks["26.03.1-rc.2"] ??= file) };
 }
 
-const PLATFORM = "certManager istio gateway dex oauth2Proxy jobset trainer sparkOperator knative kserve pipelines katib notebooks tensorboards volumes profiles dashboard";
+const PLATFORM =
+  "certManager istio gateway dex oauth2Proxy jobset trainer sparkOperator knative kserve pipelines katib notebooks tensorboards volumes profiles dashboard";
 
 /** `components` with only these on. */
 export function only(components) {

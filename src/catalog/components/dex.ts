@@ -17,7 +17,9 @@ export const dex: Definition<"dex"> = {
   requires: () => ["gateway"],
   build({ users, connectors }, { upstream, site, credentials }) {
     if (connectors.length > 0 && !site.gateway?.hostname) {
-      throw new KubeflowError("gateway.hostname: is required with `components.dex.connectors`, because the provider sends browsers back to it.");
+      throw new KubeflowError(
+        "gateway.hostname: is required with `components.dex.connectors`, because the provider sends browsers back to it.",
+      );
     }
     const objects = upstream.objectsOf("dex");
     const client = mustFind(objects, "Secret", "dex-oidc-client");
@@ -38,7 +40,9 @@ export const dex: Definition<"dex"> = {
       config.issuer = issuer;
       config.staticClients[0].redirectURIs = [redirect];
       config.staticPasswords = staticUsersOf(site).map(({ email }) =>
-        email === example?.email ? example : { email, hashFromEnv: variableOf(email), username: email.split("@")[0], userID: fingerprint(email) },
+        email === example?.email
+          ? example
+          : { email, hashFromEnv: variableOf(email), username: email.split("@")[0], userID: fingerprint(email) },
       );
       config.enablePasswordDB = config.staticPasswords.length > 0;
       if (connectors.length === 0) return;
@@ -47,7 +51,13 @@ export const dex: Definition<"dex"> = {
         id,
         name,
         // Dex expands variables in a connector's settings, which keeps the secret out of this ConfigMap.
-        config: { issuer: provider.issuer, clientID: provider.clientId, clientSecret: `$${secretVariable(id)}`, redirectURI: `${issuer}/callback`, scopes },
+        config: {
+          issuer: provider.issuer,
+          clientID: provider.clientId,
+          clientSecret: `$${secretVariable(id)}`,
+          redirectURI: `${issuer}/callback`,
+          scopes,
+        },
       }));
     });
     return { objects };

@@ -11,15 +11,20 @@ export const gateway: Definition<"gateway"> = {
   requires: ({ tls }) => (tls?.issuer ? ["istio", "certManager"] : ["istio"]),
   homes(settings, site) {
     const { namespace, ingress, meshNamespace } = entranceOf(site);
-    return settings.existing || [ingress.namespace, meshNamespace].includes(namespace) ? ["kubeflow"] : ["kubeflow", namespace];
+    return settings.existing || [ingress.namespace, meshNamespace].includes(namespace)
+      ? ["kubeflow"]
+      : ["kubeflow", namespace];
   },
   build(settings, { upstream, site }) {
     const entrance = entranceOf(site);
     refuseUnusable(settings, entrance, ownsIngress(site), site.istio?.scopeGatewayToNamespace);
     const shipped = upstream.objectsOf("gateway");
     const object = mustFind(shipped, "Gateway", UPSTREAM_GATEWAY.name);
-    const objects = ownsIngress(site) ? [...shipped, ...expose(shipped, settings)] : without(shipped, /^istio-ingressgateway/);
-    if (settings.existing) return { objects: objects.filter((each) => each !== object), external: [configure(object, entrance)] };
+    const objects = ownsIngress(site)
+      ? [...shipped, ...expose(shipped, settings)]
+      : without(shipped, /^istio-ingressgateway/);
+    if (settings.existing)
+      return { objects: objects.filter((each) => each !== object), external: [configure(object, entrance)] };
     configure(object, entrance);
     return { objects: [...objects, ...serveHttps(object, entrance, settings.tls)] };
   },
@@ -29,12 +34,17 @@ function refuseUnusable(settings: GatewaySettings, entrance: Entrance, ownsPods:
   const problems = [
     ...(["serviceType", "annotations"] as const)
       .filter((key) => settings[key] && !ownsPods)
-      .map((key) => `gateway.${key}: the gateway's Service belongs to somebody else. Ask its owner, and remove this setting.`),
+      .map(
+        (key) =>
+          `gateway.${key}: the gateway's Service belongs to somebody else. Ask its owner, and remove this setting.`,
+      ),
     ...(settings.existing && settings.tls && !settings.tls.external
       ? ["gateway.tls: an existing Gateway brings its own certificate. Write `tls: { external: true }`."]
       : []),
     ...(isScoped && entrance.namespace !== entrance.ingress.namespace
-      ? [`gateway.namespace: with \`scopeGatewayToNamespace\` Istio ignores a Gateway outside its pods' namespace. Set it to ${entrance.ingress.namespace}, or leave it out.`]
+      ? [
+          `gateway.namespace: with \`scopeGatewayToNamespace\` Istio ignores a Gateway outside its pods' namespace. Set it to ${entrance.ingress.namespace}, or leave it out.`,
+        ]
       : []),
   ];
   if (problems.length > 0) throw new KubeflowError("The gateway's settings cannot work together:", ...problems);
@@ -53,13 +63,20 @@ function expose(objects: readonly Manifest[], { serviceType, annotations, hostna
   if (annotations) annotate(service, annotations);
   if (serviceType) service.spec.type = serviceType;
   if (service.spec.type === "ClusterIP" && !hostname) return [];
-  const ports = service.spec.ports.map(({ targetPort }: { targetPort: number }) => ({ port: targetPort, protocol: "TCP" }));
+  const ports = service.spec.ports.map(({ targetPort }: { targetPort: number }) => ({
+    port: targetPort,
+    protocol: "TCP",
+  }));
   return [
     {
       apiVersion: "networking.k8s.io/v1",
       kind: "NetworkPolicy",
       metadata: { name: "allow-outside-to-ingressgateway", namespace: service.metadata.namespace },
-      spec: { podSelector: { matchLabels: { ...service.spec.selector } }, policyTypes: ["Ingress"], ingress: [{ ports }] },
+      spec: {
+        podSelector: { matchLabels: { ...service.spec.selector } },
+        policyTypes: ["Ingress"],
+        ingress: [{ ports }],
+      },
     },
   ];
 }
@@ -76,7 +93,11 @@ function serveHttps(object: Manifest, { name, hostname, ingress }: Entrance, tls
     tls: { mode: "SIMPLE", credentialName: metadata.name },
   });
   if (tls.issuer) {
-    const spec = { secretName: metadata.name, dnsNames: [hostname], issuerRef: { ...tls.issuer, group: "cert-manager.io" } };
+    const spec = {
+      secretName: metadata.name,
+      dnsNames: [hostname],
+      issuerRef: { ...tls.issuer, group: "cert-manager.io" },
+    };
     return [{ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata, spec }];
   }
   const stringData = { "tls.crt": tls.certificate, "tls.key": tls.privateKey };

@@ -16,7 +16,8 @@ export const istio: Definition<"istio"> = {
       if (webhook.failurePolicy === "Ignore") delete webhook.failurePolicy;
     }
     if (existing) {
-      const isUsed = ({ kind, spec }: Loose): boolean => kind !== "CustomResourceDefinition" || /^(networking|security)\./.test(spec.group);
+      const isUsed = ({ kind, spec }: Loose): boolean =>
+        kind !== "CustomResourceDefinition" || /^(networking|security)\./.test(spec.group);
       return { objects: [], external: contractOf(objects).filter(isUsed) };
     }
     if (distribution === "openshift") {
@@ -27,7 +28,10 @@ export const istio: Definition<"istio"> = {
     }
     if (scopeGatewayToNamespace) setEnv(firstContainer(objects, "istiod"), "PILOT_SCOPE_GATEWAY_TO_NAMESPACE", "true");
     const defaults = CNI_FOLDERS[distribution ?? ""];
-    for (const [name, path] of Object.entries({ "cni-bin-dir": cniBinDir ?? defaults?.bin, "cni-net-dir": cniConfDir ?? defaults?.conf })) {
+    for (const [name, path] of Object.entries({
+      "cni-bin-dir": cniBinDir ?? defaults?.bin,
+      "cni-net-dir": cniConfDir ?? defaults?.conf,
+    })) {
       if (!path) continue;
       const { volumes } = mustFind(objects, "DaemonSet", "istio-cni-node").spec.template.spec;
       volumes.find((volume: Loose) => volume.name === name).hostPath.path = path;

@@ -22,7 +22,10 @@ const EXTERNAL_FRAMEWORK = /^[A-Z]\w*\.v\w+\.[a-z0-9.-]+$/;
 export const kueue: Definition<"kueue"> = {
   homes: (settings) => homeOf(settings, NAMESPACE),
   build(settings, context) {
-    const objects = context.upstream.addOn(kueueBase(versionFor(settings, context)), ({ kind }) => kind !== "Namespace");
+    const objects = context.upstream.addOn(
+      kueueBase(versionFor(settings, context)),
+      ({ kind }) => kind !== "Namespace",
+    );
     relocate(objects, NAMESPACE, settings.namespace ?? NAMESPACE);
     restrictPods(objects);
     const container = firstContainer(objects, KUEUE_MANAGER);
@@ -31,12 +34,19 @@ export const kueue: Definition<"kueue"> = {
     if (settings.image) container.image = settings.image;
     objects.flatMap(({ webhooks }): Loose[] => webhooks ?? []).forEach(limitToQueuedObjects);
 
-    const own = settings.integrations.map(({ framework, name = framework, crds }) => ({ name, frameworks: [framework], crds }));
+    const own = settings.integrations.map(({ framework, name = framework, crds }) => ({
+      name,
+      frameworks: [framework],
+      crds,
+    }));
     const warnings = own.flatMap((integration) => unwatchable(integration, objects, context) ?? []);
     const offered = INTEGRATIONS.filter(({ name }) => name in context.site);
     const watches = [...offered, ...own.filter((integration) => !unwatchable(integration, objects, context))];
     const clash = watches.find(({ name }, at) => watches.findIndex((other) => other.name === name) < at);
-    if (clash) throw new KubeflowError(`components.kueue.integrations: "${clash.name}" is the name of a component's own integration. Choose another.`);
+    if (clash)
+      throw new KubeflowError(
+        `components.kueue.integrations: "${clash.name}" is the name of a component's own integration. Choose another.`,
+      );
     editEmbeddedYaml(mustFind(objects, "ConfigMap", CONFIG.name).data, CONFIG.file, (config) => {
       config.integrations = frameworkSettings(config.integrations.frameworks, watches, settings);
     });
@@ -57,16 +67,24 @@ function versionFor({ version }: Settings<"kueue">, { site, upstream }: Context)
 
 /** Kueue's webhooks fail closed. On built-in kinds they get only what asks for a queue, so that nothing else waits for it. */
 function limitToQueuedObjects(webhook: Loose): void {
-  if (!webhook.rules.some((rule: Loose) => rule.apiGroups.some((group: string) => ["", "apps", "batch"].includes(group)))) return;
+  if (
+    !webhook.rules.some((rule: Loose) => rule.apiGroups.some((group: string) => ["", "apps", "batch"].includes(group)))
+  )
+    return;
   webhook.objectSelector = { matchExpressions: [{ key: "kueue.x-k8s.io/queue-name", operator: "Exists" }] };
 }
 
 /** Kueue's own webhooks show which version of each kind it watches. */
-function unwatchable({ name, crds }: Integration, objects: readonly Manifest[], { earlier }: Context): string | undefined {
+function unwatchable(
+  { name, crds }: Integration,
+  objects: readonly Manifest[],
+  { earlier }: Context,
+): string | undefined {
   const rules = objects.flatMap(({ webhooks }): Loose[] => webhooks ?? []).flatMap((webhook): Loose[] => webhook.rules);
   for (const definition of crds.flatMap((crd) => findObject(earlier, "CustomResourceDefinition", crd) ?? [])) {
     const { group, names } = definition.spec;
-    const [watched] = rules.find((rule) => rule.apiGroups.includes(group) && rule.resources.includes(names.plural))?.apiVersions ?? [];
+    const [watched] =
+      rules.find((rule) => rule.apiGroups.includes(group) && rule.resources.includes(names.plural))?.apiVersions ?? [];
     if (watched && !servedVersions(definition).includes(watched)) {
       return `Kueue's integration "${name}" is left out: Kueue watches ${names.kind} ${watched}, and this cluster will serve ${servedVersions(definition).join(", ")}.`;
     }
@@ -74,7 +92,11 @@ function unwatchable({ name, crds }: Integration, objects: readonly Manifest[], 
   return undefined;
 }
 
-function frameworkSettings(supported: string[], watches: readonly Integration[], { integrations }: Settings<"kueue">): object {
+function frameworkSettings(
+  supported: string[],
+  watches: readonly Integration[],
+  { integrations }: Settings<"kueue">,
+): object {
   integrations.forEach(({ framework }, at) => {
     if (supported.includes(framework) || EXTERNAL_FRAMEWORK.test(framework)) return;
     throw new KubeflowError(
@@ -84,7 +106,10 @@ function frameworkSettings(supported: string[], watches: readonly Integration[],
   });
   const wanted = unique([...BUILT_IN_FRAMEWORKS, ...watches.flatMap(({ frameworks }) => frameworks)]);
   const externalFrameworks = wanted.filter((name) => EXTERNAL_FRAMEWORK.test(name));
-  return { frameworks: supported.filter((name) => wanted.includes(name)), ...(externalFrameworks.length > 0 && { externalFrameworks }) };
+  return {
+    frameworks: supported.filter((name) => wanted.includes(name)),
+    ...(externalFrameworks.length > 0 && { externalFrameworks }),
+  };
 }
 
 /** Kueue's ConfigMap as its pod's checksum sees it. Only an integration's arrival restarts Kueue, not this list. */

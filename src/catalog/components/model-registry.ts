@@ -10,7 +10,9 @@ export const modelRegistry: Definition<"modelRegistry"> = {
     for (const { metadata } of objects) metadata.namespace ??= "kubeflow";
     setClaimSize(objects, /^metadata-/, databaseSize);
     for (const secret of objects.filter(({ kind }) => kind === "Secret")) {
-      for (const key of Object.keys({ ...secret.data, ...secret.stringData }).filter((each) => each.endsWith("PASSWORD"))) {
+      for (const key of Object.keys({ ...secret.data, ...secret.stringData }).filter((each) =>
+        each.endsWith("PASSWORD"),
+      )) {
         credentials.generate("modelRegistry", `${stableName(secret)}.${key}`, { secret, key });
       }
     }

@@ -9,7 +9,8 @@ import type { Definition } from "../definition";
 export const namespaces: Definition<"namespaces"> = {
   build({ names, mesh }, { upstream }) {
     const shipped = mesh ? upstream.objectsOf("namespaces") : [];
-    const homeOf = ({ kind, metadata }: Manifest): string => (kind === "Namespace" ? metadata.name : (metadata.namespace ?? "kubeflow"));
+    const homeOf = ({ kind, metadata }: Manifest): string =>
+      kind === "Namespace" ? metadata.name : (metadata.namespace ?? "kubeflow");
     const bare = names
       .filter((name) => !shipped.some(({ kind, metadata }) => kind === "Namespace" && metadata.name === name))
       .map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { ...RESTRICTED } } }));

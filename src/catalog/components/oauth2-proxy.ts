@@ -11,9 +11,15 @@ export const oauth2Proxy: Definition<"oauth2Proxy"> = {
   build(settings, { upstream, site, credentials }) {
     const { oidc, serviceAccountTokens } = settings;
     if (oidc && !site.gateway?.hostname) {
-      throw new KubeflowError("gateway.hostname: is required with `components.oauth2Proxy.oidc`, because the provider sends browsers back to it.");
+      throw new KubeflowError(
+        "gateway.hostname: is required with `components.oauth2Proxy.oidc`, because the provider sends browsers back to it.",
+      );
     }
-    if (oidc && site.dex) throw new KubeflowError("components.dex: has no effect beside `components.oauth2Proxy.oidc`.", "Remove it, or list the provider under `components.dex.connectors` instead.");
+    if (oidc && site.dex)
+      throw new KubeflowError(
+        "components.dex: has no effect beside `components.oauth2Proxy.oidc`.",
+        "Remove it, or list the provider under `components.dex.connectors` instead.",
+      );
     const objects = upstream.objectsOf("oauth2Proxy");
     const secret = mustFind(objects, "Secret", "oauth2-proxy");
     credentials.generate("oauth2Proxy", "cookieSecret", { secret, key: "cookie-secret" });
@@ -58,12 +64,25 @@ function configure(objects: readonly Manifest[], { oidc, emailDomains }: Setting
   }
 }
 
-function tokenAuthentication({ apiVersion, kind, metadata, spec }: Manifest, tokens: { issuer: string; jwksUri?: string }): Manifest {
-  const rule = { ...structuredClone(spec.jwtRules[0]), ...tokens, outputClaimToHeaders: [{ claim: "sub", header: "kubeflow-userid" }] };
-  return { apiVersion, kind, metadata: { name: "m2m-token-issuer", namespace: metadata.namespace }, spec: { selector: structuredClone(spec.selector), jwtRules: [rule] } };
+function tokenAuthentication(
+  { apiVersion, kind, metadata, spec }: Manifest,
+  tokens: { issuer: string; jwksUri?: string },
+): Manifest {
+  const rule = {
+    ...structuredClone(spec.jwtRules[0]),
+    ...tokens,
+    outputClaimToHeaders: [{ claim: "sub", header: "kubeflow-userid" }],
+  };
+  return {
+    apiVersion,
+    kind,
+    metadata: { name: "m2m-token-issuer", namespace: metadata.namespace },
+    spec: { selector: structuredClone(spec.selector), jwtRules: [rule] },
+  };
 }
 
 /** On a shared gateway, other hosts must not get Kubeflow's login. */
 function limitToHost({ spec }: Manifest, hostname: string): void {
-  for (const { operation } of (spec.rules ?? []).flatMap((rule: Loose) => rule.to ?? [])) operation.hosts = [hostname, `${hostname}:*`];
+  for (const { operation } of (spec.rules ?? []).flatMap((rule: Loose) => rule.to ?? []))
+    operation.hosts = [hostname, `${hostname}:*`];
 }

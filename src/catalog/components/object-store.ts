@@ -11,22 +11,46 @@ type Store = Required<NonNullable<Settings<"pipelines">["objectStore"]>>;
 const SECRET = "mlpipeline-minio-artifact";
 
 /** Points every client of the bundled SeaweedFS at an S3 store, and drops SeaweedFS. */
-export function useObjectStore(objects: Manifest[], given: NonNullable<Settings<"pipelines">["objectStore"]>): Manifest[] {
+export function useObjectStore(
+  objects: Manifest[],
+  given: NonNullable<Settings<"pipelines">["objectStore"]>,
+): Manifest[] {
   const store: Store = { ...given, port: given.port ?? (given.secure ? "443" : "80") };
   const { host, port, secure, region, bucket } = store;
   const secret = mustFind(objects, "Secret", SECRET);
   setSecretValue(secret, "accesskey", store.accessKey);
   setSecretValue(secret, "secretkey", store.secretKey);
   const defaultPipelineRoot = `s3://${bucket}/v2/artifacts`;
-  Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, { bucketName: bucket, defaultPipelineRoot });
-  Object.assign(mustFind(objects, "ConfigMap", "kfp-launcher").data, { defaultPipelineRoot, providers: launcherProviders(store) });
-  editEmbeddedYaml(mustFind(objects, "ConfigMap", "workflow-controller-configmap").data, "artifactRepository", ({ s3 }) => {
-    Object.assign(s3, { endpoint: `${host}:${port}`, bucket, region, insecure: !secure });
+  Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, {
+    bucketName: bucket,
+    defaultPipelineRoot,
   });
+  Object.assign(mustFind(objects, "ConfigMap", "kfp-launcher").data, {
+    defaultPipelineRoot,
+    providers: launcherProviders(store),
+  });
+  editEmbeddedYaml(
+    mustFind(objects, "ConfigMap", "workflow-controller-configmap").data,
+    "artifactRepository",
+    ({ s3 }) => {
+      Object.assign(s3, { endpoint: `${host}:${port}`, bucket, region, insecure: !secure });
+    },
+  );
   const environments = {
-    "ml-pipeline": { OBJECTSTORECONFIG_HOST: host, OBJECTSTORECONFIG_PORT: port, OBJECTSTORECONFIG_SECURE: String(secure), OBJECTSTORECONFIG_REGION: region },
+    "ml-pipeline": {
+      OBJECTSTORECONFIG_HOST: host,
+      OBJECTSTORECONFIG_PORT: port,
+      OBJECTSTORECONFIG_SECURE: String(secure),
+      OBJECTSTORECONFIG_REGION: region,
+    },
     "ml-pipeline-ui": {
-      ...{ MINIO_HOST: host, MINIO_PORT: port, MINIO_NAMESPACE: "", MINIO_SSL: String(secure), ARGO_ARCHIVE_BUCKETNAME: bucket },
+      ...{
+        MINIO_HOST: host,
+        MINIO_PORT: port,
+        MINIO_NAMESPACE: "",
+        MINIO_SSL: String(secure),
+        ARGO_ARCHIVE_BUCKETNAME: bucket,
+      },
       ...{ AWS_S3_ENDPOINT: host, AWS_REGION: region, AWS_SSL: String(secure) },
       ...{ AWS_ACCESS_KEY_ID: fromSecret(SECRET, "accesskey"), AWS_SECRET_ACCESS_KEY: fromSecret(SECRET, "secretkey") },
     },
@@ -44,7 +68,10 @@ export function useObjectStore(objects: Manifest[], given: NonNullable<Settings<
 }
 
 function launcherProviders({ host, port, secure, region }: Store): string {
-  const credentials = { fromEnv: false, secretRef: { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" } };
+  const credentials = {
+    fromEnv: false,
+    secretRef: { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" },
+  };
   return JSON.stringify({ s3: { default: { endpoint: `${host}:${port}`, disableSSL: !secure, region, credentials } } });
 }
 
@@ -53,11 +80,20 @@ function launcherProviders({ host, port, secure, region }: Store): string {
  * another store every profile gets the one key that was given, and the bucket's lifecycle rules are left alone.
  */
 export function rewriteProfileScript(script: string, store: Store): string {
-  const sharedKey = '{"AccessKey": {"AccessKeyId": os.environ["AWS_ACCESS_KEY_ID"], "SecretAccessKey": os.environ["AWS_SECRET_ACCESS_KEY"]}}';
+  const sharedKey =
+    '{"AccessKey": {"AccessKeyId": os.environ["AWS_ACCESS_KEY_ID"], "SecretAccessKey": os.environ["AWS_SECRET_ACCESS_KEY"]}}';
   const edits: [string, RegExp, string][] = [
     ["the bucket's name", /^S3_BUCKET_NAME *= *["']mlpipeline["']/gm, `S3_BUCKET_NAME = "${store.bucket}"`],
-    ["the minio:// pipeline root", /"defaultPipelineRoot": *f"minio:\/\//g, `"providers": '${launcherProviders(store)}', "defaultPipelineRoot": f"s3://`],
-    ["the endpoint on port 9000", /"endpoint":\s*f?"[^"\n]*:9000"/g, `"region": "${store.region}", "endpoint": "${store.host}:${store.port}"`],
+    [
+      "the minio:// pipeline root",
+      /"defaultPipelineRoot": *f"minio:\/\//g,
+      `"providers": '${launcherProviders(store)}', "defaultPipelineRoot": f"s3://`,
+    ],
+    [
+      "the endpoint on port 9000",
+      /"endpoint":\s*f?"[^"\n]*:9000"/g,
+      `"region": "${store.region}", "endpoint": "${store.host}:${store.port}"`,
+    ],
     ['"insecure": True', /"insecure": *True/g, `"insecure": ${store.secure ? "False" : "True"}`],
     ["the call of create_access_key", /iam\.create_access_key\(UserName=namespace\)/g, sharedKey],
     ["the call of put_user_policy", /iam\.put_user_policy\(/g, "dict("],

@@ -30,9 +30,17 @@ function secureBundledDatabase(objects: Manifest[], credentials: Credentials): M
   return objects;
 }
 
-function useDatabase(objects: Manifest[], { host, port, username, password }: NonNullable<Settings<"pipelines">["database"]>): Manifest[] {
+function useDatabase(
+  objects: Manifest[],
+  { host, port, username, password }: NonNullable<Settings<"pipelines">["database"]>,
+): Manifest[] {
   // The metadata server and the cache read the first pair, and the API server the second.
-  Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, { dbHost: host, dbPort: port, mysqlHost: host, mysqlPort: port });
+  Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, {
+    dbHost: host,
+    dbPort: port,
+    mysqlHost: host,
+    mysqlPort: port,
+  });
   const secret = mustFind(objects, "Secret", "mysql-secret");
   setSecretValue(secret, "username", username);
   setSecretValue(secret, "password", password);

@@ -23,11 +23,17 @@ export function clusterQueueNames({ defaultQueue, clusterQueues }: Kueue): strin
 /** Kueue wants every flavor of a group to list the same resources in the same order, so a missing one is zero. */
 function resourceGroups(quotas: Quotas): object[] {
   const flavors = Object.entries(quotas).map(([name, { cpu, memory, gpu, other }]) => {
-    const amounts: Record<string, string> = { cpu, memory, ...(gpu !== undefined && { "nvidia.com/gpu": gpu }), ...other };
+    const amounts: Record<string, string> = {
+      cpu,
+      memory,
+      ...(gpu !== undefined && { "nvidia.com/gpu": gpu }),
+      ...other,
+    };
     return { name, amounts };
   });
   const coveredResources = unique(flavors.flatMap(({ amounts }) => Object.keys(amounts)));
-  const resources = (amounts: Record<string, string>): object[] => coveredResources.map((name) => ({ name, nominalQuota: amounts[name] ?? "0" }));
+  const resources = (amounts: Record<string, string>): object[] =>
+    coveredResources.map((name) => ({ name, nominalQuota: amounts[name] ?? "0" }));
   return [{ coveredResources, flavors: flavors.map(({ name, amounts }) => ({ name, resources: resources(amounts) })) }];
 }
 
@@ -39,7 +45,9 @@ function withDefaultQueue(settings: Kueue): Kueue {
     ...settings,
     flavors: flavors.some(({ name }) => name === DEFAULT) ? flavors : [...flavors, { name: DEFAULT }],
     clusterQueues: [...clusterQueues, { name: DEFAULT, quotas: { [DEFAULT]: defaultQueue } }],
-    localQueues: hasLocal ? localQueues : [...localQueues, { name: DEFAULT, namespace: DEFAULT, clusterQueue: DEFAULT }],
+    localQueues: hasLocal
+      ? localQueues
+      : [...localQueues, { name: DEFAULT, namespace: DEFAULT, clusterQueue: DEFAULT }],
   };
 }
 
@@ -48,21 +56,31 @@ function refuseBrokenLinks({ defaultQueue, flavors, cohorts, clusterQueues, loca
   const problems: string[] = [];
   const refer = (path: string, name: string | undefined, list: string, known: { name: string }[]): void => {
     const names = known.map((each) => each.name);
-    if (name && !names.includes(name)) problems.push(`components.kueue.${path}: "${name}" is not among \`${list}\`. ${names.length > 0 ? suggest(name, names) : "Add it there."}`);
+    if (name && !names.includes(name))
+      problems.push(
+        `components.kueue.${path}: "${name}" is not among \`${list}\`. ${names.length > 0 ? suggest(name, names) : "Add it there."}`,
+      );
   };
   for (const [list, entries] of Object.entries({ cohorts, clusterQueues })) {
-    entries.forEach(({ quotas = {} }, at) => Object.keys(quotas).forEach((flavor) => refer(`${list}[${at}].quotas`, flavor, "flavors", flavors)));
+    entries.forEach(({ quotas = {} }, at) =>
+      Object.keys(quotas).forEach((flavor) => refer(`${list}[${at}].quotas`, flavor, "flavors", flavors)),
+    );
   }
   clusterQueues.forEach(({ cohort }, at) => refer(`clusterQueues[${at}].cohort`, cohort, "cohorts", cohorts));
-  localQueues.forEach(({ clusterQueue }, at) => refer(`localQueues[${at}].clusterQueue`, clusterQueue, "clusterQueues", clusterQueues));
+  localQueues.forEach(({ clusterQueue }, at) =>
+    refer(`localQueues[${at}].clusterQueue`, clusterQueue, "clusterQueues", clusterQueues),
+  );
   cohorts.forEach(({ name, parent }, at) => {
     refer(`cohorts[${at}].parent`, parent, "cohorts", cohorts);
     const ancestors = new Set([parent]);
     for (const ancestor of ancestors) ancestors.add(cohorts.find((each) => each.name === ancestor)?.parent);
-    if (ancestors.has(name)) problems.push(`components.kueue.cohorts[${at}].parent: "${name}" would be its own ancestor. Remove one parent.`);
+    if (ancestors.has(name))
+      problems.push(`components.kueue.cohorts[${at}].parent: "${name}" would be its own ancestor. Remove one parent.`);
   });
   if (defaultQueue && clusterQueues.filter(({ name }) => name === DEFAULT).length > 1) {
-    problems.push('components.kueue.clusterQueues: "default" is the queue that `defaultQueue` makes. Rename it, or remove `defaultQueue`.');
+    problems.push(
+      'components.kueue.clusterQueues: "default" is the queue that `defaultQueue` makes. Rename it, or remove `defaultQueue`.',
+    );
   }
   if (problems.length > 0) throw new KubeflowError("Kueue's queues do not fit together:", ...problems);
 }
@@ -70,12 +88,19 @@ function refuseBrokenLinks({ defaultQueue, flavors, cohorts, clusterQueues, loca
 export function queueObjects(given: Kueue): Manifest[] {
   const settings = withDefaultQueue(given);
   refuseBrokenLinks(settings);
-  const among = (values?: string[]): object => (values ? { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values }] } : {});
+  const among = (values?: string[]): object =>
+    values ? { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values }] } : {};
   return [
     ...settings.flavors.map(({ name, ...spec }) => kueueObject("ResourceFlavor", name, spec)),
-    ...settings.cohorts.map(({ name, parent, quotas }) => kueueObject("Cohort", name, { parentName: parent, resourceGroups: quotas && resourceGroups(quotas) })),
+    ...settings.cohorts.map(({ name, parent, quotas }) =>
+      kueueObject("Cohort", name, { parentName: parent, resourceGroups: quotas && resourceGroups(quotas) }),
+    ),
     ...settings.clusterQueues.map(({ name, cohort, namespaces, quotas }) =>
-      kueueObject("ClusterQueue", name, { cohortName: cohort, namespaceSelector: among(namespaces), resourceGroups: resourceGroups(quotas) }),
+      kueueObject("ClusterQueue", name, {
+        cohortName: cohort,
+        namespaceSelector: among(namespaces),
+        resourceGroups: resourceGroups(quotas),
+      }),
     ),
     ...settings.localQueues.map(({ name, namespace, clusterQueue }) => localQueue(name, namespace, clusterQueue)),
   ];

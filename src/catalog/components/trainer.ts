@@ -5,7 +5,15 @@ import { annotate, isDefinition, type Manifest } from "../../manifest/manifest";
 import { checkManifest } from "../../manifest/yaml";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
-import { type Context, contractOf, type Definition, firstContainer, homeOf, mustFind, type TrainerPart } from "../definition";
+import {
+  type Context,
+  contractOf,
+  type Definition,
+  firstContainer,
+  homeOf,
+  mustFind,
+  type TrainerPart,
+} from "../definition";
 import { isJobSet } from "../ownership";
 import { DEFAULT_RELEASE, trainerBase } from "../releases";
 import type { Upstream } from "../upstream";
@@ -20,7 +28,9 @@ export function trainerPartOf(object: Manifest): TrainerPart {
 
 /** The minor version of the Trainer that a release carries. */
 export function bundledTrainerVersion(upstream: Upstream): string | undefined {
-  return upstream.has("trainer") ? /:v(\d+\.\d+)/.exec(firstContainer(upstream.objectsOf("trainer"), MANAGER).image)?.[1] : undefined;
+  return upstream.has("trainer")
+    ? /:v(\d+\.\d+)/.exec(firstContainer(upstream.objectsOf("trainer"), MANAGER).image)?.[1]
+    : undefined;
 }
 
 /** Trainer's overlay holds JobSet too. The release's own copy is preferred, since it is what `example` installs. */
@@ -36,7 +46,11 @@ function bundle(key: "trainer" | "jobset", version: TrainerVersion | undefined, 
   return objects;
 }
 
-function place(objects: Manifest[], deployment: string, { namespace = NAMESPACE, image }: { namespace?: string; image?: string }): Manifest[] {
+function place(
+  objects: Manifest[],
+  deployment: string,
+  { namespace = NAMESPACE, image }: { namespace?: string; image?: string },
+): Manifest[] {
   relocate(objects, NAMESPACE, namespace);
   restrictPods(objects);
   if (image) mustFind(objects, "Deployment", deployment).spec.template.spec.containers[0].image = image;
@@ -46,8 +60,14 @@ function place(objects: Manifest[], deployment: string, { namespace = NAMESPACE,
 export const jobset: Definition<"jobset"> = {
   homes: (settings) => homeOf(settings, NAMESPACE),
   build(settings, { upstream }) {
-    const version = (Object.keys(JOBSET_OF_TRAINER) as TrainerVersion[]).find((each) => JOBSET_OF_TRAINER[each] === settings.version);
-    const objects = place(bundle("jobset", version, upstream), "jobset-controller-manager", settings.existing ?? settings);
+    const version = (Object.keys(JOBSET_OF_TRAINER) as TrainerVersion[]).find(
+      (each) => JOBSET_OF_TRAINER[each] === settings.version,
+    );
+    const objects = place(
+      bundle("jobset", version, upstream),
+      "jobset-controller-manager",
+      settings.existing ?? settings,
+    );
     return settings.existing ? { objects: [], external: contractOf(objects) } : { objects };
   },
 };
@@ -58,16 +78,26 @@ export const trainer: Definition<"trainer"> = {
   build(settings, context) {
     const all = place(bundle("trainer", settings.version, context.upstream), MANAGER, settings.existing ?? settings);
     const part = (name: TrainerPart): Manifest[] => all.filter((object) => trainerPartOf(object) === name);
-    const owns = (name: TrainerPart): boolean => context.trainerParts.includes(name) && !settings.existing && (name !== "crds" || settings.crds !== false);
-    const runtimes = context.trainerParts.includes("runtimes") ? chooseRuntimes(part("runtimes"), settings, context) : [];
+    const owns = (name: TrainerPart): boolean =>
+      context.trainerParts.includes(name) && !settings.existing && (name !== "crds" || settings.crds !== false);
+    const runtimes = context.trainerParts.includes("runtimes")
+      ? chooseRuntimes(part("runtimes"), settings, context)
+      : [];
     return {
       objects: [...(owns("crds") ? part("crds") : []), ...(owns("manager") ? part("manager") : []), ...runtimes],
-      external: [...(owns("crds") ? [] : part("crds")), ...(owns("manager") || !context.trainerParts.includes("runtimes") ? [] : contractOf(part("manager")))],
+      external: [
+        ...(owns("crds") ? [] : part("crds")),
+        ...(owns("manager") || !context.trainerParts.includes("runtimes") ? [] : contractOf(part("manager"))),
+      ],
     };
   },
 };
 
-function chooseRuntimes(shipped: Manifest[], { existing, runtimes = existing ? "none" : "all" }: Settings<"trainer">, { upstream }: Context): Manifest[] {
+function chooseRuntimes(
+  shipped: Manifest[],
+  { existing, runtimes = existing ? "none" : "all" }: Settings<"trainer">,
+  { upstream }: Context,
+): Manifest[] {
   if (typeof runtimes === "string") return runtimes === "all" ? shipped : [];
   const names = shipped.map(({ metadata }) => metadata.name);
   return runtimes.map((runtime, at) => {
@@ -76,8 +106,14 @@ function chooseRuntimes(shipped: Manifest[], { existing, runtimes = existing ? "
       if (names.includes(runtime)) return shipped[names.indexOf(runtime)];
       throw new KubeflowError(`${path}: this Trainer has no runtime "${runtime}". ${suggest(runtime, names)}`);
     }
-    const object = checkManifest({ apiVersion: shipped[0]?.apiVersion, kind: "ClusterTrainingRuntime", ...runtime }, path);
+    const object = checkManifest(
+      { apiVersion: shipped[0]?.apiVersion, kind: "ClusterTrainingRuntime", ...runtime },
+      path,
+    );
     if (trainerPartOf(object) === "runtimes") return upstream.adopt({ object, where: () => path });
-    throw new KubeflowError(`${path}.kind: must be ClusterTrainingRuntime or TrainingRuntime.`, "Put other objects under `overlays`.");
+    throw new KubeflowError(
+      `${path}.kind: must be ClusterTrainingRuntime or TrainingRuntime.`,
+      "Put other objects under `overlays`.",
+    );
   });
 }

@@ -8,24 +8,32 @@ const GIB = 2 ** 30;
 /** Zero for anything that is not a quantity, such as a placeholder. */
 export function amountOf(quantity: string | number | undefined): number {
   const [, digits = "0", unit = "", binary] = /^(\d*\.?\d+(?:e\d+)?)([mkKMGTPE]?)(i?)$/.exec(String(quantity)) ?? [];
-  return Number(digits) * (unit === "m" ? 1e-3 : (binary ? 1024 : 1000) ** (unit ? "KMGTPE".indexOf(unit.toUpperCase()) + 1 : 0));
+  return (
+    Number(digits) *
+    (unit === "m" ? 1e-3 : (binary ? 1024 : 1000) ** (unit ? "KMGTPE".indexOf(unit.toUpperCase()) + 1 : 0))
+  );
 }
 
 /** Only a warning, because clusters add nodes when pods are pending. */
 export const capacity: Check = async ({ cluster, objects }) => {
   const nodes = (await cluster.list(core("Node"))).filter(({ spec }) => !spec?.unschedulable);
   const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
-  return Object.entries({ cpu: [1, "cores"], memory: [GIB, "GiB of memory"] } as const).flatMap(([resource, [scale, unit]]) => {
-    const request = ({ resources }: Loose): number => amountOf(resources?.requests?.[resource] ?? resources?.limits?.[resource]);
-    const requested = sum(
-      objects.map((object) => {
-        const copies = object.kind === "DaemonSet" ? nodes.length : (object.spec?.replicas ?? 1);
-        return sum((podTemplateOf(object)?.spec.containers ?? []).map(request)) * (Number(copies) || 0);
-      }),
-    );
-    const allocatable = sum(nodes.map(({ status }) => amountOf(status?.allocatable?.[resource])));
-    if (requested <= allocatable) return [];
-    const problem = `The pods request ${(requested / scale).toFixed(1)} ${unit} before sidecars, and the nodes have ${(allocatable / scale).toFixed(1)}.`;
-    return [{ severity: "warning", problem, fix: "Unless the cluster autoscales, add nodes or switch components off." }];
-  });
+  return Object.entries({ cpu: [1, "cores"], memory: [GIB, "GiB of memory"] } as const).flatMap(
+    ([resource, [scale, unit]]) => {
+      const request = ({ resources }: Loose): number =>
+        amountOf(resources?.requests?.[resource] ?? resources?.limits?.[resource]);
+      const requested = sum(
+        objects.map((object) => {
+          const copies = object.kind === "DaemonSet" ? nodes.length : (object.spec?.replicas ?? 1);
+          return sum((podTemplateOf(object)?.spec.containers ?? []).map(request)) * (Number(copies) || 0);
+        }),
+      );
+      const allocatable = sum(nodes.map(({ status }) => amountOf(status?.allocatable?.[resource])));
+      if (requested <= allocatable) return [];
+      const problem = `The pods request ${(requested / scale).toFixed(1)} ${unit} before sidecars, and the nodes have ${(allocatable / scale).toFixed(1)}.`;
+      return [
+        { severity: "warning", problem, fix: "Unless the cluster autoscales, add nodes or switch components off." },
+      ];
+    },
+  );
 };

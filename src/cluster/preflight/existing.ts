@@ -11,19 +11,45 @@ export const existing: Check = async ({ cluster, blueprint }) => {
     return isDefinition(object) ? conditionOf(live, "Established")?.status === "True" : live !== undefined;
   };
   const verdicts = await Promise.all(expected.map(({ object }) => isThere(object)));
-  return [...groupBy(expected.filter((_, at) => !verdicts[at]), ({ component }) => component)].map(([component, missing]) =>
-    error(`${component} is said to exist, but the cluster lacks ${listIds(missing.map(({ object }) => object))}.`, "Install it first, or remove `existing` to have it installed.", true),
+  return [
+    ...groupBy(
+      expected.filter((_, at) => !verdicts[at]),
+      ({ component }) => component,
+    ),
+  ].map(([component, missing]) =>
+    error(
+      `${component} is said to exist, but the cluster lacks ${listIds(missing.map(({ object }) => object))}.`,
+      "Install it first, or remove `existing` to have it installed.",
+      true,
+    ),
   );
 };
 
 export const namespaces: Check = async ({ blueprint: { plan }, objects, inventory }) => {
-  const isProvided = (name: string): boolean => [...plan.index.get("", "Namespace", undefined, name), ...plan.index.makerOf(name)].length > 0;
-  const missing = unique(objects.flatMap(({ metadata }) => metadata.namespace ?? [])).filter((name) => !isProvided(name) && !inventory.hasNamespace(name));
-  const leaving = inventory.namespaces.filter(({ metadata }) => metadata.deletionTimestamp && isProvided(metadata.name));
+  const isProvided = (name: string): boolean =>
+    [...plan.index.get("", "Namespace", undefined, name), ...plan.index.makerOf(name)].length > 0;
+  const missing = unique(objects.flatMap(({ metadata }) => metadata.namespace ?? [])).filter(
+    (name) => !isProvided(name) && !inventory.hasNamespace(name),
+  );
+  const leaving = inventory.namespaces.filter(
+    ({ metadata }) => metadata.deletionTimestamp && isProvided(metadata.name),
+  );
   return [
     ...missing.map((name) =>
-      error(`The namespace ${name} does not exist, and ${listIds(objects.filter(({ metadata }) => metadata.namespace === name), 3)} would go there.`, "Create it, or declare it under `overlays`.", true),
+      error(
+        `The namespace ${name} does not exist, and ${listIds(
+          objects.filter(({ metadata }) => metadata.namespace === name),
+          3,
+        )} would go there.`,
+        "Create it, or declare it under `overlays`.",
+        true,
+      ),
     ),
-    ...leaving.map(({ metadata }) => error(`The namespace ${metadata.name} is being deleted.`, "Wait until it is gone. `kubectl describe namespace` shows what it waits for.")),
+    ...leaving.map(({ metadata }) =>
+      error(
+        `The namespace ${metadata.name} is being deleted.`,
+        "Wait until it is gone. `kubectl describe namespace` shows what it waits for.",
+      ),
+    ),
   ];
 };

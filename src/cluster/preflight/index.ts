@@ -12,10 +12,21 @@ import { storage } from "./storage";
 import { storedVersions } from "./stored-versions";
 import { version } from "./version";
 
-const CHECKS: Record<string, Check> = { version, storage, capacity, ownership, existing, namespaces, storedVersions, dataLoss };
+const CHECKS: Record<string, Check> = {
+  version,
+  storage,
+  capacity,
+  ownership,
+  existing,
+  namespaces,
+  storedVersions,
+  dataLoss,
+};
 
 /** Runs every check and reports all that they find. It only reads, and rejects only if the cluster does not answer. */
-export async function preflight(given: Omit<Subject, "objects" | "inventory">): Promise<{ findings: Finding[]; inventory?: Inventory }> {
+export async function preflight(
+  given: Omit<Subject, "objects" | "inventory">,
+): Promise<{ findings: Finding[]; inventory?: Inventory }> {
   const objects = ownSteps(given.blueprint).map(({ object }) => object);
   const findings: Finding[] = [];
   const run = async (check: string, find: () => ReturnType<Check>): Promise<void> => {
@@ -29,7 +40,8 @@ export async function preflight(given: Omit<Subject, "objects" | "inventory">): 
   await run("permissions", () => permissions({ ...given, objects }));
   await run("ownership", async () => ((inventory = await Inventory.take(given.cluster, objects)), []));
   for (const [name, check] of Object.entries(CHECKS)) {
-    if (inventory || check === version || check === capacity) await run(name, () => check({ ...given, objects, inventory: inventory! }));
+    if (inventory || check === version || check === capacity)
+      await run(name, () => check({ ...given, objects, inventory: inventory! }));
   }
   return { findings, inventory };
 }

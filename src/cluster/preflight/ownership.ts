@@ -28,10 +28,27 @@ export const ownership: Check = async ({ blueprint, inventory, owner, isAliased,
       const fix = `If you renamed it, pass \`aliases: [{ name: "${holder.split("/").slice(2).join("/")}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
       return isAliased ? [] : [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
     }
-    if (blueprint.common.adopt) return upsertAdvice ? [error(`${component}: ${listIds(objects, 3)} cannot be adopted by this provider.`, upsertAdvice)] : [];
-    if (holder) return [error(`${listIds(objects)} belong to ${holder}.`, "If that stack was renamed or its state is gone, set `adopt: true`.")];
-    const keep = CAN_EXIST.includes(component) ? `To use it as it is, set \`components.${component}: { existing: {} }\`. ` : "";
-    const reuse = component === "namespaces" ? "To leave a controller's namespace alone, set its `createNamespace` to false. " : "";
-    return [error(`${component}: somebody else made ${listIds(objects)}${managersOf(objects)}.`, `${keep}${reuse}To take it over, set \`adopt: true\`.`)];
+    if (blueprint.common.adopt)
+      return upsertAdvice
+        ? [error(`${component}: ${listIds(objects, 3)} cannot be adopted by this provider.`, upsertAdvice)]
+        : [];
+    if (holder)
+      return [
+        error(
+          `${listIds(objects)} belong to ${holder}.`,
+          "If that stack was renamed or its state is gone, set `adopt: true`.",
+        ),
+      ];
+    const keep = CAN_EXIST.includes(component)
+      ? `To use it as it is, set \`components.${component}: { existing: {} }\`. `
+      : "";
+    const reuse =
+      component === "namespaces" ? "To leave a controller's namespace alone, set its `createNamespace` to false. " : "";
+    return [
+      error(
+        `${component}: somebody else made ${listIds(objects)}${managersOf(objects)}.`,
+        `${keep}${reuse}To take it over, set \`adopt: true\`.`,
+      ),
+    ];
   });
 };

@@ -12,29 +12,59 @@ interface Attributes {
 }
 
 async function isAllowed(cluster: Cluster, resourceAttributes: Attributes): Promise<boolean> {
-  const review = { apiVersion: "authorization.k8s.io/v1", kind: "SelfSubjectAccessReview", metadata: { name: "" }, spec: { resourceAttributes } };
+  const review = {
+    apiVersion: "authorization.k8s.io/v1",
+    kind: "SelfSubjectAccessReview",
+    metadata: { name: "" },
+    spec: { resourceAttributes },
+  };
   const reply = await cluster.dryRun(review);
   if (reply.status >= 300) throw new ApiError(reply);
   return reply.body.status.allowed;
 }
 
-export async function permissions({ cluster, blueprint, objects }: Pick<Subject, "cluster" | "blueprint" | "objects">): Promise<Omit<Finding, "check">[]> {
+export async function permissions({
+  cluster,
+  blueprint,
+  objects,
+}: Pick<Subject, "cluster" | "blueprint" | "objects">): Promise<Omit<Finding, "check">[]> {
   if (await isAllowed(cluster, { group: "*", resource: "*", verb: "*" })) return [];
   const wanted = objects.flatMap((object): Attributes[] => {
     const { namespace } = object.metadata;
-    const on = (group: string, resource: string, verbs: string[]): Attributes[] => verbs.map((verb) => ({ group, resource, verb, namespace }));
+    const on = (group: string, resource: string, verbs: string[]): Attributes[] =>
+      verbs.map((verb) => ({ group, resource, verb, namespace }));
     // The API server lets nobody grant rights that they lack, unless they may `escalate` and `bind`.
     const grants = /^(Cluster)?Role$/.test(object.kind) ? ["escalate", "bind"] : [];
     return [
-      ...on(groupOf(object), blueprint.plan.index.kinds.pluralOf(object), ["get", "list", "watch", "create", "patch", "delete", ...grants]),
+      ...on(groupOf(object), blueprint.plan.index.kinds.pluralOf(object), [
+        "get",
+        "list",
+        "watch",
+        "create",
+        "patch",
+        "delete",
+        ...grants,
+      ]),
       ...(podTemplateOf(object) ? [...on("", "pods", ["list", "create"]), ...on("apps", "replicasets", ["list"])] : []),
     ];
   });
-  const lists = ["namespaces", "nodes", "persistentvolumeclaims"].map((resource): Attributes => ({ group: "", resource, verb: "list" }));
+  const lists = ["namespaces", "nodes", "persistentvolumeclaims"].map((resource): Attributes => ({
+    group: "",
+    resource,
+    verb: "list",
+  }));
   const distinct = [...new Map([...wanted, ...lists].map((each) => [JSON.stringify(each), each])).values()];
   const verdicts = await Promise.all(distinct.map((each) => isAllowed(cluster, each)));
-  const denied = groupBy(distinct.filter((_, at) => !verdicts[at]), ({ group, resource }) => [resource, group].filter(Boolean).join("."));
+  const denied = groupBy(
+    distinct.filter((_, at) => !verdicts[at]),
+    ({ group, resource }) => [resource, group].filter(Boolean).join("."),
+  );
   if (denied.size === 0) return [];
   const lines = [...denied].map(([resource, all]) => `${resource} (${unique(all.map(({ verb }) => verb)).join(", ")})`);
-  return [error(`The cluster's user lacks rights on ${lines.join("; ")}.`, "Grant them, or install as cluster-admin: Kubeflow creates CRDs, webhooks and cluster roles.")];
+  return [
+    error(
+      `The cluster's user lacks rights on ${lines.join("; ")}.`,
+      "Grant them, or install as cluster-admin: Kubeflow creates CRDs, webhooks and cluster roles.",
+    ),
+  ];
 }

@@ -19,7 +19,12 @@ function needOf(webhook: Webhook, index: ObjectIndex, subject: Manifest, isPod: 
     strength: "service",
     // Injectors are settled first: where two backends match each other, neither may start without its sidecar.
     service: `${injects ? "0" : "1"} ${keyOf(configuration)} ${spec.name}`,
-    first: [configuration, ...service, ...workloads, ...(injects ? injector.helpers.flatMap((each) => index.matching(each)) : [])],
+    first: [
+      configuration,
+      ...service,
+      ...workloads,
+      ...(injects ? injector.helpers.flatMap((each) => index.matching(each)) : []),
+    ],
     reason: `is part of the webhook that ${injects ? "injects" : "admits"} ${isPod ? "its pods" : "it"} (${spec.name})`,
     gate: isProvable ? gateFor(webhook, index, [sample], injects ? injector.mark : undefined) : undefined,
     blocker: configuration,

@@ -5,7 +5,9 @@ import { required, type Rule } from "../rule";
 import { isSelfCertifying } from "../webhooks";
 
 function backendsOf(registration: Manifest, index: ObjectIndex): { services: Manifest[]; workloads: Manifest[] } {
-  const references = registration.webhooks?.map((each: Loose) => each.clientConfig?.service) ?? [registration.spec?.service];
+  const references = registration.webhooks?.map((each: Loose) => each.clientConfig?.service) ?? [
+    registration.spec?.service,
+  ];
   const backends = (references as Loose[]).map((reference) => index.backendOf(reference));
   return {
     services: unique(backends.flatMap(({ service }) => service)),

@@ -7,7 +7,11 @@ import { asksForInjectedCa } from "../webhooks";
 
 const CERT_MANAGER = "cert-manager.io";
 
-function certificatesWriting(secret: string | undefined, namespace: string | undefined, index: ObjectIndex): Manifest[] {
+function certificatesWriting(
+  secret: string | undefined,
+  namespace: string | undefined,
+  index: ObjectIndex,
+): Manifest[] {
   return index
     .inNamespace(namespace, "Certificate")
     .filter((each) => groupOf(each) === CERT_MANAGER && secret !== undefined && each.spec?.secretName === secret);
@@ -36,7 +40,10 @@ export const certificateChain: Rule = (object, index) => {
     ];
     // cert-manager would create a declared Secret first, and a provider that does not upsert would then fail on it.
     const targets = index.get("", "Secret", namespace, object.spec?.secretName);
-    return [...signers.map((each) => required(each, "signs for it")), ...targets.map((each) => required(each, "receives it"))];
+    return [
+      ...signers.map((each) => required(each, "signs for it")),
+      ...targets.map((each) => required(each, "receives it")),
+    ];
   }
   return referencesOf(podTemplateOf(object)?.spec ?? {})
     .filter(({ kind }) => kind === "Secret")

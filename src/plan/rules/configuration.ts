@@ -16,7 +16,9 @@ export const configurationBeforeWorkload: Rule = (object, index) => {
   if (!spec) return [];
   return [
     ...referencesOf(spec).flatMap(({ kind, name, use, optional }) =>
-      index.get("", kind, namespace, name).map((found) => (optional ? preferred : required)(found, `is what it ${use}`)),
+      index
+        .get("", kind, namespace, name)
+        .map((found) => (optional ? preferred : required)(found, `is what it ${use}`)),
     ),
     ...named("scheduling.k8s.io", "PriorityClass", spec.priorityClassName),
     ...named("node.k8s.io", "RuntimeClass", spec.runtimeClassName),

@@ -11,7 +11,8 @@ function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> 
   for (const workload of [...index.ofKind("Deployment"), ...index.ofKind("StatefulSet")]) {
     if (!workload.spec?.template?.spec) continue;
     for (const definition of definitionsUsedBy(workload, index, ["update", "patch"])) {
-      if (index.ownerOf(definition).component === index.ownerOf(workload).component) append(controllers, definition, workload);
+      if (index.ownerOf(definition).component === index.ownerOf(workload).component)
+        append(controllers, definition, workload);
     }
   }
   return controllers;
@@ -21,12 +22,10 @@ function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> 
 export const controllerBeforeInstance: Rule = (object, index) => {
   const definition = index.kinds.definitionOf(object);
   const controllers = (definition && index.derive(controllersByDefinition).get(definition)) ?? [];
-  return controllers.map(
-    (controller): Need => ({
-      strength: "service",
-      service: `controller ${keyOf(controller)}`,
-      first: [controller],
-      reason: `reconciles and finalizes ${object.kind}`,
-    }),
-  );
+  return controllers.map((controller): Need => ({
+    strength: "service",
+    service: `controller ${keyOf(controller)}`,
+    first: [controller],
+    reason: `reconciles and finalizes ${object.kind}`,
+  }));
 };

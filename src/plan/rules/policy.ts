@@ -11,7 +11,9 @@ export const policyBeforePods: Rule = (object, index) => {
   // Istio's injector adds this label, and Trainer's policies select by it.
   const canonicalName = declared["app.kubernetes.io/name"] ?? declared.app ?? name;
   const labels = { "service.istio.io/canonical-name": canonicalName, ...declared };
-  const policies = index.inNamespace(namespace, "NetworkPolicy").filter(({ spec }) => selects(spec?.podSelector, labels));
+  const policies = index
+    .inNamespace(namespace, "NetworkPolicy")
+    .filter(({ spec }) => selects(spec?.podSelector, labels));
   const limits = ["ResourceQuota", "LimitRange"].flatMap((kind) => index.inNamespace(namespace, kind));
   return [
     ...policies.map((policy) => preferred(policy, "selects its pods")),

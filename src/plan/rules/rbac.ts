@@ -6,7 +6,9 @@ import { preferred, required, type Rule } from "../rule";
 export const accessBeforeUse: Rule = (object, index) => {
   const { namespace, annotations } = object.metadata;
   if (object.kind === "RoleBinding" || object.kind === "ClusterRoleBinding") {
-    const accounts = accountsBoundBy(object).flatMap((each) => index.get("", "ServiceAccount", each.namespace, each.name));
+    const accounts = accountsBoundBy(object).flatMap((each) =>
+      index.get("", "ServiceAccount", each.namespace, each.name),
+    );
     return [
       ...rolesGrantedBy(object, index).map((role) => required(role, "holds the rules that it grants")),
       ...accounts.map((account) => required(account, "is its subject")),

@@ -3,11 +3,22 @@ import { installByLoop, MESH } from "../../support/by-kubectl";
 import { Lab } from "../../support/lab";
 import { only } from "../../support/upstream";
 
-const OVERLAYS = [...MESH, "common/kubeflow-namespace/base/kubeflow", "common/kubeflow-roles/base", "common/istio/kubeflow-istio-resources/base", "common/dex/overlays/oauth2-proxy", "common/oauth2-proxy/overlays/m2m-dex-only", "applications/katib/upstream/installs/katib-with-kubeflow"];
-const stack = { components: only({ certManager: true, istio: true, gateway: true, dex: true, oauth2Proxy: true, katib: true }) };
+const OVERLAYS = [
+  ...MESH,
+  "common/kubeflow-namespace/base/kubeflow",
+  "common/kubeflow-roles/base",
+  "common/istio/kubeflow-istio-resources/base",
+  "common/dex/overlays/oauth2-proxy",
+  "common/oauth2-proxy/overlays/m2m-dex-only",
+  "applications/katib/upstream/installs/katib-with-kubeflow",
+];
+const stack = {
+  components: only({ certManager: true, istio: true, gateway: true, dex: true, oauth2Proxy: true, katib: true }),
+};
 let lab: Lab;
 
-const credentials = async () => (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]);
+const credentials = async () =>
+  (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]);
 
 beforeAll(async () => {
   lab = await Lab.start(["cert-manager"]);
@@ -21,7 +32,9 @@ test("a cluster that the loop installed is refused before the first write", asyn
 });
 
 test("so is an adoption by a provider whose create cannot take an object over", async () => {
-  expect((await lab.tryUp({ ...stack, adopt: true, "kubernetes:enableServerSideApply": false })).output).toContain("cannot be adopted by this provider");
+  expect((await lab.tryUp({ ...stack, adopt: true, "kubernetes:enableServerSideApply": false })).output).toContain(
+    "cannot be adopted by this provider",
+  );
   expect(lab.writes()).toEqual([]);
 });
 

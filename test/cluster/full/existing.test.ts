@@ -5,10 +5,21 @@ import { command, fileOf, succeed } from "../../support/run";
 import { only, RELEASE } from "../../support/upstream";
 import { VARIANTS } from "../../support/variants";
 
-const apps = { gateway: true, dex: true, oauth2Proxy: true, katib: true, profiles: { profiles: [{ name: "team", owner: "user@example.com", contributors: [{ email: "bo@example.com" }] }] } };
+const apps = {
+  gateway: true,
+  dex: true,
+  oauth2Proxy: true,
+  katib: true,
+  profiles: { profiles: [{ name: "team", owner: "user@example.com", contributors: [{ email: "bo@example.com" }] }] },
+};
 const stack = {
   components: only({ certManager: { existing: {} }, istio: { existing: {} }, ...apps }),
-  gateway: { name: "edge", namespace: "entrance", hostname: "ml.example.com", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },
+  gateway: {
+    name: "edge",
+    namespace: "entrance",
+    hostname: "ml.example.com",
+    tls: { issuer: { name: "kubeflow-self-signing-issuer" } },
+  },
   images: { registry: "reg.local:5000/kf" },
   clusterDomain: "corp.internal",
   protectData: false,
@@ -18,9 +29,18 @@ let before;
 
 /** Everything that kubectl applied, as it stands, without what controllers keep changing. */
 async function theirs() {
-  const kinds = "namespaces,crds,clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,configmaps,services,deployments,daemonsets,networkpolicies,mutatingwebhookconfigurations,validatingwebhookconfigurations,authorizationpolicies,gateways,sidecars";
-  const items = (await lab.list(`${kinds} --all-namespaces --show-managed-fields`)).filter(({ metadata }) => metadata.managedFields?.some(({ manager }) => manager === "kubectl"));
-  return items.map(({ status: _status, metadata: { resourceVersion: _version, managedFields, ...metadata }, ...rest }) => ({ ...rest, metadata, ours: managedFields.some(({ manager }) => manager.includes("pulumi")) }));
+  const kinds =
+    "namespaces,crds,clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,configmaps,services,deployments,daemonsets,networkpolicies,mutatingwebhookconfigurations,validatingwebhookconfigurations,authorizationpolicies,gateways,sidecars";
+  const items = (await lab.list(`${kinds} --all-namespaces --show-managed-fields`)).filter(({ metadata }) =>
+    metadata.managedFields?.some(({ manager }) => manager === "kubectl"),
+  );
+  return items.map(
+    ({ status: _status, metadata: { resourceVersion: _version, managedFields, ...metadata }, ...rest }) => ({
+      ...rest,
+      metadata,
+      ours: managedFields.some(({ manager }) => manager.includes("pulumi")),
+    }),
+  );
 }
 
 beforeAll(async () => {
@@ -45,7 +65,12 @@ test("doctor names the rights that a user lacks", async () => {
   const kubeconfig = JSON.parse(await lab.kubectl("config view --raw -o json"));
   kubeconfig.users[0].user.token = (await lab.kubectl("create token default")).trim();
   const { status, stdout } = await lab.command("doctor", "--kubeconfig", fileOf(kubeconfig));
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/lacks rights on .*customresourcedefinitions.apiextensions.k8s.io \(get, list, watch, create/)]);
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringMatching(
+      /lacks rights on .*customresourcedefinitions.apiextensions.k8s.io \(get, list, watch, create/,
+    ),
+  ]);
 });
 
 test("installs over them on a custom gateway, host, registry and domain, with no failed write", async () => {
@@ -53,8 +78,15 @@ test("installs over them on a custom gateway, host, registry and domain, with no
   const { output } = await lab.up(stack);
   expect([lab.failedWrites(), await lab.uninjectedPods()]).toEqual([[], []]);
   expect(output).toMatch(/Until its owner adds[^]*extensionProviders[^]*action: CUSTOM/);
-  expect((await lab.list("authorizationpolicies,requestauthentications -n istio-system")).map(({ metadata }) => metadata.name)).toEqual(["global-deny-all", "istio-ingressgateway"]);
-  expect((await lab.get("virtualservice katib-ui -n kubeflow")).spec).toMatchObject({ gateways: ["entrance/edge"], hosts: ["ml.example.com"] });
+  expect(
+    (await lab.list("authorizationpolicies,requestauthentications -n istio-system")).map(
+      ({ metadata }) => metadata.name,
+    ),
+  ).toEqual(["global-deny-all", "istio-ingressgateway"]);
+  expect((await lab.get("virtualservice katib-ui -n kubeflow")).spec).toMatchObject({
+    gateways: ["entrance/edge"],
+    hosts: ["ml.example.com"],
+  });
   expect(await lab.get("secret edge-tls -n istio-system")).toBeTruthy();
   expect(await lab.list("rolebindings -n team")).toHaveLength(1);
   expect((await lab.outputs()).url).toBe("https://ml.example.com");
@@ -76,8 +108,15 @@ test.each(Object.keys(VARIANTS))("the render of the variant %s passes the API se
   const { items } = JSON.parse((await succeed(command(["render", "--json", "--secrets", "--config", config]))).stdout);
   const isDefinition = ({ kind }) => kind === "CustomResourceDefinition";
   const homes = [...new Set(items.map(({ metadata }) => metadata.namespace).filter(Boolean))];
-  await lab.kubectl("apply --server-side --force-conflicts -f -", [...items.filter(isDefinition), ...homes.map((home) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name: home } }))]);
+  await lab.kubectl("apply --server-side --force-conflicts -f -", [
+    ...items.filter(isDefinition),
+    ...homes.map((home) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name: home } })),
+  ]);
   await lab.kubectl("wait crd --all --for=condition=Established");
   const rest = items.filter((item) => !isDefinition(item));
-  expect((await lab.kubectl("apply --server-side --force-conflicts --validate=strict --dry-run=server -f -", rest)).trim().split("\n")).toHaveLength(rest.length);
+  expect(
+    (await lab.kubectl("apply --server-side --force-conflicts --validate=strict --dry-run=server -f -", rest))
+      .trim()
+      .split("\n"),
+  ).toHaveLength(rest.length);
 });

@@ -4,8 +4,18 @@ import { Lab } from "../../support/lab";
 import { succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
-const trainer = (settings = {}, rest = {}) => ({ components: only({ jobset: true, trainer: { namespace: "training", ...settings } }), ...rest });
-const managerPatch = (spec) => ({ patches: [{ target: { kind: "Deployment", name: "kubeflow-trainer-controller-manager" }, patch: { spec: { template: { spec } } } }] });
+const trainer = (settings = {}, rest = {}) => ({
+  components: only({ jobset: true, trainer: { namespace: "training", ...settings } }),
+  ...rest,
+});
+const managerPatch = (spec) => ({
+  patches: [
+    {
+      target: { kind: "Deployment", name: "kubeflow-trainer-controller-manager" },
+      patch: { spec: { template: { spec } } },
+    },
+  ],
+});
 let lab: Lab;
 
 beforeAll(async () => {
@@ -37,7 +47,9 @@ describe("a failure names its cause, and the next run resumes", () => {
   });
 
   test("a bad image name stops the run long before its timeout", async () => {
-    const { output, seconds } = await lab.tryUp(trainer({}, managerPatch({ containers: [{ name: "manager", image: "Not/An/Image" }] })));
+    const { output, seconds } = await lab.tryUp(
+      trainer({}, managerPatch({ containers: [{ name: "manager", image: "Not/An/Image" }] })),
+    );
     expect(output).toMatch(/cannot become ready[^]*InvalidImageName[^]*Correct the image/);
     expect(seconds).toBeLessThan(120);
   });
@@ -49,7 +61,12 @@ describe("a failure names its cause, and the next run resumes", () => {
   });
 
   test("a crash shows the last log lines", async () => {
-    const { output } = await lab.tryUp(trainer({}, { timeoutSeconds: 15, ...managerPatch({ containers: [{ name: "manager", args: ["--no-such-flag"] }] }) }));
+    const { output } = await lab.tryUp(
+      trainer(
+        {},
+        { timeoutSeconds: 15, ...managerPatch({ containers: [{ name: "manager", args: ["--no-such-flag"] }] }) },
+      ),
+    );
     expect(output).toMatch(/exited with 2[^]*Last log lines of manager:[^]*zap-/);
   });
 });
@@ -59,7 +76,9 @@ describe("Trainer's settings", () => {
 
   test("a runtime that a TrainJob uses is not removed", async () => {
     const { output } = await lab.tryUp(trainer({ runtimes: "none" }));
-    expect(output).toMatch(/ClusterTrainingRuntime\/torch-distributed, which is still used by TrainJob\/default\/elsewhere/);
+    expect(output).toMatch(
+      /ClusterTrainingRuntime\/torch-distributed, which is still used by TrainJob\/default\/elsewhere/,
+    );
     expect(await runtimes()).toHaveLength(6);
   });
 
@@ -68,7 +87,10 @@ describe("Trainer's settings", () => {
     const image = "registry.example.com/trainer-controller-manager:v2.1.9";
     await lab.up(trainer({ runtimes: ["torch-distributed", own], image }));
     expect(await runtimes()).toEqual(["own", "torch-distributed"]);
-    expect((await lab.get("deployment kubeflow-trainer-controller-manager -n training")).spec.template.spec.containers[0].image).toBe(image);
+    expect(
+      (await lab.get("deployment kubeflow-trainer-controller-manager -n training")).spec.template.spec.containers[0]
+        .image,
+    ).toBe(image);
     expect(lab.failedWrites()).toEqual([]);
   });
 });

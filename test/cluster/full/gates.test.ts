@@ -19,5 +19,8 @@ test("a webhook that refuses connections for 30 s causes no failed write", async
 });
 
 test("with the gates off, the same install fails", async () => {
-  expect(await installPastSlowWebhook(false)).toEqual({ succeeded: false, failed: [expect.stringContaining("failed calling webhook")] });
+  expect(await installPastSlowWebhook(false)).toEqual({
+    succeeded: false,
+    failed: [expect.stringContaining("failed calling webhook")],
+  });
 });

@@ -5,12 +5,19 @@ import { eventually, Lab } from "../../support/lab";
 import { succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
-const stack = { components: only({ istio: true, gateway: true, dex: true }), protectData: false, crdDescriptions: false };
+const stack = {
+  components: only({ istio: true, gateway: true, dex: true }),
+  protectData: false,
+  crdDescriptions: false,
+};
 let lab: Lab;
 afterEach(() => lab?.stop());
 
 function descendantsOf(pid) {
-  const rows = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" }).trim().split("\n").map((row) => row.trim().split(/\s+/).map(Number));
+  const rows = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((row) => row.trim().split(/\s+/).map(Number));
   const found = new Set([pid]);
   for (const parent of found) for (const [child, of] of rows) if (of === parent) found.add(child);
   return [...found];
@@ -20,29 +27,35 @@ test.each([
   ["SIGINT", "with checkpoints"],
   ["SIGKILL", "with checkpoints"],
   ["SIGKILL", "without checkpoints"],
-])("up that gets %s at a random point, %s, is finished by the documented commands with no orphan", async (signal, mode) => {
-  lab = await Lab.start([]);
-  if (mode === "with checkpoints") lab.env = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined, PULUMI_PARALLEL: undefined };
-  const empty = await lab.census();
-  const point = Number(process.env.INTERRUPT_AT ?? 1 + Math.floor(Math.random() * 80));
-  console.log(`Interrupting after ${point} writes. Set INTERRUPT_AT to repeat it.`);
+])(
+  "up that gets %s at a random point, %s, is finished by the documented commands with no orphan",
+  async (signal, mode) => {
+    lab = await Lab.start([]);
+    if (mode === "with checkpoints")
+      lab.env = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined, PULUMI_PARALLEL: undefined };
+    const empty = await lab.census();
+    const point = Number(process.env.INTERRUPT_AT ?? 1 + Math.floor(Math.random() * 80));
+    console.log(`Interrupting after ${point} writes. Set INTERRUPT_AT to repeat it.`);
 
-  const first = lab.tryUp(stack);
-  await eventually(`${point} writes`, () => lab.writes().length >= point);
-  // The first is the wrapper that enters the sandbox, and the second is Pulumi.
-  const [, pulumi, ...plugins] = descendantsOf(first.child.pid);
-  for (const pid of signal === "SIGINT" ? [pulumi] : [pulumi, ...plugins]) process.kill(pid, signal);
-  expect((await first).status).not.toBe(0);
+    const first = lab.tryUp(stack);
+    await eventually(`${point} writes`, () => lab.writes().length >= point);
+    // The first is the wrapper that enters the sandbox, and the second is Pulumi.
+    const [, pulumi, ...plugins] = descendantsOf(first.child.pid);
+    for (const pid of signal === "SIGINT" ? [pulumi] : [pulumi, ...plugins]) process.kill(pid, signal);
+    expect((await first).status).not.toBe(0);
 
-  if (signal === "SIGKILL") {
-    await succeed(lab.pulumi("cancel", "--yes"));
-    await succeed(lab.pulumi("refresh", "--clear-pending-creates", "--yes", "--skip-preview"));
-  }
-  await lab.up();
-  const { checkpoint } = JSON.parse(readFileSync(lab.stateFile, "utf8"));
-  expect(checkpoint.latest.pending_operations ?? []).toEqual([]);
-  expect(lab.failedWrites().filter((write) => !/context canceled|Timeout: request did not complete/.test(write))).toEqual([]);
-  lab.env.PULUMI_SKIP_CHECKPOINTS = "true";
-  await lab.destroy();
-  expect(await lab.addedSince(empty)).toEqual([]);
-});
+    if (signal === "SIGKILL") {
+      await succeed(lab.pulumi("cancel", "--yes"));
+      await succeed(lab.pulumi("refresh", "--clear-pending-creates", "--yes", "--skip-preview"));
+    }
+    await lab.up();
+    const { checkpoint } = JSON.parse(readFileSync(lab.stateFile, "utf8"));
+    expect(checkpoint.latest.pending_operations ?? []).toEqual([]);
+    expect(
+      lab.failedWrites().filter((write) => !/context canceled|Timeout: request did not complete/.test(write)),
+    ).toEqual([]);
+    lab.env.PULUMI_SKIP_CHECKPOINTS = "true";
+    await lab.destroy();
+    expect(await lab.addedSince(empty)).toEqual([]);
+  },
+);

@@ -21,7 +21,22 @@ async function packed() {
 /** The working tree as a repository of its own, so that uncommitted changes are what is tested. */
 async function gitUrl() {
   const folder = folderOf();
-  const git = (...args) => succeed(run(["git", "-c", "user.name=test", "-c", "user.email=test@example.com", `--git-dir=${folder}`, `--work-tree=${ROOT}`, ...args], { cwd: ROOT }));
+  const git = (...args) =>
+    succeed(
+      run(
+        [
+          "git",
+          "-c",
+          "user.name=test",
+          "-c",
+          "user.email=test@example.com",
+          `--git-dir=${folder}`,
+          `--work-tree=${ROOT}`,
+          ...args,
+        ],
+        { cwd: ROOT },
+      ),
+    );
   await succeed(run(["git", "init", "--bare", folder]));
   await git("add", "package.json", "package-lock.json", "tsconfig.json", "src", "stacks", "docs", ".gitignore");
   await git("commit", "-m", "files");
@@ -39,20 +54,30 @@ const program = (name) => `
 test.each([
   ["npm pack", packed],
   ["a git URL", gitUrl],
-])("installed from %s, it type-checks and runs from CommonJS and ESM, and so does its command", async (label, source) => {
-  const here = { cwd: lab.project };
-  for (const old of ["node_modules", "package-lock.json"]) rmSync(join(lab.project, old), { recursive: true, force: true });
-  writeFiles(lab.project, { "package.json": { name: "user" } });
-  const versions = ["@pulumi/pulumi@3.248.0", "@pulumi/kubernetes@4.25.0", "typescript@5"];
-  await succeed(run(["npm", "install", "--ignore-scripts", "--prefer-offline", await source(), ...versions], here));
-  expect((await succeed(run(["npx", "pulumi-kubeflow", "plan", "--config", join(ROOT, "stacks/Pulumi.trainer.yaml")], here))).stdout).toContain("ClusterTrainingRuntime/torch-distributed");
-  for (const type of ["commonjs", "module"]) {
-    const name = `${label.split(" ")[0]}-${type}`;
-    writeFiles(lab.project, { "package.json": { name: "user", type, main: "index.js" }, "index.ts": program(name) });
-    await succeed(run(["npx", "tsc", "--strict", "--module", "node16", "--skipLibCheck", "index.ts"], here));
-    rmSync(join(lab.project, "index.ts"));
-    await lab.up();
-    expect((await lab.get(`configmap settings -n ${name}`)).metadata.labels).toEqual({ marked: "yes" });
-    expect((await lab.outputs()).namespaces).toEqual([name]);
-  }
-});
+])(
+  "installed from %s, it type-checks and runs from CommonJS and ESM, and so does its command",
+  async (label, source) => {
+    const here = { cwd: lab.project };
+    for (const old of ["node_modules", "package-lock.json"])
+      rmSync(join(lab.project, old), { recursive: true, force: true });
+    writeFiles(lab.project, { "package.json": { name: "user" } });
+    const versions = ["@pulumi/pulumi@3.248.0", "@pulumi/kubernetes@4.25.0", "typescript@5"];
+    await succeed(run(["npm", "install", "--ignore-scripts", "--prefer-offline", await source(), ...versions], here));
+    expect(
+      (
+        await succeed(
+          run(["npx", "pulumi-kubeflow", "plan", "--config", join(ROOT, "stacks/Pulumi.trainer.yaml")], here),
+        )
+      ).stdout,
+    ).toContain("ClusterTrainingRuntime/torch-distributed");
+    for (const type of ["commonjs", "module"]) {
+      const name = `${label.split(" ")[0]}-${type}`;
+      writeFiles(lab.project, { "package.json": { name: "user", type, main: "index.js" }, "index.ts": program(name) });
+      await succeed(run(["npx", "tsc", "--strict", "--module", "node16", "--skipLibCheck", "index.ts"], here));
+      rmSync(join(lab.project, "index.ts"));
+      await lab.up();
+      expect((await lab.get(`configmap settings -n ${name}`)).metadata.labels).toEqual({ marked: "yes" });
+      expect((await lab.outputs()).namespaces).toEqual([name]);
+    }
+  },
+);

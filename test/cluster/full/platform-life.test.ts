@@ -24,9 +24,14 @@ test("switching Katib off and on touches only Katib", async () => {
   await lab.up({ ...platform, components: { katib: false } });
   expect(await lab.get("deployment katib-controller -n kubeflow")).toBeNull();
   await lab.up(platform);
-  const touched = lab.writes(verbs).slice(before).map(({ name }) => name);
+  const touched = lab
+    .writes(verbs)
+    .slice(before)
+    .map(({ name }) => name);
   expect(touched).toHaveLength(60);
-  expect(touched.filter((name) => !/katib|^(trial-templates|(experiments|suggestions|trials)\.kubeflow\.org)$/.test(name))).toEqual([]);
+  expect(
+    touched.filter((name) => !/katib|^(trial-templates|(experiments|suggestions|trials)\.kubeflow\.org)$/.test(name)),
+  ).toEqual([]);
   expect(lab.failedWrites()).toEqual([]);
 });
 

@@ -10,7 +10,10 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-const rendered = async (components) => JSON.parse((await succeed(command(["render", "--json", "--config", fileOf({ components: only(components) })]))).stdout).items;
+const rendered = async (components) =>
+  JSON.parse(
+    (await succeed(command(["render", "--json", "--config", fileOf({ components: only(components) })]))).stdout,
+  ).items;
 
 // The user's own TrainJob follows a manager that has no runtime of ours to wait behind, on a provider that does not upsert.
 const program = `
@@ -27,14 +30,21 @@ const program = `
 test("a JobSet that is said to exist is verified first", async () => {
   lab.useProgram(program);
   const { output } = await lab.pulumi("up", "--yes");
-  expect(output).toContain("jobset is said to exist, but the cluster lacks CustomResourceDefinition/jobsets.jobset.x-k8s.io");
+  expect(output).toContain(
+    "jobset is said to exist, but the cluster lacks CustomResourceDefinition/jobsets.jobset.x-k8s.io",
+  );
   expect(lab.writes()).toEqual([]);
 });
 
 test("Trainer 2.2 installs piece by piece over it, and dependsOn waits until its webhook answers", async () => {
   await lab.apply(await rendered({ jobset: { namespace: "jobs", version: "0.11" } }));
   await lab.kubectl("wait deployment --all -n jobs --for=condition=Available --timeout=200s");
-  const { lifted } = await lab.refuseUntilAfterReady("kubeflow-system", "kubeflow-trainer-controller-manager", 9443, 10);
+  const { lifted } = await lab.refuseUntilAfterReady(
+    "kubeflow-system",
+    "kubeflow-trainer-controller-manager",
+    9443,
+    10,
+  );
   await lab.up();
   await lifted;
   await untilPods(lab, "own");
@@ -45,9 +55,24 @@ test("Trainer 2.3 passes the API server's validation, and its pods Pod Security 
   const objects = await rendered({ jobset: true, trainer: { version: "2.3" } });
   const pods = objects
     .filter(({ kind }) => kind === "Deployment")
-    .map(({ metadata, spec }) => ({ apiVersion: "v1", kind: "Pod", metadata, spec: { ...spec.template.spec, serviceAccountName: "default" } }));
-  await lab.kubectl("apply --server-side --force-conflicts -f -", objects.filter(({ kind }) => kind === "CustomResourceDefinition"));
-  const renamed = objects.map((object) => (object.kind === "Deployment" ? { ...object, metadata: { ...object.metadata, name: `${object.metadata.name}-next` } } : object));
-  const output = await lab.kubectl("apply --server-side --force-conflicts --dry-run=server -f -", [...renamed, ...pods]);
+    .map(({ metadata, spec }) => ({
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata,
+      spec: { ...spec.template.spec, serviceAccountName: "default" },
+    }));
+  await lab.kubectl(
+    "apply --server-side --force-conflicts -f -",
+    objects.filter(({ kind }) => kind === "CustomResourceDefinition"),
+  );
+  const renamed = objects.map((object) =>
+    object.kind === "Deployment"
+      ? { ...object, metadata: { ...object.metadata, name: `${object.metadata.name}-next` } }
+      : object,
+  );
+  const output = await lab.kubectl("apply --server-side --force-conflicts --dry-run=server -f -", [
+    ...renamed,
+    ...pods,
+  ]);
   expect(output.trim().split("\n")).toHaveLength(objects.length + 2);
 });

@@ -6,7 +6,16 @@ import { nextRelease, RELEASE } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
 const settings = { components: { kserve: false, knative: false, sparkOperator: false }, crdDescriptions: false };
-const KEPT = [`profile ${PROFILE}`, `namespace ${PROFILE}`, `pvc notes -n ${PROFILE}`, "pvc mysql-pv-claim -n kubeflow", "trainjob running", "jobset running", "crd profiles.kubeflow.org", "networkpolicy poddefaults -n kubeflow"];
+const KEPT = [
+  `profile ${PROFILE}`,
+  `namespace ${PROFILE}`,
+  `pvc notes -n ${PROFILE}`,
+  "pvc mysql-pv-claim -n kubeflow",
+  "trainjob running",
+  "jobset running",
+  "crd profiles.kubeflow.org",
+  "networkpolicy poddefaults -n kubeflow",
+];
 let lab: Lab;
 let before;
 
@@ -17,7 +26,12 @@ beforeAll(async () => {
   lab = await Lab.start([...CONTROLLERS.platform, "trainer-2.2"]);
   await lab.up({ ...RELEASE, ...settings });
   await eventually("the profile's namespace", () => lab.get(`namespace ${PROFILE}`));
-  await lab.apply([trainJob("running"), core("PersistentVolumeClaim", `${PROFILE}/notes`, { spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } } })]);
+  await lab.apply([
+    trainJob("running"),
+    core("PersistentVolumeClaim", `${PROFILE}/notes`, {
+      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+    }),
+  ]);
   await untilPods(lab, "running");
   before = await uids(KEPT);
 });
@@ -28,7 +42,10 @@ test("one setting upgrades to 26.03.1-rc.2 with no failed write, and users' obje
   await lab.up({ ...nextRelease(), ...settings });
   expect([lab.failedWrites(), await uids(KEPT), (await lab.outputs()).password]).toEqual([[], before, password]);
   expect(await jobsetManager()).not.toEqual(manager);
-  expect([await lab.get("deployment centraldashboard -n kubeflow"), Boolean(await lab.get("deployment dashboard -n kubeflow"))]).toEqual([null, true]);
+  expect([
+    await lab.get("deployment centraldashboard -n kubeflow"),
+    Boolean(await lab.get("deployment dashboard -n kubeflow")),
+  ]).toEqual([null, true]);
   await lab.apply(trainJob("later"));
   await untilPods(lab, "later");
 });
@@ -38,7 +55,18 @@ test("an empty preview follows", () => lab.expectNoChanges());
 test("a run that would lose data is refused, and lists it, before anything is removed", async () => {
   const writes = lab.writes(["create", "update", "patch", "delete"]).length;
   const components = { ...settings.components, katib: false, profiles: false, dashboard: false };
-  const { status, output } = await lab.tryUp({ ...nextRelease(), ...settings, components, storage: { className: "other" } });
+  const { status, output } = await lab.tryUp({
+    ...nextRelease(),
+    ...settings,
+    components,
+    storage: { className: "other" },
+  });
   expect([status === 0, lab.writes(["create", "update", "patch", "delete"]).length]).toEqual([false, writes]);
-  for (const part of ["A claim's class cannot change", "PersistentVolumeClaim/kubeflow/katib-mysql and its data", `PersistentVolumeClaim/${PROFILE}/notes`, "protectData: false"]) expect(output).toContain(part);
+  for (const part of [
+    "A claim's class cannot change",
+    "PersistentVolumeClaim/kubeflow/katib-mysql and its data",
+    `PersistentVolumeClaim/${PROFILE}/notes`,
+    "protectData: false",
+  ])
+    expect(output).toContain(part);
 });

@@ -10,7 +10,9 @@ afterAll(() => lab?.stop());
 test("the exported waves apply with kubectl, each once, past webhooks that are slow to answer", async () => {
   lab = await Lab.start(["cert-manager"], "10s");
   lab.configure({ components: only({ certManager: true, istio: true, gateway: true, dex: true, katib: true }) });
-  const { objects } = JSON.parse((await succeed(lab.command("render", "--out", "waves", "--secrets", "--json"))).stdout);
+  const { objects } = JSON.parse(
+    (await succeed(lab.command("render", "--out", "waves", "--secrets", "--json"))).stdout,
+  );
   await succeed(lab.inside([join(lab.project, "waves/apply.sh")]));
   expect([lab.failedWrites(), lab.writes().length, await lab.uninjectedPods()]).toEqual([[], objects, []]);
 });
