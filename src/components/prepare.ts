@@ -15,7 +15,7 @@ import {
   TRAINER_PART_SCHEMAS,
 } from "../config/component-schema";
 import { excludes, object } from "../config/fields";
-import type { Prepared } from "../engine/installation";
+import type { Installation, Prepared } from "../engine/installation";
 import { type Slot, SLOTS } from "../engine/names";
 import { KubeflowError } from "../errors";
 import { unique } from "../manifest/walk";
@@ -25,7 +25,6 @@ type Args = Record<string, unknown>;
 
 /** Arguments that always hold a prerequisite. `profiles` and `crds` are settings too, elsewhere. */
 const SINGLES = [...COMPONENT_KEYS.filter((key) => key !== "profiles"), "manager"];
-const SHARED_WITH_DEPENDANTS = ["release", "lock", "clusterDomain"] as const;
 
 function takePrerequisites(args: Args, subject: string): { rest: Args; backings: Backing[] } {
   const rest: Args = {};
@@ -60,54 +59,43 @@ function ownSchemaOf(slot: Slot): z.ZodObject {
 
 /** The component's own settings beside the common ones, checked together so that every problem is shown at once. */
 function schemaOf(slot: Slot): z.ZodType<Common & Args> {
-  return ownSchemaOf(slot).safeExtend(commonShape).superRefine(excludes("lock", "release")) as unknown as z.ZodType<
-    Common & Args
-  >;
+  const own = ownSchemaOf(slot);
+  const checks = (own.def.checks ?? []) as z.core.$ZodCheck<unknown>[];
+  return object({ ...commonShape, ...own.shape }).check(...checks).superRefine(excludes("lock", "release"));
+}
+
+/** Components that work together must come from one release, and agree on the cluster's domain. */
+function inherit(own: Common, precedents: readonly Installation[]): Common {
+  const given = precedents.map(({ blueprint }) => blueprint.common);
+  const { release, lock } = [own, ...given].find((each) => each.release ?? each.lock) ?? own;
+  return { ...own, release, lock, clusterDomain: [own, ...given].map((each) => each.clusterDomain).find(Boolean) };
+}
+
+function refuseMissing(wanted: Site, given: Site, subject: string): void {
+  // Whatever needs JobSet installs it if it is not given one.
+  const missing = [...missingPrerequisites(wanted, { jobset: {}, ...given, ...wanted }).keys()];
+  if (missing.length === 0) return;
+  throw new KubeflowError(`${subject} lacks prerequisites:`, ...missing.map((key) => `${key}: is required. Pass a ${SLOTS[key as Slot]}.`));
 }
 
 /** The installation of a component that is used on its own. */
 export function prepare(slot: Slot, name: string, args: Args): Prepared {
   const subject = `${SLOTS[slot]} "${name}"`;
   const { rest, backings } = takePrerequisites(args, subject);
-  const keys = object({ ...commonShape, ...ownSchemaOf(slot).shape }).keyof().options;
-  const unknown = Object.fromEntries(Object.entries(rest).filter(([key]) => !keys.includes(key as never)));
-  // An extended schema would suggest only the component's own keys for a misspelt common one.
-  if (Object.keys(unknown).length > 0) check(object({ ...commonShape, ...ownSchemaOf(slot).shape }), rest, subject);
   const { settings, bindings } = check(schemaOf(slot), rest, subject, `${slot}.${name}`);
 
-  const precedents = unique(
-    backings.flatMap((backing) =>
-      "installation" in backing ? [...backing.installation.precedents, backing.installation] : [],
-    ),
-  );
+  const precedents = unique(backings.flatMap((each) => ("installation" in each ? [...each.installation.precedents, each.installation] : [])));
   const known: Site = Object.assign({}, ...precedents.map(({ blueprint }) => blueprint.site));
-  const described: Site = Object.assign(
-    {},
-    ...backings.map((backing) => ("existing" in backing ? backing.existing : {})),
-  );
-  const common = { ...settings };
-  for (const key of settings.release || settings.lock ? (["clusterDomain"] as const) : SHARED_WITH_DEPENDANTS) {
-    common[key] ??= precedents.map(({ blueprint }) => blueprint.common[key]).find(Boolean);
-  }
-
+  const described: Site = Object.assign({}, ...backings.map((each) => ("existing" in each ? each.existing : {})));
   const request = requestOf(slot, name, settings, { ...described, ...known });
-  const missing = [...missingPrerequisites(request.site, { ...known, ...described, ...request.site }).keys()].filter(
-    (key) => key !== "jobset" || request.site.jobset,
-  );
-  if (missing.length > 0) {
-    throw new KubeflowError(
-      `${subject} lacks prerequisites:`,
-      ...missing.map((key) => `${key}: is required. Pass a ${SLOTS[key as Slot]}.`),
-    );
-  }
-  const steps = precedents.flatMap(({ blueprint }) => blueprint.plan.steps);
-  const precedent =
-    precedents.length > 0
-      ? { site: known, steps: [...new Map(steps.map((step) => [step.key, step])).values()] }
-      : undefined;
+  refuseMissing(request.site, { ...described, ...known }, subject);
+
+  const steps = new Map(precedents.flatMap(({ blueprint }) => blueprint.plan.steps).map((step) => [step.key, step]));
+  const precedent = precedents.length > 0 ? { site: known, steps: [...steps.values()] } : undefined;
   const describedOnly = keysOf(described).filter((key) => !known[key] && !request.site[key]);
   const site = { ...Object.fromEntries(describedOnly.map((key) => [key, described[key]])), ...request.site };
-  return { blueprint: compose({ ...request, site, common, precedent, describedOnly }), bindings, precedents };
+  const blueprint = compose({ ...request, site, common: inherit(settings, precedents), precedent, describedOnly });
+  return { blueprint, bindings, precedents };
 }
 
 function requestOf(slot: Slot, name: string, settings: Args, given: Site): Omit<Request, "common"> {

@@ -50,7 +50,7 @@ export interface ImagesArgs {
    */
   overrides?: Record<string, Input<string>>;
   /** Secrets that pods pull with: the name of one that you provide in each namespace, or one to create in them. */
-  pullSecrets?: (string | PullSecretArgs)[];
+  pullSecrets?: (Input<string> | PullSecretArgs)[];
 }
 
 export interface PullSecretArgs {

@@ -48,7 +48,7 @@ export const commonShape = {
   images: object({
     registry: leaf(registry.transform((prefix) => prefix.replace(/\/$/, ""))).optional(),
     overrides: z.record(field.image, leaf(field.image)).optional(),
-    pullSecrets: z.array(choose((value) => (typeof value === "string" ? field.dnsName : pullSecret))).optional(),
+    pullSecrets: z.array(choose((value) => (typeof value === "object" ? pullSecret : leaf(field.dnsName)))).optional(),
   }).optional(),
   clusterDomain: leaf(field.dnsName).optional(),
   distribution: z.enum(["gke", "eks", "aks", "k3s", "openshift"]).optional(),

@@ -146,7 +146,7 @@ export interface TlsSettings {
 
 export interface IssuerSettings {
   /** The issuer's name. */
-  name: string;
+  name: Input<string>;
   /** The default is `ClusterIssuer`. An `Issuer` must be in the gateway pods' namespace. */
   kind?: "ClusterIssuer" | "Issuer";
 }

@@ -39,7 +39,7 @@ const gateway = object({
   tls: object({
     secretName: leaf(field.dnsName).optional(),
     issuer: object({
-      name: field.dnsName,
+      name: leaf(field.dnsName),
       kind: z.enum(["ClusterIssuer", "Issuer"]).default("ClusterIssuer"),
     }).optional(),
     certificate: leaf(field.text(/^\s*-----BEGIN CERTIFICATE-----/, "a PEM certificate")).optional(),

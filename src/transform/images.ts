@@ -22,10 +22,9 @@ export function applyImages(
   const keys = new Map(Object.keys(overrides).map((key) => [fullName(parseImage(key)), key]));
   const unused = new Set(keys.values());
   const moves = new Map<string, string>();
-  const final = new Set([...chose, ...Object.values(overrides)]);
 
   const targetOf = (reference: string): string => {
-    if (final.has(reference) || (registry && reference.startsWith(`${registry}/`))) return reference;
+    if (chose.includes(reference) || (registry && reference.startsWith(`${registry}/`))) return reference;
     const name = parseImage(reference);
     const key = keys.get(fullName(name)) ?? keys.get(fullName({ ...name, version: "" }));
     if (key === undefined) return registry ? `${registry}/${name.path}${name.version}` : reference;
@@ -33,8 +32,8 @@ export function applyImages(
     const keepsVersion = placeholdersIn(overrides[key]).length === 0 && parseImage(overrides[key]).version === "";
     return overrides[key] + (keepsVersion ? name.version : "");
   };
-  const targets = new Set<string>();
   for (const object of objects) {
+    const targets = new Set<string>();
     visitImages(object, (reference, isPulled) => {
       // A file that was rewritten as data is also searched as text.
       if (targets.has(reference)) return reference;

@@ -8,7 +8,7 @@ import { judge, probe } from "../../src/cluster/probe";
 import { readinessOf } from "../../src/cluster/readiness";
 import { shouldRetry } from "../../src/engine/retry";
 import { upsertAdvice } from "../../src/engine/upsert";
-import { definition, deployment, webhook, widget } from "../support/objects";
+import { definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
@@ -118,7 +118,7 @@ describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
   const problems = async (components, paths, extra = {}) => {
     const blueprint = blueprintOf({ components: only(components), ...extra });
     const { findings } = await preflight({
-      cluster: clusterOf({ "/version": { gitVersion: "v1.34.0" }, ...paths }),
+      cluster: clusterOf({ "/version": { gitVersion: "v1.34.0" }, "/api/v1/namespaces": { items: [namespace("kube-system")] }, ...paths }),
       blueprint,
       owner: "p/s/ml",
       resolve: async (text) => text,
