@@ -1,8 +1,4 @@
-import { setFlagsFromString } from "node:v8";
 import { argsFromConfig, Kubeflow } from "pulumi-kubeflow";
-
-// The SDK makes much garbage from large CRDs, and V8 would let the heap grow to several times what is in use.
-setFlagsFromString("--heap-growing-percent=25");
 
 const { components, url, email, password, integrations } = new Kubeflow("kubeflow", argsFromConfig());
 

@@ -330,7 +330,7 @@ export interface KueueSettings extends PlacementSettings {
   integrations?: IntegrationSettings[];
   /** This much quota, in a flavor, a cluster queue and a local queue in `default`, all called `default`. */
   defaultQueue?: QuotaSettings;
-  /** Kinds of nodes. */
+  /** Kinds of nodes, in order of preference. */
   flavors?: FlavorSettings[];
   /** Groups of cluster queues that lend each other unused quota. */
   cohorts?: CohortSettings[];
@@ -381,7 +381,7 @@ export interface CohortSettings {
 export interface ClusterQueueSettings {
   /** The queue's name. */
   name: string;
-  /** Quota by flavor, in order of preference. */
+  /** Quota by flavor. */
   quotas: Record<string, QuotaSettings>;
   /** The cohort that it belongs to. */
   cohort?: string;

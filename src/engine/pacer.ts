@@ -4,7 +4,8 @@ import { latch } from "./outputs";
 import { type Phase, phasesOf } from "./phases";
 
 /** A batch that stops filling has lost workers to other resources, and goes as it is. */
-const BATCH_IDLE_MS = 15_000;
+const MOST_IDLE_TICKS = 15;
+const TICK_MS = 1000;
 
 /** Holds each create of a batch until all have been checked. */
 class Barrier {
@@ -15,9 +16,11 @@ class Barrier {
 
   arrive(key: string): Promise<void> {
     this.expected.delete(key);
-    clearTimeout(this.timer);
+    clearInterval(this.timer);
+    // Counted in ticks, because the SDK can keep this thread busy for longer than the whole allowance.
+    let ticks = 0;
     if (this.expected.size === 0) this.full.open();
-    else this.timer = setTimeout(() => this.full.open(), BATCH_IDLE_MS).unref();
+    else this.timer = setInterval(() => ++ticks === MOST_IDLE_TICKS && this.full.open(), TICK_MS).unref();
     return this.full.promise;
   }
 }

@@ -153,7 +153,7 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
 
   test("queues are typed, with quota filled in across flavors", () => {
     const { get } = batch({
-      flavors: [{ name: "cpu" }, { name: "gpu", nodeLabels: { accelerator: "a100" } }],
+      flavors: [{ name: "gpu", nodeLabels: { accelerator: "a100" } }, { name: "cpu" }],
       cohorts: [{ name: "all" }, { name: "lab", parent: "all" }],
       clusterQueues: [
         {
@@ -176,8 +176,8 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
       get("LocalQueue/default/main").spec,
     ]).toEqual(["lab", ["cpu", "memory", "nvidia.com/gpu"], "all", { clusterQueue: "team" }]);
     expect(flavors.map(({ resources }) => resources.map(({ nominalQuota }) => nominalQuota))).toEqual([
-      ["8", "32Gi", "0"],
       ["500m", "1Gi", "2"],
+      ["8", "32Gi", "0"],
     ]);
   });
 
