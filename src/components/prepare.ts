@@ -61,7 +61,9 @@ function ownSchemaOf(slot: Slot): z.ZodObject {
 function schemaOf(slot: Slot): z.ZodType<Common & Args> {
   const own = ownSchemaOf(slot);
   const checks = (own.def.checks ?? []) as z.core.$ZodCheck<unknown>[];
-  return object({ ...commonShape, ...own.shape }).check(...checks).superRefine(excludes("lock", "release"));
+  return object({ ...commonShape, ...own.shape })
+    .check(...checks)
+    .superRefine(excludes("lock", "release"));
 }
 
 /** Components that work together must come from one release, and agree on the cluster's domain. */
@@ -75,7 +77,10 @@ function refuseMissing(wanted: Site, given: Site, subject: string): void {
   // Whatever needs JobSet installs it if it is not given one.
   const missing = [...missingPrerequisites(wanted, { jobset: {}, ...given, ...wanted }).keys()];
   if (missing.length === 0) return;
-  throw new KubeflowError(`${subject} lacks prerequisites:`, ...missing.map((key) => `${key}: is required. Pass a ${SLOTS[key as Slot]}.`));
+  throw new KubeflowError(
+    `${subject} lacks prerequisites:`,
+    ...missing.map((key) => `${key}: is required. Pass a ${SLOTS[key as Slot]}.`),
+  );
 }
 
 /** The installation of a component that is used on its own. */
@@ -84,7 +89,9 @@ export function prepare(slot: Slot, name: string, args: Args): Prepared {
   const { rest, backings } = takePrerequisites(args, subject);
   const { settings, bindings } = check(schemaOf(slot), rest, subject, `${slot}.${name}`);
 
-  const precedents = unique(backings.flatMap((each) => ("installation" in each ? [...each.installation.precedents, each.installation] : [])));
+  const precedents = unique(
+    backings.flatMap((each) => ("installation" in each ? [...each.installation.precedents, each.installation] : [])),
+  );
   const known: Site = Object.assign({}, ...precedents.map(({ blueprint }) => blueprint.site));
   const described: Site = Object.assign({}, ...backings.map((each) => ("existing" in each ? each.existing : {})));
   const request = requestOf(slot, name, settings, { ...described, ...known });

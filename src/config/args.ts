@@ -23,7 +23,7 @@ export interface CommonArgs {
   gates?: boolean;
   /** Take over objects that already exist, keeping their UIDs and credentials. The default is false. */
   adopt?: boolean;
-  /** False drops descriptions from CRD schemas. It halves Pulumi's state, and empties `kubectl explain`. */
+  /** False drops descriptions from CRD schemas. It shrinks Pulumi's state, and empties `kubectl explain`. */
   crdDescriptions?: boolean;
   /** Where images are pulled from. */
   images?: ImagesArgs;

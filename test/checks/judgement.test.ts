@@ -118,7 +118,11 @@ describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
   const problems = async (components, paths, extra = {}) => {
     const blueprint = blueprintOf({ components: only(components), ...extra });
     const { findings } = await preflight({
-      cluster: clusterOf({ "/version": { gitVersion: "v1.34.0" }, "/api/v1/namespaces": { items: [namespace("kube-system")] }, ...paths }),
+      cluster: clusterOf({
+        "/version": { gitVersion: "v1.34.0" },
+        "/api/v1/namespaces": { items: [namespace("kube-system")] },
+        ...paths,
+      }),
       blueprint,
       owner: "p/s/ml",
       resolve: async (text) => text,

@@ -136,7 +136,10 @@ describe("images", () => {
   test("an override's result does not exempt an upstream image of the same name", () => {
     const pods = ["mysql:8.0", "mysql:8.4"].map((image) => deployment("a/b", { containers: [{ image }] }));
     applyImages(pods, { registry: "r.io", overrides: { "mysql:8.0": "mysql:8.4" } });
-    expect(pods.map(({ spec }) => spec.template.spec.containers[0].image)).toEqual(["mysql:8.4", "r.io/library/mysql:8.4"]);
+    expect(pods.map(({ spec }) => spec.template.spec.containers[0].image)).toEqual([
+      "mysql:8.4",
+      "r.io/library/mysql:8.4",
+    ]);
   });
 
   test("two that would become one are refused", () => {

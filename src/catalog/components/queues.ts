@@ -23,16 +23,18 @@ export function clusterQueueNames({ defaultQueue, clusterQueues }: Kueue): strin
 /** Kueue wants every flavor of a group to list the same resources in the same order, so a missing one is zero. */
 function resourceGroups(quotas: Quotas, declared: Kueue["flavors"]): object[] {
   // Stack config does not keep the order of a map's keys, so the order of preference is that of `flavors`.
-  const flavors = declared.filter(({ name }) => Object.hasOwn(quotas, name)).map(({ name }) => {
-    const { cpu, memory, gpu, other } = quotas[name];
-    const amounts: Record<string, string> = {
-      cpu,
-      memory,
-      ...(gpu !== undefined && { "nvidia.com/gpu": gpu }),
-      ...other,
-    };
-    return { name, amounts };
-  });
+  const flavors = declared
+    .filter(({ name }) => Object.hasOwn(quotas, name))
+    .map(({ name }) => {
+      const { cpu, memory, gpu, other } = quotas[name];
+      const amounts: Record<string, string> = {
+        cpu,
+        memory,
+        ...(gpu !== undefined && { "nvidia.com/gpu": gpu }),
+        ...other,
+      };
+      return { name, amounts };
+    });
   const coveredResources = unique(flavors.flatMap(({ amounts }) => Object.keys(amounts))).sort();
   const resources = (amounts: Record<string, string>): object[] =>
     coveredResources.map((name) => ({ name, nominalQuota: amounts[name] ?? "0" }));
@@ -95,7 +97,10 @@ export function queueObjects(given: Kueue): Manifest[] {
   return [
     ...settings.flavors.map(({ name, ...spec }) => kueueObject("ResourceFlavor", name, spec)),
     ...settings.cohorts.map(({ name, parent, quotas }) =>
-      kueueObject("Cohort", name, { parentName: parent, resourceGroups: quotas && resourceGroups(quotas, settings.flavors) }),
+      kueueObject("Cohort", name, {
+        parentName: parent,
+        resourceGroups: quotas && resourceGroups(quotas, settings.flavors),
+      }),
     ),
     ...settings.clusterQueues.map(({ name, cohort, namespaces, quotas }) =>
       kueueObject("ClusterQueue", name, {
