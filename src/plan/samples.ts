@@ -1,5 +1,6 @@
 import { isWebhookConfiguration, type Loose, type Manifest } from "../manifest/manifest";
 import { type Labels, labelsSatisfying } from "../manifest/selector";
+import { unique } from "../manifest/walk";
 import type { WebhookGate } from "./model";
 import type { ObjectIndex } from "./object-index";
 import { gateFor, type Webhook, webhooksMatching, webhooksOf } from "./webhooks";
@@ -32,7 +33,11 @@ function smallestValue(schema: Loose = {}): unknown {
   if (schema.type === "string") return "probe";
   if (schema.type === "boolean") return false;
   if (["integer", "number"].includes(schema.type) || schema["x-kubernetes-int-or-string"]) return schema.minimum ?? 1;
-  const names: string[] = schema.required ?? [];
+  const required: string[] = schema.required ?? [];
+  const names = unique([...required, ...Object.keys(schema.properties ?? {})]).slice(
+    0,
+    Math.max(required.length, schema.minProperties ?? 0),
+  );
   return Object.fromEntries(names.map((name) => [name, smallestValue(schema.properties?.[name])]));
 }
 

@@ -213,7 +213,8 @@ describe("gates", () => {
   test("a webhook with nothing to admit is proved by a sample that fits its kind's schema", () => {
     const spec = {
       type: "object",
-      required: ["size", "mode"],
+      required: ["size"],
+      minProperties: 2,
       properties: { size: { type: "integer", minimum: 3 }, mode: { type: "string", enum: ["fast"] } },
     };
     const versions = [

@@ -15,7 +15,10 @@ const rendered = async (components) =>
     (await succeed(command(["render", "--json", "--config", fileOf({ components: only(components) })]))).stdout,
   ).items;
 
-// The user's own TrainJob follows a manager that has no runtime of ours to wait behind, on a provider that does not upsert.
+const pod = { spec: { containers: [{ name: "main", image: "example.com/work:1" }] } };
+const spec = { template: { spec: { replicatedJobs: [{ name: "work", template: { spec: { template: pod } } }] } } };
+
+// The user's own runtime follows the manager directly, on a provider that does not upsert.
 const program = `
   const provider = new k8s.Provider("cluster", { enableServerSideApply: false });
   const options = { provider };
@@ -24,7 +27,7 @@ const program = `
   const runtimes = new kf.TrainingRuntimes("runtimes", { manager, runtimes: ["torch-distributed"] });
   new k8s.apiextensions.CustomResource("job", ${JSON.stringify(trainJob("own"))}, { provider, dependsOn: [runtimes] });
   new k8s.apiextensions.CustomResource("runtime", {
-    apiVersion: "trainer.kubeflow.org/v1alpha1", kind: "TrainingRuntime", metadata: { name: "bare", namespace: "default" }, spec: {},
+    apiVersion: "trainer.kubeflow.org/v1alpha1", kind: "TrainingRuntime", metadata: { name: "bare", namespace: "default" }, spec: ${JSON.stringify(spec)},
   }, { provider, dependsOn: [manager] });`;
 
 test("a JobSet that is said to exist is verified first", async () => {
