@@ -7,6 +7,7 @@ import { only } from "../../support/upstream";
 let lab: Lab;
 beforeAll(async () => {
   lab = await Lab.start(["trainer-2.2", "jobset"]);
+  lab.useProgram(program);
 });
 afterAll(() => lab?.stop());
 
@@ -31,7 +32,6 @@ const program = `
   }, { provider, dependsOn: [manager] });`;
 
 test("a JobSet that is said to exist is verified first", async () => {
-  lab.useProgram(program);
   const { output } = await lab.pulumi("up", "--yes");
   expect(output).toContain(
     "jobset is said to exist, but the cluster lacks CustomResourceDefinition/jobsets.jobset.x-k8s.io",
