@@ -16,10 +16,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Points from a name that does not exist to the one that was probably meant. */
-export function suggest(name: string, valid: readonly string[]): string {
+/** Points from a name that does not exist to the one that was probably meant. `choices` follows if none is close. */
+export function suggest(name: string, valid: readonly string[], choices = `Valid: ${valid.join(", ")}.`): string {
   if (valid.length === 0) return "Remove it.";
   const nearest = valid.find((other) => other.toLowerCase() === name.toLowerCase()) ?? closest(name, valid);
   const isTypo = distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 2);
-  return isTypo ? `Did you mean "${nearest}"?` : `The nearest is "${nearest}". Valid: ${valid.join(", ")}.`;
+  return isTypo ? `Did you mean "${nearest}"?` : `The nearest is "${nearest}". ${choices}`.trimEnd();
 }

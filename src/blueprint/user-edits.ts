@@ -28,16 +28,12 @@ function noMatch(path: string, target: Target, objects: Manifest[]): KubeflowErr
   const named = ofKind.filter((object) => isTargeted(object, { name: target.name }));
   const hint = (): string => {
     if (ofKind.length === 0)
-      return `No object has this kind. ${suggest(target.kind ?? "", unique(objects.map(({ kind }) => kind)))}`;
+      return `No object has this kind. ${suggest(target.kind ?? "", unique(objects.map(({ kind }) => kind)), "")}`;
     if (named.length === 0)
-      return `No such object has this name. ${suggest(target.name!, unique(ofKind.map(stableName)))}`;
+      return `No such object has this name. ${suggest(target.name!, unique(ofKind.map(stableName)), "")}`;
     return `Check its namespace, group and labels against ${named.slice(0, 3).map(idOf).join(", ")}.`;
   };
-  return new KubeflowError(
-    `${path}.target: matches no object.`,
-    hint().replace(/ Valid: .*/, ""),
-    "`pulumi-kubeflow plan` lists every object.",
-  );
+  return new KubeflowError(`${path}.target: matches no object.`, hint(), "`pulumi-kubeflow plan` lists every object.");
 }
 
 /** Objects are changed in place, because credentials hold on to their Secrets. */

@@ -24,8 +24,8 @@ export class Upstream {
     this.release = new LockedRenderer(lock);
   }
 
-  /** A component's share of the release. */
-  objectsOf(key: ComponentKey, renderer = this.release): Manifest[] {
+  /** A component's share of the release. Each object is copied, so a caller that needs few should filter here. */
+  objectsOf(key: ComponentKey, renderer = this.release, filter: Filter = () => true): Manifest[] {
     const { example, optional, repositories } = renderer.lock;
     const [listed, unlisted] = [example, optional].map((paths) => paths.filter((path) => ownersOf(path).includes(key)));
     const paths = listed.length > 0 ? listed : unlisted;
@@ -35,7 +35,9 @@ export class Upstream {
         `Set \`components.${key}\` to false.`,
       );
     }
-    return paths.flatMap((path) => this.take(renderer, renderer.at(path), (object) => ownerOf(path, object) === key));
+    return paths.flatMap((path) =>
+      this.take(renderer, renderer.at(path), (object) => filter(object) && ownerOf(path, object) === key),
+    );
   }
 
   has(key: ComponentKey): boolean {

@@ -109,9 +109,7 @@ export function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (isDeferred(input)) return MUST_BE_PLAIN;
   if (issue.code === "invalid_value") {
     const values = issue.values.map(String);
-    const advice =
-      smartQuoteAdvice(input) ||
-      (typeof input === "string" ? ` ${suggest(input, values).replace(/ Valid: .*/, "")}` : "");
+    const advice = smartQuoteAdvice(input) || (typeof input === "string" ? ` ${suggest(input, values, "")}` : "");
     return `must be one of ${values.join(", ")}.${advice}`;
   }
   if (issue.code === "invalid_key") return `this key ${issue.issues[0].message}`;

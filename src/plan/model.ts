@@ -69,5 +69,3 @@ export interface Facts {
   /** By `group/Kind`: objects whose controller makes a namespace of the same name, with these labels. */
   readonly namespaceMakers: Readonly<Record<string, Labels>>;
 }
-
-export const NO_FACTS: Facts = { orderings: [], lateRules: {}, injectors: {}, namespaceMakers: {} };

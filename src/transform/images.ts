@@ -63,7 +63,7 @@ export function applyImages(
   const problems = [
     ...[...unused].map(
       (key) =>
-        `${formatPath(["images", "overrides", key])}: no image has this name. ${suggest(fullName(parseImage(key)), names).replace(/ Valid: .*/, " `pulumi-kubeflow images` lists them.")}`,
+        `${formatPath(["images", "overrides", key])}: no image has this name. ${suggest(fullName(parseImage(key)), names, "`pulumi-kubeflow images` lists them.")}`,
     ),
     ...clashes.map(
       ([target, group]) =>

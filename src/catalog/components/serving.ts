@@ -1,5 +1,6 @@
 import { editEmbeddedJson } from "../../manifest/yaml";
 import type { Site } from "../../config/component-schema";
+import { guardingExamples } from "../../transform/examples";
 import { relocate } from "../../transform/relocate";
 import { type Definition, mustFind } from "../definition";
 import { entranceOf, meshNamespaceOf } from "../entrance";
@@ -17,15 +18,12 @@ export const knative: Definition<"knative"> = {
   build(_, { upstream, site }) {
     const objects = upstream.objectsOf("knative");
     const mesh = meshNamespaceOf(site);
-    relocate(objects, "istio-system", mesh);
+    guardingExamples(objects, () => relocate(objects, "istio-system", mesh));
     if (keepsGatewaysBesidePods(site)) mustFind(objects, "Gateway", LOCAL_GATEWAY).metadata.namespace = mesh;
     if (keepsGatewaysBesidePods(site) || mesh !== "istio-system") {
       const { data } = mustFind(objects, "ConfigMap", "config-istio");
       const { namespace } = mustFind(objects, "Gateway", LOCAL_GATEWAY).metadata;
       data[`local-gateway.${namespace}.${LOCAL_GATEWAY}`] = `${LOCAL_GATEWAY}.${mesh}.svc.cluster.local`;
-      // Relocation has changed the example, which Knative's webhook would refuse.
-      delete data._example;
-      delete mustFind(objects, "ConfigMap", "config-istio").metadata.annotations?.["knative.dev/example-checksum"];
     }
     return { objects };
   },

@@ -28,9 +28,9 @@ export function trainerPartOf(object: Manifest): TrainerPart {
 
 /** The minor version of the Trainer that a release carries. */
 export function bundledTrainerVersion(upstream: Upstream): string | undefined {
-  return upstream.has("trainer")
-    ? /:v(\d+\.\d+)/.exec(firstContainer(upstream.objectsOf("trainer"), MANAGER).image)?.[1]
-    : undefined;
+  if (!upstream.has("trainer")) return undefined;
+  const deployments = upstream.objectsOf("trainer", upstream.release, ({ kind }) => kind === "Deployment");
+  return /:v(\d+\.\d+)/.exec(firstContainer(deployments, MANAGER).image)?.[1];
 }
 
 /** Trainer's overlay holds JobSet too. The release's own copy is preferred, since it is what `example` installs. */
