@@ -8,6 +8,7 @@ import { keyFor } from "../manifest/identity";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
 import type { Step } from "../plan/model";
+import { adoptingProvider } from "./adopting-provider";
 import { stashCredential } from "./credentials";
 import { type Conditions, rollOnArrival } from "./kueue-roll";
 import { moveAliases, nameOf, type Slot, slotOf, versionAliases } from "./names";
@@ -45,6 +46,8 @@ export class Installation {
   conditions?: pulumi.Output<Conditions>;
 
   private readonly provider?: pulumi.ProviderResource;
+  /** The same provider, or under `adopt` its copy. */
+  private readonly writer?: pulumi.ProviderResource;
   private readonly owner: string;
   private readonly rootUrn: Promise<string>;
   private readonly bySlot: Map<string, Step[]>;
@@ -69,6 +72,7 @@ export class Installation {
     this.values = new Values(precedents.map(({ values }) => values));
     this.values.defineAll(bindings);
     this.provider = this.chooseProvider();
+    this.writer = blueprint.common.adopt ? adoptingProvider(`${name}/adopt`, this.provider, resource) : this.provider;
 
     const failing = <T>(work: Promise<T>): Promise<T> => this.failing(work);
     if (blueprint.common.gates && !isMocked())
@@ -152,7 +156,7 @@ export class Installation {
     const live = common.gates ? this.watch.then((watch) => watch?.inventory.find(object)) : undefined;
     const resource = new KubernetesObject(nameOf(parentName, object), object, props, {
       parent,
-      provider: this.provider,
+      provider: this.writer,
       dependsOn,
       aliases: [
         ...versionAliases(object, plan.index.kinds.definitionOf(object)),

@@ -8,7 +8,6 @@ import { Waiter } from "../cluster/waiter";
 import { KubeflowError, messageOf } from "../errors";
 import { addressOf } from "./access";
 import { known } from "./outputs";
-import { upsertAdviceFor } from "./upsert";
 import type { Values } from "./values";
 
 /** The library's own view of the cluster, once the preflight has passed. */
@@ -51,14 +50,7 @@ export async function startWatch({
   let result: Awaited<ReturnType<typeof preflight>>;
   try {
     cluster = new Cluster(await connect(address), blueprint.plan.index.kinds);
-    result = await preflight({
-      cluster,
-      blueprint,
-      owner,
-      isAliased: Boolean(opts.aliases?.length),
-      upsertAdvice: await upsertAdviceFor(provider),
-      resolve,
-    });
+    result = await preflight({ cluster, blueprint, owner, isAliased: Boolean(opts.aliases?.length), resolve });
   } catch (error) {
     const cause = cluster
       ? `The cluster at ${cluster.connection.server} does not answer: ${messageOf(error)}.`

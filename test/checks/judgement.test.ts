@@ -7,7 +7,6 @@ import { amountOf } from "../../src/cluster/preflight/capacity";
 import { judge, probe } from "../../src/cluster/probe";
 import { readinessOf } from "../../src/cluster/readiness";
 import { shouldRetry } from "../../src/engine/retry";
-import { upsertAdvice } from "../../src/engine/upsert";
 import { definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
@@ -89,13 +88,6 @@ test("Kueue's revision moves on an arrival and a return, and on nothing else", (
   const moved = runs.map((arrivals: any) => roll.revision !== (roll = nextRoll(roll, arrivals)).revision);
   expect(moved).toEqual([false, true, false, false, true, true, true, false]);
 });
-
-test.each([
-  [{ version: "4.25.0" }, undefined],
-  [{ version: "4.29.0" }, expect.stringContaining("PULUMI_K8S_UPSERT_EXISTING_OBJECTS")],
-  [{ version: "4.32.0", upsertExistingObjects: "true" }, undefined],
-  [{ version: "4.25.0", enableServerSideApply: "false" }, expect.stringContaining("enableServerSideApply")],
-])("adoption with the provider %j", (settings, advice) => expect(upsertAdvice(settings)).toEqual(advice));
 
 test("quantities", () =>
   expect(["500m", "2", "1.5Gi", "1G", "100Ki", "1e3"].map(amountOf)).toEqual([

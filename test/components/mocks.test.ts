@@ -4,6 +4,7 @@ import { compareSync } from "bcryptjs";
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
 import { addressOf } from "../../src/engine/access";
+import { adoptingProvider } from "../../src/engine/adopting-provider";
 import { isSecretValue, underMocks, valueOf } from "../support/mocks";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
@@ -95,6 +96,44 @@ describe("Overlay", () => {
       ),
     ).toHaveLength(5);
     expect([find("Namespace/a").needs, find("last").needs.length]).toEqual([["first"], 6]);
+  });
+
+  test.each([false, true])("adopts through a copy of the provider that upserts (preview: %s)", async (preview) => {
+    const { find, objects: registered } = await underMocks(
+      () => {
+        const settings = { kubeconfig: pulumi.secret("mine"), context: "c", enableServerSideApply: false };
+        new kf.Overlay(
+          "own",
+          { objects, adopt: true },
+          { provider: new k8s.Provider("mine", settings), protect: true },
+        );
+      },
+      { preview },
+    );
+    expect(registered.filter(({ provider }) => provider.includes("::own/adopt::"))).toHaveLength(5);
+    expect(find("own/adopt").inputs).toEqual({
+      ...find("mine").inputs,
+      enableServerSideApply: "true",
+      upsertExistingObjects: "true",
+    });
+    expect([isSecretValue(find("own/adopt").inputs.kubeconfig), find("own/adopt").protect]).toEqual([true, false]);
+  });
+
+  test("the copy of the default provider has the stack's settings", async () => {
+    const config = { "kubernetes:kubeconfig": "mine", "kubernetes:context": "c", "other:context": "d" };
+    pulumi.runtime.setAllConfig(config, ["kubernetes:kubeconfig"]);
+    const { find } = await underMocks(() => new kf.Overlay("own", { objects, adopt: true }));
+    pulumi.runtime.setAllConfig({}, []);
+    const { kubeconfig, ...rest } = find("own/adopt").inputs;
+    expect([isSecretValue(kubeconfig), kubeconfig.value]).toEqual([true, "mine"]);
+    expect(rest).toEqual({ context: "c", enableServerSideApply: "true", upsertExistingObjects: "true" });
+  });
+
+  test("a provider whose settings cannot be copied does not adopt on the ambient cluster", async () => {
+    await underMocks(() => {
+      const provider = new (pulumi.ProviderResource as any)("kubernetes", "remote");
+      expect(() => adoptingProvider("copy", provider, provider)).toThrow("does not show its settings");
+    });
   });
 
   test("bad settings throw before anything is registered", async () => {

@@ -23,8 +23,6 @@ export interface Subject {
   readonly owner?: string;
   /** The caller gave aliases, so Pulumi knows the objects of another name in this stack to be the same. */
   readonly isAliased?: boolean;
-  /** Set if the provider cannot take over an object that exists. */
-  readonly upsertAdvice?: string;
   /** The value behind a setting that may be a placeholder. Undefined while it is unknown. */
   resolve(text: string): Promise<string | undefined>;
 }

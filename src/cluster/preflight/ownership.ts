@@ -15,7 +15,7 @@ function managersOf(objects: Manifest[]): string {
 }
 
 /** An older provider silently takes over an object that exists, and deletes it on destroy. A newer one fails half way. */
-export const ownership: Check = async ({ blueprint, inventory, owner, isAliased, upsertAdvice }) => {
+export const ownership: Check = async ({ blueprint, inventory, owner, isAliased }) => {
   const present = blueprint.plan.steps.flatMap(({ object, component, external }) => {
     const live = external ? undefined : inventory.find(object);
     return live ? [{ component, live, holder: ownerOf(live) ?? "" }] : [];
@@ -28,10 +28,7 @@ export const ownership: Check = async ({ blueprint, inventory, owner, isAliased,
       const fix = `If you renamed it, pass \`aliases: [{ name: "${holder.split("/").slice(2).join("/")}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
       return isAliased ? [] : [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
     }
-    if (blueprint.common.adopt)
-      return upsertAdvice
-        ? [error(`${component}: ${listIds(objects, 3)} cannot be adopted by this provider.`, upsertAdvice)]
-        : [];
+    if (blueprint.common.adopt) return [];
     if (holder)
       return [
         error(

@@ -1,0 +1,70 @@
+import { getVersion } from "@pulumi/kubernetes/utilities";
+import * as pulumi from "@pulumi/pulumi";
+import { KubeflowError } from "../errors";
+import { type ProviderInputs, showsInputs } from "./access";
+
+/** Only a server-side apply takes over an object that exists, and from 4.29 the provider must be told to create by one. */
+const UPSERTS = { enableServerSideApply: "true", upsertExistingObjects: "true" };
+
+/** Members of the SDK that its declarations leave out. */
+interface Plugin {
+  __version?: string;
+  __pluginDownloadURL?: string;
+}
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
+
+/** `k8s.Provider` would add the environment's settings, and encode once more those that are already text. */
+class ProviderCopy extends pulumi.ProviderResource {
+  constructor(name: string, inputs: pulumi.Inputs, opts: pulumi.ResourceOptions) {
+    super("kubernetes", name, inputs, opts);
+  }
+}
+
+function defaultProviderInputs(): pulumi.Inputs {
+  const entries = Object.entries(pulumi.runtime.allConfig()).filter(([key]) => key.startsWith("kubernetes:"));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key.split(":").at(-1), isConfigSecret(key) ? pulumi.secret(value) : value]),
+  );
+}
+
+function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
+  if (!showsInputs(provider)) {
+    throw new KubeflowError(
+      "adopt: the given provider does not show its settings, so its cluster is not known.",
+      "Pass `kubeconfig` in place of the provider.",
+    );
+  }
+  const entries = Object.entries(provider as unknown as ProviderInputs).filter(
+    ([key, value]) => !["urn", "id"].includes(key) && pulumi.Output.isInstance(value),
+  );
+  // Passed on as it is, an input that was never set would be unknown in a preview.
+  return Object.fromEntries(
+    entries.map(([key, input]) => [key, input!.promise(true).then((value) => (value === undefined ? value : input))]),
+  );
+}
+
+/**
+ * A copy of a provider, or of the default one, whose create takes over an object that exists. Pulumi replaces nothing
+ * when a resource moves between two providers of the same cluster, so `adopt` can come and go.
+ *
+ * Pulumi's `import` cannot do this: it takes every live field for an input, and fails on those that a manifest leaves
+ * to the server, such as a Service's `clusterIP`.
+ */
+export function adoptingProvider(
+  name: string,
+  original: pulumi.ProviderResource | undefined,
+  parent: pulumi.Resource,
+): pulumi.ProviderResource {
+  const plugin = original as Plugin | undefined;
+  return new ProviderCopy(
+    name,
+    { ...(original ? inputsOf(original) : defaultProviderInputs()), ...UPSERTS },
+    // It goes when `adopt` does, so it must not inherit the caller's `protect`.
+    {
+      parent,
+      protect: false,
+      version: plugin?.__version ?? getVersion(),
+      pluginDownloadURL: plugin?.__pluginDownloadURL,
+    },
+  );
+}
