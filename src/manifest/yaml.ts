@@ -20,10 +20,16 @@ export interface Parsed {
 export function parseDocuments(text: string, file: string): Parsed[] {
   const lineCounter = new LineCounter();
   const options = { version: "1.1", customTags: kubernetesTags, lineCounter, prettyErrors: false } as const;
-  return parseAllDocuments(text.replace(/^\uFEFF/, ""), options).map((document) => {
+  // Kubernetes and Pulumi end a line at a lone carriage return too.
+  const source = text.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
+  return parseAllDocuments(source, options).map((document) => {
     const where = (offset = document.contents?.range[0] ?? 0): string => `${file}:${lineCounter.linePos(offset).line}`;
     const [error] = document.errors;
-    if (error) throw new KubeflowError(`${where(error.pos[0])}: ${ADVICE[error.code] ?? error.message}`);
+    if (error) {
+      const line = source.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
+      const pasted = PASTING_ADVICE.find(([pattern]) => pattern.test(line))?.[1];
+      throw new KubeflowError(`${where(error.pos[0])}: ${pasted ?? ADVICE[error.code] ?? error.message}`);
+    }
     const toData = (): Loose => {
       try {
         let hasAnchors = false;
@@ -46,6 +52,12 @@ const ADVICE: Record<string, string> = {
   DUPLICATE_KEY: "this key is already set in the same map. Remove one of the two.",
   TAB_AS_INDENT: "this line is indented with a tab, which YAML forbids. Indent with spaces.",
 };
+
+/** What a copy from a web page brings along, for which the parser blames something else. */
+const PASTING_ADVICE: [RegExp, string][] = [
+  [/^```/, "this line is a Markdown fence. Remove it, and the closing one."],
+  [/\u00A0/, "this line has a no-break space, which YAML does not count as a space. Type the spaces again."],
+];
 
 export interface Located {
   object: Manifest;

@@ -117,8 +117,15 @@ export function lockDistribution(repository: string, ref: string, wanted: readon
     const kustomizationIn = (folder: string): string | undefined =>
       KUSTOMIZATION_FILES.map((name) => `${folder}/${name}`).find((file) => tree.has(file));
     const index = kustomizationIn("example");
-    if (!index)
-      throw new KubeflowError(`${tree.label} has no example/kustomization.yaml, so it is not a Kubeflow distribution.`);
+    if (!index) {
+      const mirror = mirrorFolder();
+      throw new KubeflowError(
+        `${tree.label} has no example/kustomization.yaml.`,
+        mirror && commitInMirror(mirror, repository, ref)
+          ? `It was read from the mirror ${mirror}, and \`fetch\` copies only part of a release. Unset KUBEFLOW_MIRROR to lock it from GitHub.`
+          : "Only a Kubeflow distribution can be locked. Check --repo.",
+      );
+    }
     const content = parseDocuments(tree.read(index).toString(), index)[0]?.toData() ?? {};
     const listed: string[] = [...(content.resources ?? []), ...(content.bases ?? [])];
     const example = listed.map((path) => posix.join("example", path).replace(/\/$/, ""));

@@ -8,6 +8,7 @@ const names = (text) => parseManifests(text, "f.yaml").map(({ object, where }) =
 test.each([
   ["empty documents", `---\n# nothing\n---\n${map("a")}---\n---\n{}\n`, ["a f.yaml:4"]],
   ["a BOM and CRLF", `\uFEFF${map("a")}---\n${map("b")}`.replaceAll("\n", "\r\n"), ["a f.yaml:1", "b f.yaml:6"]],
+  ["lone carriage returns", `${map("a")}---\n${map("b")}`.replaceAll("\n", "\r"), ["a f.yaml:1", "b f.yaml:6"]],
   [
     "a List",
     "kind: List\napiVersion: v1\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}}\n",
@@ -19,6 +20,8 @@ test.each([
 test.each([
   ["a duplicate key", `${map("a")}  name: b\n`, /^f.yaml:5: this key is already set/],
   ["a tab", "metadata:\n\tname: a\n", /^f.yaml:2: .*tab/],
+  ["a Markdown fence", `\`\`\`yaml\n${map("a")}\`\`\`\n`, /^f.yaml:1: .*Markdown fence/],
+  ["a no-break space", map("a").replace("kind: ", "kind:\u00A0"), /^f.yaml:2: .*no-break space/],
   ["a document that is no object", `${map("a")}---\nkind: Secret\n`, /^f.yaml:6: .*`apiVersion`/],
   ["a name that is a number", map("12"), /^f.yaml:1: .*`metadata.name`/],
 ])("names the file and line of %s", (_, text, message) => expect(() => names(text)).toThrow(message));

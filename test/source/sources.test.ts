@@ -133,6 +133,12 @@ describe("lock", () => {
     );
   });
 
+  test("says that a mirror made by fetch is not a whole release", async () => {
+    expect((await tool(["lock", "v1", "--repo", "acme/platform"], offline(mirror))).stderr).toContain(
+      "Unset KUBEFLOW_MIRROR",
+    );
+  });
+
   test("warns of an overlay that it cannot complete, which is then refused", async () => {
     const copy = alteredMirror((file) => rmSync(file), "apps/shop/shop.yaml");
     writeFiles(copy, {
