@@ -3,6 +3,8 @@ import { generate, hashOf, type Stored } from "../blueprint/generate";
 import type { Credential } from "../catalog/credentials";
 import type { Cluster } from "../cluster/cluster";
 import { ownerOf } from "../cluster/inventory";
+import { STASH } from "./names";
+import type { FormerUrns } from "./renames";
 import type { Values } from "./values";
 
 /** A database keeps the password that it was initialised with, so one that the cluster already holds is kept. */
@@ -24,12 +26,13 @@ export function stashCredential(
   cluster: Promise<Cluster | undefined>,
   name: string,
   parent: pulumi.Resource,
+  formerUrns: FormerUrns,
 ): void {
   const input = pulumi.secret(cluster.then((reachable) => recoverOrGenerate(credential, reachable)));
   const stash = new pulumi.Stash(
     name,
     { input },
-    { parent, ignoreChanges: ["input"], additionalSecretOutputs: ["output"] },
+    { parent, aliases: formerUrns(name, STASH, parent), ignoreChanges: ["input"], additionalSecretOutputs: ["output"] },
   );
   // Mocks that only echo inputs give a Stash no output.
   const stored = pulumi.secret(pulumi.all([stash.output, input]).apply(([kept, fresh]): Stored => kept ?? fresh));

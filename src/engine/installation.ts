@@ -5,17 +5,19 @@ import { KUEUE_MANAGER } from "../catalog/components/kueue";
 import type { Cluster } from "../cluster/cluster";
 import type { Binding } from "../config/check";
 import { keyFor } from "../manifest/identity";
+import { immutableFieldsOf } from "../manifest/immutable";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
 import type { Step } from "../plan/model";
 import { adoptingProvider } from "./adopting-provider";
 import { stashCredential } from "./credentials";
 import { type Conditions, rollOnArrival } from "./kueue-roll";
-import { moveAliases, nameOf, type Slot, slotOf, versionAliases } from "./names";
+import { moveAliases, nameOf, type Slot, slotOf, tokenOf, typeOf, versionAliases } from "./names";
 import { forPulumi, isMocked, known, UNKNOWN } from "./outputs";
 import { Pacer } from "./pacer";
 import { Progress } from "./progress";
 import { guardAgainstDestroy, holdsData } from "./protection";
+import { Renames } from "./renames";
 import { KubernetesObject, propsOf } from "./resource";
 import { retryHook } from "./retry";
 import { Values } from "./values";
@@ -50,6 +52,7 @@ export class Installation {
   private readonly writer?: pulumi.ProviderResource;
   private readonly owner: string;
   private readonly rootUrn: Promise<string>;
+  private readonly renames: Renames;
   private readonly bySlot: Map<string, Step[]>;
   private readonly stop = new AbortController();
   private readonly watch: Promise<Watch | undefined>;
@@ -69,6 +72,7 @@ export class Installation {
     this.bySlot = groupBy(steps, slotOf);
     this.owner = `${pulumi.getProject()}/${pulumi.getStack()}/${name}`;
     this.rootUrn = known(resource.urn).then((urn) => urn!.value);
+    this.renames = new Renames(resource, name, tokenOf(slot), opts);
     this.values = new Values(precedents.map(({ values }) => values));
     this.values.defineAll(bindings);
     this.provider = this.chooseProvider();
@@ -83,6 +87,7 @@ export class Installation {
       provider: this.provider,
       opts,
       owner: this.owner,
+      formerNames: this.renames.formerNames(),
       values: this.values,
       signal: this.stop.signal,
     };
@@ -99,7 +104,7 @@ export class Installation {
     for (const warning of blueprint.warnings) void this.warn(warning);
     const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
     const last = this.progress.resourcesOf(steps.map(({ key }) => key).filter((key) => !needed.has(key)));
-    guardAgainstDestroy(name, resource, blueprint.common.protectData, last);
+    guardAgainstDestroy(name, resource, blueprint.common.protectData, last, this.renames.formerUrns);
   }
 
   has(slot: Slot): boolean {
@@ -115,6 +120,7 @@ export class Installation {
         this.cluster,
         `${name}/${credential.name.split(".").slice(2).join(".")}`,
         parent,
+        this.renames.formerUrns,
       );
     }
     const steps = this.bySlot.get(slot) ?? [];
@@ -154,11 +160,13 @@ export class Installation {
       ([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[],
     );
     const live = common.gates ? this.watch.then((watch) => watch?.inventory.find(object)) : undefined;
-    const resource = new KubernetesObject(nameOf(parentName, object), object, props, {
+    const name = nameOf(parentName, object);
+    const resource = new KubernetesObject(name, object, props, {
       parent,
       provider: this.writer,
       dependsOn,
       aliases: [
+        ...this.renames.formerUrns(name, typeOf(object), parent),
         ...versionAliases(object, plan.index.kinds.definitionOf(object)),
         ...(this.root.slot === "kubeflow" ? moveAliases(object, slot, this.rootUrn, live) : []),
       ],
@@ -176,7 +184,7 @@ export class Installation {
 
   /** An unknown input makes the provider skip its dry run. */
   private adaptToPreview(step: Step, props: Loose): void {
-    if (step.gates.length > 0)
+    if (step.gates.length > 0 || immutableFieldsOf(step.object).length > 0)
       props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
     const { patches, transform } = this.blueprint.common;
     const mayBeEdited =

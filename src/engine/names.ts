@@ -41,6 +41,8 @@ export const SLOTS = {
 
 export type Slot = keyof typeof SLOTS;
 
+export const STASH = "pulumi:index:Stash";
+
 export function tokenOf(slot: Slot): string {
   return `kubeflow:index:${SLOTS[slot]}`;
 }

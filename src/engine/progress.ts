@@ -3,6 +3,7 @@ import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { look } from "../cluster/poll";
 import { probe } from "../cluster/probe";
 import { idOf, keyOf } from "../manifest/identity";
+import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
 import type { Manifest } from "../manifest/manifest";
 import { podTemplateOf, referencesOf } from "../manifest/pods";
 import type { Gate, Step } from "../plan/model";
@@ -97,12 +98,16 @@ export class Progress {
   }
 
   /**
-   * The provider previews a new object by a dry run, which fails while a webhook is down and would block the very `up`
-   * that brings it back.
+   * The provider previews a create by a dry run. That fails while a webhook is down, and would block the very `up` that
+   * brings it back. For a replacement it can fail on the immutable field of the object that is still there.
    */
   async isDryRunHopeless({ object, gates }: Step): Promise<boolean> {
     const watch = await this.watch;
-    if (!watch || watch.inventory.find(object)) return false;
+    if (!watch) return false;
+    if (watch.inventory.find(object)) {
+      const live = immutableFieldsOf(object).length > 0 && (await watch.cluster.get(object));
+      return Boolean(live && conflictingField(object, live));
+    }
     const passes = (gate: Gate): Promise<boolean> => {
       if (!this.previewProbes.has(gate.key))
         this.previewProbes.set(

@@ -2,6 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { groupOf } from "../manifest/identity";
 import { isDefinition, type Manifest } from "../manifest/manifest";
 import type { ObjectIndex } from "../plan/object-index";
+import { STASH } from "./names";
+import type { FormerUrns } from "./renames";
 
 /**
  * Whether `protectData` sets Pulumi's `protect` on an object. CRDs and other namespaces are left to the preflight, which
@@ -24,7 +26,13 @@ export function guardAgainstDestroy(
   parent: pulumi.Resource,
   isOn: boolean,
   last: Promise<pulumi.Resource[]>,
+  formerUrns: FormerUrns,
 ): void {
   const input = "Set protectData to false and run pulumi up before you destroy or remove this installation.";
-  new pulumi.Stash(`${name}/protectData`, { input }, { parent, protect: isOn || undefined, dependsOn: last });
+  const own = `${name}/protectData`;
+  new pulumi.Stash(
+    own,
+    { input },
+    { parent, aliases: formerUrns(own, STASH, parent), protect: isOn || undefined, dependsOn: last },
+  );
 }

@@ -24,6 +24,7 @@ export interface WatchArgs {
   readonly provider: pulumi.ProviderResource | undefined;
   readonly opts: pulumi.ComponentResourceOptions;
   readonly owner: string;
+  readonly formerNames: Promise<string[]>;
   readonly values: Values;
   readonly signal: AbortSignal;
 }
@@ -35,6 +36,7 @@ export async function startWatch({
   provider,
   opts,
   owner,
+  formerNames,
   values,
   signal,
 }: WatchArgs): Promise<Watch | undefined> {
@@ -50,7 +52,7 @@ export async function startWatch({
   let result: Awaited<ReturnType<typeof preflight>>;
   try {
     cluster = new Cluster(await connect(address), blueprint.plan.index.kinds);
-    result = await preflight({ cluster, blueprint, owner, isAliased: Boolean(opts.aliases?.length), resolve });
+    result = await preflight({ cluster, blueprint, owner, formerNames: await formerNames, resolve });
   } catch (error) {
     const cause = cluster
       ? `The cluster at ${cluster.connection.server} does not answer: ${messageOf(error)}.`

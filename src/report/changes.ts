@@ -3,6 +3,7 @@ import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import type { Binding } from "../config/check";
 import { fingerprint } from "../manifest/digest";
 import { compareText, groupOf, idOf, stableId } from "../manifest/identity";
+import { isReplacement } from "../manifest/immutable";
 import { isDefinition, type Loose, type Manifest, servedVersions } from "../manifest/manifest";
 import { placeholdersIn } from "../manifest/placeholder";
 import { formatPath, isPlainObject, type Path, unique } from "../manifest/walk";
@@ -26,17 +27,6 @@ export interface Side {
   blueprint: Blueprint;
   bindings: ReadonlyMap<string, Binding>;
 }
-
-const IMMUTABLE: Record<string, string[]> = {
-  Deployment: ["spec.selector"],
-  DaemonSet: ["spec.selector"],
-  StatefulSet: ["spec.selector", "spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"],
-  RoleBinding: ["roleRef"],
-  ClusterRoleBinding: ["roleRef"],
-  Service: ["spec.clusterIP"],
-  PersistentVolumeClaim: ["spec.accessModes", "spec.storageClassName", "spec.volumeName"],
-  Job: ["spec.template"],
-};
 
 /** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
 function flatten(value: Loose, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
@@ -135,10 +125,7 @@ function compare(
         ? definitionLines(before, after)
         : fieldLines(before, after, secretChanged);
   if (before && after && lines.length === 0) return undefined;
-  const at = (from: Loose, path: string): unknown => path.split(".").reduce((holder, key) => holder?.[key], from);
-  const isReplaced =
-    before && after && IMMUTABLE[object.kind]?.some((path) => !isDeepStrictEqual(at(before, path), at(after, path)));
-  const action = !before ? "create" : !after ? "delete" : isReplaced ? "replace" : "update";
+  const action = !before ? "create" : !after ? "delete" : isReplacement(before, after) ? "replace" : "update";
   const known = before ? imagesOf(before) : [];
   const newImages = after ? unique(imagesOf(after)).filter((image) => !known.includes(image)) : [];
   const grantsAccess = groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy";

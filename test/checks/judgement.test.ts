@@ -7,7 +7,7 @@ import { amountOf } from "../../src/cluster/preflight/capacity";
 import { judge, probe } from "../../src/cluster/probe";
 import { readinessOf } from "../../src/cluster/readiness";
 import { shouldRetry } from "../../src/engine/retry";
-import { definition, deployment, namespace, webhook, widget } from "../support/objects";
+import { core, definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
@@ -107,7 +107,7 @@ test("a kubeconfig that cannot be read is not replaced by the ambient one, nor q
 });
 
 describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
-  const problems = async (components, paths, extra = {}) => {
+  const problems = async (components, paths, extra = {}, formerNames: string[] = []) => {
     const blueprint = blueprintOf({ components: only(components), ...extra });
     const { findings } = await preflight({
       cluster: clusterOf({
@@ -117,6 +117,7 @@ describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
       }),
       blueprint,
       owner: "p/s/ml",
+      formerNames,
       resolve: async (text) => text,
     });
     return findings.filter(({ severity }) => severity === "error").map(({ problem, fix }) => `${problem} ${fix}`);
@@ -163,6 +164,39 @@ describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
     ]);
     expect(await problems({}, live("p/s/old"), { ...own, adopt: true })).toEqual([
       expect.stringContaining('aliases: [{ name: "old" }]'),
+    ]);
+  });
+
+  test("accepts a rename only with an alias of the name that owns the objects", async () => {
+    expect(await problems({}, live("p/s/old"), own, ["older", "old"])).toEqual([]);
+    expect(await problems({}, live("p/s/old"), own, ["older"])).toHaveLength(1);
+  });
+
+  /** A cluster that holds `present` in kube-system, and the settings that declare `wanted`. */
+  const holding = (path, present, wanted, extra = {}) =>
+    problems(
+      {},
+      { [path]: { items: [present] }, [`${path}/${present.metadata.name}`]: present },
+      { overlays: { own: { objects: [wanted] } }, ...extra },
+    );
+
+  test("refuses to adopt an object that would have to be replaced", async () => {
+    const [path, app] = ["/apis/apps/v1/namespaces/kube-system/deployments", deployment("kube-system/app")];
+    const other = { ...app, spec: { ...app.spec, selector: { matchLabels: { app: "app", more: "yes" } } } };
+    expect(await holding(path, app, app, { adopt: true })).toEqual([]);
+    expect(await holding(path, other, app, { adopt: true })).toEqual([
+      expect.stringContaining("Deployment/kube-system/app cannot be adopted: its spec.selector differs"),
+    ]);
+  });
+
+  test("refuses a change that would replace a claim", async () => {
+    const path = "/api/v1/namespaces/kube-system/persistentvolumeclaims";
+    const metadata = { annotations: { "pulumi-kubeflow/owner": "p/s/ml" } };
+    const claim = (mode) =>
+      core("PersistentVolumeClaim", "kube-system/data", { metadata, spec: { accessModes: [mode] } });
+    expect(await holding(path, claim("ReadWriteOnce"), claim("ReadWriteOnce"))).toEqual([]);
+    expect(await holding(path, claim("ReadWriteOnce"), claim("ReadWriteMany"))).toEqual([
+      expect.stringContaining("and its data, to change its spec.accessModes"),
     ]);
   });
 

@@ -288,6 +288,19 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     ).toMatchFileSnapshot("../golden/urns.txt");
   });
 
+  test("every object and stash of a renamed component has its old URN as an alias of its own", async () => {
+    const components = only({ istio: true, gateway: true, dex: true, jobset: true, trainer: true });
+    const leaves = async (name, opts = {}) =>
+      (await underMocks(() => new kf.Kubeflow(name, { ...lean, components }, opts))).resources.filter(({ type }) =>
+        /^kubernetes:|:Stash$/.test(type),
+      );
+    const before = await leaves("old");
+    const aliases = (await leaves("new", { aliases: [{ name: "old" }] })).flatMap((each) => each.aliases);
+    // A mock's URN keeps only one parent's type, so the names are compared.
+    const names = new Set(aliases.map((alias) => alias.split("::").at(-1)));
+    expect([before.length > 100, before.filter(({ name }) => !names.has(name))]).toEqual([true, []]);
+  });
+
   test("an object that moves to another component in an upgrade has its old URN as an alias", async () => {
     const components = only({ certManager: true, istio: true, gateway: true, notebooks: true });
     const policy = async (release) =>

@@ -21,8 +21,8 @@ export interface Subject {
   readonly inventory: Inventory;
   /** The value of the owner annotation. Unknown to `doctor`, which then takes any install by this library for this one. */
   readonly owner?: string;
-  /** The caller gave aliases, so Pulumi knows the objects of another name in this stack to be the same. */
-  readonly isAliased?: boolean;
+  /** The names in the caller's aliases. Pulumi knows the objects that they own in this stack to be the same. */
+  readonly formerNames?: readonly string[];
   /** The value behind a setting that may be a placeholder. Undefined while it is unknown. */
   resolve(text: string): Promise<string | undefined>;
 }

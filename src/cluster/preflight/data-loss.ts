@@ -1,4 +1,5 @@
 import { idOf, keyOf } from "../../manifest/identity";
+import { conflictingField } from "../../manifest/immutable";
 import type { Manifest } from "../../manifest/manifest";
 import { core, CRD, type Kind } from "../cluster";
 import { ownerOf } from "../inventory";
@@ -25,6 +26,15 @@ export const dataLoss: Check = async ({ cluster, blueprint, objects, inventory, 
 
   for (const claim of await leaving(core("PersistentVolumeClaim")))
     findings.push(error(`This run would delete ${idOf(claim)} and its data.`, WAY_ON));
+  for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim" && inventory.find(object))) {
+    const live = await cluster.get(claim);
+    // A change of class has its own check.
+    const field = live && conflictingField({ ...claim, spec: { ...claim.spec, storageClassName: undefined } }, live);
+    if (field)
+      findings.push(
+        error(`This run would delete ${idOf(claim)} and its data, to change its ${field}.`, "Put the old value back."),
+      );
+  }
   for (const profile of await leaving(PROFILE)) {
     const contents = await cluster.listMetadata(core("PersistentVolumeClaim"), profile.metadata.name);
     findings.push(

@@ -2,6 +2,7 @@ import { ownSteps } from "../../blueprint/blueprint";
 import { messageOf } from "../../errors";
 import { ApiError } from "../cluster";
 import { Inventory } from "../inventory";
+import { adoption } from "./adoption";
 import { capacity } from "./capacity";
 import { type Check, error, type Finding, type Subject } from "./check";
 import { dataLoss } from "./data-loss";
@@ -17,6 +18,7 @@ const CHECKS: Record<string, Check> = {
   storage,
   capacity,
   ownership,
+  adoption,
   existing,
   namespaces,
   storedVersions,

@@ -15,7 +15,7 @@ function managersOf(objects: Manifest[]): string {
 }
 
 /** An older provider silently takes over an object that exists, and deletes it on destroy. A newer one fails half way. */
-export const ownership: Check = async ({ blueprint, inventory, owner, isAliased }) => {
+export const ownership: Check = async ({ blueprint, inventory, owner, formerNames = [] }) => {
   const present = blueprint.plan.steps.flatMap(({ object, component, external }) => {
     const live = external ? undefined : inventory.find(object);
     return live ? [{ component, live, holder: ownerOf(live) ?? "" }] : [];
@@ -25,8 +25,11 @@ export const ownership: Check = async ({ blueprint, inventory, owner, isAliased 
     const [{ holder, component }] = group;
     const objects = group.map(({ live }) => live);
     if (holder && stackOf(holder) === stackOf(owner!)) {
-      const fix = `If you renamed it, pass \`aliases: [{ name: "${holder.split("/").slice(2).join("/")}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
-      return isAliased ? [] : [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
+      const name = holder.split("/").slice(2).join("/");
+      const fix = `If you renamed it, pass \`aliases: [{ name: "${name}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
+      return formerNames.includes(name)
+        ? []
+        : [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
     }
     if (blueprint.common.adopt) return [];
     if (holder)

@@ -2,7 +2,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Lab } from "../../support/lab";
 import { access, core, definition, deployment, namespace, widget } from "../../support/objects";
 import { succeed, writeFiles } from "../../support/run";
+import { only } from "../../support/upstream";
 
+const PROGRAM = 'new kf.Kubeflow(...require("./input.json"));';
 const WRITES = ["create", "update", "patch", "delete"];
 const WORKLOADS = ["reads-map", "reads-secret", "reads-nothing"];
 const START = { setting: "a", token: "first-token", role: "app", replicas: 1, crd: definition() as any };
@@ -29,14 +31,16 @@ function objectsOf({ setting, token, role, replicas, crd }) {
 /** Writes the program's input, with these changes to the last one that was kept. */
 function propose(changes) {
   const { name, opts, args, ...state } = { ...current, ...changes };
-  writeFiles(lab.project, { "input.json": JSON.stringify([name, { objects: objectsOf(state), ...args }, opts]) });
+  const stack = { components: only({}), overlays: { own: { objects: objectsOf(state) } }, ...args };
+  writeFiles(lab.project, { "input.json": JSON.stringify([name, stack, opts]) });
 }
 
 /** Applies a change, and returns what was written for it. */
 async function change(changes) {
-  propose((current = { ...current, ...changes }));
+  propose(changes);
   const earlier = lab.writes(WRITES).length;
   await succeed(lab.pulumi("up", "--yes"));
+  current = { ...current, ...changes };
   expect(lab.failedWrites()).toEqual([]);
   return lab.writes(WRITES).slice(earlier);
 }
@@ -65,7 +69,7 @@ async function restartedBy(changes) {
 
 beforeAll(async () => {
   lab = await Lab.start([]);
-  lab.useProgram('new kf.Overlay(...require("./input.json"));');
+  lab.useProgram(PROGRAM);
   propose({});
   await lab.up();
 });
@@ -114,10 +118,11 @@ test("a CRD that holds a user's object is not removed", async () => {
   expect(await refusal({ crd: undefined })).toMatch(/widgets.example.com, and with it Widget\/default\/theirs/);
 });
 
-test("a rename is refused, and with an alias deletes nothing", async () => {
+test("a rename is refused, and the next run, with an alias, deletes nothing", async () => {
   const census = await lab.census();
   expect(await refusal({ name: "renamed" })).toContain('aliases: [{ name: "own" }]');
-  await change({ name: "renamed", opts: { aliases: [{ name: "own" }] } });
+  const writes = await change({ name: "renamed", opts: { aliases: [{ name: "own" }] } });
+  expect(writes.filter(({ verb }) => verb === "delete")).toEqual([]);
   expect(await lab.census()).toEqual(census);
   await lab.expectNoChanges();
 });
@@ -126,7 +131,7 @@ test("a destroy is refused, and so is a program that has lost the component", as
   await refusal({}, "destroy", "--yes", "--skip-preview");
   lab.useProgram("");
   expect(await refusal({})).toMatch(/protectData" cannot be deleted/);
-  lab.useProgram('new kf.Overlay(...require("./input.json"));');
+  lab.useProgram(PROGRAM);
 });
 
 test("once protectData is off, the CRD can go", async () => {

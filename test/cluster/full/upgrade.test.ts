@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { trainJob, untilPods } from "../../support/jobs";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
 import { core } from "../../support/objects";
+import { succeed } from "../../support/run";
 import { nextRelease, RELEASE } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
@@ -39,7 +40,9 @@ afterAll(() => lab?.stop());
 
 test("one setting upgrades to 26.03.1-rc.2 with no failed write, and users' objects keep their UIDs", async () => {
   const [manager, { password }] = [await jobsetManager(), await lab.outputs()];
-  await lab.up({ ...nextRelease(), ...settings });
+  lab.configure({ ...nextRelease(), ...settings });
+  await succeed(lab.pulumi("preview"));
+  await lab.up();
   expect([lab.failedWrites(), await uids(KEPT), (await lab.outputs()).password]).toEqual([[], before, password]);
   expect(await jobsetManager()).not.toEqual(manager);
   expect([
