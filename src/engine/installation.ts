@@ -18,7 +18,7 @@ import { Pacer } from "./pacer";
 import { Progress } from "./progress";
 import { guardAgainstDestroy, holdsData } from "./protection";
 import { Renames } from "./renames";
-import { KubernetesObject, propsOf } from "./resource";
+import { ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
 import { retryHook } from "./retry";
 import { Values } from "./values";
 import { startWatch, type Watch } from "./watch";
@@ -171,8 +171,7 @@ export class Installation {
         ...(this.root.slot === "kubeflow" ? moveAliases(object, slot, this.rootUrn, live) : []),
       ],
       protect: (common.protectData && holdsData(object, plan.index, common.gates)) || undefined,
-      // A change of class would replace the claim. The preflight refuses one, and this covers a run without it.
-      ignoreChanges: object.kind === "PersistentVolumeClaim" ? ["spec.storageClassName"] : undefined,
+      ignoreChanges: ignoredFieldsOf(object, slot),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
       hooks: this.hooks && {
         beforeCreate: isDefinition(object) ? [this.hooks.pacer.hook] : [],

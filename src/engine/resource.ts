@@ -30,6 +30,14 @@ export function isAwaitedHere(object: Manifest): boolean {
   return hasReadiness(object) && !isDefinition(object);
 }
 
+/**
+ * A fixed name lets a run take up an object whose creation the last run did not live to record. An adoption writes as
+ * kubectl, so that a field which only the earlier install set goes, and does not stay as a diff. A claim cannot lose one.
+ */
+function fieldManagerOf({ kind }: Manifest, adopt: boolean): string {
+  return adopt && kind !== "PersistentVolumeClaim" ? "kubectl" : "pulumi-kubeflow";
+}
+
 function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Record<string, string> {
   const condition = readyCondition(object);
   // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
@@ -38,8 +46,7 @@ function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Recor
     (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
   const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
   return {
-    // A fixed name lets a run take up an object whose creation the last run did not live to record.
-    "pulumi.com/patchFieldManager": "pulumi-kubeflow",
+    "pulumi.com/patchFieldManager": fieldManagerOf(object, adopt),
     ...(adopt && { "pulumi.com/patchForce": "true" }),
     ...(skipsWait
       ? { "pulumi.com/skipAwait": "true" }
@@ -47,6 +54,14 @@ function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Recor
     // A foreground delete is an update to the object, which a webhook that has already gone would have to admit.
     ...(!podTemplateOf(object) && { "pulumi.com/deletionPropagationPolicy": "background" }),
   };
+}
+
+/** The fields in which the live object is right, whatever its manifest says. */
+export function ignoredFieldsOf(object: Manifest, slot: Slot): string[] | undefined {
+  // A change of class would replace the claim. The preflight refuses one, and this covers a run without it.
+  if (object.kind === "PersistentVolumeClaim") return ["spec.storageClassName"];
+  // A controller fills such a Secret. If kubectl made it bare, the data has no manager, and an update would clear it.
+  return object.kind === "Secret" && slot !== "overlays" && !object.data && !object.stringData ? ["data"] : undefined;
 }
 
 /** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
