@@ -32,7 +32,7 @@ jobs:
       - run: npm ci
       - name: Compare the two configurations
         run: |
-          npx pulumi-kubeflow diff ".base/Pulumi.$STACK.yaml" "Pulumi.$STACK.yaml" --base-dir .base > diff.md
+          npx --no -- pulumi-kubeflow diff ".base/Pulumi.$STACK.yaml" "Pulumi.$STACK.yaml" --base-dir .base > diff.md
           cat diff.md >> "$GITHUB_STEP_SUMMARY"
       - name: Comment
         if: github.event.pull_request.head.repo.full_name == github.repository

@@ -34,6 +34,8 @@ export function conditionOf(object: Loose, type: string): Loose {
   return object?.status?.conditions?.find((condition: Loose) => condition.type === type);
 }
 
+export const FIELD_MANAGER = "pulumi-kubeflow";
+
 /** Reads objects, and sends dry runs. */
 export class Cluster {
   constructor(
@@ -76,6 +78,15 @@ export class Cluster {
     return this.connection.send(`${this.collectionPath(object, object.metadata.namespace)}?dryRun=All`, {
       method: "POST",
       body: object,
+    });
+  }
+
+  /** Like `dryRun`, for an object that may exist. */
+  dryApply(object: Manifest): Promise<Reply> {
+    return this.connection.send(`${this.pathOf(object)}?dryRun=All&force=true&fieldManager=${FIELD_MANAGER}`, {
+      method: "PATCH",
+      body: object,
+      headers: { "content-type": "application/apply-patch+yaml" },
     });
   }
 }

@@ -3,9 +3,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KUEUE_MANAGER } from "../catalog/components/kueue";
 import type { Cluster } from "../cluster/cluster";
+import { mayBeHopeless } from "../cluster/dry-runs";
 import type { Binding } from "../config/check";
 import { keyFor } from "../manifest/identity";
-import { immutableFieldsOf } from "../manifest/immutable";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
 import type { Step } from "../plan/model";
@@ -183,8 +183,12 @@ export class Installation {
 
   /** An unknown input makes the provider skip its dry run. */
   private adaptToPreview(step: Step, props: Loose): void {
-    if (step.gates.length > 0 || immutableFieldsOf(step.object).length > 0)
-      props.pending = this.progress.isDryRunHopeless(step).then((is) => (is ? UNKNOWN : undefined));
+    const bound = async (): Promise<Manifest | undefined> =>
+      (await known<Manifest>(this.values.bindAll(step.object)))?.value;
+    if (mayBeHopeless(step))
+      props.pending = this.watch.then(async (watch) =>
+        (await watch?.dryRuns.isHopeless(step, bound)) ? UNKNOWN : undefined,
+      );
     const { patches, transform } = this.blueprint.common;
     const mayBeEdited =
       slotOf(step) === "overlays" ||

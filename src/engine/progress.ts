@@ -1,9 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
-import { look } from "../cluster/poll";
-import { probe } from "../cluster/probe";
 import { idOf, keyOf } from "../manifest/identity";
-import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
 import type { Manifest } from "../manifest/manifest";
 import { podTemplateOf, referencesOf } from "../manifest/pods";
 import type { Gate, Step } from "../plan/model";
@@ -27,7 +24,6 @@ export class Progress {
   private readonly steps: Step[];
   private readonly sent = new Map<string, Latch<Done>>();
   private readonly ready = new Map<string, Promise<Done>>();
-  private readonly previewProbes = new Map<string, Promise<boolean>>();
   private readonly paced: Promise<void>;
 
   constructor(
@@ -95,28 +91,6 @@ export class Progress {
       );
     };
     return this.failing(prove());
-  }
-
-  /**
-   * The provider previews a create by a dry run. That fails while a webhook is down, and would block the very `up` that
-   * brings it back. For a replacement it can fail on the immutable field of the object that is still there.
-   */
-  async isDryRunHopeless({ object, gates }: Step): Promise<boolean> {
-    const watch = await this.watch;
-    if (!watch) return false;
-    if (watch.inventory.find(object)) {
-      const live = immutableFieldsOf(object).length > 0 && (await watch.cluster.get(object));
-      return Boolean(live && conflictingField(object, live));
-    }
-    const passes = (gate: Gate): Promise<boolean> => {
-      if (!this.previewProbes.has(gate.key))
-        this.previewProbes.set(
-          gate.key,
-          look(() => probe(watch.cluster, gate)).then(({ ok }) => ok),
-        );
-      return this.previewProbes.get(gate.key)!;
-    };
-    return !(await Promise.all(gates.map(passes))).every(Boolean);
   }
 
   private whenReady(keys: readonly string[]): Promise<Done[]> {

@@ -1,5 +1,6 @@
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
+import { FIELD_MANAGER } from "../cluster/cluster";
 import { OWNER } from "../cluster/inventory";
 import { hasReadiness, readyCondition } from "../cluster/readiness";
 import { annotate, isDefinition, type Loose, type Manifest } from "../manifest/manifest";
@@ -35,7 +36,7 @@ export function isAwaitedHere(object: Manifest): boolean {
  * kubectl, so that a field which only the earlier install set goes, and does not stay as a diff. A claim cannot lose one.
  */
 function fieldManagerOf({ kind }: Manifest, adopt: boolean): string {
-  return adopt && kind !== "PersistentVolumeClaim" ? "kubectl" : "pulumi-kubeflow";
+  return adopt && kind !== "PersistentVolumeClaim" ? "kubectl" : FIELD_MANAGER;
 }
 
 function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Record<string, string> {
@@ -52,7 +53,8 @@ function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Recor
       ? { "pulumi.com/skipAwait": "true" }
       : condition && { "pulumi.com/waitFor": `condition=${condition}` }),
     // A foreground delete is an update to the object, which a webhook that has already gone would have to admit.
-    ...(!podTemplateOf(object) && { "pulumi.com/deletionPropagationPolicy": "background" }),
+    // And `skipAwait` returns from one while the workload is still there, for its replacement to collide with.
+    ...((skipsWait || !podTemplateOf(object)) && { "pulumi.com/deletionPropagationPolicy": "background" }),
   };
 }
 

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Blueprint } from "../blueprint/blueprint";
 import { Cluster } from "../cluster/cluster";
 import { connect } from "../cluster/connection";
+import { DryRuns } from "../cluster/dry-runs";
 import type { Inventory } from "../cluster/inventory";
 import { describeFinding, preflight } from "../cluster/preflight";
 import { Waiter } from "../cluster/waiter";
@@ -14,6 +15,7 @@ import type { Values } from "./values";
 export interface Watch {
   readonly cluster: Cluster;
   readonly inventory: Inventory;
+  readonly dryRuns: DryRuns;
   /** Absent in a preview, and when `KUBEFLOW_SKIP_WAITS` is set. */
   readonly waiter?: Waiter;
 }
@@ -75,6 +77,7 @@ export async function startWatch({
   return {
     cluster,
     inventory: result.inventory!,
+    dryRuns: new DryRuns(cluster, result.inventory!, blueprint.plan.index),
     waiter: waits ? new Waiter(cluster, { seconds: blueprint.common.timeoutSeconds, signal }) : undefined,
   };
 }

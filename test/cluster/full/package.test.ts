@@ -62,18 +62,23 @@ test.each([
       rmSync(join(lab.project, old), { recursive: true, force: true });
     writeFiles(lab.project, { "package.json": { name: "user" } });
     const versions = ["@pulumi/pulumi@3.248.0", "@pulumi/kubernetes@4.25.0", "typescript@5"];
-    await succeed(run(["npm", "install", "--ignore-scripts", "--prefer-offline", await source(), ...versions], here));
+    await succeed(run(["npm", "install", "--prefer-offline", await source(), ...versions], here));
     expect(
       (
         await succeed(
-          run(["npx", "pulumi-kubeflow", "plan", "--config", join(ROOT, "stacks/Pulumi.trainer.yaml")], here),
+          run(
+            ["npx", "--no", "--", "pulumi-kubeflow", "plan", "--config", join(ROOT, "stacks/Pulumi.trainer.yaml")],
+            here,
+          ),
         )
       ).stdout,
     ).toContain("ClusterTrainingRuntime/torch-distributed");
     for (const type of ["commonjs", "module"]) {
       const name = `${label.split(" ")[0]}-${type}`;
       writeFiles(lab.project, { "package.json": { name: "user", type, main: "index.js" }, "index.ts": program(name) });
-      await succeed(run(["npx", "tsc", "--strict", "--module", "node16", "--skipLibCheck", "index.ts"], here));
+      await succeed(
+        run(["npx", "--no", "--", "tsc", "--strict", "--module", "node16", "--skipLibCheck", "index.ts"], here),
+      );
       rmSync(join(lab.project, "index.ts"));
       await lab.up();
       expect((await lab.get(`configmap settings -n ${name}`)).metadata.labels).toEqual({ marked: "yes" });

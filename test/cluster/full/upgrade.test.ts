@@ -6,7 +6,8 @@ import { succeed } from "../../support/run";
 import { nextRelease, RELEASE } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
-const settings = { components: { kserve: false, knative: false, sparkOperator: false }, crdDescriptions: false };
+// The mirror lacks two of the next release's KServe files.
+const settings = { components: { kserve: false }, crdDescriptions: false };
 const KEPT = [
   `profile ${PROFILE}`,
   `namespace ${PROFILE}`,

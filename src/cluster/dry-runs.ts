@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from "node:util";
+import { keyOf } from "../manifest/identity";
+import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
+import { isBuiltIn } from "../manifest/kinds";
+import type { Loose, Manifest } from "../manifest/manifest";
+import { podTemplateOf } from "../manifest/pods";
+import type { Gate, Step } from "../plan/model";
+import type { ObjectIndex } from "../plan/object-index";
+import type { Cluster } from "./cluster";
+import type { Inventory } from "./inventory";
+import { look } from "./poll";
+import { probe } from "./probe";
+
+/** What decides which objects a CRD or a webhook's backend accepts. */
+function standardOf(judge: Manifest): unknown {
+  const containers: Loose[] | undefined = podTemplateOf(judge)?.spec.containers;
+  return containers?.map(({ image }) => image) ?? judge.spec.versions.map(({ name, schema }: Loose) => [name, schema]);
+}
+
+export function mayBeHopeless({ object, gates }: Step): boolean {
+  return gates.length > 0 || !isBuiltIn(object) || immutableFieldsOf(object).length > 0;
+}
+
+/**
+ * The provider previews a write by a dry run against the cluster as it is. This finds those that would fail only because
+ * the steps before them have not been taken, and so would block an `up` that is sound.
+ */
+export class DryRuns {
+  private readonly answers = new Map<string, Promise<boolean>>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly inventory: Inventory,
+    private readonly index: ObjectIndex,
+  ) {}
+
+  /** `bound` gives the object with its values in place, or nothing while one is unknown. */
+  async isHopeless({ object, gates }: Step, bound: () => Promise<Manifest | undefined>): Promise<boolean> {
+    if (this.inventory.find(object)) {
+      if (await this.isReplaced(object)) return true;
+    } else if ((await Promise.all(gates.map((gate) => this.isClosed(gate)))).some(Boolean)) return true;
+
+    const backends = gates.flatMap((gate) => (gate.type === "webhook" ? gate.backends : []));
+    const judges = [this.index.kinds.definitionOf(object) ?? [], backends].flat();
+    if (!(await Promise.all(judges.map((judge) => this.isUpgraded(judge)))).some(Boolean)) return false;
+    // Most objects suit the old judge too, and keep their dry run and a plain diff.
+    const sent = await bound();
+    return sent !== undefined && (await this.cluster.dryApply(sent)).status >= 400;
+  }
+
+  /** The create of a replacement meets the object that is still there. */
+  private async isReplaced(object: Manifest): Promise<boolean> {
+    const live = immutableFieldsOf(object).length > 0 && (await this.cluster.get(object));
+    return Boolean(live && conflictingField(object, live));
+  }
+
+  private isClosed(gate: Gate): Promise<boolean> {
+    return this.once(`gate ${gate.key}`, async () => !(await look(() => probe(this.cluster, gate))).ok);
+  }
+
+  private isUpgraded(judge: Manifest): Promise<boolean> {
+    return this.once(`judge ${keyOf(judge)}`, async () => {
+      const live = await this.cluster.get(judge);
+      return live !== undefined && !isDeepStrictEqual(standardOf(judge), standardOf(live));
+    });
+  }
+
+  private once(key: string, ask: () => Promise<boolean>): Promise<boolean> {
+    if (!this.answers.has(key)) this.answers.set(key, ask());
+    return this.answers.get(key)!;
+  }
+}
