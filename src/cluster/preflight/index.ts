@@ -3,6 +3,7 @@ import { messageOf } from "../../errors";
 import { ApiError } from "../cluster";
 import { Inventory } from "../inventory";
 import { adoption } from "./adoption";
+import { blockers } from "./blockers";
 import { capacity } from "./capacity";
 import { type Check, error, type Finding, type Subject } from "./check";
 import { dataLoss } from "./data-loss";
@@ -23,6 +24,7 @@ const CHECKS: Record<string, Check> = {
   namespaces,
   storedVersions,
   dataLoss,
+  blockers,
 };
 
 /** Runs every check and reports all that they find. It only reads, and rejects only if the cluster does not answer. */

@@ -134,8 +134,15 @@ test("a destroy is refused, and so is a program that has lost the component", as
   lab.useProgram(PROGRAM);
 });
 
+test("the run that turns protectData off names what a destroy would wait for", async () => {
+  await lab.apply(widget("default/held", { metadata: { finalizers: ["example.com/cleanup"] } }));
+  propose((current = { ...current, args: { protectData: false } }));
+  expect((await lab.up()).output).toContain("the finalizers of Widget/default/held.");
+});
+
 test("once protectData is off, the CRD can go", async () => {
-  await change({ args: { protectData: false } });
+  await lab.kubectl("delete widget held --wait=false");
+  await lab.kubectl(["patch", "widget", "held", "--type=merge", "-p", '{"metadata":{"finalizers":null}}']);
   await change({ crd: undefined });
   expect(await lab.get("crd widgets.example.com")).toBeNull();
 });

@@ -35,6 +35,12 @@ test("switching Katib off and on touches only Katib", async () => {
   expect(lab.failedWrites()).toEqual([]);
 });
 
+test("those runs have left what the controllers own as it was", async () => {
+  const { webhooks } = await lab.get("validatingwebhookconfiguration istio-validator-istio-system");
+  expect(webhooks.map(({ failurePolicy }) => failurePolicy)).toEqual(["Fail"]);
+  expect((await lab.get("clusterrole kubeflow-admin")).rules).not.toHaveLength(0);
+});
+
 test("a destroy leaves no namespace Terminating and no webhook behind", async () => {
   await lab.destroy();
   expect(await lab.addedSince(empty)).toEqual([]);
