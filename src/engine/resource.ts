@@ -33,10 +33,11 @@ export function isAwaitedHere(object: Manifest): boolean {
 
 /**
  * A fixed name lets a run take up an object whose creation the last run did not live to record. An adoption writes as
- * kubectl, so that a field which only the earlier install set goes, and does not stay as a diff. A claim cannot lose one.
+ * kubectl, so that a field which only the earlier install set goes, and does not stay as a diff. But a claim cannot lose
+ * a field, and the provider fails to change a CRD's manager.
  */
-function fieldManagerOf({ kind }: Manifest, adopt: boolean): string {
-  return adopt && kind !== "PersistentVolumeClaim" ? "kubectl" : FIELD_MANAGER;
+function fieldManagerOf(object: Manifest, adopt: boolean): string {
+  return adopt && object.kind !== "PersistentVolumeClaim" && !isDefinition(object) ? "kubectl" : FIELD_MANAGER;
 }
 
 function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Record<string, string> {

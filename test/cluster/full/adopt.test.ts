@@ -5,7 +5,12 @@ import { succeed } from "../../support/run";
 import { only, RELEASE } from "../../support/upstream";
 
 describe.each([
-  { name: "upstream's example", controllers: CONTROLLERS.platform, overlays: ["example"], stack: RELEASE },
+  {
+    name: "upstream's example",
+    controllers: CONTROLLERS.platform,
+    overlays: ["example"],
+    stack: { ...RELEASE, crdDescriptions: false },
+  },
   {
     name: "a login, by a provider whose create fails on an object that exists",
     controllers: ["cert-manager"],

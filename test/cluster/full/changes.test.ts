@@ -107,6 +107,13 @@ test("a binding's new roleRef is a delete and then a create, of the binding alon
   expect((await lab.get("clusterrolebinding app")).roleRef.name).toBe("view");
 });
 
+test("adopt can come and go on a stack that exists, and replaces nothing", async () => {
+  const census = await lab.census();
+  await change({ args: { adopt: true } });
+  await change({ args: {} });
+  expect(await lab.census()).toEqual(census);
+});
+
 test("a CRD that would drop a stored version is refused at preview", async () => {
   const crd = definition();
   crd.spec.versions[0].name = "v2";
