@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { keyOf } from "../manifest/identity";
 import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
-import { isBuiltIn } from "../manifest/kinds";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import type { Gate, Step } from "../plan/model";
@@ -15,10 +14,6 @@ import { probe } from "./probe";
 function standardOf(judge: Manifest): unknown {
   const containers: Loose[] | undefined = podTemplateOf(judge)?.spec.containers;
   return containers?.map(({ image }) => image) ?? judge.spec.versions.map(({ name, schema }: Loose) => [name, schema]);
-}
-
-export function mayBeHopeless({ object, gates }: Step): boolean {
-  return gates.length > 0 || !isBuiltIn(object) || immutableFieldsOf(object).length > 0;
 }
 
 /**

@@ -3,7 +3,6 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KUEUE_MANAGER } from "../catalog/components/kueue";
 import type { Cluster } from "../cluster/cluster";
-import { mayBeHopeless } from "../cluster/dry-runs";
 import type { Binding } from "../config/check";
 import { keyFor } from "../manifest/identity";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
@@ -18,7 +17,7 @@ import { Pacer } from "./pacer";
 import { Progress } from "./progress";
 import { guardAgainstDestroy, holdsData } from "./protection";
 import { Renames } from "./renames";
-import { ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
+import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
 import { retryHook } from "./retry";
 import { Values } from "./values";
 import { startWatch, type Watch } from "./watch";
@@ -185,10 +184,12 @@ export class Installation {
   private adaptToPreview(step: Step, props: Loose): void {
     const bound = async (): Promise<Manifest | undefined> =>
       (await known<Manifest>(this.values.bindAll(step.object)))?.value;
-    if (mayBeHopeless(step))
-      props.pending = this.watch.then(async (watch) =>
-        (await watch?.dryRuns.isHopeless(step, bound)) ? UNKNOWN : undefined,
-      );
+    props.pending = this.watch.then(async (watch) => {
+      const isHopeless =
+        watch &&
+        (changesManager(props, watch.inventory.find(step.object)) || (await watch.dryRuns.isHopeless(step, bound)));
+      return isHopeless ? UNKNOWN : undefined;
+    });
     const { patches, transform } = this.blueprint.common;
     const mayBeEdited =
       slotOf(step) === "overlays" ||

@@ -9,6 +9,8 @@ import { CHECKSUMS } from "../transform/checksum";
 import { SLOT, type Slot, typeOf } from "./names";
 import type { Values } from "./values";
 
+const MANAGER = "pulumi.com/patchFieldManager";
+
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
 export class KubernetesObject extends pulumi.CustomResource {
   constructor(name: string, object: Manifest, props: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
@@ -34,13 +36,14 @@ export function isAwaitedHere(object: Manifest): boolean {
 /**
  * A fixed name lets a run take up an object whose creation the last run did not live to record. An adoption writes as
  * kubectl, so that a field which only the earlier install set goes, and does not stay as a diff. But a claim cannot lose
- * a field, and the provider fails to change a CRD's manager.
+ * a field, the provider fails to change a CRD's manager, and only with the gates on can the change back be previewed.
  */
-function fieldManagerOf(object: Manifest, adopt: boolean): string {
-  return adopt && object.kind !== "PersistentVolumeClaim" && !isDefinition(object) ? "kubectl" : FIELD_MANAGER;
+function fieldManagerOf(object: Manifest, { adopt, gates }: Writing): string {
+  return adopt && gates && object.kind !== "PersistentVolumeClaim" && !isDefinition(object) ? "kubectl" : FIELD_MANAGER;
 }
 
-function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Record<string, string> {
+function providerAnnotations(object: Manifest, writing: Writing): Record<string, string> {
+  const { gates, adopt } = writing;
   const condition = readyCondition(object);
   // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
   const hasUselessWait =
@@ -48,7 +51,7 @@ function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Recor
     (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
   const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
   return {
-    "pulumi.com/patchFieldManager": fieldManagerOf(object, adopt),
+    [MANAGER]: fieldManagerOf(object, writing),
     ...(adopt && { "pulumi.com/patchForce": "true" }),
     ...(skipsWait
       ? { "pulumi.com/skipAwait": "true" }
@@ -57,6 +60,12 @@ function providerAnnotations(object: Manifest, { gates, adopt }: Writing): Recor
     // And `skipAwait` returns from one while the workload is still there, for its replacement to collide with.
     ...((skipsWait || !podTemplateOf(object)) && { "pulumi.com/deletionPropagationPolicy": "background" }),
   };
+}
+
+/** The provider moves fields to their new manager only in a real run, so its dry run conflicts with the old one. */
+export function changesManager(props: Loose, live: Manifest | undefined): boolean {
+  const [wanted, present] = [props, live].map((each) => each?.metadata.annotations?.[MANAGER]);
+  return present !== undefined && present !== wanted;
 }
 
 /** The fields in which the live object is right, whatever its manifest says. */
