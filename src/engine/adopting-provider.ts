@@ -46,9 +46,6 @@ function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
 /**
  * A copy of a provider, or of the default one, whose create takes over an object that exists. Pulumi replaces nothing
  * when a resource moves between two providers of the same cluster, so `adopt` can come and go.
- *
- * Pulumi's `import` cannot do this: it takes every live field for an input, and fails on those that a manifest leaves
- * to the server, such as a Service's `clusterIP`.
  */
 export function adoptingProvider(
   name: string,
