@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { keyOf } from "../manifest/identity";
-import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import type { Gate, Step } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
 import type { Cluster } from "./cluster";
+import { liveConflict } from "./conflict";
 import type { Inventory } from "./inventory";
 import { look } from "./poll";
 import { probe } from "./probe";
@@ -32,7 +32,8 @@ export class DryRuns {
   /** `bound` gives the object with its values in place, or nothing while one is unknown. */
   async isHopeless({ object, gates }: Step, bound: () => Promise<Manifest | undefined>): Promise<boolean> {
     if (this.inventory.find(object)) {
-      if (await this.isReplaced(object)) return true;
+      // The create of a replacement meets the object that is still there.
+      if (await liveConflict(this.cluster, object)) return true;
     } else if ((await Promise.all(gates.map((gate) => this.isClosed(gate)))).some(Boolean)) return true;
 
     const backends = gates.flatMap((gate) => (gate.type === "webhook" ? gate.backends : []));
@@ -41,12 +42,6 @@ export class DryRuns {
     // Most objects suit the old judge too, and keep their dry run and a plain diff.
     const sent = await bound();
     return sent !== undefined && (await this.cluster.dryApply(sent)).status >= 400;
-  }
-
-  /** The create of a replacement meets the object that is still there. */
-  private async isReplaced(object: Manifest): Promise<boolean> {
-    const live = immutableFieldsOf(object).length > 0 && (await this.cluster.get(object));
-    return Boolean(live && conflictingField(object, live));
   }
 
   private isClosed(gate: Gate): Promise<boolean> {

@@ -79,10 +79,27 @@ export function versionAliases(object: Manifest, definition: Manifest | undefine
 /** On every object: the slot that holds it, from which a later run learns that it has moved. */
 export const SLOT = `${PREFIX}/component`;
 
+export interface Urn {
+  /** The stack and the project. */
+  prefix: string;
+  types: string;
+  name: string;
+}
+
+export function parseUrn(urn: string): Urn {
+  const [stack, project, types, ...name] = urn.split("::");
+  return { prefix: `${stack}::${project}`, types, name: name.join("::") };
+}
+
 function urnIn(slot: Slot, rootUrn: string, object: Manifest): string {
-  const [stack, project, rootType, ...rootName] = rootUrn.split("::");
-  const types = [rootType, ...(slot.startsWith("trainer-") ? [tokenOf("trainer")] : []), tokenOf(slot), typeOf(object)];
-  return [stack, project, types.join("$"), nameOf(`${rootName.join("::")}-${slot}`, object)].join("::");
+  const root = parseUrn(rootUrn);
+  const types = [
+    root.types,
+    ...(slot.startsWith("trainer-") ? [tokenOf("trainer")] : []),
+    tokenOf(slot),
+    typeOf(object),
+  ];
+  return [root.prefix, types.join("$"), nameOf(`${root.name}-${slot}`, object)].join("::");
 }
 
 /**

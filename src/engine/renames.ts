@@ -1,16 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
+import { parseUrn, type Urn } from "./names";
 import { known } from "./outputs";
 
-interface Urn {
-  /** The stack and the project. */
-  prefix: string;
-  types: string;
-  name: string;
-}
-
 async function parse(input: pulumi.Input<string>): Promise<Urn> {
-  const [stack, project, types, ...name] = (await known(input))!.value.split("::");
-  return { prefix: `${stack}::${project}`, types, name: name.join("::") };
+  return parseUrn((await known(input))!.value);
 }
 
 /** Gives a resource, by its name, type and parent, the URNs that it had under its component's aliases. */

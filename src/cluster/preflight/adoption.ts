@@ -1,5 +1,5 @@
 import { idOf } from "../../manifest/identity";
-import { conflictingField, immutableFieldsOf } from "../../manifest/immutable";
+import { liveConflict } from "../conflict";
 import { ownerOf } from "../inventory";
 import { type Check, error } from "./check";
 
@@ -8,8 +8,7 @@ export const adoption: Check = async ({ cluster, blueprint, objects, inventory }
   if (!blueprint.common.adopt) return [];
   const findings = objects.map(async (object) => {
     const found = inventory.find(object);
-    const live = found && !ownerOf(found) && immutableFieldsOf(object).length > 0 && (await cluster.get(object));
-    const field = live && conflictingField(object, live);
+    const field = found && !ownerOf(found) && (await liveConflict(cluster, object));
     const fix = "Adopt with the release and the settings that are installed, and change them afterwards.";
     return field ? [error(`${idOf(object)} cannot be adopted: its ${field} differs, and cannot change.`, fix)] : [];
   });

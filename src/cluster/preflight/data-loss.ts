@@ -1,7 +1,7 @@
 import { idOf, keyOf } from "../../manifest/identity";
-import { conflictingField } from "../../manifest/immutable";
 import type { Manifest } from "../../manifest/manifest";
 import { core, CRD, type Kind } from "../cluster";
+import { liveConflict } from "../conflict";
 import { ownerOf } from "../inventory";
 import { contentsOf, instancesOf, isUsers, PROFILE, USAGES } from "../users-objects";
 import { type Check, error, listIds } from "./check";
@@ -27,9 +27,8 @@ export const dataLoss: Check = async ({ cluster, blueprint, objects, inventory, 
   for (const claim of await leaving(core("PersistentVolumeClaim")))
     findings.push(error(`This run would delete ${idOf(claim)} and its data.`, WAY_ON));
   for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim" && inventory.find(object))) {
-    const live = await cluster.get(claim);
     // A change of class has its own check.
-    const field = live && conflictingField({ ...claim, spec: { ...claim.spec, storageClassName: undefined } }, live);
+    const field = await liveConflict(cluster, { ...claim, spec: { ...claim.spec, storageClassName: undefined } });
     if (field)
       findings.push(
         error(`This run would delete ${idOf(claim)} and its data, to change its ${field}.`, "Put the old value back."),

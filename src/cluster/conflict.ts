@@ -1,0 +1,10 @@
+import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
+import type { Manifest } from "../manifest/manifest";
+import type { Cluster } from "./cluster";
+
+/** The first immutable field in which the cluster's copy of an object differs from it. A kind with none is not read. */
+export async function liveConflict(cluster: Cluster, object: Manifest): Promise<string | undefined> {
+  if (immutableFieldsOf(object).length === 0) return undefined;
+  const live = await cluster.get(object);
+  return live && conflictingField(object, live);
+}
