@@ -4,6 +4,7 @@ const LAYERS = [
   "config",
   "transform",
   "plan",
+  "validate",
   "source",
   "catalog",
   "blueprint",
@@ -13,7 +14,7 @@ const LAYERS = [
   "components",
   "cli",
 ];
-const PURE = "^src/(manifest|transform|plan)/";
+const PURE = "^src/(manifest|transform|plan|validate)/";
 
 module.exports = {
   forbidden: [

@@ -1,4 +1,5 @@
 import { withoutFrameworks } from "../catalog/components/kueue";
+import { meshNamespaceOf } from "../catalog/entrance";
 import { FACTS } from "../catalog/facts";
 import { lockFor } from "../catalog/releases";
 import { Upstream } from "../catalog/upstream";
@@ -8,6 +9,7 @@ import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import { placeholdersIn } from "../manifest/placeholder";
 import type { Owned } from "../plan/model";
+import { ObjectIndex } from "../plan/object-index";
 import { plan } from "../plan/planner";
 import { addChecksums } from "../transform/checksum";
 import { DEFAULT_DOMAIN } from "../transform/domain";
@@ -17,6 +19,7 @@ import type { Blueprint, Request } from "./blueprint";
 import { draftAll } from "./drafts";
 import { dropDuplicates } from "./duplicates";
 import { fitToCluster, pullSecretsFor } from "./fit";
+import { openWebhookPorts } from "./open-webhooks";
 import { missingPrerequisites, siteOf } from "./site";
 import { applyUserEdits } from "./user-edits";
 
@@ -38,7 +41,14 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
   const written = (entries: readonly Owned[]): Owned["object"][] =>
     entries.filter(({ external }) => !external).map(({ object }) => object);
   const images = fitToCluster([...written(drafted), ...requests], common, site);
-  const entries = distinct(applyUserEdits([...drafted, ...pullSecretsFor(drafted, settled, common)], common));
+  const mesh = { rootNamespace: meshNamespaceOf(site), isExisting: site.istio?.existing !== undefined };
+  const usersOverlays = Object.keys(request.overlays ?? {}).map((name) => `overlays.${name}`);
+  const shipped = drafted.filter(({ external, component }) => !external && !usersOverlays.includes(component));
+  const added = [
+    ...openWebhookPorts(shipped, new ObjectIndex([...settled, ...drafted], FACTS), mesh),
+    ...pullSecretsFor(drafted, settled, common),
+  ];
+  const entries = distinct(applyUserEdits([...drafted, ...added], common));
   entries.forEach(refuseLateIdentity);
   dropAutoscaledReplicas(written(entries));
   addChecksums(written(entries), written([...settled, ...entries]), withoutFrameworks);

@@ -23,6 +23,14 @@ export function containersOf(spec: Loose): Loose[] {
   return [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
 }
 
+/** The number of the port that a workload's containers declare under this name. */
+export function containerPortOf(workload: Manifest, name: string): number | undefined {
+  const ports = containersOf(podTemplateOf(workload)?.spec ?? {}).flatMap(
+    (container): Loose[] => container.ports ?? [],
+  );
+  return ports.find((port) => port.name === name)?.containerPort;
+}
+
 export interface Reference {
   kind: "ConfigMap" | "Secret" | "PersistentVolumeClaim";
   name: string;

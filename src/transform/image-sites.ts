@@ -9,7 +9,7 @@ export type ImageVisitor = (reference: string, isPulled: boolean) => string;
 
 const NAME = String.raw`[a-z0-9][\w.-]*(?::\d+(?=/))?(?:/[\w.-]+)*(?::\w[\w.-]*)?(?:@sha256:[0-9a-f]{64})?`;
 const WHOLE = new RegExp(`^${NAME}$`);
-const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.k8s\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;
+const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.(?:k8s|istio)\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;
 /** In a file held in a ConfigMap: the value of a key that ends in "image", or any name on a public registry. */
 const EMBEDDED = new RegExp(
   String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${NAME}(?=["',\s]|$)`,

@@ -6,10 +6,15 @@ import { placeholdersIn } from "../manifest/placeholder";
 import { formatPath, groupBy, unique } from "../manifest/walk";
 import { fullName, parseImage } from "./image-name";
 import { addPullSecrets, followFrontendImage, visitImages } from "./image-sites";
+import { outOfRetirement } from "./retired-registries";
 
 export interface ImageMove {
   source: string;
   target: string;
+}
+
+function sourceOf(reference: string): string {
+  return fullName(parseImage(outOfRetirement(reference)));
 }
 
 /** Applies `images`, except to the images that the user `chose`. Returns every image that is pulled, and any problems. */
@@ -19,15 +24,16 @@ export function applyImages(
   chose: readonly string[] = [],
 ): { moves: ImageMove[]; problems: string[] } {
   const { registry, overrides = {}, pullSecrets = [] } = images;
-  const keys = new Map(Object.keys(overrides).map((key) => [fullName(parseImage(key)), key]));
+  const keys = new Map(Object.keys(overrides).map((key) => [sourceOf(key), key]));
   const unused = new Set(keys.values());
   const moves = new Map<string, string>();
 
   const targetOf = (reference: string): string => {
     if (chose.includes(reference) || (registry && reference.startsWith(`${registry}/`))) return reference;
     const name = parseImage(reference);
-    const key = keys.get(fullName(name)) ?? keys.get(fullName({ ...name, version: "" }));
-    if (key === undefined) return registry ? `${registry}/${name.path}${name.version}` : reference;
+    const key = keys.get(sourceOf(reference)) ?? keys.get(sourceOf(fullName({ ...name, version: "" })));
+    // A private registry keeps the path that the release wrote, so one that is already filled goes on working.
+    if (key === undefined) return registry ? `${registry}/${name.path}${name.version}` : outOfRetirement(reference);
     unused.delete(key);
     const keepsVersion = placeholdersIn(overrides[key]).length === 0 && parseImage(overrides[key]).version === "";
     return overrides[key] + (keepsVersion ? name.version : "");
@@ -39,8 +45,8 @@ export function applyImages(
       if (targets.has(reference)) return reference;
       const target = targetOf(reference);
       if (target !== reference) targets.add(target);
-      if (isPulled)
-        moves.set(fullName(parseImage(reference)), target === reference ? fullName(parseImage(reference)) : target);
+      if (isPulled && target === reference) moves.set(fullName(parseImage(target)), fullName(parseImage(target)));
+      else if (isPulled) moves.set(sourceOf(reference), target);
       return target;
     });
     if (pullSecrets.length > 0)
@@ -63,7 +69,7 @@ export function applyImages(
   const problems = [
     ...[...unused].map(
       (key) =>
-        `${formatPath(["images", "overrides", key])}: no image has this name. ${suggest(fullName(parseImage(key)), names, "`pulumi-kubeflow images` lists them.")}`,
+        `${formatPath(["images", "overrides", key])}: no image has this name. ${suggest(sourceOf(key), names, "`pulumi-kubeflow images` lists them.")}`,
     ),
     ...clashes.map(
       ([target, group]) =>

@@ -1,0 +1,39 @@
+import { annotate } from "../manifest/manifest";
+import { groupBy, unique } from "../manifest/walk";
+import type { Owned } from "../plan/model";
+import type { ObjectIndex } from "../plan/object-index";
+import { obstaclesTo } from "../validate/reachability";
+import { EXCLUDED_PORTS, listedPorts, type Mesh } from "../validate/sidecar";
+
+/**
+ * Lets the API server through to each backend among `entries` that a sidecar or a network policy would hide from it.
+ * Pod templates are changed in place, and the network policies to add are returned.
+ */
+export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, mesh: Mesh): Owned[] {
+  const objects = new Set(entries.map(({ object }) => object));
+  const obstacles = obstaclesTo([...objects], index, mesh).flatMap((obstacle) =>
+    obstacle.type !== "service" && objects.has(obstacle.workload) ? [obstacle] : [],
+  );
+  for (const { workload, port } of obstacles.filter(({ type }) => type === "sidecar")) {
+    const ports = unique([...(listedPorts(workload, EXCLUDED_PORTS) ?? []), String(port)]);
+    annotate(workload.spec.template, { [EXCLUDED_PORTS]: ports.join(",") });
+  }
+  const isolated = obstacles.filter(({ type }) => type === "networkPolicy");
+  return [...groupBy(isolated, ({ reference }) => `${reference.namespace}/${reference.name}`).values()].map((group) => {
+    const [{ service, workload }] = group;
+    const ports = unique(group.map(({ port }) => port)).map((port) => ({ port, protocol: "TCP" }));
+    return {
+      component: index.ownerOf(workload).component,
+      object: {
+        apiVersion: "networking.k8s.io/v1",
+        kind: "NetworkPolicy",
+        metadata: { name: `allow-apiserver-to-${service.metadata.name}`, namespace: service.metadata.namespace },
+        spec: {
+          podSelector: { matchLabels: { ...service.spec.selector } },
+          policyTypes: ["Ingress"],
+          ingress: [{ ports }],
+        },
+      },
+    };
+  });
+}

@@ -1,0 +1,27 @@
+import { groupOf } from "../manifest/identity";
+import type { Loose, Manifest } from "../manifest/manifest";
+import { containerPortOf } from "../manifest/pods";
+import { selects } from "../manifest/selector";
+import type { ObjectIndex } from "../plan/object-index";
+import { podLabelsOf } from "./sidecar";
+
+/**
+ * The policies that shut an API server on another machine out of a workload's port. It is in no pod and no namespace,
+ * so only a rule for every source, or for a block of addresses, admits it.
+ */
+export function policiesShuttingOut(workload: Manifest, port: number, index: ObjectIndex): Manifest[] {
+  const labels = podLabelsOf(workload, index);
+  const isolating = index
+    .inNamespace(workload.metadata.namespace, "NetworkPolicy")
+    .filter((policy) => groupOf(policy) === "networking.k8s.io")
+    .filter(
+      ({ spec = {} }) => (spec.policyTypes ?? ["Ingress"]).includes("Ingress") && selects(spec.podSelector, labels),
+    );
+  const covers = ({ protocol = "TCP", port: first, endPort }: Loose): boolean => {
+    const lowest = typeof first === "string" ? containerPortOf(workload, first) : first;
+    return protocol === "TCP" && (first === undefined || (lowest <= port && port <= (endPort ?? lowest)));
+  };
+  const admits = ({ from, ports }: Loose): boolean =>
+    (!from?.length || from.some((peer: Loose) => peer.ipBlock)) && (!ports?.length || ports.some(covers));
+  return isolating.some(({ spec }) => spec?.ingress?.some(admits)) ? [] : isolating;
+}

@@ -1,0 +1,50 @@
+import type { Manifest } from "../manifest/manifest";
+import { podTemplateOf } from "../manifest/pods";
+import type { Labels } from "../manifest/selector";
+import type { ObjectIndex } from "../plan/object-index";
+
+const INJECT = "sidecar.istio.io/inject";
+export const EXCLUDED_PORTS = "traffic.sidecar.istio.io/excludeInboundPorts";
+const INCLUDED_PORTS = "traffic.sidecar.istio.io/includeInboundPorts";
+
+/** What the checks must know of the mesh beyond the objects that they are given. */
+export interface Mesh {
+  /** Policies in this namespace apply to every workload. */
+  readonly rootNamespace: string;
+  /** Somebody else installed it, so its mesh-wide policies and its injector's settings are unknown. */
+  readonly isExisting: boolean;
+}
+
+/** Whether Istio's injector gives a workload's pods a sidecar, by the labels that its webhooks select. */
+export function isInjected(workload: Manifest, index: ObjectIndex): boolean {
+  const { metadata: { labels = {}, annotations = {} } = {}, spec } = podTemplateOf(workload) ?? {};
+  if (!spec || spec.hostNetwork || (labels[INJECT] ?? annotations[INJECT]) === "false") return false;
+  const namespace = index.namespaceLabels(workload.metadata.namespace ?? "default");
+  if ("istio-injection" in namespace) return namespace["istio-injection"] === "enabled";
+  return "istio.io/rev" in namespace || "istio.io/rev" in labels || labels[INJECT] === "true";
+}
+
+/** The labels that a workload's pods end up with. Network policies may select the ones that the injector adds. */
+export function podLabelsOf(workload: Manifest, index: ObjectIndex): Labels {
+  const labels: Labels = podTemplateOf(workload)?.metadata?.labels ?? {};
+  if (!isInjected(workload, index)) return labels;
+  return {
+    "security.istio.io/tlsMode": "istio",
+    "service.istio.io/canonical-name": labels["app.kubernetes.io/name"] ?? labels.app ?? workload.metadata.name,
+    "service.istio.io/canonical-revision": labels["app.kubernetes.io/version"] ?? labels.version ?? "latest",
+    ...labels,
+  };
+}
+
+export function listedPorts(workload: Manifest, annotation: string): string[] | undefined {
+  const text: unknown = podTemplateOf(workload)?.metadata?.annotations?.[annotation];
+  return text === undefined ? undefined : (String(text).match(/[^\s,]+/g) ?? []);
+}
+
+/** Whether connections to a port of the workload's pods are redirected to their sidecar. */
+export function isIntercepted(workload: Manifest, port: number, index: ObjectIndex): boolean {
+  if (!isInjected(workload, index)) return false;
+  const included = listedPorts(workload, INCLUDED_PORTS) ?? ["*"];
+  if (!included.includes("*")) return included.includes(String(port));
+  return !listedPorts(workload, EXCLUDED_PORTS)?.includes(String(port));
+}
