@@ -7,6 +7,7 @@ import type { ComponentKey, OverlaySource, Site } from "../config/component-sche
 import type { Step } from "../plan/model";
 import type { FullPlan } from "../plan/planner";
 import type { ImageMove } from "../transform/images";
+import type { Mesh } from "../validate/sidecar";
 
 /** What components that were built earlier hand on to the ones that take them as prerequisites. */
 export interface Precedent {
@@ -32,6 +33,7 @@ export interface Blueprint {
   readonly common: Common;
   /** The components that it builds and those of its precedent. */
   readonly site: Site;
+  readonly mesh: Mesh;
   /** The owners of its steps: component keys, and `overlays.<name>`. */
   readonly components: readonly string[];
   readonly plan: FullPlan;

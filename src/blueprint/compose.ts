@@ -19,7 +19,7 @@ import type { Blueprint, Request } from "./blueprint";
 import { draftAll } from "./drafts";
 import { dropDuplicates } from "./duplicates";
 import { fitToCluster, pullSecretsFor } from "./fit";
-import { openWebhookPorts } from "./open-webhooks";
+import { coverSidecars, openWebhookPorts } from "./fit-mesh";
 import { missingPrerequisites, siteOf } from "./site";
 import { applyUserEdits } from "./user-edits";
 
@@ -44,10 +44,9 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
   const mesh = { rootNamespace: meshNamespaceOf(site), isExisting: site.istio?.existing !== undefined };
   const usersOverlays = Object.keys(request.overlays ?? {}).map((name) => `overlays.${name}`);
   const shipped = drafted.filter(({ external, component }) => !external && !usersOverlays.includes(component));
-  const added = [
-    ...openWebhookPorts(shipped, new ObjectIndex([...settled, ...drafted], FACTS), mesh),
-    ...pullSecretsFor(drafted, settled, common),
-  ];
+  const index = new ObjectIndex([...settled, ...drafted], FACTS);
+  coverSidecars(shipped, index, mesh);
+  const added = [...openWebhookPorts(shipped, index, mesh), ...pullSecretsFor(drafted, settled, common)];
   const entries = distinct(applyUserEdits([...drafted, ...added], common));
   entries.forEach(refuseLateIdentity);
   dropAutoscaledReplicas(written(entries));
@@ -56,6 +55,7 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
   return {
     common,
     site,
+    mesh,
     components: [...drafts.keys()],
     plan: plan({ objects: entries, settled, facts: FACTS }),
     credentials: credentials.declared,

@@ -12,8 +12,14 @@ function deployments(...names: string[]): Pattern[] {
   return names.map((name): Pattern => `Deployment/${name}`);
 }
 
-const onWrite = (group: string, resource: string): object[] => [
-  { apiGroups: [group], apiVersions: ["*"], operations: ["CREATE", "UPDATE"], resources: [resource] },
+function onWrite(apiGroups: string[], resources: string[], ...more: string[]): object[] {
+  return [{ apiGroups, apiVersions: ["*"], operations: ["CREATE", "UPDATE", ...more], resources }];
+}
+
+const KNATIVE_GROUPS = ["autoscaling.internal.knative.dev", "networking.internal.knative.dev", "serving.knative.dev"];
+const KNATIVE_RESOURCES = [
+  ...["certificates", "configurations", "domainmappings", "ingresses", "metrics", "podautoscalers"],
+  ...["revisions", "routes", "serverlessservices", "services"],
 ];
 
 export const FACTS: Facts = {
@@ -65,6 +71,11 @@ export const FACTS: Facts = {
       ["DecoratorController/kubeflow-pipelines-profile-controller"],
       "answers its hook",
     ),
+    ...before(
+      [...server("dex"), "NetworkPolicy/allow-istio-and-oauth2-proxy"],
+      ["RequestAuthentication/dex-jwt"],
+      "serves the keys that istiod fetches for it at once",
+    ).map((ordering) => ({ ...ordering, acrossNamespaces: true })),
     ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ...before(server("katib-mysql"), deployments("katib-db-manager"), "is its database"),
     ...before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
@@ -75,9 +86,11 @@ export const FACTS: Facts = {
     ),
   ],
   lateRules: {
-    "config.webhook.serving.knative.dev": onWrite("", "configmaps"),
-    "config.webhook.istio.networking.internal.knative.dev": onWrite("", "configmaps"),
-    "webhook.istio.networking.internal.knative.dev": onWrite("apps", "deployments"),
+    "config.webhook.serving.knative.dev": onWrite([""], ["configmaps"]),
+    "config.webhook.istio.networking.internal.knative.dev": onWrite([""], ["configmaps"]),
+    "webhook.istio.networking.internal.knative.dev": onWrite(["apps"], ["deployments"]),
+    "webhook.serving.knative.dev": onWrite(KNATIVE_GROUPS, KNATIVE_RESOURCES),
+    "validation.webhook.serving.knative.dev": onWrite(KNATIVE_GROUPS, KNATIVE_RESOURCES, "DELETE"),
   },
   injectors: { istiod: { mark: "sidecar.istio.io/status", helpers: ["DaemonSet/istio-cni-node"] } },
   caInjector: "Deployment/cert-manager-cainjector",
@@ -86,6 +99,7 @@ export const FACTS: Facts = {
       "istio-injection": "enabled",
       "app.kubernetes.io/part-of": "kubeflow-profile",
       "katib.kubeflow.org/metrics-collector-injection": "enabled",
+      "pod-security.kubernetes.io/enforce": "baseline",
     },
   },
 };

@@ -1,4 +1,5 @@
 import { ownSteps } from "../blueprint/blueprint";
+import { faultsOf } from "../blueprint/validate";
 import { describePlan, longestChain, planData, toMermaid } from "../plan/explain";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson, warn } from "./command";
 
@@ -9,7 +10,7 @@ export const plan: Command = {
   run(flags) {
     const { blueprint } = load(flags.config);
     const written = { steps: ownSteps(blueprint), dropped: blueprint.plan.dropped };
-    warn(...blueprint.warnings);
+    warn(...blueprint.warnings, ...faultsOf(blueprint).map(({ problem, fix }) => `${problem} ${fix}`));
     if (flags.json) printJson(planData(written));
     else print(flags.mermaid ? toMermaid(written) : flags.chain ? longestChain(written) : describePlan(written));
   },

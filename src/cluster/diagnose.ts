@@ -3,7 +3,7 @@ import { compareText } from "../manifest/identity";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { unique } from "../manifest/walk";
 import { type Cluster, conditionOf, core } from "./cluster";
-import { currentPods, statusesOf } from "./pods";
+import { currentPods, eventsOf, statusesOf } from "./pods";
 
 const MOST_PODS = 3;
 const MOST_EVENTS = 6;
@@ -22,7 +22,7 @@ const NEXT_STEPS: [RegExp, string][] = [
   [/OOMKilled/, "Raise the memory limit under `scheduling.resources`"],
   [/CrashLoopBackOff|exited with/, "Fix what the log shows"],
   [
-    /failed calling webhook/,
+    /failed calling webhook|error trying to reach service/,
     "Check that the API server can reach the webhook's pod: network policies, and on a private cluster the firewall",
   ],
 ];
@@ -52,7 +52,7 @@ export async function diagnose(cluster: Cluster, object: Manifest): Promise<stri
   }
 }
 
-function isReady(pod: Manifest): boolean {
+export function isReady(pod: Manifest): boolean {
   return conditionOf(pod, "Ready")?.status === "True";
 }
 
@@ -60,7 +60,7 @@ function hasRun({ state, lastState }: Loose): boolean {
   return Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
 }
 
-function describePod(pod: Manifest): string[] {
+export function describePod(pod: Manifest): string[] {
   const scheduling = conditionOf(pod, "PodScheduled");
   const reasons = [
     ...(scheduling?.status === "False" ? [scheduling.message ?? scheduling.reason] : []),
@@ -103,11 +103,7 @@ async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string
 }
 
 async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<string[]> {
-  const lists = await Promise.all(
-    objects.map(({ metadata }) =>
-      cluster.list(core("Event"), metadata.namespace, { fieldSelector: `involvedObject.uid=${metadata.uid}` }),
-    ),
-  );
+  const lists = await Promise.all(objects.map(({ metadata }) => eventsOf(cluster, metadata)));
   const time = (event: Loose): string => event.lastTimestamp ?? event.eventTime ?? "";
   const events = lists.flat().sort((left, right) => compareText(time(left), time(right)));
   const lines = unique(events.map(({ type, reason, message }) => indent(`${type} ${reason}: ${message?.trim()}`)));

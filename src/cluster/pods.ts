@@ -76,3 +76,26 @@ export async function finalCause(cluster: Cluster, { creator, pods }: Generation
   const { body } = await cluster.dryRun(pod);
   return DENIAL.test(body?.message) ? `its pods are refused: ${body.message}` : undefined;
 }
+
+/**
+ * The kubelet's message about an image that it is pulling, or waiting its turn to pull, for one of these pods. The
+ * container runtime fails a pull that has stalled, so one that has neither ended nor failed is making progress.
+ */
+export async function pullUnderWay(cluster: Cluster, pods: readonly Manifest[]): Promise<string | undefined> {
+  for (const { metadata, spec } of pods.filter(({ status }) => status?.phase === "Pending")) {
+    if (!spec.nodeName) continue;
+    const events = await eventsOf(cluster, metadata);
+    const about = (event: Manifest, ...reasons: string[]): Manifest[] =>
+      events.filter(
+        ({ reason, involvedObject }) =>
+          reasons.includes(reason) && involvedObject.fieldPath === event.involvedObject.fieldPath,
+      );
+    const pulling = events.find((event) => event.reason === "Pulling" && about(event, "Pulled", "Failed").length === 0);
+    if (pulling) return pulling.message;
+  }
+  return undefined;
+}
+
+export function eventsOf(cluster: Cluster, { namespace, uid }: Manifest["metadata"]): Promise<Manifest[]> {
+  return cluster.list(core("Event"), namespace, { fieldSelector: `involvedObject.uid=${uid}` });
+}

@@ -2,8 +2,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import { messageOf } from "../errors";
 import { ApiError } from "./cluster";
 
-/** The result of one look. A `final` cause is one that waiting cannot cure. */
-export type Verdict = { ok: true } | { ok: false; why: string; final?: boolean };
+/** The result of one look. Waiting cannot cure a `final` cause, and one that is `progressing` is being cured. */
+export type Verdict = { ok: true } | { ok: false; why: string; final?: boolean; progressing?: boolean };
+
+/** Progress starts the time allowed again, but only during this much of a wait, so that every wait ends. */
+const MOST_PROGRESS_MS = 3_600_000;
 
 export const OK: Verdict = { ok: true };
 
@@ -37,12 +40,13 @@ export async function poll(
   streak = 1,
 ): Promise<Verdict> {
   const began = Date.now();
-  for (let passed = 0; ;) {
+  for (let passed = 0, excused = 0; ;) {
     signal?.throwIfAborted();
     const verdict = await look(attempt);
     const elapsed = Date.now() - began;
+    if (!verdict.ok && verdict.progressing) excused = Math.min(elapsed, MOST_PROGRESS_MS);
     passed = verdict.ok ? passed + 1 : 0;
-    if (verdict.ok ? passed >= streak : verdict.final || elapsed >= seconds * 1000) return verdict;
+    if (verdict.ok ? passed >= streak : verdict.final || elapsed - excused >= seconds * 1000) return verdict;
     // Short waits are noticed quickly, and long ones cost the API server little.
     await pause(verdict.ok ? 100 : Math.min(3000, 250 + elapsed / 30));
   }

@@ -17,24 +17,42 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
     const live = await cluster.get(named(CRD, gate.definition));
     return live?.spec.conversion?.webhook?.clientConfig?.caBundle ? OK : notYet("the CRD has no CA for it");
   }
-  const registration = gate.configuration ? registrationOf(gate, await cluster.get(gate.configuration)) : OK;
+  const live = gate.configuration && (await cluster.get(gate.configuration));
+  const registration = gate.configuration ? registrationOf(gate, live) : OK;
   if (!registration.ok) return registration;
   for (const sample of gate.samples) {
     const verdict = judge(gate, await cluster.dryRun(sample));
     if (verdict) return verdict;
   }
-  // No sample got as far as the webhook. Its backend is Ready and its CA is in place, which is all that can be shown.
-  return OK;
+  const service = webhookIn(live, gate.name)?.clientConfig.service;
+  return service ? reach(cluster, service) : OK;
+}
+
+function webhookIn(configuration: Manifest | undefined, name: string): Loose {
+  return configuration?.webhooks?.find((webhook: Loose) => webhook.name === name);
+}
+
+/**
+ * The weaker proof, for when no sample gets as far as the webhook: the API server's proxy opens a TLS connection to the
+ * backend. Any answer will do. So will a refusal of the right to use the proxy, which an install does not demand.
+ */
+async function reach(cluster: Cluster, { namespace, name, port = 443 }: Loose): Promise<Verdict> {
+  const { body } = await cluster.connection.send(
+    `/api/v1/namespaces/${namespace}/services/https:${name}:${port}/proxy/`,
+  );
+  const message = String(body?.message ?? body);
+  const isUnreachable = /error trying to reach service|no endpoints available/.test(message);
+  // A backend that demands the API server's client certificate has answered too.
+  return isUnreachable && !message.includes("remote error: tls") ? notYet(message) : OK;
 }
 
 /** A dry run succeeds without the webhook while it has no rules or fails open, and so proves nothing until then. */
 function registrationOf({ name, mark, configuration }: WebhookGate, live: Manifest | undefined): Verdict {
-  const named = (from: Manifest | undefined): Loose => from?.webhooks?.find((webhook: Loose) => webhook.name === name);
-  const webhook = named(live);
+  const webhook = webhookIn(live, name);
   if (!webhook) return notYet("it is not registered");
   if (webhook.clientConfig.service && !webhook.clientConfig.caBundle) return notYet("its configuration has no CA");
   if (!webhook.rules?.length) return notYet("its backend has not given it rules");
-  return webhook.failurePolicy === "Ignore" && named(configuration).failurePolicy !== "Ignore" && !mark
+  return webhook.failurePolicy === "Ignore" && webhookIn(configuration, name).failurePolicy !== "Ignore" && !mark
     ? notYet("it still fails open")
     : OK;
 }

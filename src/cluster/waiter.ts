@@ -6,7 +6,7 @@ import type { Gate } from "../plan/model";
 import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
-import { currentPods, finalCause } from "./pods";
+import { currentPods, finalCause, pullUnderWay } from "./pods";
 import { never, OK, type Patience, poll, type Verdict } from "./poll";
 import { probe } from "./probe";
 import { readinessOf } from "./readiness";
@@ -25,6 +25,7 @@ export class Waiter {
 
   /** `ownSecrets` are Secrets that the workload mounts and fills in itself. */
   async untilReady(object: Manifest, ownSecrets: readonly string[], blocked: () => string): Promise<void> {
+    const began = Date.now();
     let lastPodLook = 0;
     const verdict = await poll(async () => {
       const live = await this.cluster.get(object);
@@ -40,7 +41,10 @@ export class Waiter {
       const cause = await finalCause(this.cluster, generation);
       if (cause) return never(cause);
       await refreshMounts(this.cluster, generation.pods, ownSecrets);
-      return readiness;
+      // Events are costly to list, so they are read only once half of the time has gone.
+      const isLate = Date.now() - began > this.patience.seconds * 500;
+      const pull = isLate && (await pullUnderWay(this.cluster, generation.pods));
+      return pull ? { ok: false, why: `the kubelet is still at work: ${pull}`, progressing: true } : readiness;
     }, this.patience);
     await this.explain(verdict, [`${idOf(object)} cannot become ready`, `${idOf(object)} was not ready`], blocked, [
       object,

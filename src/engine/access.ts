@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Address } from "../cluster/connection";
+import type { Address } from "../cluster/kubeconfig";
 import { KubeflowError } from "../errors";
 
 type Setting = string | undefined;

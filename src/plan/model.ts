@@ -58,8 +58,8 @@ export type Pattern = `${string}/${string}`;
 
 /** What manifests do not show. */
 export interface Facts {
-  /** Applied between objects of one namespace, or from any to one that has none. */
-  readonly orderings: readonly { first: Pattern; then: Pattern; reason: string }[];
+  /** Applied between objects of one namespace, or from any to one that has none, unless `acrossNamespaces` is set. */
+  readonly orderings: readonly { first: Pattern; then: Pattern; reason: string; acrossNamespaces?: boolean }[];
   /** By the webhook's name: the rules that it gives itself as it starts. */
   readonly lateRules: Readonly<Record<string, Loose[]>>;
   /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */

@@ -15,14 +15,28 @@ export function samplePod(namespace: string | undefined, labels: Labels): Manife
     runAsNonRoot: true,
     allowPrivilegeEscalation: false,
     capabilities: { drop: ["ALL"] },
-    seccompProfile: { type: "RuntimeDefault" },
   };
   const container = { name: "probe", image: "registry.k8s.io/pause:3.10", securityContext };
   return {
     apiVersion: "v1",
     kind: "Pod",
     metadata: { name: SAMPLE_NAME, namespace, labels },
-    spec: { containers: [{ ...container, resources: { requests: amounts, limits: amounts } }] },
+    spec: {
+      // On the pod, so that a sidecar which has no profile of its own inherits it.
+      securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+      containers: [{ ...container, resources: { requests: amounts, limits: amounts } }],
+    },
+  };
+}
+
+function sampleDeployment(namespace: string, labels: Labels): Manifest {
+  const matchLabels = { app: SAMPLE_NAME };
+  const template = { metadata: { labels: matchLabels }, spec: samplePod(namespace, matchLabels).spec };
+  return {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: SAMPLE_NAME, namespace, labels },
+    spec: { selector: { matchLabels }, template },
   };
 }
 
@@ -60,7 +74,9 @@ function samplesFor(webhook: Webhook, index: ObjectIndex): Manifest[] {
   for (const namespace of [webhook.spec.clientConfig?.service?.namespace ?? "default", "default"]) {
     const configMap = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: SAMPLE_NAME, namespace, labels } };
     const custom = definitions.map((definition) => sampleOf(definition, namespace, labels));
-    const samples = [...custom, configMap, samplePod(namespace, labels)].filter(isMatched);
+    const samples = [...custom, configMap, samplePod(namespace, labels), sampleDeployment(namespace, labels)].filter(
+      isMatched,
+    );
     if (samples.length > 0) return samples.slice(0, SAMPLES_PER_GATE);
   }
   return [];

@@ -57,6 +57,8 @@ function joinProxyImage(data: Loose, visit: ImageVisitor): void {
   if (target === reference) return;
   editEmbeddedJson(data, "values", ({ global }) => {
     global.proxy.image = global.proxy_init.image = target;
+    // Istio looks under the hub for any other image of its own.
+    if (target.endsWith(`/${proxy.image}:${tag}`)) global.hub = target.slice(0, target.lastIndexOf("/"));
   });
 }
 

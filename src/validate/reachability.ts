@@ -89,14 +89,15 @@ function mayListenOn(workload: Manifest, port: number): boolean {
   );
 }
 
-export function describeObstacle(obstacle: Obstacle): string {
+export function describeObstacle(obstacle: Obstacle): { problem: string; fix: string } {
   const { reference, registrations, why } = obstacle;
   const others = registrations.length > 1 ? ` and ${registrations.length - 1} more` : "";
-  const advice =
+  const fix =
     obstacle.type === "service"
       ? "Correct the Service or the reference to it."
       : obstacle.type === "sidecar"
         ? `Add ${obstacle.port} to the pod's annotation ${EXCLUDED_PORTS}.`
         : `Add a NetworkPolicy for those pods that opens port ${obstacle.port}, with no \`from\` or with the API server's \`ipBlock\`.`;
-  return `The API server cannot reach Service/${reference.namespace}/${reference.name}, which serves ${idOf(registrations[0])}${others}: ${why}. ${advice}`;
+  const problem = `The API server cannot reach Service/${reference.namespace}/${reference.name}, which serves ${idOf(registrations[0])}${others}: ${why}.`;
+  return { problem, fix };
 }

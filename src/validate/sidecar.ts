@@ -1,6 +1,8 @@
-import type { Manifest } from "../manifest/manifest";
+import { idOf } from "../manifest/identity";
+import type { Loose, Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import type { Labels } from "../manifest/selector";
+import { parseDocuments } from "../manifest/yaml";
 import type { ObjectIndex } from "../plan/object-index";
 
 const INJECT = "sidecar.istio.io/inject";
@@ -47,4 +49,28 @@ export function isIntercepted(workload: Manifest, port: number, index: ObjectInd
   const included = listedPorts(workload, INCLUDED_PORTS) ?? ["*"];
   if (!included.includes("*")) return included.includes(String(port));
   return !listedPorts(workload, EXCLUDED_PORTS)?.includes(String(port));
+}
+
+/** Of the containers that the injector adds to a workload's pods, their names and security contexts. */
+export function injectedContainersOf(workload: Manifest, index: ObjectIndex, mesh: Mesh): Loose[] {
+  if (!isInjected(workload, index)) return [];
+  const [injector] = index.get("", "ConfigMap", mesh.rootNamespace, "istio-sidecar-injector");
+  // An existing mesh is taken to be a stock Istio with its CNI, which gives its containers no seccomp profile.
+  const { global, pilot } = injector?.data?.values
+    ? parseDocuments(injector.data.values, `${idOf(injector)}: values`)[0].toData()
+    : { global: {}, pilot: { cni: { enabled: true } } };
+  const { privileged = false, seccompProfile } = global?.proxy ?? {};
+  const securityContext = {
+    privileged,
+    allowPrivilegeEscalation: privileged,
+    runAsNonRoot: true,
+    runAsUser: 1337,
+    capabilities: { drop: ["ALL"] },
+    ...(seccompProfile?.type && { seccompProfile }),
+  };
+  const proxy = { name: "istio-proxy", securityContext };
+  if (pilot?.cni?.enabled) return [proxy];
+  // Without the CNI, an init container changes the pod's firewall as root.
+  const asRoot = { runAsNonRoot: false, runAsUser: 0, capabilities: { drop: ["ALL"], add: ["NET_ADMIN", "NET_RAW"] } };
+  return [{ name: "istio-init", securityContext: { ...securityContext, ...asRoot } }, proxy];
 }

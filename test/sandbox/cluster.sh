@@ -1,22 +1,25 @@
 #!/bin/bash
 # A real one-node Kubernetes cluster with no Docker and no registry, in its own namespaces. Needs root.
 #
-#   cluster.sh up DIR          start it; the kubeconfig is DIR/kubeconfig, the audit log DIR/audit.log
+#   cluster.sh up DIR BIN      start it; the kubeconfig is DIR/kubeconfig, the audit log DIR/audit.log
 #   cluster.sh run DIR CMD...  run a command inside its network
 #   cluster.sh image DIR ROOTFS ENTRYPOINT NAME...   load a folder as an image under each NAME
 #   cluster.sh down DIR        stop everything in it
 #
 # PATH must hold etcd and the kube* programs (conda-forge: etcd, kubernetes) and Debian's containerd,
-# runc, containernetworking-plugins, iproute2, iptables, conntrack and busybox-static.
+# runc, containernetworking-plugins, iproute2, iptables, conntrack and busybox-static. BIN is the folder that tools.sh
+# builds into, and must hold coredns. `up` reads CLUSTER_DOMAIN, and enforces network policies if NETWORK_POLICIES is set.
 set -euo pipefail
 verb=$1 dir=$(realpath -m "$2"); shift 2
-node_ip=10.244.0.1
+node_ip=10.244.0.1 domain=${CLUSTER_DOMAIN:-cluster.local}
+# The API server runs in a group of its own, by which the firewall tells its connections from the kubelet's.
+apiserver_group=6443
 # Every sandbox has the same address, so a shared discovery cache would show kubectl the kinds of an earlier one.
 export KUBECACHEDIR=$dir/kubectl
 
 inside() { nsenter -t "$(cat "$dir/init.pid")" -n "$@"; }
 retry() { for _ in $(seq 240); do "$@" >/dev/null 2>&1 && return; sleep 0.25; done; echo "timed out: $*" >&2; return 1; }
-start() { "$@" >"$dir/log/$(basename "$1").log" 2>&1 & }
+start() { setpriv --keep-groups --regid "${group:-0}" "$@" >"$dir/log/$(basename "$1").log" 2>&1 & }
 
 image() {
   local rootfs=$1 entrypoint=$2 work; shift 2; work=$(mktemp -d)
@@ -44,7 +47,7 @@ isolate() {
 
 configure() {
   kubeadm init phase certs all --cert-dir "$dir/pki" --apiserver-advertise-address $node_ip \
-    --service-cidr 10.96.0.0/16 --kubernetes-version "$(kubeadm version -o short)" >"$dir/log/kubeadm.log" 2>&1
+    --service-cidr 10.96.0.0/16 --service-dns-domain "$domain" --kubernetes-version "$(kubeadm version -o short)" >"$dir/log/kubeadm.log" 2>&1
   for user in installer system; do
     token=$(head -c16 /dev/urandom | od -An -tx1 | tr -d ' \n')
     echo "$token,$user,$user,system:masters" >>"$dir/tokens.csv"
@@ -56,7 +59,25 @@ EOF
   done
   mv "$dir/installer.conf" "$dir/kubeconfig"
   echo '{"apiVersion":"audit.k8s.io/v1","kind":"Policy","omitStages":["RequestReceived"],"rules":[{"level":"Metadata","users":["installer"]}]}' >"$dir/audit.json"
-  mkdir -p "$dir/net.d"
+  mkdir -p "$dir/net.d" "$dir/cni-bin"; ln -s /usr/lib/cni/* "$dir/cni-bin"
+  # Every container sees the built programs and the libraries that they load, so that no image has to hold them.
+  ctr oci spec | node -e '
+    const spec = JSON.parse(fs.readFileSync(0));
+    delete spec.process.rlimits; delete spec.process.noNewPrivileges;
+    const folders = { "/sandbox": process.argv[1], "/lib64": "/lib64", "/lib/x86_64-linux-gnu": "/lib/x86_64-linux-gnu" };
+    for (const [destination, source] of Object.entries(folders))
+      spec.mounts.push({ destination, source, type: "bind", options: ["rbind", "ro"] });
+    console.log(JSON.stringify(spec))' "$(dirname "$bin")" >"$dir/spec.json"
+  cat >"$dir/Corefile" <<EOF
+.:53 {
+  bind $node_ip
+  errors
+  kubernetes $domain in-addr.arpa {
+    kubeconfig $dir/system.conf sandbox
+    pods insecure
+  }
+}
+EOF
   echo '{"cniVersion":"0.4.0","name":"sandbox","plugins":[{"type":"bridge","bridge":"cni0","isGateway":true,"hairpinMode":true,
     "ipam":{"type":"host-local","subnet":"10.244.0.0/24","routes":[{"dst":"0.0.0.0/0"}]}}]}' >"$dir/net.d/10.conflist"
   cat >"$dir/containerd.toml" <<EOF
@@ -71,23 +92,42 @@ restrict_oom_score_adj = true
 disable_apparmor = true
 disable_hugetlb_controller = true
 [plugins."io.containerd.grpc.v1.cri".cni]
-bin_dir = "/usr/lib/cni"
+bin_dir = "$dir/cni-bin"
 conf_dir = "$dir/net.d"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+base_runtime_spec = "$dir/spec.json"
 EOF
   cat >"$dir/kubelet.json" <<EOF
 {"apiVersion":"kubelet.config.k8s.io/v1beta1","kind":"KubeletConfiguration","cgroupDriver":"cgroupfs","cgroupsPerQOS":false,
  "enforceNodeAllocatable":[],"failSwapOn":false,"imageGCHighThresholdPercent":100,"resolvConf":"","maxPods":200,
+ "clusterDNS":["$node_ip"],"clusterDomain":"$domain",
  "evictionHard":{"nodefs.available":"1Mi"},"containerRuntimeEndpoint":"unix://$dir/containerd.sock",
  "authentication":{"x509":{"clientCAFile":"$dir/pki/ca.crt"}},"authorization":{"mode":"AlwaysAllow"}}
 EOF
 }
 
+# kube-network-policies judges the first packet of each connection. Its own rule for handing it those packets needs
+# nftables' queue, which not every kernel has, so iptables does that here. It would also exempt whatever the node sends.
+# These rules do not exempt the API server, which therefore meets the policies as one on another machine does.
+enforce_policies() {
+  local queue=(-d 10.244.0.0/24 ! -o lo -m conntrack --ctstate NEW -j NFQUEUE --queue-num 100)
+  iptables -w -t mangle -A FORWARD "${queue[@]}"
+  iptables -w -t mangle -A POSTROUTING -m owner --gid-owner $apiserver_group "${queue[@]}"
+  # It reads only the credentials that a pod would have.
+  local account=/run/secrets/kubernetes.io/serviceaccount
+  mkdir -p $account; cp "$dir/pki/ca.crt" $account; grep ,system, "$dir/tokens.csv" | cut -d, -f1 | tr -d '\n' >$account/token
+  KUBERNETES_SERVICE_HOST=$node_ip KUBERNETES_SERVICE_PORT=6443 \
+    start "$bin/kube-network-policies" --hostname-override=sandbox --disable-nri --netfilter-bug-1766-fix=false
+}
+
 serve() {
+  local bin=$1
   isolate; configure
   local pki=$dir/pki conf=--kubeconfig=$dir/system.conf
   start etcd --data-dir "$dir/etcd" --unsafe-no-fsync
   start containerd -c "$dir/containerd.toml"
-  start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$node_ip --service-cluster-ip-range=10.96.0.0/16 \
+  group=$apiserver_group start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$node_ip --service-cluster-ip-range=10.96.0.0/16 \
     --tls-cert-file="$pki/apiserver.crt" --tls-private-key-file="$pki/apiserver.key" --client-ca-file="$pki/ca.crt" \
     --token-auth-file="$dir/tokens.csv" --authorization-mode=RBAC --allow-privileged \
     --service-account-issuer=https://kubernetes.default.svc.cluster.local \
@@ -108,17 +148,19 @@ serve() {
   start kubelet "$conf" --config="$dir/kubelet.json" --node-ip=$node_ip --hostname-override=sandbox
   start kube-proxy "$conf" --hostname-override=sandbox --cluster-cidr=10.244.0.0/24 --conntrack-max-per-core=0 \
     --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0
+  start "$bin/coredns" -conf "$dir/Corefile"
+  [ -z "${NETWORK_POLICIES:-}" ] || enforce_policies
   wait
 }
 
 case $verb in
   up)
     mkdir -p "$(dirname "$dir")"; mkdir "$dir" "$dir/log"
-    setsid unshare -n -m -u -p -f --mount-proc --kill-child "$0" serve "$dir" </dev/null >"$dir/log/serve.log" 2>&1 &
+    setsid unshare -n -m -u -p -f --mount-proc --kill-child "$0" serve "$dir" "$(realpath "$1")" </dev/null >"$dir/log/serve.log" 2>&1 &
     retry pgrep -P $!; pgrep -P $! >"$dir/init.pid"
     retry inside kubectl --kubeconfig="$dir/system.conf" wait --for=condition=Ready node/sandbox --timeout=1s
     retry inside kubectl --kubeconfig="$dir/system.conf" get serviceaccount default ;;
-  serve) serve ;;
+  serve) serve "$1" ;;
   run) KUBECONFIG=$dir/kubeconfig inside "$@" ;;
   image) image "$@" ;;
   # Killing the first process of a PID namespace ends every process in it.
@@ -127,5 +169,5 @@ case $verb in
     # After a crash the number may belong to another process.
     if grep -qaF "$dir" "/proc/$pid/cmdline" 2>/dev/null; then kill -KILL "$pid"; retry test ! -e "/proc/$pid"; fi
     rm -rf "$dir" ;;
-  *) sed -n 2,10p "$0" >&2; exit 2 ;;
+  *) sed -n 2,11p "$0" >&2; exit 2 ;;
 esac

@@ -12,6 +12,11 @@ export const pipelines: Definition<"pipelines"> = {
     let objects = upstream.objectsOf("pipelines");
     setClaimSize(objects, /^mysql/, databaseSize);
     setClaimSize(objects, /^seaweedfs/, objectStoreSize);
+    // Its DecoratorController waits for this pod, which without a probe is Ready before its script listens.
+    firstContainer(objects, "kubeflow-pipelines-profile-controller").readinessProbe ??= {
+      tcpSocket: { port: 8080 },
+      periodSeconds: 5,
+    };
     objects = database ? useDatabase(objects, database) : secureBundledDatabase(objects, credentials);
     if (objectStore) return { objects: useObjectStore(objects, objectStore) };
     const secret = mustFind(objects, "Secret", "mlpipeline-minio-artifact");
@@ -27,6 +32,12 @@ function secureBundledDatabase(objects: Manifest[], credentials: Credentials): M
   const server = firstContainer(objects, "mysql");
   setEnv(server, "MYSQL_ALLOW_EMPTY_PASSWORD", undefined);
   setEnv(server, "MYSQL_ROOT_PASSWORD", fromSecret(secret.metadata.name, "password"));
+  // Upstream has no probe, so the pod is Ready while MySQL is still setting up. It takes TCP connections only after that.
+  server.readinessProbe ??= {
+    exec: { command: ["mysqladmin", "ping", "--host=127.0.0.1"] },
+    periodSeconds: 5,
+    timeoutSeconds: 5,
+  };
   return objects;
 }
 

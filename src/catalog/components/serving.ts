@@ -1,9 +1,11 @@
+import type { Loose } from "../../manifest/manifest";
 import { editEmbeddedJson } from "../../manifest/yaml";
 import type { Site } from "../../config/component-schema";
 import { guardingExamples } from "../../transform/examples";
 import { relocate } from "../../transform/relocate";
 import { type Definition, mustFind } from "../definition";
 import { entranceOf, meshNamespaceOf } from "../entrance";
+import { FACTS } from "../facts";
 
 const LOCAL_GATEWAY = "knative-local-gateway";
 
@@ -17,6 +19,9 @@ export const knative: Definition<"knative"> = {
   requires: () => ["gateway"],
   build(_, { upstream, site }) {
     const objects = upstream.objectsOf("knative");
+    // Knative's webhooks write their own rules as they start, so rules of ours would conflict on the next update.
+    for (const webhook of objects.flatMap(({ webhooks }): Loose[] => webhooks ?? []))
+      if (webhook.name in FACTS.lateRules) delete webhook.rules;
     const mesh = meshNamespaceOf(site);
     guardingExamples(objects, () => relocate(objects, "istio-system", mesh));
     if (keepsGatewaysBesidePods(site)) mustFind(objects, "Gateway", LOCAL_GATEWAY).metadata.namespace = mesh;

@@ -1,4 +1,5 @@
 import { ownSteps } from "../../blueprint/blueprint";
+import { faultsOf } from "../../blueprint/validate";
 import { messageOf } from "../../errors";
 import { ApiError } from "../cluster";
 import { Inventory } from "../inventory";
@@ -32,7 +33,7 @@ export async function preflight(
   given: Omit<Subject, "objects" | "inventory">,
 ): Promise<{ findings: Finding[]; inventory?: Inventory }> {
   const objects = ownSteps(given.blueprint).map(({ object }) => object);
-  const findings: Finding[] = [];
+  const findings = faultsOf(given.blueprint).map((fault): Finding => ({ severity: "warning", ...fault }));
   const run = async (check: string, find: () => ReturnType<Check>): Promise<void> => {
     const found = await find().catch((cause: unknown) => {
       if (!(cause instanceof ApiError)) throw cause;

@@ -6,10 +6,12 @@ export const knownOrderings: Rule = (object, index) => {
   const names = [`${object.kind}/${stableName(object)}`, `${object.kind}/*`];
   return index.facts.orderings
     .filter(({ then }) => names.includes(then))
-    .flatMap(({ first, reason }) =>
+    .flatMap(({ first, reason, acrossNamespaces }) =>
       index
         .matching(first)
-        .filter(({ metadata }) => [metadata.namespace, undefined].includes(object.metadata.namespace))
+        .filter(
+          ({ metadata }) => acrossNamespaces || [metadata.namespace, undefined].includes(object.metadata.namespace),
+        )
         .map((found) => required(found, reason)),
     );
 };

@@ -1,7 +1,9 @@
 import { annotate } from "../manifest/manifest";
+import { podTemplateOf } from "../manifest/pods";
 import { groupBy, unique } from "../manifest/walk";
 import type { Owned } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
+import { podSecurityViolations } from "../validate/pod-security";
 import { obstaclesTo } from "../validate/reachability";
 import { EXCLUDED_PORTS, listedPorts, type Mesh } from "../validate/sidecar";
 
@@ -36,4 +38,13 @@ export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, 
       },
     };
   });
+}
+
+/** A sidecar with no seccomp profile of its own inherits the pod's, so a pod that it would get refused is given one. */
+export function coverSidecars(entries: readonly Owned[], index: ObjectIndex, mesh: Mesh): void {
+  const objects = entries.map(({ object }) => object);
+  for (const { workload } of podSecurityViolations(objects, index, mesh)) {
+    const { spec } = podTemplateOf(workload)!;
+    spec.securityContext = { seccompProfile: { type: "RuntimeDefault" }, ...spec.securityContext };
+  }
 }

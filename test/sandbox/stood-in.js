@@ -1,0 +1,104 @@
+// Does for the programs that are stood in for what they would do through the API: publish CAs and rules, and set up
+// each Profile's namespace.
+const { execFile } = require("node:child_process");
+
+// Services whose real programs make their own certificate and publish it in their webhook configurations.
+const SELF_CERTIFYING = {
+  "istiod.istio-system": "pilot-discovery",
+  "webhook.knative-serving": "knative-webhook",
+  "net-istio-webhook.knative-serving": undefined,
+  "spark-operator-webhook-svc.kubeflow": "spark-operator",
+};
+
+/** Knative's webhooks give themselves their rules as they start. */
+function knativeRule(webhook) {
+  const [apiGroups, resources] = webhook.startsWith("config.")
+    ? [[""], ["configmaps"]]
+    : webhook.includes("istio")
+      ? [["apps"], ["deployments"]]
+      : [["serving.knative.dev", "autoscaling.internal.knative.dev", "networking.internal.knative.dev"], ["*"]];
+  return { operations: ["CREATE", "UPDATE"], apiVersions: ["*"], apiGroups, resources };
+}
+
+/** What the profile controller makes, apart from its AuthorizationPolicy and quota. It all goes when the Profile does. */
+function objectsOfProfile({ apiVersion, kind, metadata: { name, uid }, spec }) {
+  const labels = {
+    "istio-injection": "enabled",
+    "app.kubernetes.io/part-of": "kubeflow-profile",
+    "katib.kubeflow.org/metrics-collector-injection": "enabled",
+    "pod-security.kubernetes.io/enforce": "baseline",
+  };
+  const apiGroup = "rbac.authorization.k8s.io";
+  return [
+    {
+      apiVersion: "v1",
+      kind: "Namespace",
+      metadata: { name, labels, ownerReferences: [{ apiVersion, kind, name, uid }] },
+    },
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default-editor", namespace: name } },
+    {
+      apiVersion: `${apiGroup}/v1`,
+      kind: "RoleBinding",
+      metadata: { name: "namespaceAdmin", namespace: name },
+      roleRef: { apiGroup, kind: "ClusterRole", name: "kubeflow-admin" },
+      subjects: [{ apiGroup, kind: "User", name: spec.owner.name }],
+    },
+  ];
+}
+
+/** Returns one round of the work, to be called again and again. */
+function actingFor({ dir, programs, caBundle }) {
+  const kubectl = (args, input) =>
+    new Promise((done) => {
+      const flags = [`--kubeconfig=${dir}/system.conf`];
+      execFile("kubectl", [...flags, ...args], { maxBuffer: 1 << 28 }, (_, out) => done(out))
+        .stdin.on("error", () => undefined)
+        .end(input);
+    });
+  const list = async (kinds) => JSON.parse((await kubectl(["get", kinds, "-A", "-ojson"])) || "{}").items ?? [];
+  const profilesSeen = new Set();
+
+  async function setUpProfiles() {
+    for (const profile of await list("profiles.kubeflow.org")) {
+      if (profilesSeen.has(profile.metadata.uid)) continue;
+      profilesSeen.add(profile.metadata.uid);
+      const objects = { apiVersion: "v1", kind: "List", items: objectsOfProfile(profile) };
+      await kubectl(["apply", "--server-side", "--field-manager=stand-in", "-f-"], JSON.stringify(objects));
+    }
+  }
+
+  return async () => {
+    const items = await list("mutatingwebhookconfigurations,validatingwebhookconfigurations,endpoints");
+    const serving = items
+      .filter((item) => item.subsets?.some((subset) => subset.addresses))
+      .map(({ metadata }) => `${metadata.name}.${metadata.namespace}`);
+    const standIns = serving.filter((name) => name in SELF_CERTIFYING && !programs.includes(SELF_CERTIFYING[name]));
+    for (const { kind, metadata, webhooks = [] } of items) {
+      const patch = webhooks.flatMap(({ name, rules, failurePolicy, clientConfig }, at) => {
+        const isDone = clientConfig.caBundle === caBundle && failurePolicy === "Fail" && rules;
+        if (isDone || !standIns.includes(`${clientConfig.service?.name}.${clientConfig.service?.namespace}`)) return [];
+        const fields = {
+          "clientConfig/caBundle": caBundle,
+          failurePolicy: "Fail",
+          rules: rules ?? [knativeRule(name)],
+        };
+        return Object.entries(fields).map(([field, value]) => ({ op: "add", path: `/webhooks/${at}/${field}`, value }));
+      });
+      if (patch.length)
+        await kubectl([
+          "patch",
+          kind,
+          metadata.name,
+          "--type=json",
+          "--field-manager=stand-in",
+          "-p",
+          JSON.stringify(patch),
+        ]);
+    }
+    if (standIns.includes("istiod.istio-system"))
+      await kubectl(["-n", "istio-system", "create", "configmap", "istio-ca-root-cert"]);
+    if (serving.includes("profiles-kfam.kubeflow")) await setUpProfiles();
+  };
+}
+
+module.exports = { SELF_CERTIFYING, actingFor };
