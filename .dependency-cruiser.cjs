@@ -10,6 +10,7 @@ const LAYERS = [
   "blueprint",
   "cluster",
   "report",
+  "verify",
   "engine",
   "components",
   "cli",

@@ -8,7 +8,9 @@ import { readConfigFile } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest/placeholder";
 
-export type Flags = Record<string, string | boolean | undefined>;
+export type Flags = Record<string, string | string[] | boolean | undefined>;
+
+export class UsageError extends Error {}
 
 export interface Command {
   /** What follows the command's name, and one sentence. */
@@ -80,6 +82,7 @@ export async function withCluster<T>(
   try {
     return await use(new Cluster(connection, blueprint.plan.index.kinds));
   } catch (error) {
+    if (error instanceof KubeflowError) throw error;
     throw new KubeflowError(
       `The cluster at ${connection.server} cannot be read: ${messageOf(error)}`,
       "Check --kubeconfig and --context.",

@@ -1,3 +1,5 @@
+import { compareText } from "../manifest/identity";
+import { jobImageOf } from "../verify/jobs";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson } from "./command";
 
 export const images: Command = {
@@ -5,7 +7,12 @@ export const images: Command = {
   summary: "List each image as `SOURCE TARGET`, for a mirroring tool.",
   options: { ...CONFIG, ...JSON_FLAG },
   run(flags) {
-    const moves = load(flags.config).blueprint.images;
+    const { blueprint } = load(flags.config);
+    // A mirror must also hold the image that `verify` runs its jobs in.
+    const job = jobImageOf(blueprint);
+    const moves = [...blueprint.images.filter(({ source }) => source !== job.source), job].sort((left, right) =>
+      compareText(left.source, right.source),
+    );
     if (flags.json) printJson({ images: moves });
     else print(moves.map(({ source, target }) => `${source} ${target}`).join("\n"));
   },

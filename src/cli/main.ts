@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
 import { KubeflowError, messageOf, suggest } from "../errors";
-import { type Command, type Flags, print, table } from "./command";
+import { type Command, type Flags, print, table, UsageError } from "./command";
 import { diff } from "./diff";
 import { doctor } from "./doctor";
 import { fetch } from "./fetch";
@@ -10,11 +10,10 @@ import { lock } from "./lock";
 import { plan } from "./plan";
 import { render } from "./render";
 import { status } from "./status";
+import { verify } from "./verify";
 
-const COMMANDS: Record<string, Command> = { render, plan, diff, images, doctor, status, lock, fetch };
+const COMMANDS: Record<string, Command> = { render, plan, diff, images, doctor, status, verify, lock, fetch };
 const BAD_USAGE = 2;
-
-class UsageError extends Error {}
 
 function help(): string {
   const rows = Object.entries(COMMANDS).map(([name, { summary }]) => [`  ${name}`, summary]);

@@ -1,8 +1,9 @@
 import { type Agent, request as plainRequest } from "node:http";
 import { request as secureRequest, type RequestOptions } from "node:https";
+import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../errors";
-import type { Loose } from "../manifest/manifest";
+import type { Loose, Manifest } from "../manifest/manifest";
 import { type Address, loadKubeconfig } from "./kubeconfig";
 
 export interface Reply {
@@ -20,6 +21,8 @@ export interface Connection {
   readonly server: string;
   /** Rejects only when there is no answer. */
   send(path: string, request?: Request): Promise<Reply>;
+  /** Joins a stream to a port of a pod, until either end closes. */
+  relay(pod: Manifest, port: number, stream: Duplex): Promise<void>;
 }
 
 /** Longer than the 30 s that a webhook may take, so that the API server's verdict on it arrives. */
@@ -49,7 +52,21 @@ export async function connect(address: Address): Promise<Connection> {
     }
     return exchange(server.replace(/\/$/, "") + path, { ...options, agent: pooled.agent }, body);
   };
-  return { server, send };
+  const relay = async ({ metadata }: Manifest, port: number, stream: Duplex): Promise<void> => {
+    const { PortForward } = await import("@kubernetes/client-node/dist/portforward.js");
+    const socket: Loose = await new PortForward(config).portForward(
+      metadata.namespace!,
+      metadata.name,
+      [port],
+      stream,
+      null,
+      stream,
+    );
+    socket.on("close", () => stream.end());
+    if (stream.destroyed) socket.terminate();
+    else stream.on("close", () => socket.terminate());
+  };
+  return { server, send, relay };
 }
 
 function exchange(url: string, options: RequestOptions, body: unknown): Promise<Reply> {

@@ -1,9 +1,9 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { ROOT, run, succeeds } from "./shell";
-import { BUILT, needKind, needSandbox } from "./tools";
+import { BUILT, needSandbox } from "./tools";
 
 /** A cluster, and how a command reaches it. */
 export interface Target {
@@ -13,26 +13,33 @@ export interface Target {
 }
 
 const SANDBOX = join(ROOT, "test/sandbox/cluster.sh");
-const KIND_NAME = "pulumi-kubeflow";
-export const CONTROLLERS = {
-  platform: ["cert-manager", "trainer", "jobset"],
-  batch: ["jobset", "kueue", "trainer-2.2", "kuberay", "training-operator"],
-};
 
 export function sandboxAt(folder: string): Target {
   return { kubeconfig: join(folder, "kubeconfig"), prefix: [SANDBOX, "run", folder] };
 }
 
-/** `tlsWait` keeps stood-in webhooks from answering for a while after their pods are Ready. */
-export async function startSandbox(folder: string, controllers: readonly string[], tlsWait = "0s"): Promise<Target> {
+export interface SandboxOptions {
+  /** Keeps stood-in webhooks from answering for this long after their pods are Ready. */
+  tlsWait?: string;
+  clusterDomain?: string;
+}
+
+/** `controllers` are the real programs to run. Any other image is stood in for. */
+export async function startSandbox(
+  folder: string,
+  controllers: readonly string[],
+  { tlsWait = "0s", clusterDomain }: SandboxOptions = {},
+): Promise<Target> {
   needSandbox(controllers);
-  run(SANDBOX, "up", folder);
+  const policies = controllers.includes("kube-network-policies") ? "true" : undefined;
+  const env = { ...process.env, CLUSTER_DOMAIN: clusterDomain, NETWORK_POLICIES: policies };
+  execFileSync(SANDBOX, ["up", folder, BUILT], { env, stdio: ["ignore", "inherit", "inherit"] });
   const log = join(folder, "log", "images.log");
   const output = openSync(log, "a");
   // It ends by itself once the sandbox is gone.
   const images = spawn(
     SANDBOX,
-    ["run", folder, process.execPath, join(ROOT, "test/sandbox/images.js"), folder, BUILT, tlsWait],
+    ["run", folder, process.execPath, join(ROOT, "test/sandbox/images.js"), folder, tlsWait, ...controllers],
     { detached: true, stdio: ["ignore", output, output] },
   );
   while (!existsSync(join(folder, "images.ready"))) {
@@ -51,21 +58,4 @@ export function isSandboxRunning(folder: string): boolean {
   return (
     existsSync(join(folder, "images.ready")) && succeeds(SANDBOX, "run", folder, "kubectl", "get", "--raw", "/readyz")
   );
-}
-
-export function hasDocker(): boolean {
-  return succeeds("docker", "info");
-}
-
-/** The kubeconfig is a file of its own, so the user's current context is left as it is. */
-export async function startKind(kubeconfig: string): Promise<Target> {
-  await needKind();
-  if (!succeeds("kind", "export", "kubeconfig", "--name", KIND_NAME, "--kubeconfig", kubeconfig)) {
-    run("kind", "create", "cluster", "--name", KIND_NAME, "--kubeconfig", kubeconfig, "--wait", "120s");
-  }
-  return { kubeconfig, prefix: [] };
-}
-
-export function stopKind(kubeconfig: string): void {
-  if (existsSync(kubeconfig)) run("kind", "delete", "cluster", "--name", KIND_NAME, "--kubeconfig", kubeconfig);
 }

@@ -6,20 +6,13 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { parseDocument } from "yaml";
-import {
-  CONTROLLERS,
-  hasDocker,
-  isSandboxRunning,
-  sandboxAt,
-  startKind,
-  startSandbox,
-  stopKind,
-  stopSandbox,
-  type Target,
-} from "./clusters";
-import { completeMirror, lacksProfileScript, useMirror } from "./mirror";
+import { isSandboxRunning, sandboxAt, startSandbox, stopSandbox, type Target } from "./clusters";
+import { farewell } from "./farewell";
+import { hasDocker, startKind, stopKind } from "./kind";
+import { COMMAND, completeMirror, lacksProfileScript, useMirror } from "./mirror";
+import { CONTROLLERS } from "./programs";
 import { CACHE, ROOT, say } from "./shell";
-import { needKustomize, needPulumi } from "./tools";
+import { minutesOfBuilds, needKustomize, needPulumi } from "./tools";
 
 const STACKS = readdirSync(join(ROOT, "stacks")).flatMap((file) => /^Pulumi\.(.+)\.yaml$/.exec(file)?.[1] ?? []);
 const USAGE = `Usage: npm start [-- STACK] [--kubeconfig FILE]    STACK is one of ${STACKS.join(", ")}\n       npm stop`;
@@ -38,13 +31,26 @@ function stop(): void {
     rmSync(join(THROWAWAY, part), { recursive: true, force: true });
 }
 
-async function throwawayCluster(stack: string): Promise<Target> {
+function controllersOf(stack: string): string[] {
+  return CONTROLLERS[stack === "all-in-one" ? "real" : stack === "batch" ? "batch" : "platform"];
+}
+
+function sayHowLong(stack: string, isSandbox: boolean): void {
+  const builds = minutesOfBuilds(isSandbox ? controllersOf(stack) : undefined);
+  const install = stack === "all-in-one" ? 8 : 3;
+  const once = builds > 0 ? `Set-up builds programs for about ${builds} min, once.` : "Set-up takes a minute or two.";
+  say(
+    `${once} The install then takes about ${install} min on two cores${isSandbox ? "" : ", and longer while images are pulled"}.`,
+  );
+}
+
+async function throwawayCluster(stack: string, isSandbox: boolean): Promise<Target> {
   mkdirSync(THROWAWAY, { recursive: true, mode: 0o700 });
-  if (hasDocker()) {
+  if (!isSandbox) {
     say("Starting a kind cluster");
-    return startKind(KIND);
+    return startKind(KIND, stack === "all-in-one");
   }
-  const controllers = CONTROLLERS[stack === "batch" ? "batch" : "platform"];
+  const controllers = controllersOf(stack);
   say(
     `No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${controllers.join(", ")}. Other images are stood in for.`,
   );
@@ -77,9 +83,11 @@ function quote(word: string): string {
 
 async function start(stack: string, kubeconfig: string | undefined): Promise<number> {
   useMirror();
+  const isSandbox = !kubeconfig && !hasDocker();
+  sayHowLong(stack, isSandbox);
   await needKustomize();
   await needPulumi();
-  const target = kubeconfig ? { kubeconfig, prefix: [] } : await throwawayCluster(stack);
+  const target = kubeconfig ? { kubeconfig, prefix: [] } : await throwawayCluster(stack, isSandbox);
   // The state of a cluster that stays must outlive `npm stop` and a cleared cache.
   const home = kubeconfig
     ? join(homedir(), ".pulumi-kubeflow", Buffer.from(kubeconfig).toString("base64url").slice(-60))
@@ -130,22 +138,15 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
       ...(kubeconfig && process.stdin.isTTY ? [] : ["--yes", "--skip-preview"]),
     );
   const run = quote(helper);
-  const flags = `--stack ${stack} --config-file ${quote(config)}`;
-  console.log(
-    [
-      status === 0 ? "\nKubeflow is installed." : "\nThe install did not finish. The same command resumes it.",
-      `  Reach the cluster:  ${run} kubectl get pods --all-namespaces`,
-      ...(stack === "all-in-one"
-        ? [
-            `  Open the gateway:   ${run} kubectl -n istio-system port-forward svc/istio-ingressgateway 8080:80`,
-            `  See the password:   ${run} pulumi stack output password --show-secrets --stack ${stack}`,
-          ]
-        : []),
-      kubeconfig
-        ? `  Remove Kubeflow:    set kubeflow:protectData to false in stacks/Pulumi.${stack}.yaml, run this command again, and then\n                      ${run} pulumi destroy ${flags}`
-        : "  Remove the cluster: npm stop",
-    ].join("\n"),
-  );
+  const email = stack === "all-in-one" ? "user@example.com" : undefined;
+  const forward = isSandbox
+    ? `node ${quote(join(ROOT, "test/sandbox/forward.js"))} ${quote(SANDBOX)} istio-system istio-ingressgateway 80 8080`
+    : `${run} kubectl -n istio-system port-forward svc/istio-ingressgateway 8080:80`;
+  const remove = kubeconfig
+    ? `set kubeflow:protectData to false in stacks/Pulumi.${stack}.yaml, run this command again, and then\n                      ${run} pulumi destroy --stack ${stack} --config-file ${quote(config)}`
+    : "npm stop";
+  const verify = `${run} node ${quote(COMMAND)} verify --config ${quote(config)}`;
+  console.log(farewell(stack, status === 0, email, { run, forward, verify, remove }));
   return status;
 }
 

@@ -5,14 +5,17 @@ import { basename, join } from "node:path";
 import { coerce, gte } from "semver";
 import { extract } from "tar";
 import { EnvHttpProxyAgent, fetch } from "undici";
+import { minutesToBuild } from "./programs";
+import { PULUMI, releasesFor } from "./releases";
 import { addToPath, CACHE, ROOT, run, say, succeeds } from "./shell";
 
 const RELEASES = join(CACHE, "tools");
 export const BUILT = join(CACHE, "sandbox", "bin");
 const CONDA = join(CACHE, "sandbox", "k8s");
-const PULUMI = "3.248.0";
 const { platform } = process;
-const arch = process.arch === "x64" ? "amd64" : process.arch;
+const PUBLISHED = releasesFor(platform, process.arch);
+const IN_EVERY_SANDBOX = ["stand-in", "coredns"];
+const PULUMI_PROGRAMS = ["pulumi", "pulumi-language-nodejs", "pulumi-resource-kubernetes"];
 
 for (const folder of [
   join(CONDA, "bin"),
@@ -28,7 +31,8 @@ async function get(url: string): Promise<Buffer> {
 }
 
 /** Installs a maker's own release, checked against the sums that they publish beside it. */
-async function download(name: string, url: string, sums: string, strip = 0): Promise<void> {
+async function download(name: keyof typeof PUBLISHED, strip = 0): Promise<void> {
+  const { url, sums } = PUBLISHED[name];
   say(`Downloading ${name}`);
   const content = await get(url);
   if (!(await get(sums)).toString().includes(createHash("sha256").update(content).digest("hex"))) {
@@ -37,8 +41,10 @@ async function download(name: string, url: string, sums: string, strip = 0): Pro
   mkdirSync(RELEASES, { recursive: true });
   const file = join(RELEASES, `.${basename(url)}`);
   writeFileSync(file, content, { mode: 0o755 });
-  if (!url.endsWith(".tar.gz")) return renameSync(file, join(RELEASES, name));
-  extract({ file, cwd: RELEASES, strip, sync: true });
+  // The tar that comes with Windows reads zip files too.
+  if (url.endsWith(".zip")) run("tar", "-xf", file, "-C", RELEASES, `--strip-components=${strip}`);
+  else if (url.endsWith(".tar.gz")) extract({ file, cwd: RELEASES, strip, sync: true });
+  else return renameSync(file, join(RELEASES, platform === "win32" ? `${name}.exe` : name));
   rmSync(file);
 }
 
@@ -58,54 +64,62 @@ export async function needKustomize(): Promise<void> {
   if (succeeds("kustomize", "version")) return;
   if (isOffline() && succeeds("micromamba", "--version"))
     return fromCondaForge(join(CACHE, "sandbox", "kustomize"), "kustomize=5.8.1");
-  const base = "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv5.8.1";
-  await download("kustomize", `${base}/kustomize_v5.8.1_${platform}_${arch}.tar.gz`, `${base}/checksums.txt`);
+  await download("kustomize");
 }
 
 export async function needActionlint(): Promise<void> {
   if (succeeds("actionlint", "--version")) return;
   if (isOffline() && succeeds("micromamba", "--version"))
     return fromCondaForge(join(CACHE, "sandbox", "actionlint"), "actionlint");
-  const base = "https://github.com/rhysd/actionlint/releases/download/v1.7.7/actionlint_1.7.7";
-  await download("actionlint", `${base}_${platform}_${arch}.tar.gz`, `${base}_checksums.txt`);
+  await download("actionlint");
 }
 
 export async function needKind(): Promise<void> {
-  const [kind, kubectl] = [
-    `https://github.com/kubernetes-sigs/kind/releases/download/v0.30.0/kind-${platform}-${arch}`,
-    `https://dl.k8s.io/release/v1.34.3/bin/${platform}/${arch}/kubectl`,
-  ];
-  if (!succeeds("kind", "version")) await download("kind", kind, `${kind}.sha256sum`);
-  if (!succeeds("kubectl", "version", "--client")) await download("kubectl", kubectl, `${kubectl}.sha256`);
+  if (!succeeds("kind", "version")) await download("kind");
+  if (!succeeds("kubectl", "version", "--client")) await download("kubectl");
 }
 
-/** Builds programs from their Go modules. What has been built before is kept. */
-export function build(...names: string[]): void {
-  const missing = names.filter((name) => !existsSync(join(BUILT, name)));
+function unbuilt(names: readonly string[]): string[] {
+  return names.filter((name) => !existsSync(join(BUILT, name)));
+}
+
+/** Builds programs from their Go modules, or installs them. What is there already is kept. */
+function build(names: readonly string[]): void {
+  const missing = unbuilt(names);
   if (missing.length === 0) return;
   if (!succeeds("go", "version")) throw new Error(`Building ${missing.join(", ")} needs Go 1.26: https://go.dev/dl/`);
-  say(`Building ${missing.join(", ")}. This happens once, and takes up to half an hour.`);
+  say(`Building ${missing.join(", ")}. This happens once, and takes about ${minutesToBuild(missing)} min.`);
   run(join(ROOT, "test/sandbox/tools.sh"), BUILT, ...missing);
 }
 
-export async function needPulumi(): Promise<void> {
+function hasPulumi(): boolean {
   process.env.PULUMI_SKIP_UPDATE_CHECK = "true";
   const present = coerce(spawnSync("pulumi", ["version"], { encoding: "utf8" }).stdout);
-  const isUsable = present !== null && gte(present, PULUMI);
-  if (!isUsable && (isOffline() || existsSync(join(BUILT, "pulumi-resource-kubernetes")))) {
-    build("pulumi", "pulumi-language-nodejs", "pulumi-resource-kubernetes");
+  return present !== null && gte(present, PULUMI);
+}
+
+function usesBuiltPulumi(): boolean {
+  return !hasPulumi() && (isOffline() || existsSync(join(BUILT, "pulumi-resource-kubernetes")));
+}
+
+/** Minutes that the builds for a run will take. `controllers` are the sandbox's, if the run needs one. */
+export function minutesOfBuilds(controllers: readonly string[] | undefined): number {
+  return minutesToBuild(
+    unbuilt([
+      ...(usesBuiltPulumi() ? PULUMI_PROGRAMS : []),
+      ...(controllers ? [...IN_EVERY_SANDBOX, ...controllers] : []),
+    ]),
+  );
+}
+
+export async function needPulumi(): Promise<void> {
+  if (usesBuiltPulumi()) {
+    build(PULUMI_PROGRAMS);
     process.env.PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION = "true";
     return addToPath(BUILT);
   }
-  if (!isUsable) {
-    const base = `https://github.com/pulumi/pulumi/releases/download/v${PULUMI}`;
-    await download(
-      "pulumi",
-      `${base}/pulumi-v${PULUMI}-${platform}-${process.arch}.tar.gz`,
-      `${base}/pulumi-${PULUMI}-checksums.txt`,
-      1,
-    );
-  }
+  // On Windows the programs are one folder deeper in the archive.
+  if (!hasPulumi()) await download("pulumi", platform === "win32" ? 2 : 1);
   // Nothing inside the sandbox can download, so the plugin is fetched now.
   if (!isOffline()) run("pulumi", "plugin", "install", "resource", "kubernetes", "4.25.0");
 }
@@ -123,7 +137,6 @@ const DEBIAN = {
   procps: "/usr/bin/pgrep",
 };
 
-/** `controllers` are the real programs to run. Any other image is stood in for. */
 export function needSandbox(controllers: readonly string[]): void {
   if (platform !== "linux" || process.getuid?.() !== 0) {
     throw new Error(
@@ -139,5 +152,5 @@ export function needSandbox(controllers: readonly string[]): void {
     run("apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing);
   }
   if (!existsSync(join(CONDA, "bin", "kubelet"))) fromCondaForge(CONDA, "kustomize=5.8.1", "kubernetes=1.34.3", "etcd");
-  build("stand-in", ...controllers);
+  build([...IN_EVERY_SANDBOX, ...controllers]);
 }

@@ -13,7 +13,7 @@ const REAL_WEBHOOKS = [
 ] as const;
 
 async function install(release, seed) {
-  const lab = await Lab.start(CONTROLLERS.platform, `random:${MOST_SECONDS}:${seed}`);
+  const lab = await Lab.start(CONTROLLERS.platform, { tlsWait: `random:${MOST_SECONDS}:${seed}` });
   try {
     const delay = (name) => createHash("sha256").update(`${seed} ${name}`).digest()[0] % (MOST_SECONDS + 1);
     for (const [namespace, name, port] of REAL_WEBHOOKS) {

@@ -8,7 +8,7 @@ import { ROOT } from "../../stacks/local/shell";
 import { needPulumi } from "../../stacks/local/tools";
 import { run, succeed, writeFiles } from "./run";
 
-export { CONTROLLERS } from "../../stacks/local/clusters";
+export { CONTROLLERS } from "../../stacks/local/programs";
 
 /** Polls until `look` returns something truthy. */
 export async function eventually(what, look, seconds = 120) {
@@ -38,11 +38,11 @@ export class Lab {
     mkdirSync(this.project);
   }
 
-  static async start(controllers, tlsWait = "0s") {
+  static async start(controllers, options = {}) {
     await needPulumi();
     const lab = new Lab();
     try {
-      await startSandbox(lab.sandbox, controllers, tlsWait);
+      await startSandbox(lab.sandbox, controllers, options);
       symlinkSync(join(ROOT, "node_modules"), join(lab.project, "node_modules"));
       const manifest = { name: "lab", dependencies: { "@pulumi/pulumi": "*", "@pulumi/kubernetes": "*" } };
       const project = { name: "kubeflow", runtime: { name: "nodejs", options: { typescript: false } } };

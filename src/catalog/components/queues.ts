@@ -8,7 +8,7 @@ type Quotas = Kueue["clusterQueues"][number]["quotas"];
 
 const DEFAULT = "default";
 
-function kueueObject(kind: string, name: string, spec: object, namespace?: string): Manifest {
+export function kueueObject(kind: string, name: string, spec: object, namespace?: string): Manifest {
   return { apiVersion: "kueue.x-k8s.io/v1beta2", kind, metadata: { name, namespace }, spec };
 }
 

@@ -8,7 +8,7 @@ let lab: Lab;
 afterAll(() => lab?.stop());
 
 test("the exported waves apply with kubectl, each once, past webhooks that are slow to answer", async () => {
-  lab = await Lab.start(["cert-manager"], "10s");
+  lab = await Lab.start(["cert-manager"], { tlsWait: "10s" });
   lab.configure({ components: only({ certManager: true, istio: true, gateway: true, dex: true, katib: true }) });
   const { objects } = JSON.parse(
     (await succeed(lab.command("render", "--out", "waves", "--secrets", "--json"))).stdout,

@@ -1,0 +1,131 @@
+import { createInterface } from "node:readline/promises";
+import { Writable } from "node:stream";
+import type { Blueprint } from "../blueprint/blueprint";
+import { KubeflowError, suggest } from "../errors";
+import { placeholdersIn } from "../manifest/placeholder";
+import { identityOf } from "../verify/identity";
+import type { Report } from "../verify/run";
+import type { Step } from "../verify/step";
+import {
+  CLUSTER_FLAGS,
+  type Command,
+  CONFIG,
+  JSON_FLAG,
+  load,
+  print,
+  printJson,
+  table,
+  UsageError,
+  withCluster,
+} from "./command";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export const verify: Command = {
+  usage:
+    "[--config FILE] [--only STEP,...] [--url URL] [--user EMAIL] [--timeout SECONDS] [--kubeconfig FILE] [--context NAME] [--json]",
+  summary: "Log in and do a user's jobs on the live platform. Exits 1 if a step fails or none ran.",
+  options: {
+    ...CONFIG,
+    ...JSON_FLAG,
+    ...CLUSTER_FLAGS,
+    only: { type: "string", multiple: true },
+    url: { type: "string" },
+    user: { type: "string" },
+    timeout: { type: "string" },
+  },
+  async run(flags) {
+    // Loaded late, so that the other commands do not pay for an HTTP client.
+    const [{ verify }, { STEPS }] = await Promise.all([import("../verify/run.js"), import("../verify/steps/index.js")]);
+    const steps = chooseSteps(STEPS, flags.only as string[] | undefined);
+    const url = flags.url === undefined ? undefined : parseUrl(String(flags.url));
+    if (flags.timeout !== undefined && !/^[1-9]\d*$/.test(String(flags.timeout)))
+      throw new UsageError("--timeout: must be a whole number of seconds, such as 300.");
+    const loaded = load(flags.config);
+    const { blueprint } = loaded;
+    refuseEncrypted(blueprint);
+
+    const report = await withCluster(loaded, flags, async (cluster) => {
+      await cluster.read("/version");
+      const identity = await identityOf(blueprint.site, {
+        user: flags.user as string | undefined,
+        token: process.env.KUBEFLOW_TOKEN?.trim(),
+        password: async (user) =>
+          process.env.KUBEFLOW_PASSWORD || (steps.some(({ logsIn }) => logsIn) ? askPassword(user) : undefined),
+      });
+      const interrupt = new AbortController();
+      const stop = (): void => {
+        console.error("Interrupted. Removing what the run made.");
+        interrupt.abort();
+      };
+      for (const signal of SIGNALS) process.on(signal, stop);
+      const patience = { seconds: Number(flags.timeout ?? blueprint.common.timeoutSeconds), signal: interrupt.signal };
+      return verify(steps, { blueprint, cluster, identity, url, patience, progress: console.error });
+    });
+    if (flags.json) printJson(report);
+    else print(describe(report));
+    return report.ok ? 0 : 1;
+  },
+};
+
+function chooseSteps(steps: readonly Step[], only: string[] | undefined): readonly Step[] {
+  if (!only) return steps;
+  const names = steps.map(({ name }) => name);
+  const wanted = only.flatMap((list) => list.split(",")).map((name) => name.trim());
+  const unknown = wanted.find((name) => !names.includes(name));
+  if (unknown !== undefined) throw new UsageError(`--only: there is no step "${unknown}". ${suggest(unknown, names)}`);
+  return steps.filter(({ name }) => wanted.includes(name));
+}
+
+/** The message does not repeat the text, which may hold a password. */
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url;
+  throw new UsageError("--url: must be the gateway's scheme, host and port alone, such as https://ml.example.com.");
+}
+
+function refuseEncrypted({ site, common: { images } }: Blueprint): void {
+  const names = images?.pullSecrets?.map((each) => (typeof each === "string" ? each : each.name));
+  const [hidden] = placeholdersIn(
+    JSON.stringify([site.gateway?.hostname, site.notebooks, images?.registry, images?.overrides, names]),
+  );
+  if (hidden)
+    throw new KubeflowError(
+      `${hidden.name}: is encrypted in this file, and only Pulumi can read it.`,
+      "Pass a copy of the config that has it as plain text.",
+    );
+}
+
+async function askPassword(user: string): Promise<string | undefined> {
+  if (!process.stdin.isTTY) return undefined;
+  // The terminal's own echo is off while readline reads, and readline's echo goes nowhere.
+  const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const reader = createInterface({ input: process.stdin, output, terminal: true });
+  process.stderr.write(`Password of ${user} (none skips the steps that log in): `);
+  try {
+    return await reader.question("");
+  } catch {
+    throw new KubeflowError("Interrupted.");
+  } finally {
+    reader.close();
+    process.stderr.write("\n");
+  }
+}
+
+function describe({ steps, leftovers }: Report): string {
+  const rows = steps.flatMap(({ name, status, detail }) =>
+    detail
+      .split("\n")
+      .map((line, at) => (at === 0 ? [status === "failed" ? "FAILED" : status, name, line] : ["", "", line])),
+  );
+  const counts = (["passed", "failed", "skipped"] as const).map(
+    (wanted) => `${steps.filter(({ status }) => status === wanted).length} ${wanted}`,
+  );
+  const nothingRan = steps.every(({ status }) => status === "skipped");
+  return [
+    table(rows),
+    "",
+    ...leftovers,
+    `${counts.join(", ")}.${nothingRan ? " No step ran, so nothing is proved." : ""}`,
+  ].join("\n");
+}

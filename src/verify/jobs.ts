@@ -1,0 +1,56 @@
+import type { Blueprint } from "../blueprint/blueprint";
+import { conditionOf } from "../cluster/cluster";
+import { never, notYet, OK, type Verdict } from "../cluster/poll";
+import { idOf } from "../manifest/identity";
+import type { Loose, Manifest } from "../manifest/manifest";
+import { applyImages, type ImageMove } from "../transform/images";
+import type { Context } from "./step";
+
+/** Small, and already among the platform's own images. */
+const JOB_IMAGE = "docker.io/library/busybox:1.28";
+
+/** The image that jobs run, and where the `images` settings say to pull it from. */
+export function jobImageOf({ common }: Blueprint): ImageMove {
+  const pod = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name: "job" },
+    spec: { containers: [{ image: JOB_IMAGE }] },
+  };
+  return applyImages([pod], common.images).moves[0];
+}
+
+/** A pod that runs one shell command and ends. It has no sidecar to outlive it, and satisfies Pod Security `restricted`. */
+export function shellPod(blueprint: Blueprint, name: string, script: string): Loose {
+  const amounts = { cpu: "100m", memory: "64Mi" };
+  const container = {
+    name,
+    image: jobImageOf(blueprint).target,
+    command: ["sh", "-c", script],
+    resources: { requests: amounts, limits: amounts },
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+  };
+  const securityContext = { runAsNonRoot: true, runAsUser: 65534, seccompProfile: { type: "RuntimeDefault" } };
+  return {
+    metadata: { labels: { "sidecar.istio.io/inject": "false" } },
+    spec: { restartPolicy: "Never", securityContext, containers: [container] },
+  };
+}
+
+/** Waits until an object has a condition, and returns it as it then is. The condition `Failed` ends the wait. */
+export async function untilCondition({ cluster, until }: Context, object: Manifest, type: string): Promise<Manifest> {
+  let found = object;
+  const look = async (): Promise<Verdict> => {
+    const live = await cluster.get(object);
+    if (!live) return never("it has been deleted");
+    found = live;
+    const failure = conditionOf(live, "Failed");
+    if (failure?.status === "True") return never(`it failed: ${failure.message}`);
+    const condition = conditionOf(live, type) ?? live.status?.conditions?.at(-1);
+    if (condition?.type === type && condition.status === "True") return OK;
+    if (!condition) return notYet("no controller has given it a condition");
+    return notYet(`${condition.type} is ${condition.status}: ${condition.message ?? condition.reason}`);
+  };
+  await until(`${idOf(object)} to be ${type}`, look, object.metadata.name);
+  return found;
+}

@@ -1,0 +1,132 @@
+import type { Blueprint } from "../blueprint/blueprint";
+import { type Cluster, core } from "../cluster/cluster";
+import { describePod } from "../cluster/diagnose";
+import { finalCause, pullUnderWay } from "../cluster/pods";
+import { never, type Patience, poll, type Verdict } from "../cluster/poll";
+import { messageOf } from "../errors";
+import type { Manifest } from "../manifest/manifest";
+import { Browser, type Route } from "./browser";
+import type { Identity } from "./identity";
+import { openRoute } from "./route";
+import { Scratch } from "./scratch";
+import { type Context, Skipped, type Step } from "./step";
+import { logIn } from "./steps/login";
+
+export interface Result {
+  name: string;
+  status: "passed" | "failed" | "skipped";
+  /** What was seen, the cause, or the reason. */
+  detail: string;
+  seconds: number;
+}
+
+export interface Report {
+  ok: boolean;
+  steps: Result[];
+  /** What the run made and could not delete. */
+  leftovers: string[];
+}
+
+export interface Run {
+  readonly blueprint: Blueprint;
+  readonly cluster: Cluster;
+  readonly identity: Identity;
+  readonly url?: URL;
+  /** For each wait. Its signal interrupts the run, which then still removes what it made. */
+  readonly patience: Patience;
+  progress(line: string): void;
+}
+
+const REMOVAL_SECONDS = 120;
+const PROGRESS_MS = 15_000;
+
+/** Runs the steps in order, and removes what they made. */
+export async function verify(steps: readonly Step[], run: Run): Promise<Report> {
+  const { blueprint, cluster, identity, url, patience, progress } = run;
+  const secrets = new Set([identity.password, identity.token].filter((each) => each !== undefined));
+  const scratch = new Scratch(cluster, blueprint, identity.user, patience);
+  let route: Promise<Route> | undefined;
+  let session: Promise<Browser> | undefined;
+  const open = async (token?: string): Promise<Browser> =>
+    new Browser(await (route ??= openRoute(cluster, blueprint.site, url)), secrets, token);
+  const startSession = async (): Promise<Browser> => {
+    if (identity.missing) throw new Skipped(identity.missing);
+    const browser = await open(identity.token);
+    if (identity.password) await logIn(browser, identity.user, identity.password);
+    return browser;
+  };
+  const context: Context = {
+    blueprint,
+    cluster,
+    scratch,
+    user: identity.user,
+    stranger: () => open(),
+    session: () => (session ??= startSession()),
+    until: (what, look, pods) =>
+      until(run, what, look, async () => (pods ? podsNamed(cluster, scratch.name, pods) : [])),
+  };
+
+  const results: Result[] = [];
+  for (const [at, step] of steps.entries()) {
+    const began = Date.now();
+    progress(`[${at + 1}/${steps.length}] ${step.name}`);
+    const { status, detail } = await attempt(step, context, patience.signal);
+    results.push({ name: step.name, status, detail, seconds: Math.round((Date.now() - began) / 1000) });
+    progress(`  ${status}`);
+  }
+
+  const leftovers = await scratch.remove();
+  await route?.then(
+    (opened) => opened.close(),
+    () => undefined,
+  );
+  // After an interrupt the deletes have been sent, and Kubernetes finishes them without being waited for.
+  const seconds = patience.signal?.aborted || leftovers.length > 0 ? 0 : REMOVAL_SECONDS;
+  if (seconds > 0) progress("Removing what the run made");
+  const lingering = await scratch.lingering({ seconds });
+  if (lingering && leftovers.length === 0) progress(`Kubernetes is still deleting ${lingering}.`);
+  const count = (wanted: Result["status"]): number => results.filter(({ status }) => status === wanted).length;
+  const ok = count("passed") > 0 && count("failed") === 0 && leftovers.length === 0 && !patience.signal?.aborted;
+  return { ok, steps: results, leftovers };
+}
+
+async function attempt(step: Step, context: Context, signal?: AbortSignal): Promise<Pick<Result, "status" | "detail">> {
+  const off = step.needs.find((key) => !context.blueprint.site[key]);
+  if (off) return { status: "skipped", detail: `components.${off} is off.` };
+  if (signal?.aborted) return { status: "skipped", detail: "The run was interrupted." };
+  try {
+    return { status: "passed", detail: await step.run(context) };
+  } catch (error) {
+    if (error instanceof Skipped) return { status: "skipped", detail: error.message };
+    return { status: "failed", detail: signal?.aborted ? "The run was interrupted." : messageOf(error) };
+  }
+}
+
+async function podsNamed(cluster: Cluster, namespace: string, prefix: string): Promise<Manifest[]> {
+  return (await cluster.list(core("Pod"), namespace)).filter(({ metadata }) => metadata.name.startsWith(prefix));
+}
+
+async function until(
+  { cluster, patience, progress }: Run,
+  what: string,
+  look: () => Promise<Verdict>,
+  pods: () => Promise<Manifest[]>,
+): Promise<void> {
+  let lastShown = Date.now();
+  const verdict = await poll(async () => {
+    const seen = await look();
+    if (seen.ok || seen.final) return seen;
+    if (Date.now() - lastShown > PROGRESS_MS) {
+      lastShown = Date.now();
+      progress(`  Waiting for ${what}: ${seen.why}`);
+    }
+    const current = await pods();
+    const cause = await finalCause(cluster, { pods: current });
+    if (cause) return never(cause);
+    const pull = await pullUnderWay(cluster, current);
+    return pull ? { ok: false, why: pull, progressing: true } : seen;
+  }, patience);
+  if (verdict.ok) return;
+  const headline = `${verdict.final ? "Stopped waiting" : `Waited ${patience.seconds} s`} for ${what}: ${verdict.why.replace(/\.$/, "")}.`;
+  throw new Error([headline, ...(await pods().catch(() => [])).flatMap(describePod)].join("\n"));
+}

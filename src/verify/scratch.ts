@@ -1,0 +1,143 @@
+import { randomBytes } from "node:crypto";
+import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { ApiError, type Cluster, core, named } from "../cluster/cluster";
+import type { Request } from "../cluster/connection";
+import { notYet, OK, type Patience, poll } from "../cluster/poll";
+import { messageOf } from "../errors";
+import { idOf } from "../manifest/identity";
+import { type Manifest, PREFIX } from "../manifest/manifest";
+import { unique } from "../manifest/walk";
+import { RESTRICTED } from "../transform/pod-security";
+
+const LABEL = `${PREFIX}/verify`;
+
+/** The namespaces and objects that one run of `verify` makes for itself, and their removal. */
+export class Scratch {
+  /** The name of the user's namespace, and of what the run makes outside any namespace. */
+  readonly name = `kubeflow-verify-${randomBytes(4).toString("hex")}`;
+  private readonly namespaces = new Map<string, Promise<string>>();
+  private readonly clusterScoped: Manifest[] = [];
+  private readonly removals: (() => Promise<void>)[] = [];
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly blueprint: Blueprint,
+    private readonly user: string,
+    private readonly patience: Patience,
+  ) {}
+
+  /** The namespace of a profile that the user owns. It is a plain namespace on a platform that has no profiles. */
+  own(): Promise<string> {
+    return this.namespace(this.name, this.user);
+  }
+
+  /** The namespace of a profile whose owner has an address that nobody can hold. */
+  other(): Promise<string> {
+    return this.namespace(`${this.name}-other`, `nobody@${this.name}.invalid`);
+  }
+
+  async create(given: Manifest): Promise<Manifest> {
+    this.patience.signal?.throwIfAborted();
+    const object = {
+      ...given,
+      metadata: { ...given.metadata, labels: { ...given.metadata.labels, [LABEL]: this.name } },
+    };
+    // Noted first, because a request that gets no answer may still have been carried out.
+    if (!object.metadata.namespace) this.clusterScoped.push(object);
+    const path = `${this.cluster.collectionPath(object, object.metadata.namespace)}?fieldValidation=Strict`;
+    await this.write(path, { method: "POST", body: object }).catch((error: unknown) => {
+      if (error instanceof ApiError && error.reply.status < 500 && !object.metadata.namespace) this.clusterScoped.pop();
+      throw new Error(`${idOf(object)} was not created: ${messageOf(error)}`);
+    });
+    return object;
+  }
+
+  /** For what a namespace's deletion does not reach, such as rows in a database. The last one given goes first. */
+  removeLater(removal: () => Promise<void>): void {
+    this.removals.unshift(removal);
+  }
+
+  /** Deletes everything, and returns a sentence for each thing that it could not delete. */
+  async remove(): Promise<string[]> {
+    const problems: string[] = [];
+    for (const removal of this.removals) await removal().catch((error: unknown) => problems.push(messageOf(error)));
+    for (const object of this.clusterScoped) {
+      await this.write(this.cluster.pathOf(object), { method: "DELETE" }, 404).catch((error: unknown) =>
+        problems.push(`${idOf(object)} was not deleted: ${messageOf(error)}. Delete it with kubectl.`),
+      );
+    }
+    return problems;
+  }
+
+  /** The objects that are deleted but still there when `patience` runs out. */
+  async lingering(patience: Patience): Promise<string | undefined> {
+    const namespaces = this.clusterScoped
+      .filter(({ kind }) => kind === "Profile")
+      .map(({ metadata }) => named(core("Namespace"), metadata.name));
+    const verdict = await poll(async () => {
+      const live = await Promise.all([...this.clusterScoped, ...namespaces].map((object) => this.cluster.get(object)));
+      const left = live.flatMap((object) => (object ? idOf(object) : []));
+      return left.length > 0 ? notYet(left.join(", ")) : OK;
+    }, patience);
+    return verdict.ok ? undefined : verdict.why;
+  }
+
+  private namespace(name: string, owner: string): Promise<string> {
+    if (!this.namespaces.has(name)) this.namespaces.set(name, this.makeNamespace(name, owner));
+    return this.namespaces.get(name)!;
+  }
+
+  private async makeNamespace(name: string, owner: string): Promise<string> {
+    const { profiles } = this.blueprint.site;
+    await this.create(
+      profiles ? profileOf(name, owner) : { ...core("Namespace"), metadata: { name, labels: RESTRICTED } },
+    );
+    const accounts = ["default", ...(profiles ? ["default-editor"] : [])].map((each) =>
+      named(core("ServiceAccount"), each, name),
+    );
+    const verdict = await poll(async () => {
+      const live = await Promise.all(accounts.map((account) => this.cluster.get(account)));
+      const missing = accounts.find((_, at) => !live[at]);
+      return missing ? notYet(`${idOf(missing)} has not appeared`) : OK;
+    }, this.patience);
+    if (!verdict.ok) throw new Error(`The namespace ${name} was not set up by its controller: ${verdict.why}.`);
+    await this.givePullSecrets(name, accounts);
+    return name;
+  }
+
+  /** A job's pods get the platform's pull secrets from their accounts, whichever controller makes them. */
+  private async givePullSecrets(namespace: string, accounts: readonly Manifest[]): Promise<void> {
+    const names = (this.blueprint.common.images?.pullSecrets ?? []).map((each) =>
+      typeof each === "string" ? each : each.name,
+    );
+    if (names.length === 0) return;
+    const homes = unique(
+      ownSteps(this.blueprint).flatMap(({ object }) => (object.kind === "Deployment" ? object.metadata.namespace : [])),
+    );
+    for (const name of names) {
+      const copies = await Promise.all(homes.map((home) => this.cluster.get(named(core("Secret"), name, home))));
+      const source = copies.find(Boolean);
+      if (!source) throw new Error(`images.pullSecrets: no namespace of the platform has the Secret ${name} to copy.`);
+      const body = { ...named(core("Secret"), name, namespace), type: source.type, data: source.data };
+      // Something that copies pull secrets into new namespaces may have been faster.
+      await this.write(this.cluster.collectionPath(body, namespace), { method: "POST", body }, 409);
+    }
+    const body = { imagePullSecrets: names.map((name) => ({ name })) };
+    const headers = { "content-type": "application/merge-patch+json" };
+    for (const account of accounts) await this.write(this.cluster.pathOf(account), { method: "PATCH", body, headers });
+  }
+
+  private async write(path: string, request: Request, harmlessStatus?: number): Promise<void> {
+    const reply = await this.cluster.connection.send(path, request);
+    if (reply.status >= 300 && reply.status !== harmlessStatus) throw new ApiError(reply);
+  }
+}
+
+function profileOf(name: string, owner: string): Manifest {
+  return {
+    apiVersion: "kubeflow.org/v1beta1",
+    kind: "Profile",
+    metadata: { name },
+    spec: { owner: { kind: "User", name: owner } },
+  };
+}
