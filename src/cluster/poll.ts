@@ -18,6 +18,10 @@ export function never(why: string): Verdict {
   return { ok: false, why, final: true };
 }
 
+export function progressing(why: string): Verdict {
+  return { ok: false, why, progressing: true };
+}
+
 export interface Patience {
   readonly seconds: number;
   readonly signal?: AbortSignal;

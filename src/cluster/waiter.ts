@@ -7,7 +7,7 @@ import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause, pullUnderWay } from "./pods";
-import { never, OK, type Patience, poll, type Verdict } from "./poll";
+import { never, OK, type Patience, poll, progressing, type Verdict } from "./poll";
 import { probe } from "./probe";
 import { readinessOf } from "./readiness";
 
@@ -27,6 +27,7 @@ export class Waiter {
   async untilReady(object: Manifest, ownSecrets: readonly string[], blocked: () => string): Promise<void> {
     const began = Date.now();
     let lastPodLook = 0;
+    let pull: string | undefined;
     const verdict = await poll(async () => {
       const live = await this.cluster.get(object);
       // A Job may delete itself once it has finished.
@@ -34,17 +35,18 @@ export class Waiter {
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
       const readiness = readinessOf(object, live);
       const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;
-      if (readiness.ok || !podTemplateOf(object) || !isObserved || Date.now() - lastPodLook < POD_LOOK_MS)
-        return readiness;
-      lastPodLook = Date.now();
-      const generation = await currentPods(this.cluster, live);
-      const cause = await finalCause(this.cluster, generation);
-      if (cause) return never(cause);
-      await refreshMounts(this.cluster, generation.pods, ownSecrets);
-      // Events are costly to list, so they are read only once half of the time has gone.
-      const isLate = Date.now() - began > this.patience.seconds * 500;
-      const pull = isLate && (await pullUnderWay(this.cluster, generation.pods));
-      return pull ? { ok: false, why: `the kubelet is still at work: ${pull}`, progressing: true } : readiness;
+      if (readiness.ok || !podTemplateOf(object) || !isObserved) return readiness;
+      if (Date.now() - lastPodLook >= POD_LOOK_MS) {
+        lastPodLook = Date.now();
+        const generation = await currentPods(this.cluster, live);
+        const cause = await finalCause(this.cluster, generation);
+        if (cause) return never(cause);
+        await refreshMounts(this.cluster, generation.pods, ownSecrets);
+        // Events are costly to list, so they are read only in the second half of the time allowed.
+        const isLate = Date.now() - began + POD_LOOK_MS > this.patience.seconds * 500;
+        pull = isLate ? await pullUnderWay(this.cluster, generation.pods) : undefined;
+      }
+      return pull ? progressing(pull) : readiness;
     }, this.patience);
     await this.explain(verdict, [`${idOf(object)} cannot become ready`, `${idOf(object)} was not ready`], blocked, [
       object,

@@ -2,7 +2,7 @@ import type { Blueprint } from "../blueprint/blueprint";
 import { type Cluster, core } from "../cluster/cluster";
 import { describePod } from "../cluster/diagnose";
 import { finalCause, pullUnderWay } from "../cluster/pods";
-import { never, type Patience, poll, type Verdict } from "../cluster/poll";
+import { never, type Patience, poll, progressing, type Verdict } from "../cluster/poll";
 import { messageOf } from "../errors";
 import type { Manifest } from "../manifest/manifest";
 import { Browser, type Route } from "./browser";
@@ -124,7 +124,7 @@ async function until(
     const cause = await finalCause(cluster, { pods: current });
     if (cause) return never(cause);
     const pull = await pullUnderWay(cluster, current);
-    return pull ? { ok: false, why: pull, progressing: true } : seen;
+    return pull ? progressing(pull) : seen;
   }, patience);
   if (verdict.ok) return;
   const headline = `${verdict.final ? "Stopped waiting" : `Waited ${patience.seconds} s`} for ${what}: ${verdict.why.replace(/\.$/, "")}.`;

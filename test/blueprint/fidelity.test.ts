@@ -34,6 +34,11 @@ const DELIBERATE = {
   "generated credentials":
     /^Secret\/\S+\/(dex-oidc-client|dex-passwords|oauth2-proxy-\w+|mysql-secret|mlpipeline-minio-artifact|katib-mysql-secrets) \.(data|stringData)/,
   "MySQL's password": /^Deployment\/kubeflow\/mysql \.spec\.template\.spec\.containers\.0\.env\.0\./,
+  "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
+  "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
+  "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
+  "readiness probes":
+    /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
 };
 
 function differences(theirs, ours, path = "") {
@@ -63,8 +68,10 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
           each.metadata.name === metadata.name &&
           [undefined, metadata.namespace].includes(each.metadata.namespace),
       );
-    expect([example.length, ours.objects.length, new Set(example.map(twinOf).filter(Boolean)).size]).toEqual([
-      675, 675, 675,
+    const twins = new Set(example.map(twinOf).filter(Boolean));
+    expect([example.length, twins.size]).toEqual([675, 675]);
+    expect(ours.objects.filter((object) => !twins.has(object)).map(idOf)).toEqual([
+      "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",
     ]);
     const found = example.flatMap((theirs) =>
       differences(theirs, JSON.parse(JSON.stringify(twinOf(theirs)))).map((line) => `${idOf(theirs)} ${line}`),
@@ -140,6 +147,8 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     ],
     ["MutatingWebhookConfiguration/katib.kubeflow.org", "Deployment/kubeflow/katib-controller"],
     ["Deployment/kubeflow/ml-pipeline", "DaemonSet/kube-system/istio-cni-node"],
+    ["RequestAuthentication/istio-system/dex-jwt", "Deployment/auth/dex"],
+    ["RequestAuthentication/istio-system/dex-jwt", "Service/auth/dex"],
     ["Profile/kubeflow-user-example-com", "Deployment/kubeflow/profiles-deployment"],
   ])("%s waits for %s", (later, first) => {
     const { steps, graph } = ours.blueprint.plan;

@@ -81,7 +81,7 @@ describe.skipIf(!HAS_UPSTREAM)("no leftover of the old value in the whole render
     for (const name of [
       "ghcr.io/kubeflow/kfp-driver",
       "quay.io/argoproj/argoexec",
-      "gcr.io/istio-release/proxyv2",
+      "docker.io/istio/proxyv2",
       "docker.io/kserve/art-explainer",
       "docker.io/tensorflow/tensorflow",
       "docker.io/filebrowser/filebrowser",

@@ -6,10 +6,13 @@ import { run } from "../support/run";
 import { HAS_UPSTREAM } from "../support/upstream";
 
 // With neither a mirror nor GitHub there may be no way to get actionlint.
-test.skipIf(!HAS_UPSTREAM)("the documented workflow passes actionlint", async () => {
-  await needActionlint();
-  expect(await run(["actionlint", join(ROOT, "docs/preview-workflow.yml")])).toMatchObject({ status: 0, output: "" });
-});
+test.skipIf(!HAS_UPSTREAM).each(["docs/preview-workflow.yml", ".github/workflows/real-images.yml"])(
+  "%s passes actionlint",
+  async (file) => {
+    await needActionlint();
+    expect(await run(["actionlint", join(ROOT, file)])).toMatchObject({ status: 0, output: "" });
+  },
+);
 
 test("the package passes publint", async () => {
   expect(await run(["npx", "publint", "--strict", "--level=warning", "--pack=npm"], { cwd: ROOT })).toMatchObject({

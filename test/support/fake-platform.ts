@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { COMMAND } from "../../stacks/local/mirror";
+import { fileOf, run } from "./run";
+import { RELEASE } from "./upstream";
+
+async function serve(answer) {
+  const server = createServer(async (request, response) => {
+    const { pathname, searchParams } = new URL(request.url!, "http://any");
+    const [status, body, headers] = answer({
+      ...request,
+      headers: request.headers,
+      pathname,
+      searchParams,
+      body: await text(request),
+    });
+    const isText = typeof body === "string";
+    response.writeHead(status, { "content-type": isText ? "text/html" : "application/json", ...headers });
+    response.end(isText ? body : JSON.stringify(body));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  return `http://127.0.0.1:${(server.address() as any).port}`;
+}
+
+export const TOKEN = `eyJhbGciOiJub25lIn0.${Buffer.from('{"email":"ada@example.com"}').toString("base64url")}.c2lnbmF0dXJl`;
+
+/**
+ * Runs `verify` with a token, against an API server that stores what it is sent, and a gateway that answers as `gateway`
+ * says. It proves how `verify` reads answers and cleans up, and nothing about a platform.
+ */
+export async function verifyFake(
+  args,
+  { gateway = () => [200, ""], statusOf = () => undefined, config = {}, env = {}, deletes = 200 }: any = {},
+) {
+  const stored = new Map<string, any>();
+  const [created, requests]: any[][] = [[], []];
+  const server = await serve(({ method, pathname, body }) => {
+    if (method === "POST") {
+      const object = JSON.parse(body);
+      created.push(object);
+      stored.set(`${pathname}/${object.metadata.name}`, object);
+      return [201, object];
+    }
+    if (method === "DELETE") return [deletes, { message: "not now", done: deletes === 200 && stored.delete(pathname) }];
+    if (/\/(pods|workloads)$/.test(pathname)) return [200, { items: [] }];
+    if (/^\/version|\/(serviceaccounts|secrets)\//.test(pathname)) return [200, { data: { key: "dmFsdWU=" } }];
+    const object = stored.get(pathname);
+    return object ? [200, { ...object, status: statusOf(object) }] : [404, {}];
+  });
+  const url = await serve((request) => (requests.push(request), gateway(request)));
+  const kubeconfig = fileOf({
+    "current-context": "c",
+    clusters: [{ name: "c", cluster: { server } }],
+    contexts: [{ name: "c", context: { cluster: "c" } }],
+  });
+  const flags = [
+    "--config",
+    fileOf({ ...RELEASE, ...config }),
+    "--kubeconfig",
+    kubeconfig,
+    "--url",
+    url,
+    "--timeout",
+    "1",
+  ];
+  const running = run([process.execPath, COMMAND, "verify", ...flags, ...args], {
+    env: { KUBEFLOW_TOKEN: TOKEN, KUBEFLOW_PASSWORD: "", ...env },
+  });
+  const left = () => [...stored.values()].filter(({ metadata }) => !metadata.namespace).map(({ kind }) => kind);
+  return { running, created, requests, left };
+}
+
+/** A Pipelines API whose one run ends in this state. */
+export const pipelinesApi = (state) => () => [200, { experiment_id: "e", run_id: "r", state }];
