@@ -44,6 +44,9 @@ export async function connect(address: Address): Promise<Connection> {
     };
     // On every request, since a token from an exec plugin can expire during a long wait.
     await config.applyToHTTPSOptions(options);
+    // The client sends a token file's last line break too, which no header may hold.
+    const sent = options.headers as Record<string, string>;
+    sent.Authorization &&= sent.Authorization.trim();
     if (pooled?.certificate !== String(options.cert)) {
       pooled = {
         certificate: String(options.cert),

@@ -81,7 +81,6 @@ describe.skipIf(!HAS_UPSTREAM)("no leftover of the old value in the whole render
     for (const name of [
       "ghcr.io/kubeflow/kfp-driver",
       "quay.io/argoproj/argoexec",
-      "docker.io/istio/proxyv2",
       "docker.io/kserve/art-explainer",
       "docker.io/tensorflow/tensorflow",
       "docker.io/filebrowser/filebrowser",
@@ -91,6 +90,7 @@ describe.skipIf(!HAS_UPSTREAM)("no leftover of the old value in the whole render
     ]) {
       expect(moves[name]).toContain(`r.io/kf/${name.slice(name.indexOf("/") + 1)}`);
     }
+    expect(moves["docker.io/istio/proxyv2"]).toContain("r.io/kf/istio-release/proxyv2");
     expect(moves["gcr.io/knative-releases/knative.dev/serving/cmd/queue"]).toMatch(/@sha256:[0-9a-f]{64}$/);
   });
 });
