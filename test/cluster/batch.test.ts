@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { CACHE } from "../../stacks/local/shell";
 import { batchJob, podsOf, pytorchJob, rayJob, trainJob, untilPods } from "../support/jobs";
 import { CONTROLLERS, eventually, Lab } from "../support/lab";
-import { command, fileOf, run, succeed } from "../support/run";
+import { pythonWith } from "../support/python";
+import { command, fileOf, succeed } from "../support/run";
 
-const SDK = join(CACHE, "test", "kubeflow-sdk");
 const stack = (components, cpu = 1) => ({
   preset: "batch",
   crdDescriptions: false,
@@ -14,13 +11,10 @@ const stack = (components, cpu = 1) => ({
 });
 const alone = { trainer: false, kuberay: false, trainingOperator: false };
 let lab: Lab;
+let python;
 
 beforeAll(async () => {
-  if (!existsSync(join(SDK, "installed"))) {
-    await succeed(run(["python3", "-m", "venv", SDK]));
-    await succeed(run([join(SDK, "bin/pip"), "install", "--quiet", "kubeflow==0.4.*"]));
-    await succeed(run(["touch", join(SDK, "installed")]));
-  }
+  python = await pythonWith("kubeflow-sdk", "kubeflow==0.4.*");
   lab = await Lab.start(CONTROLLERS.batch);
 });
 afterAll(() => lab?.stop());
@@ -152,11 +146,17 @@ test("the Python SDK lists the runtimes and submits a TrainJob", async () => {
     "print(client.train(runtime=client.get_runtime('torch-distributed')))",
   ];
   const { stdout } = await succeed(
-    lab.inside(["env", `KUBECONFIG=${lab.sandbox}/system.conf`, join(SDK, "bin/python"), "-c", script.join("\n")]),
+    lab.inside(["env", `KUBECONFIG=${lab.sandbox}/system.conf`, python, "-c", script.join("\n")]),
   );
   const [runtimes, job] = stdout.trim().split("\n").slice(-2);
   expect(runtimes.split(" ")).toEqual(expect.arrayContaining(["torch-distributed", "jax-distributed"]));
   await untilPods(lab, job);
+});
+
+test("verify runs a TrainJob and a queued job, and removes its namespace and queues", async () => {
+  const { steps } = await lab.verify(["--only", "trainjob,queue"]);
+  expect(steps).toEqual({ trainjob: "passed", queue: "passed" });
+  expect(await lab.kubectl("get namespaces,clusterqueues,resourceflavors")).not.toContain("kubeflow-verify");
 });
 
 test("removing Ray is refused while a RayJob exists, before anything is removed", async () => {

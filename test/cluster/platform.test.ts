@@ -2,24 +2,28 @@ import { readFileSync } from "node:fs";
 import { compareSync } from "bcryptjs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CONTROLLERS, Lab } from "../support/lab";
+import { core, namespace } from "../support/objects";
+import { PODS } from "../support/pods";
 import { RELEASE } from "../support/upstream";
 
 let lab: Lab;
 let log = "";
 
+const secretValue = async (name, key) => atob((await lab.get(`secret ${name} -n kubeflow`)).data[key]);
+
 beforeAll(async () => {
-  lab = await Lab.start(CONTROLLERS.platform);
+  lab = await Lab.start([...CONTROLLERS.platform, ...CONTROLLERS.login, "mysqld", "weed"]);
 });
 afterAll(() => lab?.stop());
 
 test("the whole platform installs with no failed write, and every meshed pod is injected", async () => {
   log = (await lab.up(RELEASE)).output;
   expect(lab.failedWrites()).toEqual([]);
-  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(675);
+  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(676);
   expect(await lab.uninjectedPods()).toEqual([]);
 });
 
-test("the outputs log in, shared credentials agree, and none is in the log or in plain state", async () => {
+test("shared credentials agree, and none is in the log or in plain state", async () => {
   const { url, email, password } = await lab.outputs();
   const secrets = await lab.list("secrets --all-namespaces");
   const value = (name, key) => atob(secrets.find(({ metadata }) => metadata.name.startsWith(name)).data[key]);
@@ -38,4 +42,73 @@ test("the outputs log in, shared credentials agree, and none is in the log or in
     expect(secret).toMatch(/^[0-9a-f]{32,}$/);
     expect([state, log].some((text) => text.includes(secret) || text.includes(btoa(secret)))).toBe(false);
   }
+});
+
+test("verify logs in through Envoy, oauth2-proxy and Dex, which refuse a wrong password and a missing token", async () => {
+  const { status, steps, output } = await lab.verify(["--only", "no-token,wrong-password,login,trainjob"]);
+  expect(steps).toEqual({ "no-token": "passed", "wrong-password": "passed", login: "passed", trainjob: "passed" });
+  expect(status).toBe(0);
+  expect(output).not.toContain((await lab.outputs()).password);
+  expect(await lab.kubectl("get profiles,namespaces")).not.toContain("kubeflow-verify");
+});
+
+test("verify fails with a password that is not the user's", async () => {
+  const { status, steps } = await lab.verify(["--only", "login"], { KUBEFLOW_PASSWORD: "12341234" });
+  expect([status, steps.login]).toEqual([1, "failed: Dex refused the password of user@example.com."]);
+});
+
+test.each([
+  ["mysql", "mysql-secret", "password", ""],
+  ["katib-mysql", "katib-mysql-secrets", "MYSQL_ROOT_PASSWORD", "test"],
+])("%s accepts the generated password, and refuses upstream's", async (deployment, secret, key, published) => {
+  const query = (password) =>
+    lab.tryKubectl([
+      "exec",
+      "-n",
+      "kubeflow",
+      `deployment/${deployment}`,
+      "--",
+      "mysql",
+      "-h127.0.0.1",
+      "-uroot",
+      `--password=${password}`,
+      "-Ne",
+      "SELECT 6 * 7",
+    ]);
+  expect((await query(await secretValue(secret, key))).stdout).toBe("42\n");
+  expect((await query(published)).stderr).toContain("Access denied");
+});
+
+test("SeaweedFS accepts the generated keys, and refuses upstream's and none", async () => {
+  const { spec } = await lab.get("service seaweedfs -n kubeflow");
+  const curl = ["curl", "--silent", "--noproxy", "*", `http://${spec.clusterIP}:9000/mlpipeline`];
+  const list = async (keys?) =>
+    (await lab.inside([...curl, ...(keys ? ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", keys] : [])])).stdout;
+  const [id, key] = await Promise.all(
+    ["accesskey", "secretkey"].map((name) => secretValue("mlpipeline-minio-artifact", name)),
+  );
+  expect(await list(`${id}:${key}`)).toContain("<ListBucketResult");
+  expect(await list("minio:minio123")).toContain("InvalidAccessKeyId");
+  expect(await list()).toContain("AccessDenied");
+});
+
+test("Kubernetes judges each pod as the Pod Security check does", async () => {
+  const levels = ["restricted", "baseline", "privileged"];
+  await lab.apply(
+    levels.flatMap((level) => [
+      namespace(level, { "pod-security.kubernetes.io/enforce": level }),
+      core("ServiceAccount", `${level}/own`),
+    ]),
+  );
+  // The sandbox takes host paths out of a pod before Pod Security sees it.
+  const pods = PODS.filter(([name]) => name !== "a hostPath");
+  const objects = levels.flatMap((level) =>
+    pods.map(([, , spec], at) =>
+      core("Pod", `${level}/${level}-${at}`, { spec: { ...spec, serviceAccountName: "own" } }),
+    ),
+  );
+  const admitted = (await lab.tryKubectl("create --dry-run=server -o name -f -", objects)).stdout.split("\n");
+  expect(pods.map(([name], at) => [name, levels.find((level) => admitted.includes(`pod/${level}-${at}`))])).toEqual(
+    pods.map(([name, level]) => [name, level]),
+  );
 });

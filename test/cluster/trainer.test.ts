@@ -14,7 +14,7 @@ describe("npm start", () => {
   afterAll(() => lab.stop());
 
   test("installs the trainer stack on an empty cluster with no failed write", async () => {
-    const { stdout } = await succeed(npm("start"));
+    const { stdout, stderr } = await succeed(npm("start"));
     await lab.apply(trainJob("first"));
     expect(lab.failedWrites()).toEqual([]);
     const [, helper] = /Reach the cluster: +(\S+)/.exec(stdout)!;
@@ -22,6 +22,9 @@ describe("npm start", () => {
       "torch-distributed",
     );
     expect(stdout).toContain("npm stop");
+    expect(stderr).toMatch(/^==> Set-up .* The install then takes about \d+ min/m);
+    const [, verify] = /Run some jobs: +(.+)/.exec(stdout)!;
+    expect((await succeed(run(["sh", "-c", verify]))).stdout).toMatch(/^passed +trainjob/m);
   });
 
   test("gives a TrainJob that was sent straight afterwards its JobSet and pods", async () => {

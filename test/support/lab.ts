@@ -125,6 +125,32 @@ export class Lab {
     return this.inside([process.execPath, COMMAND, ...args, "--config", "Pulumi.test.yaml"]);
   }
 
+  /** Runs `verify` with the stack's own password, and adds each step's outcome by its name, with the detail unless it passed. */
+  async verify(args: string[] = [], env = {}) {
+    const { password } = await this.outputs();
+    const options = { env: { ...this.env, KUBEFLOW_PASSWORD: password, ...env } };
+    const config = args.includes("--config") ? [] : ["--config", "Pulumi.test.yaml"];
+    const result = await this.inside(
+      [
+        process.execPath,
+        COMMAND,
+        "verify",
+        "--json",
+        ...config,
+        ...args,
+        "--kubeconfig",
+        `${this.sandbox}/system.conf`,
+      ],
+      options,
+    );
+    if (!result.stdout) throw new Error(result.stderr);
+    const steps = JSON.parse(result.stdout).steps.map(({ name, status, detail }) => [
+      name,
+      status === "passed" ? status : `${status}: ${detail}`,
+    ]);
+    return { ...result, steps: Object.fromEntries(steps) };
+  }
+
   /** As a user other than the installer, so that the audit log holds only the installer's requests. */
   tryKubectl(args, input?) {
     const text =

@@ -1,0 +1,36 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { HIDING } from "../../support/hidden-webhook";
+import { CONTROLLERS, Lab } from "../../support/lab";
+import { only } from "../../support/upstream";
+
+const stack = {
+  components: only({ certManager: true, istio: true, gateway: true, knative: true, kserve: true }),
+  crdDescriptions: false,
+};
+let lab: Lab;
+
+beforeAll(async () => {
+  lab = await Lab.start(["cert-manager", ...CONTROLLERS.login]);
+});
+afterAll(() => lab?.stop());
+
+test.each([
+  ["NetworkPolicy", /context deadline exceeded|timeout/i],
+  ["sidecar", /EOF|connection reset/],
+])("a webhook that is hidden behind a %s fails the static check and the real install", async (name, symptom) => {
+  lab.configure({ ...stack, patches: [HIDING[name]], timeoutSeconds: 100 });
+  const { findings } = JSON.parse((await lab.command("doctor", "--json")).stdout);
+  expect(findings).toContainEqual(
+    expect.objectContaining({ check: "reachability", problem: expect.stringContaining(name) }),
+  );
+  const { status, output } = await lab.tryUp();
+  expect(status).not.toBe(0);
+  expect(/The webhook llminferenceservice\S+ of kserve did not answer.*\n.*/.exec(output)?.[0] ?? output).toMatch(
+    symptom,
+  );
+});
+
+test("without the patch the same install succeeds", async () => {
+  await lab.up(stack);
+  expect(lab.failedWrites()).toEqual([]);
+});

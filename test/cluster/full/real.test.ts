@@ -1,0 +1,63 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { CONTROLLERS, Lab } from "../../support/lab";
+import { fileOf } from "../../support/run";
+import { RELEASE } from "../../support/upstream";
+
+let lab: Lab;
+
+beforeAll(async () => {
+  lab = await Lab.start(CONTROLLERS.real);
+});
+afterAll(() => lab?.stop());
+
+test("with every real program that can be had, the platform installs with no failed write", async () => {
+  await lab.up(RELEASE);
+  expect(lab.failedWrites()).toEqual([]);
+  expect(await lab.uninjectedPods()).toEqual([]);
+});
+
+test("verify passes the steps whose programs are real, and no other", async () => {
+  const { status, steps } = await lab.verify(["--only", "no-token,wrong-password,login,trainjob,queue,katib"]);
+  expect(steps).toEqual({
+    "no-token": "passed",
+    "wrong-password": "passed",
+    login: "passed",
+    trainjob: "passed",
+    queue: "skipped: components.kueue is off.",
+    katib: "passed",
+  });
+  expect(status).toBe(0);
+
+  // Waiting for the Notebook and the InferenceService shows that the API server took them under strict validation.
+  expect((await lab.verify(["--only", "isolation,notebook,pipeline,model", "--timeout", "15"])).steps).toEqual({
+    isolation: expect.stringMatching(/^failed: .*not refused.*\npipelines: .*stand-in/),
+    notebook: expect.stringMatching(/^failed: Waited 15 s for Notebook\/\S+ to be Ready: no controller/),
+    pipeline: expect.stringMatching(/^failed: .*accept the experiment: .*stand-in/),
+    model: expect.stringMatching(/^failed: Waited 15 s for InferenceService\/\S+ to be Ready: no controller/),
+  });
+  expect(await lab.kubectl("get profiles,namespaces")).not.toContain("kubeflow-verify");
+});
+
+test("Katib's real web app serves a user's own profile and refuses another's", async () => {
+  const components = { pipelines: false, notebooks: false, volumes: false, tensorboards: false, kserve: false };
+  const { steps } = await lab.verify(["--only", "isolation", "--config", fileOf({ ...RELEASE, components })]);
+  expect(steps).toEqual({ isolation: "passed" });
+});
+
+test("a second up, with a refresh, changes nothing", async () => {
+  const writes = lab.writes().length;
+  await lab.up(undefined, "--refresh", "--expect-no-changes");
+  expect(lab.writes()).toHaveLength(writes);
+});
+
+test("no controller has taken a field from the library, so every object could be applied again", async () => {
+  const { items } = JSON.parse((await lab.command("render", "--json")).stdout);
+  // Only Pulumi knows what a placeholder stands for.
+  const known = items.filter((item) => item.kind !== "Secret" && !JSON.stringify(item).includes("((kubeflow:"));
+  const { stderr } = await lab.tryKubectl(
+    "apply --server-side --dry-run=server --field-manager=pulumi-kubeflow -f -",
+    known,
+  );
+  expect(known.length).toBeGreaterThan(600);
+  expect(stderr.split("\n").filter((line) => line && !line.startsWith("Warning:"))).toEqual([]);
+});
