@@ -4,9 +4,12 @@ import type { Manifest } from "../../manifest/manifest";
 import { shellPod, untilCondition } from "../jobs";
 import type { Step } from "../step";
 
+/** Katib's metrics collector fails if the trial has ended before it starts, so the trial waits to see its process. */
+const AWAIT_COLLECTOR = "until grep -qs '[f]ile-metrics' /proc/*/cmdline; do sleep 1; done; sleep 3";
+
 /** One trial, which reports its parameter as its metric. Of Katib's algorithms, Sobol's has the smallest image. */
 function experimentIn(namespace: string, blueprint: Blueprint): Manifest {
-  const template = shellPod(blueprint, "trial", "echo score=${trialParameters.x}");
+  const template = shellPod(blueprint, "trial", `${AWAIT_COLLECTOR}; echo score=\${trialParameters.x}`);
   return {
     apiVersion: "kubeflow.org/v1beta1",
     kind: "Experiment",
