@@ -45,7 +45,7 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
   const usersOverlays = Object.keys(request.overlays ?? {}).map((name) => `overlays.${name}`);
   const shipped = drafted.filter(({ external, component }) => !external && !usersOverlays.includes(component));
   const index = new ObjectIndex([...settled, ...drafted], FACTS);
-  coverSidecars(shipped, index, mesh);
+  coverSidecars(shipped, index);
   const added = [...openWebhookPorts(shipped, index, mesh), ...pullSecretsFor(drafted, settled, common)];
   const entries = distinct(applyUserEdits([...drafted, ...added], common));
   entries.forEach(refuseLateIdentity);

@@ -41,9 +41,9 @@ export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, 
 }
 
 /** A sidecar with no seccomp profile of its own inherits the pod's, so a pod that it would get refused is given one. */
-export function coverSidecars(entries: readonly Owned[], index: ObjectIndex, mesh: Mesh): void {
+export function coverSidecars(entries: readonly Owned[], index: ObjectIndex): void {
   const objects = entries.map(({ object }) => object);
-  for (const { workload } of podSecurityViolations(objects, index, mesh)) {
+  for (const { workload } of podSecurityViolations(objects, index)) {
     const { spec } = podTemplateOf(workload)!;
     spec.securityContext = { seccompProfile: { type: "RuntimeDefault" }, ...spec.securityContext };
   }

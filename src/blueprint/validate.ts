@@ -17,7 +17,7 @@ export function faultsOf(blueprint: Blueprint): Fault[] {
       check: "reachability",
       ...describeObstacle(each),
     })),
-    ...podSecurityViolations(objects, plan.index, mesh).map((each): Fault => ({
+    ...podSecurityViolations(objects, plan.index).map((each): Fault => ({
       check: "podSecurity",
       ...describeViolation(each),
     })),

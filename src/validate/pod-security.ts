@@ -2,7 +2,7 @@ import { idOf } from "../manifest/identity";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { containersOf, podTemplateOf } from "../manifest/pods";
 import type { ObjectIndex } from "../plan/object-index";
-import { injectedContainersOf, type Mesh } from "./sidecar";
+import { injectedContainersOf } from "./sidecar";
 
 const ENFORCE = "pod-security.kubernetes.io/enforce";
 
@@ -78,7 +78,7 @@ export interface Violation {
 }
 
 /** The workloads whose pods their namespace would refuse, once the mesh has added its containers. */
-export function podSecurityViolations(objects: readonly Manifest[], index: ObjectIndex, mesh: Mesh): Violation[] {
+export function podSecurityViolations(objects: readonly Manifest[], index: ObjectIndex): Violation[] {
   return objects.flatMap((workload) => {
     const spec = podTemplateOf(workload)?.spec;
     const level = spec && index.namespaceLabels(workload.metadata.namespace ?? "default")[ENFORCE];
@@ -91,7 +91,7 @@ export function podSecurityViolations(objects: readonly Manifest[], index: Objec
     const reasons = [
       ...Object.entries(standard.pod).flatMap(([text, test]) => (test(spec) ? [`the pod ${text}`] : [])),
       ...containersOf(spec).flatMap((container) => broken("the container", container)),
-      ...injectedContainersOf(workload, index, mesh).flatMap((container) => broken("the injected", container)),
+      ...injectedContainersOf(workload, index).flatMap((container) => broken("the injected", container)),
     ];
     return reasons.length > 0 ? [{ workload, level, reasons }] : [];
   });

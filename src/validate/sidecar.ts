@@ -13,7 +13,7 @@ const INCLUDED_PORTS = "traffic.sidecar.istio.io/includeInboundPorts";
 export interface Mesh {
   /** Policies in this namespace apply to every workload. */
   readonly rootNamespace: string;
-  /** Somebody else installed it, so its mesh-wide policies and its injector's settings are unknown. */
+  /** Somebody else installed it, so its mesh-wide policies are unknown. */
   readonly isExisting: boolean;
 }
 
@@ -51,14 +51,17 @@ export function isIntercepted(workload: Manifest, port: number, index: ObjectInd
   return !listedPorts(workload, EXCLUDED_PORTS)?.includes(String(port));
 }
 
+/** An existing mesh is taken to be a stock Istio with its CNI, which gives its containers no seccomp profile. */
+function injectorValues(index: ObjectIndex): Loose {
+  const [injector] = index.matching("ConfigMap/istio-sidecar-injector");
+  if (!injector?.data?.values) return { pilot: { cni: { enabled: true } } };
+  return parseDocuments(injector.data.values, `${idOf(injector)}: values`)[0]?.toData() ?? {};
+}
+
 /** Of the containers that the injector adds to a workload's pods, their names and security contexts. */
-export function injectedContainersOf(workload: Manifest, index: ObjectIndex, mesh: Mesh): Loose[] {
+export function injectedContainersOf(workload: Manifest, index: ObjectIndex): Loose[] {
   if (!isInjected(workload, index)) return [];
-  const [injector] = index.get("", "ConfigMap", mesh.rootNamespace, "istio-sidecar-injector");
-  // An existing mesh is taken to be a stock Istio with its CNI, which gives its containers no seccomp profile.
-  const { global, pilot } = injector?.data?.values
-    ? parseDocuments(injector.data.values, `${idOf(injector)}: values`)[0].toData()
-    : { global: {}, pilot: { cni: { enabled: true } } };
+  const { global, pilot } = index.derive(injectorValues);
   const { privileged = false, seccompProfile } = global?.proxy ?? {};
   const securityContext = {
     privileged,

@@ -16,9 +16,7 @@ function reasons(workload, level, { labels = {}, injector = undefined }: any = {
     objects.map((object) => ({ object, component: "test" })),
     FACTS,
   );
-  return podSecurityViolations(objects, index, { rootNamespace: "istio-system", isExisting: !injector }).flatMap(
-    (each) => each.reasons,
-  );
+  return podSecurityViolations(objects, index).flatMap((each) => each.reasons);
 }
 
 test.each(PODS)("the strictest level for a pod with %s is %s", (_, level, spec) =>

@@ -10,7 +10,7 @@ const stack = {
 let lab: Lab;
 
 beforeAll(async () => {
-  lab = await Lab.start(["cert-manager", ...CONTROLLERS.login]);
+  lab = await Lab.start(["cert-manager", "trainer-2.2", "jobset", ...CONTROLLERS.login]);
 });
 afterAll(() => lab?.stop());
 
@@ -30,7 +30,7 @@ test.each([
   );
 });
 
-test("without the patch the same install succeeds", async () => {
-  await lab.up(stack);
+test("without the patch the install succeeds, and with the JobSet that upstream's policy does not select", async () => {
+  await lab.up({ ...stack, components: { ...stack.components, jobset: true, trainer: { version: "2.2" } } });
   expect(lab.failedWrites()).toEqual([]);
 });
