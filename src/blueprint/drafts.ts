@@ -57,6 +57,8 @@ export function draftAll(request: Request, upstream: Upstream): Drafts {
     add(`overlays.${name}`, { objects: readOverlay(source, `overlays.${name}`).map((each) => upstream.adopt(each)) });
   }
 
+  for (const key of keys) definitionOf(key).check?.(request.site[key]!, context);
+
   const kinds = new Kinds(earlier);
   for (const [component, { objects, external = [] }] of drafts) {
     const fallback = overlays[component.replace(/^overlays\./, "")]?.namespace ?? "default";

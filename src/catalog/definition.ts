@@ -37,6 +37,8 @@ export interface Definition<Key extends ComponentKey> {
   /** Shared namespaces that it lives in, for `Namespaces` to create. */
   homes?(settings: Settings<Key>, site: Site): string[];
   build(settings: Settings<Key>, context: Context): Draft;
+  /** Throws if its settings clash with other objects. By now `earlier` holds those of every component and overlay. */
+  check?(settings: Settings<Key>, context: Context): void;
 }
 
 /** A component that upstream's objects describe fully. */

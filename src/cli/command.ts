@@ -4,7 +4,7 @@ import { composePlatform } from "../blueprint/compose";
 import { Cluster } from "../cluster/cluster";
 import { connect } from "../cluster/connection";
 import type { Binding } from "../config/check";
-import { readConfigFile } from "../config/file";
+import { readConfigFiles } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest/placeholder";
 
@@ -23,7 +23,7 @@ export interface Command {
   run(flags: Flags, positionals: string[]): Promise<number | void> | number | void;
 }
 
-export const CONFIG = { config: { type: "string" } } as const;
+export const CONFIG = { config: { type: "string", multiple: true } } as const;
 export const JSON_FLAG = { json: { type: "boolean" } } as const;
 export const CLUSTER_FLAGS = { kubeconfig: { type: "string" }, context: { type: "string" } } as const;
 
@@ -33,11 +33,9 @@ export interface Loaded {
 }
 
 /** With no file, the defaults: the whole platform. */
-export function load(file: Flags[string]): Loaded {
-  return composePlatform(
-    typeof file === "string" ? readConfigFile(file) : {},
-    typeof file === "string" ? file : "The default configuration",
-  );
+export function load(given: Flags[string]): Loaded {
+  const files = [given ?? []].flat().map(String);
+  return composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration");
 }
 
 export function warn(...warnings: readonly string[]): void {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { diffArrays } from "diff";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import type { Binding } from "../config/check";
 import { fingerprint } from "../manifest/digest";
@@ -9,6 +10,9 @@ import { placeholdersIn } from "../manifest/placeholder";
 import { formatPath, isPlainObject, type Path, unique } from "../manifest/walk";
 import { CHECKSUMS } from "../transform/checksum";
 import { visitImages } from "../transform/image-sites";
+
+/** Finding a diff takes time in proportion to its length, and nobody reads one that is longer than this. */
+const MOST_CHANGED_LINES = 2000;
 
 /** The riskiest first. */
 export const RISKS = ["delete", "replace", "CRD", "RBAC", "image"] as const;
@@ -50,19 +54,21 @@ function fieldLines(before: Manifest, after: Manifest, secretChanged: (value: un
       (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || secretChanged(to);
     if (isSecret) return [`${from === undefined ? "+" : to === undefined ? "-" : "!"} ${path}: (secret)`];
     if (typeof from === "string" && typeof to === "string" && `${from}${to}`.includes("\n")) {
-      const only = (text: string, other: string): string[] =>
-        text.split("\n").filter((line) => !other.split("\n").includes(line));
-      return [
-        `! ${path}:`,
-        ...only(from, to).map((line) => `-   ${line}`),
-        ...only(to, from).map((line) => `+   ${line}`),
-      ];
+      return [`! ${path}:`, ...changedLines(from, to)];
     }
     return [
       ...(from === undefined ? [] : [`- ${path}: ${JSON.stringify(from)}`]),
       ...(to === undefined ? [] : [`+ ${path}: ${JSON.stringify(to)}`]),
     ];
   });
+}
+
+function changedLines(from: string, to: string): string[] {
+  const parts = diffArrays(from.split("\n"), to.split("\n"), { maxEditLength: MOST_CHANGED_LINES });
+  if (!parts) return [`!   more than ${MOST_CHANGED_LINES} lines differ`];
+  return parts.flatMap(({ added, removed, value }) =>
+    added || removed ? value.map((line) => `${added ? "+" : "-"}   ${line}`) : [],
+  );
 }
 
 function decoded({ data = {}, stringData, ...rest }: Manifest): object {

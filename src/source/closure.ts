@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { KubeflowError } from "../errors";
 import type { Loose } from "../manifest/manifest";
-import { parseDocuments, toYaml } from "../manifest/yaml";
+import { toYaml } from "../manifest/yaml";
+import { parseDocuments } from "../manifest/yaml-reader";
 import { isUrl, parseRemote, type Remote } from "./remote";
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

@@ -4,7 +4,8 @@ import { basename, join, relative } from "node:path";
 import { gte } from "semver";
 import { KubeflowError } from "../errors";
 import type { Manifest } from "../manifest/manifest";
-import { parseDocuments, parseManifests } from "../manifest/yaml";
+import { parseManifests } from "../manifest/yaml";
+import { parseDocuments } from "../manifest/yaml-reader";
 import { withTemporaryFolder, writeWithFolders } from "./disk";
 
 const OLDEST = "5.4.0";

@@ -1,12 +1,16 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { readTextFile } from "../config/text-file";
 import { KubeflowError } from "../errors";
 import { idOf, stableName } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
-import { parseDocuments, parseManifests } from "../manifest/yaml";
+import { parseManifests } from "../manifest/yaml";
+import { parseDocuments } from "../manifest/yaml-reader";
 import type { Sourced } from "../manifest/sourced";
 import { KUSTOMIZATION_FILES } from "./closure";
 import { kustomize, yamlFilesIn } from "./kustomize";
+
+const MOST_MEGABYTES = 30;
 
 export function fromYaml(text: string, file: string): Sourced[] {
   return parseManifests(text, file).map(({ object, where }) => ({ object, where: () => where }));
@@ -21,7 +25,7 @@ export function readLocal(path: string, setting: string): Sourced[] {
     );
   const files = statSync(path).isDirectory() ? yamlFilesIn(path) : [path];
   if (!KUSTOMIZATION_FILES.some((name) => existsSync(join(path, name)))) {
-    return files.flatMap((file) => fromYaml(readFileSync(file, "utf8"), file));
+    return files.flatMap((file) => fromYaml(readTextFile(file, setting, MOST_MEGABYTES), file));
   }
   const contents = (): Map<string, Buffer> => new Map(files.map((file) => [file, readFileSync(file)]));
   return kustomize(resolve(path), resolve(path), path).map((object) => ({

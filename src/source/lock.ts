@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { KubeflowError, messageOf } from "../errors";
+import { readTextFile } from "../config/text-file";
+import { KubeflowError } from "../errors";
 import { formatPath } from "../manifest/walk";
+
+const MOST_MEGABYTES = 10;
 
 export const REPOSITORY_NAME = /^\w[\w.-]*\/(?!\.\.?$)[\w.-]+$/;
 
@@ -36,11 +38,13 @@ export type Lock = z.infer<typeof lock>;
 
 export function readLock(file: string): Lock {
   const fix = "Make a new one with `pulumi-kubeflow lock REF --out FILE`.";
+  const text = readTextFile(file, "lock", MOST_MEGABYTES);
   let data: { format?: unknown } | null;
   try {
-    data = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
-  } catch (error) {
-    throw new KubeflowError(`lock: cannot read ${file}: ${messageOf(error)}`, fix);
+    data = JSON.parse(text);
+  } catch {
+    // The parser's message quotes the text, and the file that was named by mistake may hold a secret.
+    throw new KubeflowError(`lock: cannot read ${file}: it is not JSON.`, fix);
   }
   if (typeof data?.format === "number" && data.format > 1) {
     throw new KubeflowError(

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { KubeflowError } from "../errors";
 import { sha256 } from "../manifest/digest";
 import { compareText } from "../manifest/identity";
-import { parseDocuments } from "../manifest/yaml";
+import { parseDocuments } from "../manifest/yaml-reader";
 import { Closure, KUSTOMIZATION_FILES, type Tree } from "./closure";
 import { readIfPresent, withTemporaryFolder, writeToCache } from "./disk";
 import { mirrorFolder } from "./files";

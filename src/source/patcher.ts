@@ -23,7 +23,7 @@ export function applyPatch(objects: readonly Manifest[], patch: object, label: s
   }));
   files.set("kustomization.yaml", toYaml({ resources, patches, sortOptions: { order: "fifo" } }));
   try {
-    return kustomizeFiles(files, ".", label);
+    return kustomizeFiles(files, ".", label).map((object) => withoutNulled(object, patch));
   } catch (error) {
     // Kustomize's message can quote the patch and the object.
     if (!kinds.has("Secret") || !messageOf(error).startsWith("kustomize cannot")) throw error;
@@ -32,4 +32,14 @@ export function applyPatch(objects: readonly Manifest[], patch: object, label: s
       "Check the patch's paths. The reason is withheld, as it may quote a secret.",
     );
   }
+}
+
+/** A null removes a label or an annotation, as it does in kubectl. Kustomize would write the text "null" there. */
+function withoutNulled(object: Manifest, { metadata }: Partial<Manifest>): Manifest {
+  for (const field of ["labels", "annotations"] as const) {
+    for (const [key, value] of Object.entries(metadata?.[field] ?? {}))
+      if (value === null) delete object.metadata[field]?.[key];
+    if (Object.keys(object.metadata[field] ?? {}).length === 0) delete object.metadata[field];
+  }
+  return object;
 }

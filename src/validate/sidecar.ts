@@ -2,7 +2,7 @@ import { idOf } from "../manifest/identity";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import type { Labels } from "../manifest/selector";
-import { parseDocuments } from "../manifest/yaml";
+import { parseDocuments } from "../manifest/yaml-reader";
 import type { ObjectIndex } from "../plan/object-index";
 
 const INJECT = "sidecar.istio.io/inject";

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDocuments, parseManifests, toYaml } from "../../src/manifest/yaml";
+import { parseManifests, toYaml } from "../../src/manifest/yaml";
+import { parseDocuments } from "../../src/manifest/yaml-reader";
 
 const map = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
 const names = (text) => parseManifests(text, "f.yaml").map(({ object, where }) => `${object.metadata.name} ${where}`);

@@ -1,7 +1,8 @@
 import type { ComponentKey, Settings, Site } from "../../config/component-schema";
 import { KubeflowError, suggest } from "../../errors";
+import { fingerprint } from "../../manifest/digest";
 import { isSystemNamespace } from "../../manifest/kinds";
-import type { Manifest } from "../../manifest/manifest";
+import type { Loose, Manifest } from "../../manifest/manifest";
 import { unique } from "../../manifest/walk";
 import { UPSTREAM_INGRESS } from "../../transform/routes";
 import type { Definition } from "../definition";
@@ -9,6 +10,20 @@ import { staticUsersOf } from "../login";
 import { clusterQueueNames, localQueue } from "./queues";
 
 type Profile = NonNullable<Settings<"profiles">["profiles"]>[number];
+type Contributor = Profile["contributors"][number];
+
+/** Namespaces of components, which a later run may switch on, or which others may have installed. */
+const RESERVED = [
+  "auth",
+  "cert-manager",
+  "istio-system",
+  "knative-eventing",
+  "knative-serving",
+  "kubeflow",
+  "kubeflow-system",
+  "kueue-system",
+  "oauth2-proxy",
+];
 
 export const profiles: Definition<"profiles"> = {
   requires: ({ profiles: listed = [] }) =>
@@ -29,18 +44,33 @@ export const profiles: Definition<"profiles"> = {
     );
     return { objects: [...shipped.filter(({ kind }) => keepsExample || kind !== "Profile"), ...own] };
   },
+  check({ profiles: listed = [] }, { site, earlier }) {
+    const taken = [
+      ...RESERVED,
+      ...earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name),
+      ...namespacesNamedIn(site),
+    ];
+    const at = listed.findIndex(
+      ({ name }) => isSystemNamespace(name) || name.startsWith("kube-") || taken.includes(name),
+    );
+    if (at < 0) return;
+    throw new KubeflowError(
+      `components.profiles.profiles[${at}].name: "${listed[at].name}" is a namespace of the cluster, the platform or an overlay, and a profile owns its namespace. Choose another.`,
+    );
+  },
 };
+
+/** Where the settings put components, or say that existing ones are. */
+function namespacesNamedIn(site: Site): (string | undefined)[] {
+  const places = Object.values<Loose>(site).flatMap((settings) => [settings, settings?.existing, settings?.ingress]);
+  return places.map((place) => place?.namespace);
+}
 
 function profileObjects(
   { name, owner, contributors, quota, clusterQueue, pipelinesToken }: Profile,
   path: string,
   { kueue }: Site,
 ): Manifest[] {
-  if (isSystemNamespace(name) || ["kubeflow", "kubeflow-system", "istio-system"].includes(name)) {
-    throw new KubeflowError(
-      `${path}.name: "${name}" is a namespace of the cluster or the platform, and a profile owns its namespace. Choose another.`,
-    );
-  }
   const queues = kueue ? clusterQueueNames(kueue) : [];
   if (clusterQueue && !queues.includes(clusterQueue)) {
     throw new KubeflowError(
@@ -50,15 +80,23 @@ function profileObjects(
   const spec = { owner: { kind: "User", name: owner }, resourceQuotaSpec: quota && { hard: quota } };
   return [
     { apiVersion: "kubeflow.org/v1beta1", kind: "Profile", metadata: { name }, spec },
-    ...contributors.flatMap((contributor) => contributorObjects(name, contributor)),
+    ...contributors.flatMap((contributor) => contributorObjects(name, contributor, contributors)),
     ...(clusterQueue ? [localQueue("default", name, clusterQueue)] : []),
     ...(pipelinesToken ? [pipelinesTokenDefault(name)] : []),
   ];
 }
 
+function bindingNameOf({ email, role }: Contributor): string {
+  return `user-${email.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-clusterrole-${role}`;
+}
+
 /** Named and annotated as the dashboard does it, so that it lists these contributors. */
-function contributorObjects(namespace: string, { email, role }: Profile["contributors"][number]): Manifest[] {
-  const name = `user-${email.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-clusterrole-${role}`;
+function contributorObjects(namespace: string, contributor: Contributor, all: readonly Contributor[]): Manifest[] {
+  const { email, role } = contributor;
+  const usual = bindingNameOf(contributor);
+  // The dashboard's names drop punctuation, so two addresses can come to the same one. The first keeps it.
+  const name =
+    all.find((each) => bindingNameOf(each) === usual) === contributor ? usual : `${usual}-${fingerprint(email)}`;
   const metadata = (): Manifest["metadata"] => ({ name, namespace, annotations: { role, user: email } });
   const apiGroup = "rbac.authorization.k8s.io";
   const principals = [

@@ -2,7 +2,7 @@ import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
 import { mustFind } from "../../catalog/definition";
 import { notYet, OK } from "../../cluster/poll";
 import type { Manifest } from "../../manifest/manifest";
-import { parseDocuments } from "../../manifest/yaml";
+import { parseDocuments } from "../../manifest/yaml-reader";
 import { untilCondition } from "../jobs";
 import type { Step } from "../step";
 
