@@ -12,7 +12,8 @@ let log = "";
 const secretValue = async (name, key) => atob((await lab.get(`secret ${name} -n kubeflow`)).data[key]);
 
 beforeAll(async () => {
-  lab = await Lab.start([...CONTROLLERS.platform, ...CONTROLLERS.login, "mysqld", "weed"]);
+  // Building Istio too would not fit in a CI run with no cache, so full/real.test.ts has the real mesh.
+  lab = await Lab.start([...CONTROLLERS.platform, "dex", "oauth2-proxy", "mysqld", "weed"]);
 });
 afterAll(() => lab?.stop());
 
@@ -44,17 +45,11 @@ test("shared credentials agree, and none is in the log or in plain state", async
   }
 });
 
-test("verify logs in through Envoy, oauth2-proxy and Dex, which refuse a wrong password and a missing token", async () => {
-  const { status, steps, output } = await lab.verify(["--only", "no-token,wrong-password,login,trainjob"]);
-  expect(steps).toEqual({ "no-token": "passed", "wrong-password": "passed", login: "passed", trainjob: "passed" });
-  expect(status).toBe(0);
-  expect(output).not.toContain((await lab.outputs()).password);
-  expect(await lab.kubectl("get profiles,namespaces")).not.toContain("kubeflow-verify");
-});
-
-test("verify fails with a password that is not the user's", async () => {
-  const { status, steps } = await lab.verify(["--only", "login"], { KUBEFLOW_PASSWORD: "12341234" });
-  expect([status, steps.login]).toEqual([1, "failed: Dex refused the password of user@example.com."]);
+test("verify passes no login step at a gateway that is stood in for", async () => {
+  const { status, steps } = await lab.verify(["--only", "no-token,wrong-password,login"]);
+  const failed = expect.stringMatching(/^failed: .*answered 200/);
+  expect(steps).toEqual({ "no-token": failed, "wrong-password": failed, login: failed });
+  expect(status).toBe(1);
 });
 
 test.each([

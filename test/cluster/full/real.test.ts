@@ -17,7 +17,7 @@ test("with every real program that can be had, the platform installs with no fai
 });
 
 test("verify passes the steps whose programs are real, and no other", async () => {
-  const { status, steps } = await lab.verify(["--only", "no-token,wrong-password,login,trainjob,queue,katib"]);
+  const { status, steps, output } = await lab.verify(["--only", "no-token,wrong-password,login,trainjob,queue,katib"]);
   expect(steps).toEqual({
     "no-token": "passed",
     "wrong-password": "passed",
@@ -27,6 +27,7 @@ test("verify passes the steps whose programs are real, and no other", async () =
     katib: "passed",
   });
   expect(status).toBe(0);
+  expect(output).not.toContain((await lab.outputs()).password);
 
   // Waiting for the Notebook and the InferenceService shows that the API server took them under strict validation.
   expect((await lab.verify(["--only", "isolation,notebook,pipeline,model", "--timeout", "15"])).steps).toEqual({
@@ -36,6 +37,11 @@ test("verify passes the steps whose programs are real, and no other", async () =
     model: expect.stringMatching(/^failed: Waited 15 s for InferenceService\/\S+ to be Ready: no controller/),
   });
   expect(await lab.kubectl("get profiles,namespaces")).not.toContain("kubeflow-verify");
+});
+
+test("upstream's published password does not log in", async () => {
+  const { status, steps } = await lab.verify(["--only", "login"], { KUBEFLOW_PASSWORD: "12341234" });
+  expect([status, steps.login]).toEqual([1, "failed: Dex refused the password of user@example.com."]);
 });
 
 test("Katib's real web app serves a user's own profile and refuses another's", async () => {
