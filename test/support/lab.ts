@@ -234,7 +234,8 @@ export class Lab {
     const meshed = (await this.list("namespaces -l istio-injection=enabled")).map(({ metadata }) => metadata.name);
     const pods = (await this.list("pods --all-namespaces")).map(({ metadata }) => metadata);
     const expected = pods.filter(
-      ({ namespace, labels }) => meshed.includes(namespace) && labels["sidecar.istio.io/inject"] !== "false",
+      ({ namespace, labels, annotations }) =>
+        meshed.includes(namespace) && { ...annotations, ...labels }["sidecar.istio.io/inject"] !== "false",
     );
     if (expected.length === 0) throw new Error("No pod runs in a meshed namespace.");
     return expected.filter(({ annotations }) => !annotations?.["sidecar.istio.io/status"]).map(({ name }) => name);
