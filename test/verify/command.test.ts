@@ -61,6 +61,13 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     expect(detail).toContain("only a kubeflow-userid header was not refused");
   });
 
+  test("finds one route that needs no login", async () => {
+    const { detail } = await outcome("no-token", {
+      gateway: ({ pathname }) => [pathname === "/katib/" ? 200 : 403, ""],
+    });
+    expect(detail).toContain("GET /katib/ answered 200");
+  });
+
   test("does not take an app that refuses everyone for one that keeps profiles apart", async () => {
     const { detail } = await outcome("isolation", { gateway: () => [403, "no"] });
     expect(detail).toContain("to serve the user's own profile");

@@ -1,5 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
 import { staticUsersOf } from "../../catalog/login";
+import type { Loose } from "../../manifest/manifest";
+import { unique } from "../../manifest/walk";
 import type { Browser, Page } from "../browser";
 import { Skipped, type Step } from "../step";
 
@@ -30,21 +33,37 @@ function isRefusal({ status, location }: Page): boolean {
   );
 }
 
+/** The path of each route that needs a login, the dashboard's first. Envoy asks oauth2-proxy only about a routed path. */
+function protectedPathsOf(blueprint: Blueprint): string[] {
+  const routes = ownSteps(blueprint)
+    .filter(
+      ({ object, component }) =>
+        object.kind === "VirtualService" && object.spec.gateways && !component.startsWith("overlays."),
+    )
+    .flatMap(({ object }): Loose[] => object.spec.http ?? []);
+  const paths = routes.flatMap(({ match = [] }): string[] => match.flatMap(({ uri }: Loose) => uri?.prefix ?? []));
+  return unique(paths)
+    .filter((path) => !["/dex/", "/oauth2/"].includes(path))
+    .sort();
+}
+
 export const noToken: Step = {
   name: "no-token",
   needs: ["oauth2Proxy"],
-  async run({ stranger, user }) {
+  async run({ blueprint, stranger, user }) {
     const browser = await stranger();
     const attempts: Record<string, Record<string, string>> = {
       "no token": {},
       "only a kubeflow-userid header": { "kubeflow-userid": user },
       "a made-up token": { authorization: "Bearer made-up" },
     };
-    for (const [what, headers] of Object.entries(attempts)) {
-      const page = await browser.send("/", { headers });
-      if (!isRefusal(page)) throw new Error(`A request with ${what} was not refused: ${page.summary}`);
+    for (const path of unique(["/", ...protectedPathsOf(blueprint)])) {
+      for (const [what, headers] of Object.entries(attempts)) {
+        const page = await browser.send(path, { headers });
+        if (!isRefusal(page)) throw new Error(`A request with ${what} was not refused: ${page.summary}`);
+      }
     }
-    return "The gateway refused a request with no token, one with a made-up token, and one that only named a user.";
+    return "Every route refused a request with no token, one with a made-up token, and one that only named a user.";
   },
 };
 
@@ -56,7 +75,7 @@ export const wrongPassword: Step = {
       throw new Skipped(`${user} is not a static user.`);
     const browser = await stranger();
     const page = await submitPassword(browser, user, randomBytes(16).toString("hex"));
-    if (!PASSWORD_FORM.test(page.text) || !isRefusal(await browser.send("/")))
+    if (!PASSWORD_FORM.test(page.text) || !isRefusal(await browser.send("/oauth2/userinfo")))
       throw new Error(`A wrong password was not refused: ${page.summary}`);
     return `Dex refused a wrong password for ${user}.`;
   },
@@ -67,10 +86,12 @@ export const login: Step = {
   needs: ["oauth2Proxy"],
   logsIn: true,
   async run({ blueprint, session, user }) {
-    const page = await (await session()).send("/");
-    // Without the dashboard nothing is served there, and Envoy says so only to a request that it has admitted.
-    if (page.status !== 200 && (blueprint.site.dashboard || page.status !== 404))
+    // These two are APIs for the dashboard and Pipelines to call, and have no page.
+    const path = protectedPathsOf(blueprint).find((each) => !["/kfam/", "/ml_metadata"].includes(each));
+    // With no web app on, only oauth2-proxy itself can say that it knows the user.
+    const page = await (await session()).visit(path ?? "/oauth2/userinfo");
+    if (page.status !== 200 || page.url.pathname.startsWith("/dex/"))
       throw new Error(`The gateway did not serve ${user} after the login: ${page.summary}`);
-    return `${user} logged in, and the gateway admitted the session.`;
+    return `${user} logged in, and was served ${page.url.pathname}.`;
   },
 };

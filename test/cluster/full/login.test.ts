@@ -14,6 +14,7 @@ const stackOf = (gateway) => ({
     gateway: true,
     dex: { users: [{ email: "ada@example.com" }] },
     oauth2Proxy: true,
+    tensorboards: true,
   }),
   clusterDomain: "corp.internal",
   gateway,
