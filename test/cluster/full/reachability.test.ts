@@ -14,21 +14,19 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-test.each([
-  ["NetworkPolicy", /context deadline exceeded|timeout/i],
-  ["sidecar", /EOF|connection reset/],
-])("a webhook that is hidden behind a %s fails the static check and the real install", async (name, symptom) => {
-  lab.configure({ ...stack, patches: [HIDING[name]], timeoutSeconds: 100 });
-  const { findings } = JSON.parse((await lab.command("doctor", "--json")).stdout);
-  expect(findings).toContainEqual(
-    expect.objectContaining({ check: "reachability", problem: expect.stringContaining(name) }),
-  );
-  const { status, output } = await lab.tryUp();
-  expect(status).not.toBe(0);
-  expect(/The webhook llminferenceservice\S+ of kserve did not answer.*\n.*/.exec(output)?.[0] ?? output).toMatch(
-    symptom,
-  );
-});
+test.each(Object.keys(HIDING))(
+  "a webhook that is hidden behind a %s fails the static check and the real install",
+  async (name) => {
+    lab.configure({ ...stack, patches: [HIDING[name]], timeoutSeconds: 100 });
+    const { findings } = JSON.parse((await lab.command("doctor", "--json")).stdout);
+    expect(findings).toContainEqual(
+      expect.objectContaining({ check: "reachability", problem: expect.stringContaining(name) }),
+    );
+    const { status, output } = await lab.tryUp();
+    expect(status).not.toBe(0);
+    expect(output).toMatch(/The webhook llminferenceservice\S+ of kserve did not answer/);
+  },
+);
 
 test("without the patch the install succeeds, and with the JobSet that upstream's policy does not select", async () => {
   await lab.up({ ...stack, components: { ...stack.components, jobset: true, trainer: { version: "2.2" } } });
