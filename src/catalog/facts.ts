@@ -22,6 +22,9 @@ const KNATIVE_RESOURCES = [
   ...["revisions", "routes", "serverlessservices", "services"],
 ];
 
+/** Components that watch their ConfigMaps through the API, and act on a deletion at once. Theirs are updated in place. */
+export const WATCHING_CONFIG_MAPS = ["istio"];
+
 export const FACTS: Facts = {
   orderings: [
     ...before(

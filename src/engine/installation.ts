@@ -2,13 +2,14 @@ import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KUEUE_MANAGER } from "../catalog/components/kueue";
+import { WATCHING_CONFIG_MAPS } from "../catalog/facts";
 import type { Cluster } from "../cluster/cluster";
 import type { Binding } from "../config/check";
 import { keyFor } from "../manifest/identity";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
 import type { Step } from "../plan/model";
-import { adoptingProvider } from "./adopting-provider";
+import { showsInputs } from "./access";
 import { stashCredential } from "./credentials";
 import { type Conditions, rollOnArrival } from "./kueue-roll";
 import { moveAliases, nameOf, type Slot, slotOf, tokenOf, typeOf, versionAliases } from "./names";
@@ -16,6 +17,7 @@ import { forPulumi, isMocked, known, UNKNOWN } from "./outputs";
 import { Pacer } from "./pacer";
 import { Progress } from "./progress";
 import { guardAgainstDestroy, holdsData } from "./protection";
+import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
 import { Renames } from "./renames";
 import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
 import { retryHook } from "./retry";
@@ -47,8 +49,9 @@ export class Installation {
   conditions?: pulumi.Output<Conditions>;
 
   private readonly provider?: pulumi.ProviderResource;
-  /** The same provider, or under `adopt` its copy. */
-  private readonly writer?: pulumi.ProviderResource;
+  /** Copies of that provider. See `writerOf`. */
+  private readonly adopter?: pulumi.ProviderResource;
+  private configMapUpdater?: pulumi.ProviderResource;
   private readonly owner: string;
   private readonly rootUrn: Promise<string>;
   private readonly renames: Renames;
@@ -75,7 +78,9 @@ export class Installation {
     this.values = new Values(precedents.map(({ values }) => values));
     this.values.defineAll(bindings);
     this.provider = this.chooseProvider();
-    this.writer = blueprint.common.adopt ? adoptingProvider(`${name}/adopt`, this.provider, resource) : this.provider;
+    this.adopter = blueprint.common.adopt
+      ? copyProvider(`${name}/adopt`, { ...UPSERTS, ...UPDATES_CONFIG_MAPS }, this.provider, resource)
+      : undefined;
 
     const failing = <T>(work: Promise<T>): Promise<T> => this.failing(work);
     if (blueprint.common.gates && !isMocked())
@@ -143,6 +148,20 @@ export class Installation {
     return new Provider(`${name}/provider`, args, { parent: resource });
   }
 
+  private writerOf({ object, component }: Step): pulumi.ProviderResource | undefined {
+    const { provider, root } = this;
+    // A copy needs the provider's inputs to say all about its cluster, which only the gates and `adopt` demand.
+    const canCopy = this.hooks && (!provider || showsInputs(provider));
+    if (this.adopter || !canCopy || object.kind !== "ConfigMap" || !WATCHING_CONFIG_MAPS.includes(component))
+      return this.adopter ?? provider;
+    return (this.configMapUpdater ??= copyProvider(
+      `${root.name}/configMaps`,
+      UPDATES_CONFIG_MAPS,
+      provider,
+      root.resource,
+    ));
+  }
+
   private register(step: Step, slot: Slot, parent: pulumi.ComponentResource, parentName: string): void {
     const { object, gates, needs } = step;
     const { common, plan } = this.blueprint;
@@ -162,7 +181,7 @@ export class Installation {
     const name = nameOf(parentName, object);
     const resource = new KubernetesObject(name, object, props, {
       parent,
-      provider: this.writer,
+      provider: this.writerOf(step),
       dependsOn,
       aliases: [
         ...this.renames.formerUrns(name, typeOf(object), parent),

@@ -4,7 +4,10 @@ import { KubeflowError } from "../errors";
 import { type ProviderInputs, showsInputs } from "./access";
 
 /** Only a server-side apply takes over an object that exists, and from 4.29 the provider must be told to create by one. */
-const UPSERTS = { enableServerSideApply: "true", upsertExistingObjects: "true" };
+export const UPSERTS = { enableServerSideApply: "true", upsertExistingObjects: "true" };
+
+/** Unless it is told this, the provider changes a ConfigMap's data by deleting it and creating it again. */
+export const UPDATES_CONFIG_MAPS = { enableConfigMapMutable: "true" };
 
 /** Members of the SDK that its declarations leave out. */
 interface Plugin {
@@ -44,19 +47,20 @@ function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
 }
 
 /**
- * A copy of a provider, or of the default one, whose create takes over an object that exists. Pulumi replaces nothing
- * when a resource moves between two providers of the same cluster, so `adopt` can come and go.
+ * A copy of a provider, or of the default one, with further settings. Pulumi replaces nothing when a resource moves
+ * between two providers of the same cluster, so a copy can come and go.
  */
-export function adoptingProvider(
+export function copyProvider(
   name: string,
+  settings: pulumi.Inputs,
   original: pulumi.ProviderResource | undefined,
   parent: pulumi.Resource,
 ): pulumi.ProviderResource {
   const plugin = original as Plugin | undefined;
   return new ProviderCopy(
     name,
-    { ...(original ? inputsOf(original) : defaultProviderInputs()), ...UPSERTS },
-    // It goes when `adopt` does, so it must not inherit the caller's `protect`.
+    { ...(original ? inputsOf(original) : defaultProviderInputs()), ...settings },
+    // It goes when it is no longer needed, so it must not inherit the caller's `protect`.
     {
       parent,
       protect: false,
