@@ -4,7 +4,7 @@ import { compareSync } from "bcryptjs";
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
 import { addressOf } from "../../src/engine/access";
-import { adoptingProvider } from "../../src/engine/adopting-provider";
+import { copyProvider, UPSERTS } from "../../src/engine/provider-copy";
 import { isSecretValue, underMocks, valueOf } from "../support/mocks";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
@@ -115,6 +115,7 @@ describe("Overlay", () => {
       ...find("mine").inputs,
       enableServerSideApply: "true",
       upsertExistingObjects: "true",
+      enableConfigMapMutable: "true",
     });
     expect([isSecretValue(find("own/adopt").inputs.kubeconfig), find("own/adopt").protect]).toEqual([true, false]);
   });
@@ -126,13 +127,18 @@ describe("Overlay", () => {
     pulumi.runtime.setAllConfig({}, []);
     const { kubeconfig, ...rest } = find("own/adopt").inputs;
     expect([isSecretValue(kubeconfig), kubeconfig.value]).toEqual([true, "mine"]);
-    expect(rest).toEqual({ context: "c", enableServerSideApply: "true", upsertExistingObjects: "true" });
+    expect(rest).toEqual({
+      context: "c",
+      enableServerSideApply: "true",
+      upsertExistingObjects: "true",
+      enableConfigMapMutable: "true",
+    });
   });
 
   test("a provider whose settings cannot be copied does not adopt on the ambient cluster", async () => {
     await underMocks(() => {
       const provider = new (pulumi.ProviderResource as any)("kubernetes", "remote");
-      expect(() => adoptingProvider("copy", provider, provider)).toThrow("does not show its settings");
+      expect(() => copyProvider("copy", UPSERTS, provider, provider)).toThrow("does not show its settings");
     });
   });
 
