@@ -7,6 +7,7 @@ export default defineConfig({
   test: {
     root: `${import.meta.dirname}/..`,
     globalSetup: "test/support/global-setup.ts",
+    maxWorkers: "100%",
     reporters: process.argv.includes("unit") ? ["dot"] : ["verbose"],
     projects: [
       {
