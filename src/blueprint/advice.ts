@@ -1,7 +1,10 @@
 import type { ComponentKey, Site } from "../config/component-schema";
 import { indent } from "../errors";
-import type { Manifest } from "../manifest/manifest";
+import { idOf } from "../manifest/identity";
+import { isDefinition, type Manifest } from "../manifest/manifest";
+import { isPlaceholder } from "../manifest/placeholder";
 import { toYaml, toYamlStream } from "../manifest/yaml";
+import { DEFAULT_DOMAIN, namesDefaultDomain } from "../transform/domain";
 
 const WEB_APPS: ComponentKey[] = [
   "dashboard",
@@ -21,9 +24,21 @@ export function loginWarnings(built: Site, site: Site): string[] {
   ];
 }
 
-/** What the owner of an existing mesh must add. Without it, the gateway lets anyone claim to be any user. */
-export function meshRequests(policies: readonly Manifest[], clusterDomain: string): string[] {
-  if (policies.length === 0) return [];
+/** The user's own text is never rewritten, so a name under the wrong domain can only be pointed out. */
+export function domainWarnings(usersOwn: readonly Manifest[], clusterDomain = DEFAULT_DOMAIN): string[] {
+  if (clusterDomain === DEFAULT_DOMAIN || isPlaceholder(clusterDomain)) return [];
+  const found = usersOwn.filter((object) => !isDefinition(object) && namesDefaultDomain(JSON.stringify(object)));
+  return found.map(
+    (object) =>
+      `${idOf(object)} names ${DEFAULT_DOMAIN}, which is not this cluster's domain. It is sent as you wrote it.`,
+  );
+}
+
+/** What the owner of an existing mesh must add, as YAML. Without it, the gateway lets anyone claim to be any user. */
+export function meshAdditions(
+  policies: readonly Manifest[],
+  clusterDomain = DEFAULT_DOMAIN,
+): { meshConfig: string; objects: string } {
   const provider = {
     name: "oauth2-proxy",
     envoyExtAuthzHttp: {
@@ -46,13 +61,22 @@ export function meshRequests(policies: readonly Manifest[], clusterDomain: strin
     metadata: { name: "deny-by-default", namespace: "kubeflow" },
     spec: {},
   };
+  return {
+    meshConfig: toYaml({ extensionProviders: [provider] }),
+    objects: toYamlStream([...policies, denyByDefault]),
+  };
+}
+
+export function meshWarnings(policies: readonly Manifest[], clusterDomain: string | undefined): string[] {
+  if (policies.length === 0) return [];
+  const { meshConfig, objects } = meshAdditions(policies, clusterDomain);
   return [
     [
       "Nothing is pushed into an existing mesh. Until its owner adds the following, the gateway requires no login.",
       "In the mesh's configuration:",
-      indent(toYaml({ extensionProviders: [provider] }).trimEnd()),
+      indent(meshConfig.trimEnd()),
       "As objects (the last stands in for upstream's mesh-wide denial):",
-      indent(toYamlStream([...policies, denyByDefault]).trimEnd()),
+      indent(objects.trimEnd()),
     ].join("\n"),
   ];
 }

@@ -1,9 +1,10 @@
 import type { Credential } from "../catalog/credentials";
-import type { TrainerPart } from "../catalog/definition";
+import type { Move, TrainerPart } from "../catalog/definition";
 import type { Integration } from "../catalog/integrations";
 import type { Upstream } from "../catalog/upstream";
 import type { Common } from "../config/common-schema";
 import type { ComponentKey, OverlaySource, Site } from "../config/component-schema";
+import type { Manifest } from "../manifest/manifest";
 import type { Step } from "../plan/model";
 import type { FullPlan } from "../plan/planner";
 import type { ImageMove } from "../transform/images";
@@ -41,6 +42,13 @@ export interface Blueprint {
   /** Undefined unless it builds Kueue. */
   readonly watched?: readonly Integration[];
   readonly images: readonly ImageMove[];
+  readonly moves: readonly Move[];
+  /** The objects that the owner of an existing mesh must add. */
+  readonly meshRequests: readonly Manifest[];
+  /** Whether the user wrote or changed an object. */
+  isAuthored(object: Manifest): boolean;
+  /** The settings or the file in which they did. Finding a file's line is slow. */
+  authorOf(object: Manifest): string | undefined;
   readonly warnings: readonly string[];
   readonly upstream: Upstream;
 }

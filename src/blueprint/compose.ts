@@ -12,43 +12,40 @@ import type { Owned } from "../plan/model";
 import { ObjectIndex } from "../plan/object-index";
 import { plan } from "../plan/planner";
 import { addChecksums } from "../transform/checksum";
-import { DEFAULT_DOMAIN } from "../transform/domain";
 import { dropAutoscaledReplicas } from "../transform/normalise";
-import { loginWarnings, meshRequests } from "./advice";
+import { domainWarnings, loginWarnings, meshWarnings } from "./advice";
 import type { Blueprint, Request } from "./blueprint";
+import { checkResult } from "./check-result";
 import { draftAll } from "./drafts";
-import { dropDuplicates } from "./duplicates";
+import { dropDuplicates, markTwins } from "./duplicates";
 import { fitToCluster, pullSecretsFor } from "./fit";
 import { coverSidecars, openWebhookPorts } from "./fit-mesh";
 import { missingPrerequisites, siteOf } from "./site";
-import { applyUserEdits } from "./user-edits";
+import { UserEdits } from "./user-edits";
 
 /** From checked settings to a plan: draft, fit to the cluster, apply the user's edits, and order. */
 export function compose(request: Request, upstream = new Upstream(lockFor(request.common))): Blueprint {
   const { common } = request;
   const settled = request.precedent?.steps ?? [];
-  const { drafts, site, credentials } = draftAll(request, upstream);
+  const { drafts, entries: all, site, credentials } = draftAll(request, upstream);
   const distinct = (entries: readonly Owned[]): Owned[] =>
     dropDuplicates(entries, settled, (object) => upstream.originOf(object));
 
-  const drafted = distinct(
-    [...drafts].flatMap(([component, { objects, external = [] }]) => [
-      ...objects.map((object) => ({ object, component })),
-      ...external.map((object) => ({ object, component, external: true })),
-    ]),
-  );
+  const drafted = distinct(all);
   const requests = [...drafts.values()].flatMap((draft) => draft.requests ?? []);
   const written = (entries: readonly Owned[]): Owned["object"][] =>
     entries.filter(({ external }) => !external).map(({ object }) => object);
-  const images = fitToCluster([...written(drafted), ...requests], common, site);
+  const shipped = drafted.filter(({ external, isUsers }) => !external && !isUsers);
+  const usersOwn = written(drafted.filter(({ isUsers }) => isUsers));
+  const images = fitToCluster([...written(shipped), ...requests], usersOwn, common, site);
   const mesh = { rootNamespace: meshNamespaceOf(site), isExisting: site.istio?.existing !== undefined };
-  const usersOverlays = Object.keys(request.overlays ?? {}).map((name) => `overlays.${name}`);
-  const shipped = drafted.filter(({ external, component }) => !external && !usersOverlays.includes(component));
   const index = new ObjectIndex([...settled, ...drafted], FACTS);
   coverSidecars(shipped, index);
   const added = [...openWebhookPorts(shipped, index, mesh), ...pullSecretsFor(drafted, settled, common)];
-  const entries = distinct(applyUserEdits([...drafted, ...added], common));
+  const edited = new UserEdits([...drafted, ...added], common);
+  const entries = markTwins(distinct(edited.entries));
   entries.forEach(refuseLateIdentity);
+  const doubts = checkResult(entries, settled, edited, (object) => upstream.originOf(object));
   dropAutoscaledReplicas(written(entries));
   addChecksums(written(entries), written([...settled, ...entries]), withoutFrameworks);
 
@@ -61,10 +58,16 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
     credentials: credentials.declared,
     watched: drafts.get("kueue")?.watches,
     images,
+    moves: [...drafts.values()].flatMap(({ moved }) => moved ?? []),
+    meshRequests: requests,
+    isAuthored: (object) => usersOwn.includes(object) || edited.settingsOf(object).length > 0,
+    authorOf: (object) => edited.settingsOf(object).join(", ") || upstream.originOf(object),
     warnings: [
       ...[...drafts.values()].flatMap((draft) => draft.warnings ?? []),
       ...(request.precedent ? [] : loginWarnings(request.site, site)),
-      ...meshRequests(requests, common.clusterDomain ?? DEFAULT_DOMAIN),
+      ...meshWarnings(requests, common.clusterDomain),
+      ...domainWarnings(usersOwn, common.clusterDomain),
+      ...doubts,
     ],
     upstream,
   };

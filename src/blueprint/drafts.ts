@@ -3,11 +3,14 @@ import { Credentials } from "../catalog/credentials";
 import type { Context, Draft } from "../catalog/definition";
 import type { Upstream } from "../catalog/upstream";
 import type { ComponentKey, OverlaySource, Site } from "../config/component-schema";
+import { keyOf } from "../manifest/identity";
 import { isSystemNamespace, Kinds } from "../manifest/kinds";
 import type { Manifest } from "../manifest/manifest";
+import { escapePlaceholders, fill } from "../manifest/placeholder";
 import type { Sourced } from "../manifest/sourced";
 import { unique } from "../manifest/walk";
 import { checkManifest } from "../manifest/yaml";
+import type { Owned } from "../plan/model";
 import { fromYaml, readLocal } from "../source/local";
 import { settleNamespace } from "../transform/normalise";
 import type { Request } from "./blueprint";
@@ -16,6 +19,8 @@ import { keysOf } from "./site";
 export interface Drafts {
   /** By component. */
   readonly drafts: Map<string, Draft>;
+  /** The objects of all the drafts. */
+  readonly entries: Owned[];
   readonly site: Site;
   readonly credentials: Credentials;
 }
@@ -54,17 +59,43 @@ export function draftAll(request: Request, upstream: Upstream): Drafts {
   if (names.length > 0)
     add("namespaces", definitionOf("namespaces").build({ names, mesh: site.istio !== undefined }, context));
   for (const [name, source] of Object.entries(overlays)) {
-    add(`overlays.${name}`, { objects: readOverlay(source, `overlays.${name}`).map((each) => upstream.adopt(each)) });
+    const objects = readOverlay(source, `overlays.${name}`).map((each) => upstream.adopt(each));
+    add(`overlays.${name}`, { objects, usersOwn: objects });
   }
 
   for (const key of keys) definitionOf(key).check?.(request.site[key]!, context);
 
   const kinds = new Kinds(earlier);
-  for (const [component, { objects, external = [] }] of drafts) {
-    const fallback = overlays[component.replace(/^overlays\./, "")]?.namespace ?? "default";
-    for (const object of [...objects, ...external]) settleNamespace(object, kinds, fallback);
-  }
-  return { drafts, site, credentials };
+  const entries = [...drafts].flatMap(([component, draft]) =>
+    entriesOf(component, draft, kinds, overlays[component.replace(/^overlays\./, "")]?.namespace),
+  );
+  return { drafts, entries: withoutOverridden(entries, [...drafts.values()]), site, credentials };
+}
+
+/** `namespace` is where an overlay puts the objects that name none. */
+function entriesOf(component: string, draft: Draft, kinds: Kinds, namespace: string | undefined): Owned[] {
+  const { objects, external = [], moved } = draft;
+  const usersOwn = new Set(draft.usersOwn);
+  for (const object of [...objects, ...external]) settleNamespace(object, kinds, namespace ?? "default");
+  const own = objects.map((object): Owned => {
+    const hasAssumedNamespace =
+      Boolean(namespace) && !object.metadata.namespace && kinds.isNamespaced(object) === undefined;
+    if (hasAssumedNamespace) object.metadata.namespace = namespace;
+    const formerNamespace = object.metadata.namespace && moved?.objects.includes(object) ? moved.from : undefined;
+    return { object, component, isUsers: usersOwn.has(object), hasAssumedNamespace, formerNamespace };
+  });
+  return [...own, ...external.map((object) => ({ object, component, external: true }))];
+}
+
+function withoutOverridden(entries: readonly Owned[], drafts: readonly Draft[]): Owned[] {
+  // Two LimitRanges would each apply their defaults, in no fixed order.
+  const roleOf = (object: Manifest): string =>
+    object.kind === "LimitRange" ? `${object.metadata.namespace}` : keyOf(object);
+  const taken = new Set(entries.filter(({ isUsers }) => isUsers).map(({ object }) => roleOf(object)));
+  const overridden = new Set(
+    drafts.flatMap(({ defaults = [] }) => defaults).filter((object) => taken.has(roleOf(object))),
+  );
+  return entries.filter(({ object }) => !overridden.has(object));
 }
 
 function sharedNamespaces(
@@ -82,8 +113,10 @@ function sharedNamespaces(
 }
 
 function readOverlay({ path, yaml, objects = [] }: OverlaySource, setting: string): Sourced[] {
-  if (path !== undefined) return readLocal(path, `${setting}.path`);
-  if (yaml !== undefined) return fromYaml(yaml, `${setting}.yaml`);
+  // YAML can spell any character as an escape sequence, so its text is made safe only once it has been parsed.
+  const asText = ({ object, where }: Sourced): Sourced => ({ object: escapePlaceholders(object), where });
+  if (path !== undefined) return readLocal(path, `${setting}.path`).map(asText);
+  if (yaml !== undefined) return fromYaml(String(fill(yaml)), `${setting}.yaml`).map(asText);
   return objects.map((object, at) => {
     const where = `${setting}.objects[${at}]`;
     return { object: checkManifest(object, where), where: () => where };

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { KubeflowError } from "../errors";
-import { idOf, keyOf } from "../manifest/identity";
+import { groupOf, idOf, keyOf, stableId } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
+import { groupBy } from "../manifest/walk";
 import type { Owned } from "../plan/model";
 
 /** Gives each object one owner: the first. Two that differ are an error, since either choice would lose something. */
@@ -29,4 +30,22 @@ export function dropDuplicates(
     ...problems,
     "Keep one of each, and make changes to it with `patches`.",
   );
+}
+
+/** A resource is named without kustomize's hash, so users' objects that differ in nothing else must keep theirs. */
+export function markTwins(entries: readonly Owned[]): Owned[] {
+  const identityOf = ({ object }: Owned): string => `${stableId(object)} ${groupOf(object)}`;
+  const groups = groupBy(
+    entries.filter(({ isUsers }) => isUsers),
+    identityOf,
+  );
+  return entries.map((entry) =>
+    entry.isUsers && groups.get(identityOf(entry))!.length > 1 ? { ...entry, hasTwin: true } : entry,
+  );
+}
+
+/** What a resource is named after. It must not change while the object stays the same, or Pulumi deletes the object. */
+export function resourceIdOf({ object, hasAssumedNamespace, formerNamespace, hasTwin }: Owned): string {
+  const namespace = hasAssumedNamespace ? undefined : (formerNamespace ?? object.metadata.namespace);
+  return (hasTwin ? idOf : stableId)({ ...object, metadata: { ...object.metadata, namespace } });
 }

@@ -5,46 +5,61 @@ import { KubeflowError } from "../errors";
 import { keyFor, keyOf } from "../manifest/identity";
 import { annotate, isWebhookConfiguration, type Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
+import { mapLeaves } from "../manifest/walk";
 import type { Owned } from "../plan/model";
 import { dropDescriptions } from "../transform/descriptions";
 import { applyDomain, DEFAULT_DOMAIN } from "../transform/domain";
 import { guardingExamples } from "../transform/examples";
 import { applyImages, type ImageMove } from "../transform/images";
 import { dropFixedIds } from "../transform/pod-security";
-import { applyEntrance } from "../transform/routes";
+import { addPullSecrets, pullSecretNames } from "../transform/pull-secrets";
+import { applyEntrance, attachRoutes } from "../transform/routes";
 import { applyScheduling, applyStorageClass } from "../transform/scheduling";
 
-/** Applies the settings that reach across components, and returns the images that will be pulled. */
-export function fitToCluster(objects: readonly Manifest[], common: Common, site: Site): ImageMove[] {
+/**
+ * Applies the settings that reach across components, and returns the images that will be pulled. In upstream's objects
+ * they replace values. In the user's own they only fill in what is not set.
+ */
+export function fitToCluster(
+  shipped: readonly Manifest[],
+  usersOwn: readonly Manifest[],
+  common: Common,
+  site: Site,
+): ImageMove[] {
   const { clusterDomain = DEFAULT_DOMAIN, distribution } = common;
+  const all = [...shipped, ...usersOwn];
   const chosenImages = [
     site.trainer?.image,
     site.jobset?.image,
     site.kueue?.image,
     ...(site.notebooks?.jupyterImages ?? []),
-  ];
+  ].filter((image) => image !== undefined);
   let images!: ReturnType<typeof applyImages>;
-  guardingExamples(objects, () => {
-    if (site.gateway) applyEntrance(objects, entranceOf(site));
-    applyDomain(objects, clusterDomain, site.istio?.existing?.trustDomain ?? clusterDomain);
-    images = applyImages(
-      objects,
-      common.images,
-      chosenImages.filter((image) => image !== undefined),
-    );
+  guardingExamples(shipped, () => {
+    if (site.gateway) applyEntrance(shipped, entranceOf(site));
+    applyDomain(shipped, clusterDomain, site.istio?.existing?.trustDomain ?? clusterDomain, textsIn(site));
+    images = applyImages(shipped, common.images, chosenImages, usersOwn);
   });
-  applyStorageClass(objects, common.storage?.className);
-  if (!common.crdDescriptions) dropDescriptions(objects);
-  if (distribution === "openshift") dropFixedIds(objects);
+  if (site.gateway) attachRoutes(usersOwn, entranceOf(site));
+  addPullSecrets(all, pullSecretNames(common.images));
+  applyStorageClass(all, common.storage?.className);
+  if (!common.crdDescriptions) dropDescriptions(all);
+  if (distribution === "openshift") dropFixedIds(shipped);
   if (distribution === "aks") {
     // AKS otherwise rewrites each webhook's selector to skip namespaces labelled `control-plane`, as Kubeflow's are.
-    for (const object of objects.filter(isWebhookConfiguration))
-      annotate(object, { "admissions.enforcer/disabled": "true" });
+    for (const object of all.filter(isWebhookConfiguration))
+      annotate(object, { "admissions.enforcer/disabled": "true", ...object.metadata.annotations });
   }
-  const problems = [...images.problems, ...applyScheduling(objects, common.scheduling)];
+  const problems = [...images.problems, ...applyScheduling(shipped, usersOwn, common.scheduling)];
   if (problems.length > 0)
     throw new KubeflowError("These settings do not fit the objects that would be installed:", ...problems);
   return images.moves;
+}
+
+function textsIn(site: Site): string[] {
+  const texts: string[] = [];
+  mapLeaves(site, (leaf) => typeof leaf === "string" && texts.push(leaf));
+  return texts;
 }
 
 /** A copy of each pull secret whose content was given, in every namespace that runs pods. */

@@ -1,39 +1,175 @@
 import type { Common } from "../config/common-schema";
-import { KubeflowError, suggest } from "../errors";
-import { groupOf, idOf, keyOf, stableName } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { selects } from "../manifest/selector";
-import { unique } from "../manifest/walk";
+import { KubeflowError } from "../errors";
+import { idOf } from "../manifest/identity";
+import type { Loose, Manifest } from "../manifest/manifest";
 import { checkManifest } from "../manifest/yaml";
 import type { Owned } from "../plan/model";
-import { applyPatch } from "../source/patcher";
+import { applyPatches } from "../source/patcher";
+import { targetsOf } from "./patch-targets";
 
-type Target = Common["patches"][number]["target"];
-
-function isTargeted(object: Manifest, { kind, name, namespace, group, labels }: Target): boolean {
-  const fits = (wanted: string | undefined, ...actual: (string | undefined)[]): boolean =>
-    wanted === undefined || actual.includes(wanted);
-  const { metadata } = object;
-  return (
-    fits(kind, object.kind) &&
-    fits(name, metadata.name, stableName(object)) &&
-    fits(namespace, metadata.namespace) &&
-    fits(group, groupOf(object)) &&
-    selects({ matchLabels: labels }, metadata.labels)
-  );
+/** A patch or the transform, as one object met it. */
+interface Edit {
+  readonly setting: string;
+  /** Absent for the transform, which always comes last. */
+  readonly patch?: object;
 }
 
-function noMatch(path: string, target: Target, objects: Manifest[]): KubeflowError {
-  const ofKind = objects.filter((object) => isTargeted(object, { kind: target.kind }));
-  const named = ofKind.filter((object) => isTargeted(object, { name: target.name }));
-  const hint = (): string => {
-    if (ofKind.length === 0)
-      return `No object has this kind. ${suggest(target.kind ?? "", unique(objects.map(({ kind }) => kind)), "")}`;
-    if (named.length === 0)
-      return `No such object has this name. ${suggest(target.name!, unique(ofKind.map(stableName)), "")}`;
-    return `Check its namespace, group and labels against ${named.slice(0, 3).map(idOf).join(", ")}.`;
+/** Applies `patches` and then `transform`, either of which can remove an object, and remembers what each touched. */
+export class UserEdits {
+  readonly entries: Owned[];
+  private readonly histories = new Map<Manifest, { original: Manifest; edits: Edit[] }>();
+  /** Patches that have found their objects and are yet to be applied. */
+  private readonly pending = new Map<Manifest, Required<Edit>[]>();
+
+  constructor(given: readonly Owned[], { patches, transform }: Common) {
+    const remaining = new Set(given.filter(({ external }) => !external));
+    patches.forEach(({ target, patch }, at) => {
+      const setting = `patches[${at}]`;
+      if (target.labels && this.isPending(mayChangeLabels)) this.flush();
+      for (const entry of targetsOf(target, [...remaining], setting)) {
+        refuseIgnoredFields(patch, entry, setting);
+        if ("$patch" in patch && patch.$patch === "delete") remaining.delete(entry);
+        else this.queue(entry.object, { setting, patch });
+      }
+      if (mayChangeIdentity(patch)) this.flush();
+    });
+    this.flush();
+    for (const entry of transform ? remaining : [])
+      if (!this.transform(entry.object, transform!)) remaining.delete(entry);
+    this.entries = given
+      .filter((entry) => entry.external || remaining.has(entry))
+      .map((entry) => this.followNamespace(entry));
+  }
+
+  /** The settings that touched an object, in order. */
+  settingsOf(object: Manifest): string[] {
+    return this.histories.get(object)?.edits.map(({ setting }) => setting) ?? [];
+  }
+
+  /** The setting after which an object first had a fault that it has now. Undefined if it had it before any edit. */
+  blame(object: Manifest, hasFault: (version: Manifest) => boolean): string | undefined {
+    const { original = object, edits = [] } = this.histories.get(object) ?? {};
+    if (hasFault(original)) return undefined;
+    const patchesIn = (count: number): object[] => edits.slice(0, count).map(({ patch }) => patch!);
+    const first = firstCount(edits.length, (count) =>
+      hasFault(applyPatches([{ object: original, patches: patchesIn(count) }], "patches")[0]),
+    );
+    return edits[first - 1].setting;
+  }
+
+  /** The first setting that gives `spec.replicas` a value, even the one that it already has. */
+  setterOfReplicas(object: Manifest): string | undefined {
+    const sets = ({ patch }: Loose): boolean =>
+      Array.isArray(patch) ? patch.some(({ path }) => path === "/spec/replicas") : patch?.spec?.replicas !== undefined;
+    const { original, edits = [] } = this.histories.get(object) ?? {};
+    const isChanged = original && original.spec?.replicas !== object.spec.replicas;
+    return (edits.find(sets) ?? (isChanged ? edits.at(-1) : undefined))?.setting;
+  }
+
+  private record(object: Manifest, edit: Edit, original: () => Manifest): void {
+    if (!this.histories.has(object)) this.histories.set(object, { original: original(), edits: [] });
+    this.histories.get(object)!.edits.push(edit);
+  }
+
+  private queue(object: Manifest, edit: Required<Edit>): void {
+    this.record(object, edit, () => ({ ...object }));
+    this.pending.set(object, [...(this.pending.get(object) ?? []), edit]);
+  }
+
+  private isPending(test: (patch: object) => boolean): boolean {
+    return [...this.pending.values()].flat().some(({ patch }) => test(patch));
+  }
+
+  private flush(): void {
+    const queued = [...this.pending];
+    this.pending.clear();
+    if (queued.length === 0) return;
+    const apply = (pairs: [Manifest, Required<Edit>[]][], label: string): Manifest[] =>
+      applyPatches(
+        pairs.map(([object, edits]) => ({ object, patches: edits.map(({ patch }) => patch) })),
+        label,
+      );
+    const fails = (pairs: typeof queued): boolean => {
+      try {
+        return !apply(pairs, "patches");
+      } catch {
+        return true;
+      }
+    };
+    try {
+      apply(queued, "patches").forEach((result, at) => replaceContent(queued[at][0], result));
+    } catch (error) {
+      // Kustomize does not say which patch failed, so the failure is narrowed down and then raised under its name.
+      const [object, edits] = queued[firstCount(queued.length, (count) => fails(queued.slice(0, count))) - 1];
+      const tried = edits.slice(
+        0,
+        firstCount(edits.length, (count) => fails([[object, edits.slice(0, count)]])),
+      );
+      apply([[object, tried]], `${tried.at(-1)!.setting} on ${idOf(object)}`);
+      throw error;
+    }
+  }
+
+  /** Returns false if the object is to be left out. */
+  private transform(object: Manifest, change: NonNullable<Common["transform"]>): boolean {
+    const [where, before] = [`transform, given ${idOf(object)}`, JSON.stringify(object)];
+    const result = change(object);
+    if (result === null) return false;
+    replaceContent(object, checkManifest(result ?? object, where));
+    if (JSON.stringify(object) !== before) this.record(object, { setting: "transform" }, () => JSON.parse(before));
+    return true;
+  }
+
+  /** An object that the user moved is named after where they put it. */
+  private followNamespace(entry: Owned): Owned {
+    const { original = entry.object } = this.histories.get(entry.object) ?? {};
+    const isMoved = original.metadata.namespace !== entry.object.metadata.namespace;
+    return isMoved ? { ...entry, formerNamespace: undefined, hasAssumedNamespace: false } : entry;
+  }
+}
+
+/** The least count from 1 to `most` that passes a test, by bisection. `most` is known to pass it. */
+function firstCount(most: number, passes: (count: number) => boolean): number {
+  let [low, high] = [1, most];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function pathsOf(patch: object): string[] {
+  return Array.isArray(patch) ? patch.flatMap(({ path, from }) => [path, from ?? []].flat()) : [];
+}
+
+function mayChangeIdentity(patch: object): boolean {
+  return "$patch" in patch
+    ? patch.$patch !== "delete"
+    : pathsOf(patch).some((path) => /^(|\/kind|\/apiVersion|\/metadata(\/name(space)?)?)$/.test(path));
+}
+
+function mayChangeLabels(patch: Loose): boolean {
+  return Array.isArray(patch) ? pathsOf(patch).some((path) => /^\/metadata\/labels/.test(path)) : "metadata" in patch;
+}
+
+/** Kustomize keeps an object's identity through a merge, and the API server keeps its status. */
+function refuseIgnoredFields(patch: Loose, { object, formerNamespace }: Owned, setting: string): void {
+  const refuse = (field: string, advice: string): never => {
+    throw new KubeflowError(`${setting}.patch${field}: has no effect on ${idOf(object)}.`, advice);
   };
-  return new KubeflowError(`${path}.target: matches no object.`, hint(), "`pulumi-kubeflow plan` lists every object.");
+  if (Object.keys(patch.status ?? {}).length > 0 || pathsOf(patch).some((path) => /^\/status(\/|$)/.test(path)))
+    refuse(Array.isArray(patch) ? "" : ".status", "Only its controller writes an object's status. Remove that part.");
+  const { apiVersion: _version, kind: _kind, metadata, ...content } = Array.isArray(patch) ? ({} as Loose) : patch;
+  const { name, namespace, ...rest } = metadata ?? {};
+  if (namespace && ![object.metadata.namespace, formerNamespace].includes(namespace) && object.metadata.namespace)
+    refuse(
+      ".metadata.namespace",
+      "A merge cannot move an object. Remove it, or replace /metadata/namespace in a JSON patch.",
+    );
+  // A patch that was written for kustomize must have a name, which may be any.
+  if (name && name !== object.metadata.name && Object.keys({ ...content, ...rest }).length === 0)
+    refuse(".metadata.name", "A merge cannot rename an object. Replace /metadata/name in a JSON patch.");
 }
 
 /** Objects are changed in place, because credentials hold on to their Secrets. */
@@ -42,34 +178,4 @@ function replaceContent(object: Manifest, next: Manifest): void {
   const content = { ...next };
   for (const key of Object.keys(object)) delete object[key];
   Object.assign(object, content);
-}
-
-/** Applies `patches`, then `transform`. Either can remove an object. */
-export function applyUserEdits(entries: readonly Owned[], { patches, transform }: Common): Owned[] {
-  const removed = new Set<Manifest>();
-  const remaining = (): Manifest[] =>
-    entries.filter(({ object, external }) => !external && !removed.has(object)).map(({ object }) => object);
-  patches.forEach(({ target, patch }, at) => {
-    const path = `patches[${at}]`;
-    const matched = remaining().filter((object) => isTargeted(object, target));
-    if (matched.length === 0) throw noMatch(path, target, remaining());
-    const results = applyPatch(
-      matched,
-      patch,
-      `${path} on ${matched.length === 1 ? idOf(matched[0]) : `${matched.length} objects`}`,
-    );
-    const byKey = new Map(results.map((result) => [keyOf(result), result]));
-    matched.forEach((object, position) => {
-      const result = results.length === matched.length ? results[position] : byKey.get(keyOf(object));
-      if (result) replaceContent(object, result);
-      else removed.add(object);
-    });
-  });
-  for (const object of transform ? remaining() : []) {
-    const where = `transform, given ${idOf(object)}`;
-    const result = transform!(object);
-    if (result === null) removed.add(object);
-    else replaceContent(object, checkManifest(result ?? object, where));
-  }
-  return entries.filter(({ object }) => !removed.has(object));
 }

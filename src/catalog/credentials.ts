@@ -5,6 +5,8 @@ import { placeholder } from "../manifest/placeholder";
 export interface Home {
   readonly secret: Manifest;
   readonly key: string;
+  /** The workload and the claim that are set up with it. While neither exists, the Secret's value is another server's. */
+  readonly server?: readonly Manifest[];
 }
 
 export interface Token extends Home {
@@ -41,13 +43,23 @@ export class Credentials {
   }
 
   /** Hexadecimal, so that no connection string or shell script has to escape it. */
-  generate(component: string, name: string, { secret, key }: Home, length = 32): void {
-    this.declared.push({ type: "token", name: `generated.${component}.${name}`, component, secret, key, length });
+  generate(component: string, name: string, { secret, key, server }: Home, length = 32): void {
+    this.declared.push({
+      type: "token",
+      name: `generated.${component}.${name}`,
+      component,
+      secret,
+      key,
+      server,
+      length,
+    });
     setSecretValue(secret, key, Credentials.placeholderOf(component, name));
   }
 
   login(component: string, email: string, { secret, key }: Home, given: string | undefined): void {
     const name = `generated.${component}.${key}`;
+    // A fork may give several users one variable, and they then share its password.
+    if (this.declared.some((each) => each.name === name)) return;
     this.declared.push({ type: "login", name, component, secret, key, email, given });
     setSecretValue(secret, key, placeholder(`${name}.hash`));
   }

@@ -20,8 +20,22 @@ export interface Context {
   readonly trainerParts: readonly TrainerPart[];
 }
 
+/** Objects that are not in the namespace where the release puts them. Their resources are still named after that one. */
+export interface Move {
+  readonly objects: readonly Manifest[];
+  readonly from: string;
+  readonly to: string;
+  /** The user did not ask for the move, so a stack that already has them in `from` keeps them there. */
+  readonly mayStay: boolean;
+}
+
 export interface Draft {
   readonly objects: Manifest[];
+  /** Those of `objects` that the user wrote. */
+  readonly usersOwn?: readonly Manifest[];
+  /** Those of `objects` that are only defaults. One goes if an overlay has the same object, or another LimitRange. */
+  readonly defaults?: readonly Manifest[];
+  readonly moved?: Move;
   /** What somebody else's install must provide. It is verified before use. */
   readonly external?: Manifest[];
   /** Objects that only the owner of an existing mesh may add. They are printed, never written. */
@@ -80,6 +94,13 @@ export function setClaimSize(objects: readonly Manifest[], name: RegExp, size: s
   for (const { kind, metadata, spec } of objects) {
     if (size && kind === "PersistentVolumeClaim" && name.test(metadata.name)) spec.resources.requests.storage = size;
   }
+}
+
+/** The workloads and claims of these names. */
+export function serverOf(objects: readonly Manifest[], name: RegExp): Manifest[] {
+  return objects.filter(
+    ({ kind, metadata }) => /^(Deployment|StatefulSet|PersistentVolumeClaim)$/.test(kind) && name.test(metadata.name),
+  );
 }
 
 export function without(objects: readonly Manifest[], name: RegExp): Manifest[] {

@@ -1,5 +1,13 @@
+import { parseAddress } from "../config/address";
 import type { Site } from "../config/component-schema";
-import { type Entrance, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "../transform/routes";
+import {
+  defaultPortOf,
+  type Entrance,
+  type PublicAddress,
+  UPSTREAM_GATEWAY,
+  UPSTREAM_INGRESS,
+  urlOf,
+} from "../transform/entrance";
 
 export function meshNamespaceOf({ istio }: Site): string {
   return istio?.existing?.namespace ?? UPSTREAM_INGRESS.namespace;
@@ -22,15 +30,21 @@ export function entranceOf(site: Site): Entrance {
   return {
     name: gateway.name ?? UPSTREAM_GATEWAY.name,
     namespace: gateway.namespace ?? (istio?.scopeGatewayToNamespace ? ingress.namespace : UPSTREAM_GATEWAY.namespace),
-    hostname: gateway.hostname,
-    https: gateway.tls !== undefined,
+    address: publicAddressOf(site),
     ingress,
     meshNamespace,
   };
 }
 
+export function publicAddressOf({ gateway = {} }: Site): PublicAddress {
+  const { hostname, tls, serviceType = "ClusterIP" } = gateway;
+  const { host, port = gateway.port } = (hostname && parseAddress(hostname)) || {};
+  const scheme = tls ? "https" : "http";
+  const endsTls = tls !== undefined && !tls.external;
+  return { scheme, host, port: port === defaultPortOf({ scheme }) ? undefined : port, endsTls, serviceType };
+}
+
 /** Undefined without a host name. */
 export function publicUrlOf(site: Site): string | undefined {
-  const { https, hostname } = entranceOf(site);
-  return hostname && `${https ? "https" : "http"}://${hostname}`;
+  return urlOf(publicAddressOf(site));
 }

@@ -22,9 +22,6 @@ const KNATIVE_RESOURCES = [
   ...["revisions", "routes", "serverlessservices", "services"],
 ];
 
-/** Components that watch their ConfigMaps through the API, and act on a deletion at once. Theirs are updated in place. */
-export const WATCHING_CONFIG_MAPS = ["istio"];
-
 export const FACTS: Facts = {
   orderings: [
     ...before(
@@ -79,6 +76,7 @@ export const FACTS: Facts = {
       ["RequestAuthentication/dex-jwt"],
       "serves the keys that istiod fetches for it at once",
     ).map((ordering) => ({ ...ordering, acrossNamespaces: true })),
+    ...before(["LimitRange/quota-defaults"], ["Deployment/*"], "gives its containers the amounts that a quota demands"),
     ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ...before(server("katib-mysql"), deployments("katib-db-manager"), "is its database"),
     ...before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
@@ -88,6 +86,7 @@ export const FACTS: Facts = {
       "may be in use by it, and cannot be deleted until it is gone",
     ),
   ],
+  namespaces: ["auth", "cert-manager", "istio-system", "knative-serving", "kube-system", "kubeflow"],
   lateRules: {
     "config.webhook.serving.knative.dev": onWrite([""], ["configmaps"]),
     "config.webhook.istio.networking.internal.knative.dev": onWrite([""], ["configmaps"]),

@@ -1,5 +1,9 @@
 import type { Site } from "../config/component-schema";
+import { findObject } from "../manifest/identity";
+import type { Loose } from "../manifest/manifest";
+import { readEmbeddedYaml } from "../manifest/yaml";
 import { publicUrlOf } from "./entrance";
+import type { Upstream } from "./upstream";
 
 export const EXAMPLE_USER = "user@example.com";
 export const DEX_IN_CLUSTER = "http://dex.auth.svc.cluster.local:5556/dex";
@@ -21,6 +25,13 @@ export function loginUrlsOf(site: Site): LoginUrls {
   return { issuer: direct?.issuer ?? (base ? `${base}/dex` : DEX_IN_CLUSTER), redirect: `${base}/oauth2/callback` };
 }
 
-export function staticUsersOf({ dex }: Site): { email: string; password?: string }[] {
-  return dex?.users ?? (dex && dex.connectors.length === 0 ? [{ email: EXAMPLE_USER }] : []);
+/** The entries of `staticPasswords` that the release ships, which a fork may have changed. */
+export function shippedUsersOf(upstream: Upstream): Loose[] {
+  const maps = upstream.objectsOf("dex", upstream.release, ({ kind }) => kind === "ConfigMap");
+  return readEmbeddedYaml(findObject(maps, "ConfigMap", "dex")?.data ?? {}, "config.yaml").staticPasswords ?? [];
+}
+
+export function staticUsersOf({ dex }: Site, upstream: Upstream): { email: string; password?: string }[] {
+  if (!dex) return [];
+  return dex.users ?? (dex.connectors.length === 0 ? shippedUsersOf(upstream).map(({ email }) => ({ email })) : []);
 }

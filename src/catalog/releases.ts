@@ -6,6 +6,8 @@ import { releaseAsset, type Remote } from "../source/remote";
 
 export const DISTRIBUTION = "kubeflow/community-distribution";
 export const DEFAULT_RELEASE = "26.03";
+/** The source of Trainer 2.1, whichever release is the default. Its lock must go on being shipped. */
+export const RELEASE_WITH_TRAINER_2_1 = "26.03";
 const RELEASES = [DEFAULT_RELEASE];
 
 export function shippedLock(name: string): Lock {
@@ -21,7 +23,7 @@ export function lockFor({ release = DEFAULT_RELEASE, lock }: { release?: string;
   );
 }
 
-/** Trainer 2.1 is not among these, because the default release carries it. */
+/** Trainer 2.1 is not among these, because a release carries it. */
 export function trainerBase(version: "2.2" | "2.3"): Remote {
   return {
     repository: "kubeflow/trainer",

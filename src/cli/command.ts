@@ -1,8 +1,8 @@
 import type { ParseArgsConfig } from "node:util";
 import type { Blueprint } from "../blueprint/blueprint";
 import { composePlatform } from "../blueprint/compose";
-import { Cluster } from "../cluster/cluster";
-import { connect } from "../cluster/connection";
+import { ApiError, Cluster } from "../cluster/cluster";
+import { connect, NoAnswer } from "../cluster/connection";
 import type { Binding } from "../config/check";
 import { readConfigFiles } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
@@ -80,7 +80,7 @@ export async function withCluster<T>(
   try {
     return await use(new Cluster(connection, blueprint.plan.index.kinds));
   } catch (error) {
-    if (error instanceof KubeflowError) throw error;
+    if (!(error instanceof NoAnswer || error instanceof ApiError)) throw error;
     throw new KubeflowError(
       `The cluster at ${connection.server} cannot be read: ${messageOf(error)}`,
       "Check --kubeconfig and --context.",

@@ -1,19 +1,24 @@
+import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
-import { join, relative, sep } from "node:path";
-import { ownSteps } from "../blueprint/blueprint";
+import { dirname, join, relative, sep } from "node:path";
+import { meshAdditions } from "../blueprint/advice";
+import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KubeflowError } from "../errors";
+import { keyedFingerprint } from "../manifest/digest";
 import { idOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
 import { isDefinition, type Manifest } from "../manifest/manifest";
-import { fill, placeholdersIn } from "../manifest/placeholder";
-import { mapLeaves } from "../manifest/walk";
+import { fillAll, needsFilling, placeholdersIn } from "../manifest/placeholder";
 import { toYamlStream } from "../manifest/yaml";
 import type { Step } from "../plan/model";
 import { freshValues, masked, secretKeysOf } from "../report/secrets";
 import { SCRIPT, SCRIPT_MARK, waveFiles } from "../report/waves";
 import { readIfPresent, writeWithFolders } from "../source/disk";
-import { CHECKSUMS } from "../transform/checksum";
+import { CHECKSUMS, secretChecksumsOf } from "../transform/checksum";
 import { type Command, CONFIG, type Flags, JSON_FLAG, load, print, printJson, warn } from "./command";
+
+/** No wave includes these, since only the owner of an existing mesh may apply them. */
+const MESH_FILES = { meshConfig: "mesh-owner/mesh-config.yaml", objects: "mesh-owner/policies.yaml" };
 
 export const render: Command = {
   usage: "[--config FILE] [--out DIR] [--secrets] [--json]",
@@ -24,17 +29,31 @@ export const render: Command = {
     const { blueprint, bindings } = load(flags.config);
     warn(...blueprint.warnings);
     const values = flags.secrets ? freshValues(blueprint, bindings) : undefined;
+    const key = randomBytes(16).toString("hex");
     const shown = (object: Manifest): Manifest => {
-      if (isDefinition(object)) return object;
-      if (values) return mapLeaves(object, (leaf) => (typeof leaf === "string" ? fill(leaf, values) : leaf));
-      delete object.spec?.template?.metadata?.annotations?.[CHECKSUMS.Secret];
-      return object.kind === "Secret" ? masked(object) : object;
+      if (!needsFilling(JSON.stringify(object)) && isDefinition(object)) return object;
+      const copy: Manifest = fillAll(object.kind === "Secret" && !values ? masked(object) : object, values);
+      for (const name of secretChecksumsOf(object)) {
+        const { annotations } = copy.spec.template.metadata;
+        if (values) annotations[name] = keyedFingerprint(annotations[name], key);
+        else if (name === CHECKSUMS.Secret) delete annotations[name];
+      }
+      return copy;
     };
     const steps = ownSteps(blueprint).map((step) => ({ ...step, object: shown(step.object) }));
     const withheld = values
       ? []
       : steps.filter(({ object }) => object.kind === "Secret" && secretKeysOf(object).length > 0);
-    if (typeof flags.out === "string") return writeWaves(steps, withheld, flags.out, flags);
+    if (typeof flags.out === "string") {
+      if (!values) refuseEncrypted(blueprint);
+      return writeWaves(
+        blueprint,
+        steps.filter((step) => !withheld.includes(step)),
+        withheld,
+        flags.out,
+        flags,
+      );
+    }
     if (withheld.length > 0)
       warn(`${withheld.length} Secrets hold placeholders, so do not apply this. --secrets fills them in.`);
     const objects = steps.map(({ object }) => object);
@@ -43,14 +62,26 @@ export const render: Command = {
   },
 };
 
-function writeWaves(all: readonly Step[], withheld: readonly Step[], folder: string, { json, secrets }: Flags): void {
-  const steps = all.filter((step) => !withheld.includes(step));
-  const [unknown] = steps.flatMap(({ object }) => (isDefinition(object) ? [] : placeholdersIn(JSON.stringify(object))));
+function refuseEncrypted(blueprint: Blueprint): void {
+  const written = ownSteps(blueprint).filter(({ object }) => !isDefinition(object) && object.kind !== "Secret");
+  const texts = [...written.map(({ object }) => object), ...blueprint.meshRequests].map((object) =>
+    JSON.stringify(object),
+  );
+  const unknown = texts.flatMap(placeholdersIn).find(({ filters }) => !filters.includes("sha256"));
   if (unknown)
     throw new KubeflowError(
       `${unknown.name}: is encrypted in this file, and the waves need its value.`,
       "Give a file with plain values.",
     );
+}
+
+function writeWaves(
+  blueprint: Blueprint,
+  steps: readonly Step[],
+  withheld: readonly Step[],
+  folder: string,
+  { json, secrets }: Flags,
+): void {
   const present = existsSync(folder) ? readdirSync(folder) : [];
   if (present.length > 0 && !readIfPresent(join(folder, SCRIPT))?.includes(SCRIPT_MARK)) {
     throw new KubeflowError(
@@ -61,17 +92,25 @@ function writeWaves(all: readonly Step[], withheld: readonly Step[], folder: str
   for (const wave of present.filter((name) => /^wave-\d+$/.test(name))) {
     for (const file of ["objects.yaml", "kustomization.yaml"]) rmSync(join(folder, wave, file), { force: true });
   }
+  for (const file of Object.values(MESH_FILES)) rmSync(join(folder, file), { force: true });
   const files = waveFiles(steps, relative(".", folder).split(sep).join("/") || ".", (object) => !isBuiltIn(object));
+  const waves = [...files.keys()].filter((path) => path.endsWith("/objects.yaml")).length;
+  const { meshRequests, common } = blueprint;
+  if (meshRequests.length > 0) {
+    const { meshConfig, objects } = meshAdditions(meshRequests, common.clusterDomain);
+    files.set(MESH_FILES.meshConfig, meshConfig).set(MESH_FILES.objects, objects);
+  }
   if (secrets) process.umask(0o077);
   for (const [path, content] of files) writeWithFolders(join(folder, path), content);
   chmodSync(join(folder, SCRIPT), 0o755);
-  const waves = [...files.keys()].filter((path) => path.endsWith("/objects.yaml")).length;
   const needed = withheld.map(({ object }) => ({ id: idOf(object), keys: secretKeysOf(object) }));
   if (json) return printJson({ folder, waves, objects: steps.length, secretsToProvide: needed });
   const advice =
     needed.length > 0
       ? ["Provide these Secrets, or pass --secrets:", ...needed.map(({ id, keys }) => `  ${id}: ${keys.join(", ")}`)]
       : [];
+  if (meshRequests.length > 0)
+    advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
   print(
     [`Wrote ${steps.length} objects in ${waves} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
   );

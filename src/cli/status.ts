@@ -1,4 +1,6 @@
-import { healthOf, usersObjectsAtRisk } from "../cluster/health";
+import type { Blueprint } from "../blueprint/blueprint";
+import { ApiError, type Cluster } from "../cluster/cluster";
+import { type AtRisk, healthOf, usersObjectsAtRisk } from "../cluster/health";
 import { observeIntegrations } from "../cluster/integrations";
 import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, table, withCluster } from "./command";
 
@@ -12,12 +14,12 @@ export const status: Command = {
   async run(flags) {
     const loaded = load(flags.config);
     const { blueprint } = loaded;
-    const { components, integrations, usersObjects } = await withCluster(loaded, flags, async (cluster) => ({
+    const { components, integrations, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => ({
       components: await healthOf(cluster, blueprint),
       integrations: blueprint.watched ? (await observeIntegrations(cluster, blueprint.watched)).conditions : {},
-      usersObjects: await usersObjectsAtRisk(cluster, blueprint),
+      ...(await atRisk(cluster, blueprint)),
     }));
-    const healthy = components.every((component) => component.healthy);
+    const healthy = components.every((component) => component.healthy) && !unlisted;
     const section = (heading: string[], rows: string[][]): string[] =>
       rows.length > 0 ? [table([heading, ...rows])] : [];
     const shown = (problems: string[]): string[] => [
@@ -44,11 +46,22 @@ export const status: Command = {
       ),
       ...section(
         ["A DESTROY WOULD TAKE", "WITH", "AND WAIT FOR"],
-        usersObjects.map((each) => [each.id, each.with, each.finalizers.join(", ")]),
+        (usersObjects ?? []).map((each) => [each.id, each.with, each.finalizers.join(", ")]),
       ),
+      ...(unlisted ? [`What a destroy would take is not known: ${unlisted}`] : []),
     ];
-    if (flags.json) printJson({ healthy, components, integrations, usersObjects });
+    if (flags.json) printJson({ healthy, components, integrations, usersObjects, unlisted });
     else print(sections.join("\n\n"));
     return healthy ? 0 : 1;
   },
 };
+
+/** A kind whose controller is down cannot be listed, and that is when the rest of the status is needed most. */
+async function atRisk(cluster: Cluster, blueprint: Blueprint): Promise<{ usersObjects?: AtRisk[]; unlisted?: string }> {
+  try {
+    return { usersObjects: await usersObjectsAtRisk(cluster, blueprint) };
+  } catch (error) {
+    if (error instanceof ApiError) return { unlisted: error.message };
+    throw error;
+  }
+}

@@ -3,6 +3,7 @@ import { Writable } from "node:stream";
 import type { Blueprint } from "../blueprint/blueprint";
 import { KubeflowError, suggest } from "../errors";
 import { placeholdersIn } from "../manifest/placeholder";
+import { pullSecretNames } from "../transform/pull-secrets";
 import { identityOf } from "../verify/identity";
 import type { Report } from "../verify/run";
 import type { Step } from "../verify/step";
@@ -47,7 +48,7 @@ export const verify: Command = {
 
     const report = await withCluster(loaded, flags, async (cluster) => {
       await cluster.read("/version");
-      const identity = await identityOf(blueprint.site, {
+      const identity = await identityOf(blueprint, {
         user: flags.user as string | undefined,
         token: process.env.KUBEFLOW_TOKEN?.trim(),
         password: async (user) =>
@@ -85,9 +86,14 @@ function parseUrl(text: string): URL {
 }
 
 function refuseEncrypted({ site, common: { images } }: Blueprint): void {
-  const names = images?.pullSecrets?.map((each) => (typeof each === "string" ? each : each.name));
   const [hidden] = placeholdersIn(
-    JSON.stringify([site.gateway?.hostname, site.notebooks, images?.registry, images?.overrides, names]),
+    JSON.stringify([
+      site.gateway?.hostname,
+      site.notebooks,
+      images?.registry,
+      images?.overrides,
+      pullSecretNames(images),
+    ]),
   );
   if (hidden)
     throw new KubeflowError(

@@ -1,4 +1,5 @@
-import { Kinds } from "../manifest/kinds";
+import { groupOf } from "../manifest/identity";
+import { isBuiltIn, Kinds } from "../manifest/kinds";
 import type { Loose, Manifest } from "../manifest/manifest";
 import type { Connection, Reply } from "./connection";
 
@@ -38,14 +39,37 @@ export const FIELD_MANAGER = "pulumi-kubeflow";
 
 /** Reads objects, and sends dry runs. */
 export class Cluster {
+  /** What the API server says of kinds whose CRDs are not at hand, by `<group>/<Kind>`. */
+  private readonly discovered = new Map<string, { name: string; namespaced: boolean }>();
+
   constructor(
     readonly connection: Connection,
     private readonly kinds = new Kinds([]),
   ) {}
 
+  /** Asks for the plural and the scope of each custom kind whose CRD is not at hand. */
+  async discover(objects: readonly Manifest[]): Promise<void> {
+    const unknown = objects.filter((object) => !isBuiltIn(object) && !this.kinds.definitionOf(object));
+    for (const apiVersion of new Set(unknown.map((object) => object.apiVersion))) {
+      for (const resource of (await this.read(`/apis/${apiVersion}`))?.resources ?? [])
+        if (!resource.name.includes("/")) this.discovered.set(`${groupOf({ apiVersion })}/${resource.kind}`, resource);
+    }
+  }
+
+  /** The object without its namespace, if its kind has turned out to have none. */
+  scoped(object: Manifest): Manifest {
+    const { namespace, ...metadata } = object.metadata;
+    return namespace && this.discoveryOf(object)?.namespaced === false ? { ...object, metadata } : object;
+  }
+
+  pluralOf(kind: Kind): string {
+    return kind.plural ?? this.discoveryOf(kind)?.name ?? this.kinds.pluralOf(kind);
+  }
+
   collectionPath(kind: Kind, namespace?: string): string {
     const root = kind.apiVersion === "v1" ? "/api/v1" : `/apis/${kind.apiVersion}`;
-    return `${root}${namespace ? `/namespaces/${namespace}` : ""}/${kind.plural ?? this.kinds.pluralOf(kind)}`;
+    const isNamespaced = namespace && this.discoveryOf(kind)?.namespaced !== false;
+    return `${root}${isNamespaced ? `/namespaces/${namespace}` : ""}/${this.pluralOf(kind)}`;
   }
 
   pathOf(object: Manifest): string {
@@ -63,9 +87,14 @@ export class Cluster {
     return this.read(this.pathOf(object));
   }
 
-  /** Empty if the kind is not served. */
+  /** Empty if the cluster does not have the kind. If it has it only in another version, that one is listed. */
   async list(kind: Kind, namespace?: string, query: Record<string, string> = {}, accept?: string): Promise<Manifest[]> {
-    const list = await this.read(`${this.collectionPath(kind, namespace)}?${new URLSearchParams(query)}`, accept);
+    const read = (served: Kind): Promise<Loose> =>
+      this.read(`${this.collectionPath(served, namespace)}?${new URLSearchParams(query)}`, accept);
+    let list = await read(kind);
+    const definition =
+      list || isBuiltIn(kind) ? undefined : await this.get(named(CRD, `${this.pluralOf(kind)}.${groupOf(kind)}`));
+    if (definition) list = await read(kindOf(definition));
     return (list?.items ?? []).map((item: Manifest) => ({ ...item, apiVersion: kind.apiVersion, kind: kind.kind }));
   }
 
@@ -74,8 +103,9 @@ export class Cluster {
     return this.list(kind, namespace, query, METADATA);
   }
 
-  dryRun(object: Manifest): Promise<Reply> {
-    return this.connection.send(`${this.collectionPath(object, object.metadata.namespace)}?dryRun=All`, {
+  dryRun(object: Manifest, query: Record<string, string> = {}): Promise<Reply> {
+    const parameters = new URLSearchParams({ dryRun: "All", ...query });
+    return this.connection.send(`${this.collectionPath(object, object.metadata.namespace)}?${parameters}`, {
       method: "POST",
       body: object,
     });
@@ -88,5 +118,9 @@ export class Cluster {
       body: object,
       headers: { "content-type": "application/apply-patch+yaml" },
     });
+  }
+
+  private discoveryOf(kind: Kind): { name: string; namespaced: boolean } | undefined {
+    return this.discovered.get(`${groupOf(kind)}/${kind.kind}`);
   }
 }

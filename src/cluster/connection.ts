@@ -17,9 +17,12 @@ export interface Request {
   headers?: Record<string, string>;
 }
 
+/** A request that got no reply, for want of a network, a server or credentials. */
+export class NoAnswer extends Error {}
+
 export interface Connection {
   readonly server: string;
-  /** Rejects only when there is no answer. */
+  /** Rejects only with `NoAnswer`. */
   send(path: string, request?: Request): Promise<Reply>;
   /** Joins a stream to a port of a pod, until either end closes. */
   relay(pod: Manifest, port: number, stream: Duplex): Promise<void>;
@@ -69,7 +72,10 @@ export async function connect(address: Address): Promise<Connection> {
     if (stream.destroyed) socket.terminate();
     else stream.on("close", () => socket.terminate());
   };
-  return { server, send, relay };
+  const noAnswer = (cause: unknown): never => {
+    throw new NoAnswer(messageOf(cause), { cause });
+  };
+  return { server, send: (path, request) => send(path, request).catch(noAnswer), relay };
 }
 
 function exchange(url: string, options: RequestOptions, body: unknown): Promise<Reply> {

@@ -1,14 +1,15 @@
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { keepClaimsInPlace } from "../blueprint/moves";
 import { idOf, keyOf } from "../manifest/identity";
 import { isDefinition, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
 import { closingGates } from "../plan/samples";
-import { type Cluster, CRD } from "./cluster";
-import { Inventory } from "./inventory";
+import type { Cluster } from "./cluster";
+import { Inventory, ownerOf } from "./inventory";
 import { look, notYet } from "./poll";
 import { probe } from "./probe";
 import { hasReadiness, readinessOf } from "./readiness";
-import { contentsOf, instancesOf, isUsers } from "./users-objects";
+import { contentsOf, instancesOf, isUsers, namespacedKinds } from "./users-objects";
 
 export interface Health {
   name: string;
@@ -19,11 +20,14 @@ export interface Health {
 /** Judges each component as an install does, with one look in place of a wait. */
 export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<Health[]> {
   const { steps, index } = blueprint.plan;
+  await keepClaimsInPlace(blueprint, async (claim) => (await cluster.get(claim)) !== undefined);
   const inventory = await Inventory.take(
     cluster,
     steps.map(({ object }) => object),
   );
   const judge = async (object: Manifest): Promise<string[]> => {
+    const unread = inventory.unread.find(({ kind }) => kind === object.kind);
+    if (unread) return [`${idOf(object)} cannot be read: ${unread.cause}`];
     if (!inventory.find(object)) return [`${idOf(object)} is missing`];
     const live = hasReadiness(object) && (await cluster.get(object));
     const verdict = !live
@@ -72,13 +76,13 @@ export async function usersObjectsAtRisk(cluster: Cluster, blueprint: Blueprint)
   };
   const profiles = own.filter(({ kind }) => kind === "Profile");
   for (const definition of own.filter(isDefinition)) {
-    const instances = (await instancesOf(cluster, definition).catch(() => [])).filter(isUsers);
+    const instances = (await instancesOf(cluster, definition)).filter((each) => isUsers(each) || ownerOf(each));
     note(definition, instances);
     profiles.push(...instances.filter(({ kind }) => kind === "Profile"));
   }
-  const foreignDefinitions = (await cluster.listMetadata(CRD)).filter((definition) => !ownKeys.has(keyOf(definition)));
+  const kinds = await namespacedKinds(cluster);
   for (const holder of [...own.filter(({ kind }) => kind === "Namespace"), ...profiles]) {
-    note(holder, await contentsOf(cluster, holder.metadata.name, foreignDefinitions));
+    note(holder, await contentsOf(cluster, holder.metadata.name, kinds));
   }
   return [...found.values()];
 }

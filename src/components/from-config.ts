@@ -1,7 +1,11 @@
+import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
+import { mustBePlain } from "../config/check";
 import type { KubeflowArgs } from "../config/component-args";
+import { checkStackFile } from "../config/file";
 import { kubeflowSchema } from "../config/schema";
 import { fromStackConfig } from "../config/stack-config";
+import { forPulumi } from "../engine/outputs";
 import { mapLeaves, type Path } from "../manifest/walk";
 
 /** The SDK has this at run time, and leaves it out of its types. */
@@ -27,8 +31,16 @@ function isStructural(path: Path): boolean {
  * secret, except those that must be plain and those that name an object.
  */
 export function argsFromConfig(namespace = "kubeflow"): KubeflowArgs {
+  const file = `Pulumi.${pulumi.getStack()}.yaml`;
+  try {
+    if (existsSync(file)) checkStackFile(file, namespace);
+  } catch (error) {
+    throw forPulumi(error);
+  }
   const args = fromStackConfig(pulumi.runtime.allConfig(), namespace);
   const isSecret = (path: Path): boolean =>
     isConfigSecret(`${namespace}:${path[0]}`) && !isStructural(path) && takesOutputAt(args, path);
-  return mapLeaves(args, (value, path) => (typeof value === "string" && isSecret(path) ? pulumi.secret(value) : value));
+  return mapLeaves(args, (value, path) =>
+    typeof value === "string" && isSecret(path) && !mustBePlain(path, value) ? pulumi.secret(value) : value,
+  );
 }

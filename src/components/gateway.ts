@@ -1,6 +1,7 @@
-import type * as pulumi from "@pulumi/pulumi";
-import { publicUrlOf } from "../catalog/entrance";
+import * as pulumi from "@pulumi/pulumi";
+import { entranceOf } from "../catalog/entrance";
 import type { GatewaySettings } from "../config/component-args";
+import { forwardedUrlOf, urlOf } from "../transform/entrance";
 import type { ComponentArgs } from "./component";
 import { Resident } from "./namespaces";
 import { describeExisting } from "./prepare";
@@ -15,20 +16,35 @@ export interface GatewayArgs extends GatewaySettings, ComponentArgs {
 
 /** Kubeflow's Istio Gateway, and the proxy pods that serve it. */
 export class Gateway extends Resident {
-  /** The platform's address. Without a `hostname` it is that of a port forward from 8080 to the gateway's Service. */
+  /**
+   * The platform's URL, once it serves. Without a `hostname` it is the load balancer's, or else that of a port forward to
+   * the gateway's Service: from 8080 to 80, or with TLS from 8443 to 443.
+   */
   readonly url: pulumi.Output<string>;
+  /**
+   * The IP address or DNS name of the gateway's load balancer, if it has one. It does not wait for the platform, so a DNS
+   * record can be made from it while a certificate is waiting for that record.
+   */
+  readonly address: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: GatewayArgs, opts?: pulumi.ComponentResourceOptions) {
     super("gateway", name, args, opts);
-    const { blueprint, values } = this.installation;
-    this.url = this.onceServing(
-      values.bind(publicUrlOf(blueprint.site) ?? "http://localhost:8080") as pulumi.Input<string>,
+    const { blueprint, values, loadBalancers } = this.installation;
+    const { address, ingress } = entranceOf(blueprint.site);
+    const [service] = blueprint.plan.index.get("", "Service", ingress.namespace, ingress.service);
+    this.address = pulumi.output(loadBalancers.get(service)).apply((status): string | undefined => {
+      const [first] = status?.loadBalancer?.ingress ?? [];
+      return first?.hostname ?? first?.ip;
+    });
+    const found = this.address.apply(
+      (host) => urlOf(address, host?.includes(":") ? `[${host}]` : host) ?? forwardedUrlOf(address),
     );
+    this.url = this.onceServing(address.host ? (values.bind(urlOf(address)!) as pulumi.Input<string>) : found);
   }
 
   /** Stands for a Gateway that others manage, in their mesh. It is verified before use, and never changed. */
   static existing(
-    existing: Pick<GatewaySettings, "name" | "namespace" | "ingress" | "hostname" | "tls"> = {},
+    existing: Pick<GatewaySettings, "name" | "namespace" | "ingress" | "hostname" | "port" | "tls"> = {},
   ): Provides {
     return describeExisting("gateway", { ...existing, existing: true }, { istio: { existing: {} } });
   }

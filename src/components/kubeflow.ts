@@ -60,8 +60,10 @@ export type Members = { readonly [Key in keyof typeof MEMBERS]?: InstanceType<(t
 export class Kubeflow extends Component {
   /** The components that are on. */
   readonly components: Members;
-  /** The platform's address, once it serves. Undefined without a gateway. */
+  /** The platform's URL, once it serves. Undefined without a gateway. */
   readonly url: pulumi.Output<string | undefined>;
+  /** The IP address or DNS name of the gateway's load balancer, if it has one. */
+  readonly address: pulumi.Output<string | undefined>;
   /** The first user's email. Undefined without Dex. */
   readonly email: pulumi.Output<string | undefined>;
   /** The first user's password. Secret. */
@@ -78,6 +80,7 @@ export class Kubeflow extends Component {
     );
     const { gateway, dex, kueue } = this.components;
     this.url = this.onceServing<string | undefined>(gateway?.url);
+    this.address = gateway?.address ?? pulumi.output(undefined);
     this.email = dex?.email ?? pulumi.output(undefined);
     this.password = dex?.password ?? pulumi.output(undefined);
     this.integrations = kueue?.integrations ?? pulumi.output<Record<string, IntegrationCondition>>({});

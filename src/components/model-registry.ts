@@ -7,6 +7,8 @@ import type { Prerequisite } from "./provides";
 export interface ModelRegistryArgs extends ModelRegistrySettings, ComponentArgs {
   /** A `Gateway`. */
   gateway: Prerequisite;
+  /** A `Profiles`, whose first profile then holds the server. */
+  profiles?: Prerequisite;
 }
 
 /** Model Registry, its database and its web app. */

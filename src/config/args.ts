@@ -17,8 +17,8 @@ export interface CommonArgs {
   /** Refuse any `up` or `destroy` that would delete users' data. The default is true. */
   protectData?: boolean;
   /**
-   * False stops the library from talking to the cluster itself: no preflight, no proof that webhooks answer, and no
-   * diagnosis. Only the provider's own waits remain, so a first install may fail. The default is true.
+   * False turns off the library's own waits, its proofs that webhooks answer, and the checks that only save time. Only the
+   * provider's waits remain, so a first install may fail. The checks against a loss still run. The default is true.
    */
   gates?: boolean;
   /** Take over objects that already exist, keeping their UIDs and credentials. The default is false. */
@@ -42,7 +42,7 @@ export interface CommonArgs {
 }
 
 export interface ImagesArgs {
-  /** A prefix for every image. `ghcr.io/a/b:1` becomes `<registry>/a/b:1`, and `mysql:8` `<registry>/library/mysql:8`. */
+  /** A prefix for each of upstream's images. `ghcr.io/a/b:1` becomes `<registry>/a/b:1`, and `mysql:8` `<registry>/library/mysql:8`. */
   registry?: Input<string>;
   /**
    * Replacements by upstream image, with or without its tag. A replacement is used as it is, without `registry`, and

@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import { KubeflowError } from "../errors";
-import { placeholder } from "../manifest/placeholder";
+import { escapePlaceholders, placeholder } from "../manifest/placeholder";
 import { formatPath, mapLeaves, type Path } from "../manifest/walk";
+import { hasSchemeOrPort } from "./address";
 import { explain } from "./fields";
 
 /** Values under these keys are treated as secrets even when they are given as plain text. */
@@ -55,11 +56,11 @@ export function check<Schema extends z.ZodType>(
     let name = [...(scope ? [scope] : []), ...path].join(".").replace(/[^\w.-]/g, "-");
     while (bindings.has(name)) name += "-";
     const accept = (resolved: unknown): unknown => {
-      if (resolved === undefined)
-        throw new KubeflowError(
-          `${subject} has invalid settings:`,
-          `${formatPath(path)}: its Output resolved to no value.`,
-        );
+      const refuse = (cause: string): KubeflowError =>
+        new KubeflowError(`${subject} has invalid settings:`, `${formatPath(path)}: ${cause}`);
+      if (resolved === undefined) throw refuse("its Output resolved to no value.");
+      if (mustBePlain(path, resolved))
+        throw refuse("an Output must hold the host alone. Give the port as `port`, and leave the scheme to `tls`.");
       const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
       return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
     };
@@ -75,7 +76,12 @@ export function check<Schema extends z.ZodType>(
   const deferred: unknown = mapLeaves(withPending, (value, path) =>
     typeof value === "string" && isSecretPath(path) ? defer(value, path, true) : value,
   );
-  return { settings: parse(deferred), bindings };
+  return { settings: parse(escapePlaceholders(deferred)), bindings };
+}
+
+/** Whether a setting that may be an Output has a value that may not, because it decides which objects exist. */
+export function mustBePlain(path: Path, value: unknown): boolean {
+  return /^(gateway\.)?hostname$/.test(path.join(".")) && hasSchemeOrPort(String(value));
 }
 
 function isSecretPath(path: Path): boolean {

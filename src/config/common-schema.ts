@@ -10,9 +10,11 @@ export const toleration = object({
   value: leaf(field.labelValue).optional(),
   effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).optional(),
   tolerationSeconds: z.int().optional(),
-}).superRefine(({ key, operator, value }, context) => {
+}).superRefine(({ key, operator, value, effect, tolerationSeconds }, context) => {
   if (operator === "Exists" && value) field.problem(context, ["value"], "must be left out with the operator Exists.");
   if (operator !== "Exists" && !key) field.problem(context, ["key"], "is required unless the operator is Exists.");
+  if (tolerationSeconds !== undefined && effect !== "NoExecute")
+    field.problem(context, ["tolerationSeconds"], "needs the effect NoExecute.");
 });
 
 export const amounts = z.record(field.labelKey, field.quantity);

@@ -109,8 +109,13 @@ export interface GatewaySettings {
   existing?: boolean | NoSettings;
   /** Proxy pods that others run. With an existing Istio they are assumed, under Istio's default names. */
   ingress?: IngressSettings;
-  /** Restricts the gateway and its routes to this host. */
+  /**
+   * The address that people type, such as `ml.example.com`, `ml.example.com:31443` or `203.0.113.7`. The gateway and its
+   * routes are restricted to its host. An Output must hold the host alone.
+   */
   hostname?: Input<string>;
+  /** The port that people type, if `hostname` has none. The default is the scheme's own. */
+  port?: number;
   /** The type of the gateway's Service. The default is `ClusterIP`. */
   serviceType?: "ClusterIP" | "NodePort" | "LoadBalancer";
   /** Annotations on the gateway's Service. */
@@ -259,11 +264,15 @@ export interface ObjectStoreSettings {
 }
 
 export interface ModelRegistrySettings {
+  /** The namespace of the server and its database. The default is the first profile's, or `kubeflow` if there is none. */
+  namespace?: string;
   /** The size of the bundled database's volume. */
   databaseSize?: Quantity;
 }
 
-export interface KatibSettings extends ModelRegistrySettings {
+export interface KatibSettings {
+  /** The size of the bundled database's volume. */
+  databaseSize?: Quantity;
   /** An external MySQL server, in place of the bundled one. */
   database?: DatabaseSettings;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { address, checkAddress } from "./address";
 import { amounts, secretText, toleration } from "./common-schema";
 import * as field from "./fields";
 import { JOBSET_VERSIONS, KUEUE_VERSIONS, TRAINER_VERSIONS } from "./versions";
@@ -33,7 +34,8 @@ const gateway = object({
       .refine((labels) => Object.keys(labels).length > 0, { error: "must have a label." })
       .optional(),
   }).optional(),
-  hostname: leaf(field.dnsName).optional(),
+  hostname: leaf(address).optional(),
+  port: field.port.optional(),
   serviceType: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).optional(),
   annotations: z.record(field.labelKey, leaf(field.anyText)).optional(),
   tls: object({
@@ -49,10 +51,7 @@ const gateway = object({
     .superRefine(field.exactlyOne("secretName", "issuer", "certificate", "external"))
     .refine((tls) => !tls.certificate === !tls.privateKey, { error: "give `certificate` and `privateKey` together." })
     .optional(),
-}).refine(({ tls, hostname }) => !tls?.issuer || hostname, {
-  path: ["hostname"],
-  error: "is required with `tls.issuer`, as the certificate's name.",
-});
+}).superRefine(checkAddress);
 
 const oidc = {
   issuer: leaf(field.url),
@@ -208,7 +207,7 @@ export const COMPONENT_SCHEMAS = {
   kueue,
   profiles: object({ profiles: distinctList(profile, byName).optional() }),
   dashboard: none,
-  modelRegistry: object({ databaseSize: quantity.optional() }),
+  modelRegistry: object({ namespace: label.optional(), databaseSize: quantity.optional() }),
 };
 
 export const TRAINER_PART_SCHEMAS = {

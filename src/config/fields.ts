@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { suggest } from "../errors";
+import { DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE } from "../manifest/formats";
+import { IMAGE } from "../manifest/image";
 import { isPlainObject, mapLeaves } from "../manifest/walk";
 
 /**
@@ -51,27 +53,15 @@ export const data = choose((value) => (isPlainObject(value) ? z.any() : z.record
   (value): Record<string, unknown> => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)),
 );
 
-export const label = text(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, "lower-case letters, digits and hyphens, 63 at most");
-export const dnsName = text(
-  /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
-  "a lower-case DNS name, with no scheme, port or path",
-);
-export const labelKey = text(
-  /^([a-z0-9][-a-z0-9.]*\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
-  "a name with an optional prefix, such as example.com/name",
-);
-export const labelValue = text(
-  /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/,
-  "a label value: letters, digits, '-', '_' and '.'",
-);
+export const label = text(DNS_LABEL, "lower-case letters, digits and hyphens, 63 at most");
+export const dnsName = text(DNS_NAME, "a lower-case DNS name, with no scheme, port or path");
+export const labelKey = text(LABEL_KEY, "a name with an optional prefix, such as example.com/name");
+export const labelValue = text(LABEL_VALUE, "a label value: letters, digits, '-', '_' and '.'");
 export const email = text(/^[\w.%+'-]+@[A-Za-z0-9.-]+$/, "an email address");
 /** These land inside other programs' configuration files, so they may hold no quote, backslash, dollar or space. */
 export const url = text(/^https?:\/\/[\w.~:/?#@!&()*+;=%[\]-]+$/, "an http or https URL");
 export const word = text(/^[\w.~:/@+=-]+$/, "letters, digits and . _ ~ : / @ + = -");
-export const image = text(
-  /^[a-z0-9][a-z0-9._-]*(:\d+(?=\/))?(\/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/,
-  "an image, such as registry.example.com/team/name:tag",
-);
+export const image = text(IMAGE, "an image, such as registry.example.com/team/name:tag");
 export const port = z.int().min(1).max(65535);
 
 const quantityText = text(/^\d+(\.\d+)?([mkMGTPE]|[KMGTPE]i)?$/, 'a quantity, such as "500m" or "20Gi"');

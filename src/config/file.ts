@@ -1,4 +1,4 @@
-import { type Document, isPair, isScalar, visit } from "yaml";
+import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
 import { KubeflowError } from "../errors";
 import type { Loose } from "../manifest/manifest";
 import { isPlainObject } from "../manifest/walk";
@@ -29,7 +29,7 @@ export function readConfigFiles(files: readonly string[]): Record<string, unknow
 /** Reads `Kubeflow`'s arguments from a YAML or JSON file, or from a Pulumi stack file. */
 export function readConfigFile(file: string): Record<string, unknown> {
   const documents = parseDocuments(readTextFile(file, "--config", MOST_MEGABYTES), file);
-  for (const { document } of documents) keepAsTyped(document);
+  for (const { scalar } of documents.flatMap(({ document }) => meantAsText(document))) scalar.value = scalar.source;
   const filled = documents.filter(({ toData }) => toData() !== null);
   if (filled.length > 1)
     throw new KubeflowError(`${filled[1].where()}: a second document starts here.`, "Merge the documents into one.");
@@ -39,8 +39,9 @@ export function readConfigFile(file: string): Record<string, unknown> {
   return STACK_FILE_KEYS.some((key) => key in content) ? fromStackFile(content, file) : content;
 }
 
-/** Where only text makes sense, 26.10, 0123 and yes stay as they were typed. */
-function keepAsTyped(document: Document): void {
+/** The numbers and booleans in places where only text makes sense, such as 26.10, 0123 and yes. */
+function meantAsText(document: Document): { scalar: Scalar; path: string[] }[] {
+  const found: { scalar: Scalar; path: string[] }[] = [];
   visit(document, {
     Pair(_, { key, value }, ancestors) {
       if (!isScalar(value) || !["number", "boolean"].includes(typeof value.value)) return;
@@ -50,18 +51,44 @@ function keepAsTyped(document: Document): void {
       // A custom resource may give one of these names to a map that holds numbers.
       const isText =
         TEXT_MAPS.includes(path[path.length - 1]) && (!path.includes("objects") || path.at(-2) === "metadata");
-      if (isVersion || isText) value.value = value.source;
+      if (isVersion || isText) found.push({ scalar: value, path: [...path, String(key)] });
     },
   });
+  return found;
+}
+
+/** Refuses what Pulumi drops or changes as it reads a stack's file, since a program sees only the result. */
+export function checkStackFile(file: string, namespace: string): void {
+  const [content] = parseDocuments(readTextFile(file, "The stack's file", MOST_MEGABYTES), file);
+  if (!content) return;
+  const isOurs = (key: string | undefined): boolean => key?.startsWith(`${namespace}:`) === true;
+  refuseStrays(Object.keys(content.toData() ?? {}).filter(isOurs), file, namespace);
+  // Pulumi keeps a top-level value as text.
+  const changed = meantAsText(content.document).find(
+    ({ scalar: { value, source }, path }) =>
+      isOurs(path[1]) && path.length > 2 && typeof value === "number" && String(value) !== source,
+  );
+  if (changed)
+    throw new KubeflowError(
+      `${content.where(changed.scalar.range![0])}: ${changed.path.at(-1)}: Pulumi would read this as a number, and change it.`,
+      "Put it in quotes.",
+    );
+}
+
+function refuseStrays(strays: readonly string[], file: string, namespace: string): void {
+  if (strays.length === 0) return;
+  throw new KubeflowError(
+    `${file}: ${strays.join(", ")}: Pulumi ignores a key that is beside \`config:\`.`,
+    `Indent it under \`config:\`, with the prefix \`${namespace}:\`.`,
+  );
 }
 
 function fromStackFile({ config, environment, ...rest }: Loose, file: string): Record<string, unknown> {
-  const strays = Object.keys(rest).filter((key) => !STACK_FILE_KEYS.includes(key));
-  if (strays.length > 0)
-    throw new KubeflowError(
-      `${file}: ${strays.join(", ")}: Pulumi ignores a key that is beside \`config:\`.`,
-      "Indent it under `config:`, with the prefix `kubeflow:`.",
-    );
+  refuseStrays(
+    Object.keys(rest).filter((key) => !STACK_FILE_KEYS.includes(key)),
+    file,
+    "kubeflow",
+  );
   if (environment) {
     throw new KubeflowError(
       `${file} imports an ESC environment, which only Pulumi can open.`,

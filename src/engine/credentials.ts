@@ -1,16 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
 import { generate, hashOf, type Stored } from "../blueprint/generate";
 import type { Credential } from "../catalog/credentials";
-import type { Cluster } from "../cluster/cluster";
 import { ownerOf } from "../cluster/inventory";
+import type { Loose } from "../manifest/manifest";
 import { STASH } from "./names";
 import type { FormerUrns } from "./renames";
 import type { Values } from "./values";
+import type { Watch } from "./watch";
 
 /** A database keeps the password that it was initialised with, so one that the cluster already holds is kept. */
-async function recoverOrGenerate(credential: Credential, cluster: Cluster | undefined): Promise<Stored> {
+async function recoverOrGenerate(credential: Credential, watch: Watch | undefined): Promise<Stored> {
   const fresh = generate(credential);
-  const live = await cluster?.get(credential.secret);
+  // The inventory is from before the first write, so it does not show a server that this run has just made.
+  const isInUse = credential.server?.some((object) => watch?.inventory.find(object)) ?? true;
+  const live = isInUse ? await watch?.cluster.get(credential.secret) : undefined;
   const encoded: string | undefined = live?.data?.[credential.key];
   if (encoded === undefined) return fresh;
   const held = Buffer.from(encoded, "base64").toString();
@@ -19,23 +22,38 @@ async function recoverOrGenerate(credential: Credential, cluster: Cluster | unde
   return ownerOf(live!) ? fresh : { salt: fresh.salt, hash: held };
 }
 
-/** Keeps a credential in state as a secret, and binds its placeholders. */
-export function stashCredential(
-  credential: Credential,
-  values: Values,
-  cluster: Promise<Cluster | undefined>,
+/** Keeps the first value that it is ever given in state, as a secret. */
+export function stash<T>(
   name: string,
+  first: T | Promise<T>,
   parent: pulumi.Resource,
   formerUrns: FormerUrns,
-): void {
-  const input = pulumi.secret(cluster.then((reachable) => recoverOrGenerate(credential, reachable)));
-  const stash = new pulumi.Stash(
+): pulumi.Output<T> {
+  const input = pulumi.secret<Loose>(first);
+  const { output } = new pulumi.Stash(
     name,
     { input },
     { parent, aliases: formerUrns(name, STASH, parent), ignoreChanges: ["input"], additionalSecretOutputs: ["output"] },
   );
   // Mocks that only echo inputs give a Stash no output.
-  const stored = pulumi.secret(pulumi.all([stash.output, input]).apply(([kept, fresh]): Stored => kept ?? fresh));
+  return pulumi.secret(pulumi.all([output, input]).apply(([kept, fresh]) => kept ?? fresh)) as pulumi.Output<T>;
+}
+
+/** Keeps a credential in state as a secret, and binds its placeholders. */
+export function stashCredential(
+  credential: Credential,
+  values: Values,
+  watch: Promise<Watch | undefined>,
+  name: string,
+  parent: pulumi.Resource,
+  formerUrns: FormerUrns,
+): void {
+  const stored = stash(
+    name,
+    watch.then((found) => recoverOrGenerate(credential, found)),
+    parent,
+    formerUrns,
+  );
   if (credential.type === "token")
     return values.define(
       credential.name,

@@ -1,18 +1,19 @@
 import { Provider } from "@pulumi/kubernetes/provider";
+import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KUEUE_MANAGER } from "../catalog/components/kueue";
-import { WATCHING_CONFIG_MAPS } from "../catalog/facts";
-import type { Cluster } from "../cluster/cluster";
 import type { Binding } from "../config/check";
 import { keyFor } from "../manifest/identity";
-import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { isDefinition, isPartial, type Loose, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
 import type { Step } from "../plan/model";
 import { showsInputs } from "./access";
-import { stashCredential } from "./credentials";
+import { aliasesOf } from "./aliases";
+import { stash, stashCredential } from "./credentials";
 import { type Conditions, rollOnArrival } from "./kueue-roll";
-import { moveAliases, nameOf, type Slot, slotOf, tokenOf, typeOf, versionAliases } from "./names";
+import { dependsOnCluster, settledObject } from "./late-objects";
+import { nameOf, type Slot, slotOf, tokenOf } from "./names";
 import { forPulumi, isMocked, known, UNKNOWN } from "./outputs";
 import { Pacer } from "./pacer";
 import { Progress } from "./progress";
@@ -21,6 +22,7 @@ import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
 import { Renames } from "./renames";
 import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
 import { retryHook } from "./retry";
+import { StackState } from "./state";
 import { Values } from "./values";
 import { startWatch, type Watch } from "./watch";
 
@@ -40,6 +42,10 @@ export interface Root {
   readonly opts: pulumi.ComponentResourceOptions;
 }
 
+function isLoadBalancer({ apiVersion, kind, spec }: Manifest): boolean {
+  return apiVersion === "v1" && kind === "Service" && spec?.type === "LoadBalancer";
+}
+
 /** Registers one blueprint with Pulumi, slot by slot. */
 export class Installation {
   readonly blueprint: Blueprint;
@@ -47,18 +53,21 @@ export class Installation {
   readonly values: Values;
   /** Set once Kueue's Deployment is registered. */
   conditions?: pulumi.Output<Conditions>;
+  /** The status of each Service of the type LoadBalancer, once it is registered. */
+  readonly loadBalancers = new Map<Manifest, pulumi.Output<Loose>>();
 
   private readonly provider?: pulumi.ProviderResource;
   /** Copies of that provider. See `writerOf`. */
   private readonly adopter?: pulumi.ProviderResource;
-  private configMapUpdater?: pulumi.ProviderResource;
+  private readonly copies = new Map<string, pulumi.ProviderResource>();
+  private checksumKey?: pulumi.Output<string>;
   private readonly owner: string;
-  private readonly rootUrn: Promise<string>;
+  private readonly rootType: Promise<string | undefined>;
+  private readonly state: StackState;
   private readonly renames: Renames;
   private readonly bySlot: Map<string, Step[]>;
   private readonly stop = new AbortController();
   private readonly watch: Promise<Watch | undefined>;
-  private readonly cluster: Promise<Cluster | undefined>;
   private readonly progress: Progress;
   /** Absent with the gates off, and under mocks. */
   private readonly hooks?: { retry: pulumi.ErrorHook; pacer: Pacer };
@@ -73,8 +82,9 @@ export class Installation {
     this.precedents = precedents;
     this.bySlot = groupBy(steps, slotOf);
     this.owner = `${pulumi.getProject()}/${pulumi.getStack()}/${name}`;
-    this.rootUrn = known(resource.urn).then((urn) => urn!.value);
     this.renames = new Renames(resource, name, tokenOf(slot), opts);
+    this.rootType = this.renames.rootType();
+    this.state = new StackState(blueprint, this.renames);
     this.values = new Values(precedents.map(({ values }) => values));
     this.values.defineAll(bindings);
     this.provider = this.chooseProvider();
@@ -91,12 +101,13 @@ export class Installation {
       provider: this.provider,
       opts,
       owner: this.owner,
+      rootType: this.rootType,
+      state: this.state,
       formerNames: this.renames.formerNames(),
       values: this.values,
       signal: this.stop.signal,
     };
-    this.watch = this.hooks ? failing(startWatch(args)) : Promise.resolve(undefined);
-    this.cluster = this.watch.then((watch) => watch?.cluster);
+    this.watch = isMocked() ? Promise.resolve(undefined) : failing(startWatch(args));
     this.progress = new Progress(
       blueprint,
       this.watch,
@@ -121,7 +132,7 @@ export class Installation {
       stashCredential(
         credential,
         this.values,
-        this.cluster,
+        this.watch,
         `${name}/${credential.name.split(".").slice(2).join(".")}`,
         parent,
         this.renames.formerUrns,
@@ -148,46 +159,72 @@ export class Installation {
     return new Provider(`${name}/provider`, args, { parent: resource });
   }
 
-  private writerOf({ object, component }: Step): pulumi.ProviderResource | undefined {
+  /** The platform's ConfigMaps are updated in place, because Istio and Knative act on a deletion at once. */
+  private writerOf({ object, isUsers }: Step): pulumi.ProviderResource | undefined {
     const { provider, root } = this;
-    // A copy needs the provider's inputs to say all about its cluster, which only the gates and `adopt` demand.
-    const canCopy = this.hooks && (!provider || showsInputs(provider));
-    if (this.adopter || !canCopy || object.kind !== "ConfigMap" || !WATCHING_CONFIG_MAPS.includes(component))
-      return this.adopter ?? provider;
-    return (this.configMapUpdater ??= copyProvider(
-      `${root.name}/configMaps`,
-      UPDATES_CONFIG_MAPS,
-      provider,
-      root.resource,
-    ));
+    const copy = (purpose: string, settings: pulumi.Inputs): pulumi.ProviderResource => {
+      if (!this.copies.has(purpose))
+        this.copies.set(purpose, copyProvider(`${root.name}/${purpose}`, settings, provider, root.resource));
+      return this.copies.get(purpose)!;
+    };
+    // A copy needs the provider's inputs to say all about its cluster.
+    if (this.adopter || isMocked() || (provider && !showsInputs(provider))) return this.adopter ?? provider;
+    if (isPartial(object)) return copy("patches", UPSERTS);
+    return object.kind === "ConfigMap" && !isUsers ? copy("configMaps", UPDATES_CONFIG_MAPS) : provider;
+  }
+
+  private inputsOf(step: Step, slot: Slot): Loose {
+    const { object } = step;
+    const { gates, adopt } = this.blueprint.common;
+    const { name, resource } = this.root;
+    const checksumKey = (): pulumi.Output<string> =>
+      (this.checksumKey ??= stash(
+        `${name}/checksumKey`,
+        randomBytes(32).toString("hex"),
+        resource,
+        this.renames.formerUrns,
+      ));
+    const writing = { owner: this.owner, rootType: this.rootType, checksumKey, slot, gates, adopt };
+    const props = propsOf(object, this.values, writing);
+    if (slot === "kueue" && object.kind === "Deployment" && object.metadata.name === KUEUE_MANAGER)
+      this.watchIntegrations(object, props);
+    if (pulumi.runtime.isDryRun()) this.adaptToPreview(step, props);
+    // The SDK gives a resource an output for each key of its inputs.
+    if (isLoadBalancer(object)) props.status = undefined;
+    if (!dependsOnCluster(step)) return props;
+    const late = this.failing(
+      this.watch.then(async (watch) =>
+        propsOf(await settledObject(step, watch?.cluster, this.values), this.values, writing),
+      ),
+    );
+    return { ...props, ...Object.fromEntries(Object.keys(object).map((key) => [key, late.then((each) => each[key])])) };
   }
 
   private register(step: Step, slot: Slot, parent: pulumi.ComponentResource, parentName: string): void {
     const { object, gates, needs } = step;
     const { common, plan } = this.blueprint;
-    const props = propsOf(object, this.values, { owner: this.owner, slot, gates: common.gates, adopt: common.adopt });
-    if (slot === "kueue" && object.kind === "Deployment" && object.metadata.name === KUEUE_MANAGER)
-      this.watchIntegrations(object, props);
-    if (pulumi.runtime.isDryRun()) this.adaptToPreview(step, props);
-
+    const props = this.inputsOf(step, slot);
     const timeout = `${common.timeoutSeconds}s`;
     // Pulumi does not hand a component's `dependsOn` to its children, so a destroy would not keep to it.
-    const callers =
-      needs.length === 0 && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
+    const follows = needs.some(({ key }) => this.progress.has(key));
+    const callers = !follows && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
     const dependsOn = Promise.all([this.progress.clearToSend(step), callers]).then(
       ([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[],
     );
-    const live = common.gates ? this.watch.then((watch) => watch?.inventory.find(object)) : undefined;
-    const name = nameOf(parentName, object);
-    const resource = new KubernetesObject(name, object, props, {
+    const inventory = this.watch.then((watch) => watch?.inventory);
+    const resource = new KubernetesObject(nameOf(parentName, step), object, props, {
       parent,
       provider: this.writerOf(step),
       dependsOn,
-      aliases: [
-        ...this.renames.formerUrns(name, typeOf(object), parent),
-        ...versionAliases(object, plan.index.kinds.definitionOf(object)),
-        ...(this.root.slot === "kubeflow" ? moveAliases(object, slot, this.rootUrn, live) : []),
-      ],
+      aliases: aliasesOf({
+        step,
+        index: plan.index,
+        parent,
+        parentName,
+        renames: this.renames,
+        inventory,
+        expectsInventory: common.gates,
+      }),
       protect: (common.protectData && holdsData(object, plan.index, common.gates)) || undefined,
       ignoreChanges: ignoredFieldsOf(object, slot),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
@@ -197,6 +234,7 @@ export class Installation {
       },
     });
     this.progress.registered(step, resource);
+    if (resource.status) this.loadBalancers.set(object, resource.status);
   }
 
   /** An unknown input makes the provider skip its dry run. */
@@ -231,7 +269,8 @@ export class Installation {
       deployment,
       watched,
       definitions,
-      cluster: this.cluster,
+      cluster: this.watch.then((watch) => (this.hooks ? watch?.cluster : undefined)),
+      recorded: async () => (this.hooks && pulumi.runtime.isDryRun() ? this.state.find(deployment) : undefined),
       owner: this.owner,
     });
   }

@@ -43,6 +43,15 @@ function unchecked(watched: readonly Integration[]): Outcome {
   };
 }
 
+function asLastSeen(watched: readonly Integration[], roll: Roll): Outcome {
+  const condition = (integration: Integration): IntegrationCondition => {
+    const [isOn, wasThere] = [watched.includes(integration), integration.name in roll.arrivals];
+    const reason = !isOn ? "NotEnabled" : wasThere ? "Available" : "CrdsMissing";
+    return { status: isOn && wasThere, reason, missingCrds: wasThere ? [] : [...integration.crds] };
+  };
+  return { roll, conditions: Object.fromEntries(withDisabled(watched).map((each) => [each.name, condition(each)])) };
+}
+
 export interface RollArgs {
   readonly deployment: Manifest;
   readonly watched: readonly Integration[];
@@ -50,19 +59,24 @@ export interface RollArgs {
   readonly definitions: pulumi.Output<unknown>;
   readonly cluster: Promise<Cluster | undefined>;
   readonly owner: string;
+  /** The Deployment as the last run left it, for a preview that cannot reach the cluster. */
+  recorded(): Promise<Manifest | undefined>;
 }
 
 /**
  * Kueue sets up its integrations as it starts, so its pod template must change when one arrives, and only then. The
- * live Deployment is the memory of the last run: a program cannot read its own state.
+ * live Deployment is the memory of the last run.
  */
 export function rollOnArrival(
   props: Loose,
-  { deployment, watched, definitions, cluster, owner }: RollArgs,
+  { deployment, watched, definitions, cluster, owner, recorded }: RollArgs,
 ): pulumi.Output<Conditions> {
   const outcome = definitions.apply(async (): Promise<Outcome> => {
     const reachable = await cluster;
-    if (!reachable) return unchecked(watched);
+    if (!reachable) {
+      const last = rollOf(await recorded());
+      return last ? asLastSeen(watched, last) : unchecked(watched);
+    }
     const { conditions, arrivals } = await observeIntegrations(reachable, watched, (crd) => ownerOf(crd) === owner);
     return { conditions, roll: nextRoll(rollOf(await reachable.get(deployment)), arrivals) };
   });

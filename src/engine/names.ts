@@ -1,8 +1,7 @@
-import type * as pulumi from "@pulumi/pulumi";
+import { resourceIdOf } from "../blueprint/duplicates";
 import { trainerPartOf } from "../catalog/components/trainer";
-import { groupOf, stableId, versionOf } from "../manifest/identity";
-import { isBuiltIn } from "../manifest/kinds";
-import { type Manifest, PREFIX } from "../manifest/manifest";
+import { groupOf, versionOf } from "../manifest/identity";
+import { isPartial, type Manifest, PREFIX } from "../manifest/manifest";
 import type { Owned } from "../plan/model";
 
 /**
@@ -53,27 +52,14 @@ export function slotOf({ component, object }: Owned): Slot {
   return component.startsWith("overlays.") ? "overlays" : (component as Slot);
 }
 
+/** The provider's `Patch` types apply some fields of an object, and on a delete give up only those. */
 export function typeOf(object: Manifest, version = versionOf(object)): string {
-  return `kubernetes:${groupOf(object) || "core"}/${version}:${object.kind}`;
+  return `kubernetes:${groupOf(object) || "core"}/${version}:${object.kind}${isPartial(object) ? "Patch" : ""}`;
 }
 
 /** It starts with the component's name, which lets Pulumi carry a component's alias over to its children. */
-export function nameOf(componentName: string, object: Manifest): string {
-  return `${componentName}/${stableId(object).replaceAll("::", ":%3A")}`;
-}
-
-const CUSTOM_VERSIONS = ["v1alpha1", "v1alpha2", "v1alpha3", "v1beta1", "v1beta2", "v1", "v2"];
-const BUILT_IN_VERSIONS: Record<string, string[]> = {
-  HorizontalPodAutoscaler: ["v1", "v2beta2", "v2"],
-  PodDisruptionBudget: ["v1beta1", "v1"],
-};
-
-/** The API version is part of a URN, and the same object can be written in any of its kind's versions. */
-export function versionAliases(object: Manifest, definition: Manifest | undefined): pulumi.Alias[] {
-  const declared: string[] = definition?.spec.versions.map(({ name }: { name: string }) => name) ?? [];
-  const versions = new Set(isBuiltIn(object) ? BUILT_IN_VERSIONS[object.kind] : [...CUSTOM_VERSIONS, ...declared]);
-  versions.delete(versionOf(object));
-  return [...versions].map((version) => ({ type: typeOf(object, version) }));
+export function nameOf(componentName: string, entry: Owned): string {
+  return `${componentName}/${resourceIdOf(entry).replaceAll("::", ":%3A")}`;
 }
 
 /** On every object: the slot that holds it, from which a later run learns that it has moved. */
@@ -89,32 +75,4 @@ export interface Urn {
 export function parseUrn(urn: string): Urn {
   const [stack, project, types, ...name] = urn.split("::");
   return { prefix: `${stack}::${project}`, types, name: name.join("::") };
-}
-
-function urnIn(slot: Slot, rootUrn: string, object: Manifest): string {
-  const root = parseUrn(rootUrn);
-  const types = [
-    root.types,
-    ...(slot.startsWith("trainer-") ? [tokenOf("trainer")] : []),
-    tokenOf(slot),
-    typeOf(object),
-  ];
-  return [root.prefix, types.join("$"), nameOf(`${root.name}-${slot}`, object)].join("::");
-}
-
-/**
- * Upstream moves objects between overlays, so any other component of a `Kubeflow` may have held this one. The live
- * object says which. Naming them all instead takes seconds and hundreds of megabytes, so that is done only when blind.
- */
-export function moveAliases(
-  object: Manifest,
-  own: Slot,
-  rootUrn: Promise<string>,
-  live?: Promise<Manifest | undefined>,
-): Promise<string>[] {
-  const inSlot = async (slot: Slot): Promise<string> => urnIn(slot, await rootUrn, object);
-  if (!live)
-    return (Object.keys(SLOTS) as Slot[]).filter((slot) => ![own, "kubeflow", "trainer"].includes(slot)).map(inSlot);
-  const previous = live.then((found) => found?.metadata.annotations?.[SLOT] ?? own);
-  return [previous.then((slot) => inSlot(Object.hasOwn(SLOTS, slot) ? (slot as Slot) : own))];
 }

@@ -50,6 +50,10 @@ export class Progress {
     });
   }
 
+  has(key: string): boolean {
+    return this.sent.has(key);
+  }
+
   registered({ key }: Step, resource: pulumi.CustomResource): void {
     this.sent.get(key)!.open(known(resource.id).then((id) => ({ resource, exists: Boolean(id?.value) })));
   }

@@ -1,9 +1,20 @@
 import * as pulumi from "@pulumi/pulumi";
-import { parseUrn, type Urn } from "./names";
+import { parseUrn, tokenOf, type Urn } from "./names";
 import { known } from "./outputs";
 
 async function parse(input: pulumi.Input<string>): Promise<Urn> {
   return parseUrn((await known(input))!.value);
+}
+
+/** Members of the SDK that its declarations leave out. */
+interface Lineage {
+  __parentResource?: Lineage;
+  __aliases?: unknown[];
+}
+
+function hasAliasedAncestor(resource: object): boolean {
+  const parent = (resource as Lineage).__parentResource;
+  return parent !== undefined && (Boolean(parent.__aliases?.length) || hasAliasedAncestor(parent));
 }
 
 /** Gives a resource, by its name, type and parent, the URNs that it had under its component's aliases. */
@@ -14,12 +25,14 @@ export type FormerUrns = (name: string, type: string, parent: pulumi.Resource) =
  * the preflight refused leaves it there, and the run with the alias would then delete every object under its old name.
  */
 export class Renames {
+  /** The component's URN, and then those of its aliases. */
+  readonly urns: Promise<Urn>[];
   private readonly former: Promise<Urn>[];
 
   constructor(
     private readonly root: pulumi.Resource,
     name: string,
-    type: string,
+    readonly type: string,
     { aliases = [], parent }: pulumi.ComponentResourceOptions,
   ) {
     const urnOf = (alias: string | pulumi.Alias): pulumi.Output<string> =>
@@ -33,10 +46,30 @@ export class Renames {
             alias.stack as string | undefined,
           );
     this.former = aliases.map((alias) => parse(pulumi.output(alias).apply(urnOf)));
+    this.urns = [parse(root.urn), ...this.former];
   }
 
   async formerNames(): Promise<string[]> {
     return (await Promise.all(this.former)).map(({ name }) => name);
+  }
+
+  /** The types in the component's URN. Undefined for a `Kubeflow` with no parent, whose objects do not state them. */
+  async rootType(): Promise<string | undefined> {
+    const types = (await this.urns[0]).types.replace("pulumi:pulumi:Stack$", "");
+    return types === tokenOf("kubeflow") ? undefined : types;
+  }
+
+  /** Gives a test of whether a URN in the state, under a top component of that name, is this component's. */
+  async recogniser(): Promise<(urn: Urn, rootName: string) => boolean> {
+    const roots = await Promise.all(this.urns);
+    // The engine derives aliases from those of a parent, under which any chain of types may have been this one's.
+    const mayHaveMoved = hasAliasedAncestor(this.root);
+    return ({ types }, rootName) =>
+      roots.some(
+        (root) =>
+          root.name === rootName &&
+          (types.startsWith(`${root.types}$`) || (mayHaveMoved && types.split("$").includes(this.type))),
+      );
   }
 
   readonly formerUrns: FormerUrns = (name, type, parent) =>

@@ -1,11 +1,13 @@
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { FIELD_MANAGER } from "../cluster/cluster";
-import { OWNER } from "../cluster/inventory";
+import { OWNER, ROOT_TYPE } from "../cluster/inventory";
 import { hasReadiness, readyCondition } from "../cluster/readiness";
-import { annotate, isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { keyedFingerprint } from "../manifest/digest";
+import { annotate, isDefinition, isPartial, type Loose, type Manifest } from "../manifest/manifest";
+import { needsFilling } from "../manifest/placeholder";
 import { podTemplateOf } from "../manifest/pods";
-import { CHECKSUMS } from "../transform/checksum";
+import { secretChecksumsOf } from "../transform/checksum";
 import { SLOT, type Slot, typeOf } from "./names";
 import type { Values } from "./values";
 
@@ -13,6 +15,9 @@ const MANAGER = "pulumi.com/patchFieldManager";
 
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
 export class KubernetesObject extends pulumi.CustomResource {
+  /** Present only if the inputs have the key. */
+  declare readonly status?: pulumi.Output<Loose>;
+
   constructor(name: string, object: Manifest, props: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
     const additionalSecretOutputs = object.kind === "Secret" ? ["data", "stringData"] : undefined;
     // Without a version, Pulumi would start a second default provider.
@@ -22,6 +27,9 @@ export class KubernetesObject extends pulumi.CustomResource {
 
 export interface Writing {
   owner: string;
+  rootType: Promise<string | undefined>;
+  /** Gives the key of the checksums that are derived from secrets. */
+  checksumKey(): pulumi.Output<string>;
   slot: Slot;
   /** Whether the library does the waiting. If not, the provider does what it can. */
   gates: boolean;
@@ -39,6 +47,7 @@ export function isAwaitedHere(object: Manifest): boolean {
  * a field, the provider fails to change a CRD's manager, and only with the gates on can the change back be previewed.
  */
 function fieldManagerOf(object: Manifest, { adopt, gates }: Writing): string {
+  if (isPartial(object)) return FIELD_MANAGER;
   return adopt && gates && object.kind !== "PersistentVolumeClaim" && !isDefinition(object) ? "kubectl" : FIELD_MANAGER;
 }
 
@@ -52,7 +61,7 @@ function providerAnnotations(object: Manifest, writing: Writing): Record<string,
   const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
   return {
     [MANAGER]: fieldManagerOf(object, writing),
-    ...(adopt && { "pulumi.com/patchForce": "true" }),
+    ...((adopt || isPartial(object)) && { "pulumi.com/patchForce": "true" }),
     ...(skipsWait
       ? { "pulumi.com/skipAwait": "true" }
       : condition && { "pulumi.com/waitFor": `condition=${condition}` }),
@@ -79,19 +88,24 @@ export function ignoredFieldsOf(object: Manifest, slot: Slot): string[] | undefi
 /** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
 export function propsOf(object: Manifest, values: Values, writing: Writing): Loose {
   const props =
-    isDefinition(object) && !JSON.stringify(object).includes("((kubeflow:")
+    isDefinition(object) && !needsFilling(JSON.stringify(object))
       ? { ...object, metadata: { ...object.metadata } }
       : values.bindAll(object);
   annotate(props, {
     ...providerAnnotations(object, writing),
     ...props.metadata.annotations,
     [OWNER]: writing.owner,
+    [ROOT_TYPE]: writing.rootType as Loose,
     [SLOT]: writing.slot,
   });
   // The provider marks these itself, but not while its configuration is unknown.
   if (object.kind === "Secret")
     for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);
-  const annotations = podTemplateOf(props)?.metadata?.annotations;
-  if (annotations?.[CHECKSUMS.Secret]) annotations[CHECKSUMS.Secret] = pulumi.secret(annotations[CHECKSUMS.Secret]);
+  for (const name of secretChecksumsOf(object)) {
+    const { annotations } = props.spec.template.metadata;
+    annotations[name] = pulumi
+      .all([annotations[name] as string, writing.checksumKey()])
+      .apply(([text, key]) => keyedFingerprint(text, key));
+  }
   return props;
 }

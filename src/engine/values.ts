@@ -1,9 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Binding } from "../config/check";
-import { fingerprint } from "../manifest/digest";
 import type { Loose } from "../manifest/manifest";
-import { fill, placeholdersIn } from "../manifest/placeholder";
-import { mapLeaves } from "../manifest/walk";
+import { fill, fillAll, hasPlaceholderKey, needsFilling, placeholdersIn } from "../manifest/placeholder";
+import { isPlainObject, unique } from "../manifest/walk";
 import { forPulumi, known } from "./outputs";
 
 /** The Outputs behind an installation's placeholders. */
@@ -39,24 +38,16 @@ export class Values {
 
   /** Binds in the one string that holds a placeholder, so that the rest of an object stays known and readable. */
   bind(text: string): unknown {
-    const present = placeholdersIn(text).flatMap((each) => {
-      const output = this.find(each.name);
-      if (!output) return [];
-      return [
-        {
-          text: each.text,
-          output: each.filters.includes("sha256") ? output.apply((value) => fingerprint(value)) : output,
-        },
-      ];
-    });
-    if (present.length === 0) return text;
-    return pulumi
-      .all(present.map(({ output }) => output))
-      .apply((values) => fill(text, new Map(present.map((each, at) => [each.text, values[at]]))));
+    return needsFilling(text) ? this.filling(text, text) : text;
   }
 
   bindAll(data: unknown): Loose {
-    return mapLeaves(data, (leaf) => (typeof leaf === "string" ? this.bind(leaf) : leaf));
+    if (typeof data === "string") return this.bind(data);
+    if (Array.isArray(data)) return data.map((item) => this.bindAll(item));
+    if (!isPlainObject(data)) return data;
+    // A key cannot be an Output, so a map with a late key is one as a whole.
+    if (hasPlaceholderKey(data)) return this.filling(data, JSON.stringify(data));
+    return Object.fromEntries(Object.entries(data).map(([key, item]) => [fill(key), this.bindAll(item)]));
   }
 
   /** Pods' logs and the API server's messages can repeat a secret. */
@@ -65,6 +56,14 @@ export class Values {
       .filter((secret) => secret.length >= 4)
       .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
     return this.inherited.reduce((result, values) => values.redact(result), own);
+  }
+
+  private filling(data: unknown, text: string): unknown {
+    const names = unique(placeholdersIn(text).map(({ name }) => name)).filter((name) => this.find(name));
+    if (names.length === 0) return fillAll(data);
+    return pulumi
+      .all(names.map((name) => this.find(name)))
+      .apply((values) => fillAll(data, new Map(names.map((name, at) => [name, values[at]]))));
   }
 
   private find(name: string): pulumi.Output<unknown> | undefined {

@@ -29,6 +29,7 @@ function valueAt(object: Loose, path: string): unknown {
 
 /** Whether going from one manifest to the other replaces the object. */
 export function isReplacement(before: Manifest, after: Manifest): boolean {
+  if (before.metadata.namespace !== after.metadata.namespace) return true;
   return immutableFieldsOf(after).some((path) => !isDeepStrictEqual(valueAt(before, path), valueAt(after, path)));
 }
 

@@ -4,11 +4,15 @@ import type { Manifest } from "./manifest";
 const CLUSTER_SCOPED = new Set([
   "APIService",
   "CSIDriver",
+  "CSINode",
+  "CertificateSigningRequest",
   "ClusterRole",
   "ClusterRoleBinding",
+  "ClusterTrustBundle",
   "CustomResourceDefinition",
   "DeviceClass",
   "FlowSchema",
+  "IPAddress",
   "IngressClass",
   "MutatingAdmissionPolicy",
   "MutatingAdmissionPolicyBinding",
@@ -19,11 +23,36 @@ const CLUSTER_SCOPED = new Set([
   "PriorityClass",
   "PriorityLevelConfiguration",
   "RuntimeClass",
+  "ResourceSlice",
+  "ServiceCIDR",
   "StorageClass",
   "ValidatingAdmissionPolicy",
   "ValidatingAdmissionPolicyBinding",
   "ValidatingWebhookConfiguration",
+  "VolumeAttachment",
+  "VolumeAttributesClass",
 ]);
+
+/** The platform's own kinds that have no namespace, for an overlay that is planned without their CRDs. */
+export const CLUSTER_SCOPED_CUSTOM: Readonly<Record<string, readonly string[]>> = {
+  "argoproj.io": ["ClusterWorkflowTemplate"],
+  "cert-manager.io": ["ClusterIssuer"],
+  "kubeflow.org": ["Profile"],
+  "kueue.x-k8s.io": [
+    ...["AdmissionCheck", "ClusterQueue", "Cohort", "MultiKueueCluster", "MultiKueueConfig"],
+    ...["ProvisioningRequestConfig", "ResourceFlavor", "Topology", "WorkloadPriorityClass"],
+  ],
+  "metacontroller.k8s.io": ["CompositeController", "DecoratorController"],
+  "networking.internal.knative.dev": ["ClusterDomainClaim"],
+  "serving.kserve.io": [
+    "ClusterServingRuntime",
+    "ClusterStorageContainer",
+    "LocalModelCache",
+    "LocalModelNode",
+    "LocalModelNodeGroup",
+  ],
+  "trainer.kubeflow.org": ["ClusterTrainingRuntime"],
+};
 
 const BUILT_IN_GROUP =
   /^(|apps|autoscaling|batch|policy|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
@@ -57,7 +86,8 @@ export class Kinds {
   isNamespaced(object: Manifest): boolean | undefined {
     if (isBuiltIn(object)) return !CLUSTER_SCOPED.has(object.kind);
     const definition = this.definitionOf(object);
-    return definition && definition.spec.scope === "Namespaced";
+    if (definition) return definition.spec.scope === "Namespaced";
+    return CLUSTER_SCOPED_CUSTOM[groupOf(object)]?.includes(object.kind) ? false : undefined;
   }
 
   pluralOf(object: Pick<Manifest, "apiVersion" | "kind">): string {

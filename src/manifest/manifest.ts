@@ -21,6 +21,13 @@ export interface Manifest {
 /** The prefix of every annotation that this library writes. */
 export const PREFIX = "pulumi-kubeflow";
 
+/** Marks a manifest that sets some fields of an object which a controller makes. It is applied, and never deleted. */
+export const PARTIAL = `${PREFIX}/partial`;
+
+export function isPartial({ metadata }: Manifest): boolean {
+  return metadata.annotations?.[PARTIAL] === "true";
+}
+
 export function annotate(target: { metadata?: Loose }, annotations: Record<string, string>): void {
   target.metadata ??= {};
   target.metadata.annotations = { ...target.metadata.annotations, ...annotations };

@@ -10,10 +10,17 @@ export function isPlainObject(value: unknown): value is Record<string, Loose> {
 }
 
 /** Copies plain data, replacing everything that is neither a list nor a map. */
-export function mapLeaves(value: unknown, change: (leaf: unknown, path: Path) => unknown, path: Path = []): Loose {
-  if (Array.isArray(value)) return value.map((item, at) => mapLeaves(item, change, [...path, at]));
-  if (!isPlainObject(value)) return change(value, path);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change, [...path, key])]));
+export function mapLeaves(
+  data: unknown,
+  change: (leaf: unknown, path: Path) => unknown,
+  changeKey = (key: string): string => key,
+): Loose {
+  const copy = (value: unknown, path: Path): unknown => {
+    if (Array.isArray(value)) return value.map((item, at) => copy(item, [...path, at]));
+    if (!isPlainObject(value)) return change(value, path);
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [changeKey(key), copy(item, [...path, key])]));
+  };
+  return copy(data, []);
 }
 
 /** Rewrites every string value in place. */

@@ -47,12 +47,20 @@ export function toYamlStream(objects: readonly Manifest[]): string {
   return objects.map(toYaml).join("---\n");
 }
 
-/** Edits a YAML file that is held in a string, such as a ConfigMap's entry. */
+/** Every text is quoted, so that whatever later takes a placeholder's place is still read as text. */
+export function toEmbeddedYaml(data: unknown): string {
+  return dump(data, { lineWidth: -1, noRefs: true, skipInvalid: true, forceQuotes: true, quotingType: '"' });
+}
+
+/** Reads a YAML file that is held in a string, such as a ConfigMap's entry. */
+export function readEmbeddedYaml(holder: Loose, key: string): Loose {
+  return parseDocuments(holder[key] ?? "", key)[0]?.toData() ?? {};
+}
+
 export function editEmbeddedYaml(holder: Loose, key: string, edit: (data: Loose) => void): void {
-  const data = parseDocuments(holder[key], key)[0]?.toData() ?? {};
+  const data = readEmbeddedYaml(holder, key);
   edit(data);
-  // Quoted, so that whatever later takes a placeholder's place is still read as text.
-  holder[key] = dump(data, { lineWidth: -1, noRefs: true, skipInvalid: true, forceQuotes: true, quotingType: '"' });
+  holder[key] = toEmbeddedYaml(data);
 }
 
 export function editEmbeddedJson(holder: Loose, key: string, edit: (data: Loose) => void): void {

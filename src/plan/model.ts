@@ -8,6 +8,14 @@ export interface Owned {
   readonly component: string;
   /** Describes something that others installed. It shapes gates, and is neither written nor depended on. */
   readonly external?: boolean;
+  /** The user wrote it, in an overlay or as a runtime. Any other object is upstream's or is made from settings. */
+  readonly isUsers?: boolean;
+  /** Its kind's CRD is not at hand, so it was given a namespace in case it needs one. */
+  readonly hasAssumedNamespace?: boolean;
+  /** The namespace that its resource is named after, if that is not the one that it is in. */
+  readonly formerNamespace?: string;
+  /** Another object's name differs from its own only in kustomize's hash. */
+  readonly hasTwin?: boolean;
 }
 
 export interface Step extends Owned {
@@ -60,6 +68,8 @@ export type Pattern = `${string}/${string}`;
 export interface Facts {
   /** Applied between objects of one namespace, or from any to one that has none, unless `acrossNamespaces` is set. */
   readonly orderings: readonly { first: Pattern; then: Pattern; reason: string; acrossNamespaces?: boolean }[];
+  /** Upstream's namespaces. Elsewhere, an object of the user's that has one of upstream's names is not that object. */
+  readonly namespaces?: readonly string[];
   /** By the webhook's name: the rules that it gives itself as it starts. */
   readonly lateRules: Readonly<Record<string, Loose[]>>;
   /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */

@@ -26,9 +26,8 @@ export class ObjectIndex {
       const { kind, metadata } = object;
       this.byKey.set(keyOf(object), object);
       this.owners.set(object, entry);
-      for (const group of [`kind ${kind}`, `in ${metadata.namespace} ${kind}`, `named ${kind}/${stableName(object)}`]) {
-        append(this.groups, group, object);
-      }
+      for (const group of [`kind ${kind}`, `in ${metadata.namespace} ${kind}`]) append(this.groups, group, object);
+      if (this.hasKnownName(object)) append(this.groups, `named ${kind}/${stableName(object)}`, object);
       if (podTemplateOf(object)) append(this.groups, `pods ${metadata.namespace}`, object);
     }
   }
@@ -41,6 +40,14 @@ export class ObjectIndex {
 
   ownerOf(object: Manifest): Owned {
     return this.owners.get(object)!;
+  }
+
+  /** Whether the facts that go by name are about this object. */
+  hasKnownName(object: Manifest): boolean {
+    const { namespace } = object.metadata;
+    return (
+      !this.ownerOf(object).isUsers || namespace === undefined || (this.facts.namespaces ?? []).includes(namespace)
+    );
   }
 
   externals(): Owned[] {

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { resourceIdOf } from "../blueprint/duplicates";
 import type { Binding } from "../config/check";
 import { fingerprint } from "../manifest/digest";
-import { compareText, groupOf, idOf, stableId } from "../manifest/identity";
+import { compareText, groupOf, idOf } from "../manifest/identity";
 import { isReplacement } from "../manifest/immutable";
 import { isDefinition, type Loose, type Manifest, servedVersions } from "../manifest/manifest";
-import { placeholdersIn } from "../manifest/placeholder";
+import { fillAll, placeholdersIn } from "../manifest/placeholder";
 import { formatPath, isPlainObject, type Path, unique } from "../manifest/walk";
 import { CHECKSUMS } from "../transform/checksum";
 import { visitImages } from "../transform/image-sites";
@@ -155,7 +156,7 @@ function compare(
 /** What differs between two configurations, the riskiest first. An object keeps its identity when its owner changes. */
 export function changesBetween(base: Side, head: Side): Change[] {
   const byIdentity = ({ blueprint }: Side): Map<string, { object: Manifest; component: string }> =>
-    new Map(ownSteps(blueprint).map((step) => [`${stableId(step.object)} ${groupOf(step.object)}`, step]));
+    new Map(ownSteps(blueprint).map((step) => [`${resourceIdOf(step)} ${groupOf(step.object)}`, step]));
   const mark = ({ bindings }: Side, name: string): string => {
     const value = bindings.get(name)?.value as { ciphertext?: string } | undefined;
     return fingerprint(value?.ciphertext ?? value ?? null);
@@ -170,7 +171,9 @@ export function changesBetween(base: Side, head: Side): Change[] {
   const [old, next] = [byIdentity(base), byIdentity(head)];
   const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Change[] => {
     const change = compare(old.get(key)?.object, next.get(key)?.object, secretChanged);
-    return change ? [{ ...change, component: (next.get(key) ?? old.get(key))!.component }] : [];
+    return change
+      ? [{ ...change, lines: fillAll(change.lines), component: (next.get(key) ?? old.get(key))!.component }]
+      : [];
   });
   const rank = ({ risks }: Change): number => (risks.length > 0 ? RISKS.indexOf(risks[0]) : RISKS.length);
   return changes.sort((left, right) => rank(left) - rank(right) || compareText(left.id, right.id));

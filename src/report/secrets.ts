@@ -3,9 +3,8 @@ import { generate, hashOf } from "../blueprint/generate";
 import { setSecretValue } from "../catalog/credentials";
 import type { Binding } from "../config/check";
 import { KubeflowError } from "../errors";
-import { fingerprint } from "../manifest/digest";
 import type { Manifest } from "../manifest/manifest";
-import { filtered, placeholder, placeholdersIn } from "../manifest/placeholder";
+import { fill, placeholder, placeholdersIn } from "../manifest/placeholder";
 
 /** Keys that name an account or a client. Any other value in a Secret is taken to be secret. */
 const PUBLIC_KEY = /(^|[-_])(client[-_]id|user|user_?name)$/i;
@@ -25,13 +24,11 @@ export function masked(secret: Manifest): Manifest {
   return copy;
 }
 
-/** Values for every placeholder, with credentials newly generated. */
+/** Values for every placeholder by its name, with credentials newly generated. */
 export function freshValues({ credentials }: Blueprint, bindings: ReadonlyMap<string, Binding>): Map<string, unknown> {
   const values = new Map<string, unknown>();
-  const define = (name: string, value: unknown): unknown =>
-    values.set(placeholder(name), value).set(filtered(placeholder(name), "sha256"), fingerprint(value));
   for (const [name, { value }] of bindings) {
-    if (typeof value === "string") define(name, value);
+    if (typeof value === "string") values.set(name, value);
     else if (name !== "kubeconfig")
       throw new KubeflowError(
         `${name}: is encrypted in this file, and only Pulumi can read it.`,
@@ -40,8 +37,9 @@ export function freshValues({ credentials }: Blueprint, bindings: ReadonlyMap<st
   }
   for (const credential of credentials) {
     const stored = generate(credential);
-    if (credential.type === "token") define(credential.name, stored.value);
-    else define(`${credential.name}.hash`, hashOf(stored, credential.given && String(values.get(credential.given))));
+    if (credential.type === "token") values.set(credential.name, stored.value);
+    else
+      values.set(`${credential.name}.hash`, hashOf(stored, credential.given && String(fill(credential.given, values))));
     // Dex needs only the hash. The password goes beside it, because no log may show it.
     if (credential.type === "login" && !credential.given)
       setSecretValue(credential.secret, `${credential.key}_PLAIN`, stored.value!);

@@ -1,6 +1,6 @@
 import { readyCondition } from "../cluster/readiness";
 import { groupOf } from "../manifest/identity";
-import { annotate, type Manifest } from "../manifest/manifest";
+import { annotate, isDefinition, isPartial, type Manifest } from "../manifest/manifest";
 import { isLongRunning } from "../manifest/pods";
 import { groupBy, unique } from "../manifest/walk";
 import { toYaml, toYamlStream } from "../manifest/yaml";
@@ -8,6 +8,7 @@ import type { Step, WebhookGate } from "../plan/model";
 
 export const SCRIPT = "apply.sh";
 export const SCRIPT_MARK = "# Written by pulumi-kubeflow render --out.";
+const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
 
 function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -17,13 +18,28 @@ function kustomization(resources: string[]): string {
   return toYaml({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources });
 }
 
-function forArgo(object: Manifest, wave: number, isCustom: boolean): Manifest {
+/** Deleting one of these takes users' data with it. */
+function holdsData(object: Manifest): boolean {
+  const { kind } = object;
+  return isDefinition(object) || isPartial(object) || ["Namespace", "PersistentVolumeClaim", "Profile"].includes(kind);
+}
+
+function forGitOps(object: Manifest, wave: number, isCustom: boolean): Manifest {
   const copy = { ...object, metadata: { ...object.metadata } };
-  // Large CRDs exceed the annotation that a client-side apply writes.
-  const options = ["ServerSideApply=true", ...(isCustom ? ["SkipDryRunOnMissingResource=true"] : [])];
+  const { annotations = {} } = object.metadata;
+  const options = [
+    // Large CRDs exceed the annotation that a client-side apply writes.
+    "ServerSideApply=true",
+    ...(isCustom ? ["SkipDryRunOnMissingResource=true"] : []),
+    ...(holdsData(object) ? ["Prune=false", "Delete=false"] : []),
+  ];
+  const own = annotations[SYNC_OPTIONS]?.split(",") ?? [];
+  const added = options.filter((option) => !own.some((each) => each.split("=")[0].trim() === option.split("=")[0]));
   annotate(copy, {
+    ...(holdsData(object) && { "kustomize.toolkit.fluxcd.io/prune": "disabled" }),
+    ...annotations,
     "argocd.argoproj.io/sync-wave": String(wave),
-    "argocd.argoproj.io/sync-options": options.join(","),
+    [SYNC_OPTIONS]: [...own, ...added].join(","),
   });
   return copy;
 }
@@ -111,7 +127,7 @@ export function waveFiles(
     ["flux/kustomizations.yaml", forFlux(folders, repositoryPath)],
     ...waves.flatMap(([folder, members], at): [string, string][] => [
       [`${folder}/kustomization.yaml`, kustomization(["objects.yaml"])],
-      [`${folder}/objects.yaml`, toYamlStream(members.map(({ object }) => forArgo(object, at, isCustom(object))))],
+      [`${folder}/objects.yaml`, toYamlStream(members.map(({ object }) => forGitOps(object, at, isCustom(object))))],
     ]),
   ]);
 }

@@ -3,43 +3,65 @@ import type { Manifest } from "../manifest/manifest";
 import { toYaml } from "../manifest/yaml";
 import { kustomizeFiles } from "./kustomize";
 
-/** Applies a strategic-merge patch (a map) or a JSON patch (a list) to each object. Kustomize knows the merge keys. */
-export function applyPatch(objects: readonly Manifest[], patch: object, label: string): Manifest[] {
-  const files = new Map(objects.map((object, at) => [`${at}.yaml`, toYaml(object)]));
-  const resources = [...files.keys()];
-  const named = (object: Manifest): object => {
-    const { metadata, ...rest } = patch as Partial<Manifest>;
-    return {
-      apiVersion: object.apiVersion,
-      kind: object.kind,
-      ...rest,
-      metadata: { ...metadata, name: object.metadata.name },
-    };
-  };
-  const kinds = new Map(objects.map((object) => [object.kind, object]));
-  const patches = [...kinds].map(([kind, object]) => ({
-    target: { kind },
-    patch: toYaml(Array.isArray(patch) ? patch : named(object)),
-  }));
-  files.set("kustomization.yaml", toYaml({ resources, patches, sortOptions: { order: "fifo" } }));
+/** An object, and the strategic-merge patches (maps) and JSON patches (lists) to apply to it in order. */
+export interface Patching {
+  readonly object: Manifest;
+  readonly patches: readonly object[];
+}
+
+/** Returns the patched objects, in order. Kustomize knows the merge keys, and is slow to start, so it runs once. */
+export function applyPatches(work: readonly Patching[], label: string): Manifest[] {
+  // Each object gets a kustomization of its own, so that its patches need not search for it.
+  const files = new Map(
+    work.flatMap(({ object, patches }, at): [string, string][] => {
+      const entries = patches.map((patch) => ({
+        target: { name: ".*" },
+        patch: toYaml(Array.isArray(patch) ? patch : addressedTo(object, patch)),
+      }));
+      return [
+        [`${at}/object.yaml`, toYaml(object)],
+        [`${at}/kustomization.yaml`, toYaml({ resources: ["object.yaml"], patches: entries })],
+      ];
+    }),
+  );
+  files.set("kustomization.yaml", toYaml({ resources: work.map((_, at) => `${at}`), sortOptions: { order: "fifo" } }));
+  let results: Manifest[];
   try {
-    return kustomizeFiles(files, ".", label).map((object) => withoutNulled(object, patch));
+    results = kustomizeFiles(files, ".", label);
   } catch (error) {
-    // Kustomize's message can quote the patch and the object.
-    if (!kinds.has("Secret") || !messageOf(error).startsWith("kustomize cannot")) throw error;
+    if (!messageOf(error).startsWith("kustomize cannot")) throw error;
+    throw new KubeflowError(`kustomize cannot build ${label}.`, causeIn(messageOf(error)));
+  }
+  if (results.length !== work.length)
     throw new KubeflowError(
       `kustomize cannot build ${label}.`,
-      "Check the patch's paths. The reason is withheld, as it may quote a secret.",
+      "It drops an object. To remove one, write `$patch: delete`.",
     );
-  }
+  return results.map((result, at) => withoutNulled(result, work[at].patches));
+}
+
+function addressedTo(
+  { apiVersion, kind, metadata: { name } }: Manifest,
+  { metadata, ...rest }: Partial<Manifest>,
+): object {
+  return { apiVersion, kind, ...rest, metadata: { ...metadata, name } };
+}
+
+/** Kustomize's message can quote the patch and the object, so only the parts that name a path or a key are passed on. */
+function causeIn(message: string): string {
+  const known =
+    /\w+ operation does not apply: doc is missing (?:path|key|from path|destination path): "?[\w./~-]+"?|testing value [\w./~-]+ failed|Unable to remove nonexistent key: [\w./~-]+|Unable to access invalid index: \d+|no merge key found|wrong node kind|already registered id|unknown patch strategy/i;
+  const cause = known.exec(message)?.[0];
+  return `${cause ? `It says: ${cause}. ` : ""}Check the patch's paths, operations and indentation against \`pulumi-kubeflow render\`.`;
 }
 
 /** A null removes a label or an annotation, as it does in kubectl. Kustomize would write the text "null" there. */
-function withoutNulled(object: Manifest, { metadata }: Partial<Manifest>): Manifest {
+function withoutNulled(object: Manifest, patches: readonly Partial<Manifest>[]): Manifest {
   for (const field of ["labels", "annotations"] as const) {
-    for (const [key, value] of Object.entries(metadata?.[field] ?? {}))
-      if (value === null) delete object.metadata[field]?.[key];
-    if (Object.keys(object.metadata[field] ?? {}).length === 0) delete object.metadata[field];
+    const present = object.metadata[field] ?? {};
+    const last = Object.assign({}, ...patches.map(({ metadata }) => metadata?.[field]));
+    for (const key of Object.keys(present)) if (last[key] === null && present[key] === "null") delete present[key];
+    if (Object.keys(present).length === 0) delete object.metadata[field];
   }
   return object;
 }

@@ -32,3 +32,14 @@ export function addChecksums(
     }
   }
 }
+
+/**
+ * The annotations of a workload's pod template that are derived from something secret. Anyone who can list pods can read
+ * them, so they must pass through `keyedFingerprint` before they are sent.
+ */
+export function secretChecksumsOf({ spec }: Manifest): string[] {
+  const annotations: Record<string, string> = spec?.template?.metadata?.annotations ?? {};
+  return Object.values(CHECKSUMS).filter(
+    (name) => name in annotations && (name === CHECKSUMS.Secret || placeholdersIn(annotations[name]).length > 0),
+  );
+}

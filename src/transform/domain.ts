@@ -6,14 +6,31 @@ export const DEFAULT_DOMAIN = "cluster.local";
 /** Not `istio.io/cluster.local-x` or `my-cluster.local`, which only look alike. */
 const DOMAIN = /(?<![\w-])cluster\.local(?![\w-]|\.\w)(\/ns\/)?/g;
 
-/** DNS names follow the cluster's domain, and Istio principals (`<trust domain>/ns/…`) the mesh's trust domain. */
-export function applyDomain(objects: readonly Manifest[], clusterDomain: string, trustDomain: string): void {
+export function namesDefaultDomain(text: string): boolean {
+  return text.search(DOMAIN) >= 0;
+}
+
+/**
+ * DNS names follow the cluster's domain, and Istio principals (`<trust domain>/ns/…`) the mesh's trust domain. `typed`
+ * are values of the user's settings, such as a token's issuer, and stay as they are wherever they have been put.
+ */
+export function applyDomain(
+  objects: readonly Manifest[],
+  clusterDomain: string,
+  trustDomain: string,
+  typed: readonly string[] = [],
+): void {
   if (clusterDomain === DEFAULT_DOMAIN && trustDomain === DEFAULT_DOMAIN) return;
+  const kept = typed.filter((text) => text !== DEFAULT_DOMAIN && namesDefaultDomain(text));
   editStrings(objects, (text, key, holder) => {
     const namesMesh = key === "value" && ["TRUST_DOMAIN", "ISTIO_META_MESH_ID"].includes(holder.name);
-    return text.replace(
-      DOMAIN,
-      (_, principal = "") => (principal || namesMesh ? trustDomain : clusterDomain) + principal,
+    const isTyped = (at: number): boolean =>
+      kept.some((value) => {
+        const start = text.lastIndexOf(value, at);
+        return start >= 0 && at < start + value.length;
+      });
+    return text.replace(DOMAIN, (match, principal = "", at) =>
+      isTyped(at) ? match : (principal || namesMesh ? trustDomain : clusterDomain) + principal,
     );
   });
 }

@@ -1,27 +1,43 @@
+import { IMAGE, IMAGE_PATTERN, parseImage, splitAtColon } from "../manifest/image";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { visitPodSources } from "../manifest/pod-specs";
 import { setEnv } from "../manifest/pods";
-import { editStrings, visitHolders } from "../manifest/walk";
+import { editStrings } from "../manifest/walk";
 import { editEmbeddedJson } from "../manifest/yaml";
-import { parseImage } from "./image-name";
 
 /** `isPulled` is false for a mention that nothing pulls as it stands: an example, a comment, or half of a name. */
 export type ImageVisitor = (reference: string, isPulled: boolean) => string;
 
-const NAME = String.raw`[a-z0-9][\w.-]*(?::\d+(?=/))?(?:/[\w.-]+)*(?::\w[\w.-]*)?(?:@sha256:[0-9a-f]{64})?`;
-const WHOLE = new RegExp(`^${NAME}$`);
 const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.(?:k8s|istio)\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;
 /** In a file held in a ConfigMap: the value of a key that ends in "image", or any name on a public registry. */
 const EMBEDDED = new RegExp(
-  String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${NAME}(?=["',\s]|$)`,
+  String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${IMAGE_PATTERN}(?=["',\s]|$)`,
   "g",
 );
 
 /** Calls `visit` on every image that an object names, and puts the result in its place. */
 export function visitImages(object: Manifest, visit: ImageVisitor): void {
   if (isDefinition(object) || object.kind === "Secret") return;
+  const results = new Set<string>();
+  // A file that is searched as text may also be read as data, and an image must not be moved twice.
+  const once: ImageVisitor = (reference, isPulled) => {
+    if (results.has(reference)) return reference;
+    const result = visit(reference, isPulled);
+    if (result !== reference) results.add(result);
+    return result;
+  };
   const whole = (text: string): string =>
-    WHOLE.test(text) && !/^(true|false|auto)$/.test(text) ? visit(text, true) : text;
-  if (object.kind === "ConfigMap") return visitConfigMap(object, visit, whole);
+    IMAGE.test(text) && !/^(true|false|auto)$/.test(text) ? once(text, true) : text;
+  if (object.kind === "ConfigMap") visitConfigMap(object, once, whole);
+  else visitMentions(object, whole);
+  visitPodSources(object, ({ containers }) => {
+    for (const container of containers)
+      if (typeof container.image === "string") container.image = whole(container.image);
+  });
+}
+
+/** Controllers are told of the images that they start in variables, in arguments, and in fields of their own. */
+function visitMentions(object: Manifest, whole: (text: string) => string): void {
   editStrings(object, (text, key, holder) => {
     const previous = Array.isArray(holder) ? holder[Number(key) - 1] : undefined;
     if (key === "image" || (key === "value" && /IMAGE$/.test(holder.name)) || /^--?[\w-]*image$/.test(previous))
@@ -75,8 +91,8 @@ function joinExplainerImages(data: Loose, visit: ImageVisitor): void {
 }
 
 function splitTag(reference: string, nameKey: string, tagKey: string): Record<string, string> {
-  const [, name, tag] = /^(.*):([\w.-]+)$/.exec(reference) ?? [];
-  return name ? { [nameKey]: name, [tagKey]: tag } : { [nameKey]: reference };
+  const [name, tag] = splitAtColon(reference);
+  return { [nameKey]: name, ...(tag && { [tagKey]: tag }) };
 }
 
 /** Pipelines' profile controller starts the web app's image in each profile, under a name built into its script. */
@@ -87,22 +103,4 @@ export function followFrontendImage(objects: readonly Manifest[]): void {
   if (!frontend || !controller) return;
   for (const [name, value] of Object.entries(splitTag(frontend.image, "FRONTEND_IMAGE", "FRONTEND_TAG")))
     setEnv(controller, name, value);
-}
-
-/** Names pull secrets wherever a pod comes from: templates, accounts, runtimes and the sidecar injector. */
-export function addPullSecrets(object: Manifest, names: readonly string[]): void {
-  const add = (holder: Loose): void => {
-    const present: Loose[] = holder.imagePullSecrets ?? [];
-    holder.imagePullSecrets = [
-      ...present,
-      ...names.filter((name) => !present.some((each) => each.name === name)).map((name) => ({ name })),
-    ];
-  };
-  if (isDefinition(object)) return;
-  if (object.kind === "ServiceAccount") return add(object);
-  if (object.kind === "Image") return add(object.spec);
-  if (object.kind === "ConfigMap" && object.metadata.name === "istio-sidecar-injector") {
-    return editEmbeddedJson(object.data, "values", ({ global }) => (global.imagePullSecrets = names));
-  }
-  visitHolders(object.spec, (holder) => Array.isArray(holder.containers) && add(holder));
 }

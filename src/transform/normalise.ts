@@ -48,14 +48,19 @@ export function settleNamespace(object: Manifest, kinds: Kinds, fallback: string
   if (namespaced === true) object.metadata.namespace ??= fallback;
 }
 
-/** An autoscaler owns the number of replicas. */
-export function dropAutoscaledReplicas(objects: readonly Manifest[]): void {
-  const scaled = new Set(
+/** The workloads whose number of replicas an autoscaler owns, each with its autoscaler. */
+export function autoscaledAmong(objects: readonly Manifest[]): [Manifest, Manifest][] {
+  const scalers = new Map(
     objects
       .filter(({ kind }) => kind === "HorizontalPodAutoscaler")
-      .map(({ metadata, spec }) =>
-        keyFor("apps", spec?.scaleTargetRef?.kind, metadata.namespace, spec?.scaleTargetRef?.name),
-      ),
+      .map((scaler) => {
+        const { kind, name } = scaler.spec?.scaleTargetRef ?? {};
+        return [keyFor("apps", kind, scaler.metadata.namespace, name), scaler];
+      }),
   );
-  for (const object of objects) if (scaled.has(keyOf(object))) delete object.spec.replicas;
+  return objects.flatMap((object) => (scalers.has(keyOf(object)) ? [[object, scalers.get(keyOf(object))!]] : []));
+}
+
+export function dropAutoscaledReplicas(objects: readonly Manifest[]): void {
+  for (const [workload] of autoscaledAmong(objects)) delete workload.spec?.replicas;
 }

@@ -1,45 +1,33 @@
 import { isDeepStrictEqual } from "node:util";
 import { findObject, stableName } from "../manifest/identity";
 import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { filtered } from "../manifest/placeholder";
 import { setEnv } from "../manifest/pods";
-import type { Labels } from "../manifest/selector";
 import { editStrings, visitHolders } from "../manifest/walk";
 import { editEmbeddedJson } from "../manifest/yaml";
-
-/** The proxy pods that serve the gateway. */
-export interface Ingress {
-  namespace: string;
-  service: string;
-  serviceAccount: string;
-  /** Undefined for Istio's default labels. */
-  selector?: Labels;
-}
-
-/** How the platform is reached, with every default filled in. */
-export interface Entrance {
-  name: string;
-  namespace: string;
-  hostname?: string;
-  https: boolean;
-  ingress: Ingress;
-  /** istiod's namespace. */
-  meshNamespace: string;
-}
-
-export const UPSTREAM_INGRESS = {
-  namespace: "istio-system",
-  service: "istio-ingressgateway",
-  serviceAccount: "istio-ingressgateway-service-account",
-};
-export const UPSTREAM_GATEWAY = { name: "kubeflow-gateway", namespace: "kubeflow" };
+import {
+  type Entrance,
+  type Ingress,
+  isExposed,
+  type PublicAddress,
+  UPSTREAM_GATEWAY,
+  UPSTREAM_INGRESS,
+} from "./entrance";
 
 /** Rewrites every reference to the gateway: in routes, in policies, and in the controllers that create routes later. */
 export function applyEntrance(all: readonly Manifest[], entrance: Entrance): void {
   const objects = all.filter((object) => !isDefinition(object));
   pointAtGateway(objects, entrance);
   pointAtPods(objects, entrance);
-  if (entrance.hostname) restrictToHost(objects, entrance.hostname);
-  followScheme(objects, entrance);
+  if (entrance.address.host) restrictToHost(objects, entrance.address.host);
+  followScheme(objects, entrance.address);
+}
+
+/** A route that names the gateway as upstream does means the platform's, whatever that is called here. */
+export function attachRoutes(objects: readonly Manifest[], { name, namespace }: Entrance): void {
+  const [from, to] = [`${UPSTREAM_GATEWAY.namespace}/${UPSTREAM_GATEWAY.name}`, `${namespace}/${name}`];
+  for (const { spec } of from === to ? [] : routesOf(objects, from))
+    spec.gateways = spec.gateways.map((each: string) => ([from, UPSTREAM_GATEWAY.name].includes(each) ? to : each));
 }
 
 function routesOf(objects: readonly Manifest[], gateway: string): Manifest[] {
@@ -55,11 +43,11 @@ function configOf(objects: readonly Manifest[], name: string): Loose {
   return findObject(objects, "ConfigMap", name)?.data;
 }
 
-function pointAtGateway(objects: readonly Manifest[], { name, namespace }: Entrance): void {
+function pointAtGateway(objects: readonly Manifest[], entrance: Entrance): void {
+  const { name, namespace } = entrance;
   const [from, to] = [`${UPSTREAM_GATEWAY.namespace}/${UPSTREAM_GATEWAY.name}`, `${namespace}/${name}`];
   if (from === to) return;
-  for (const { spec } of routesOf(objects, from))
-    spec.gateways = spec.gateways.map((each: string) => (each === UPSTREAM_GATEWAY.name ? from : each));
+  attachRoutes(objects, entrance);
   editStrings(objects, (text) => text.replace(/(?<![\w-])kubeflow\/kubeflow-gateway(?![\w-])/g, () => to));
   const knative = configOf(objects, "config-istio");
   const oldKey = `gateway.${from.replace("/", ".")}`;
@@ -123,20 +111,30 @@ function admitPods(policy: Manifest, ingress: Ingress, meshNamespace: string): v
   });
 }
 
-function restrictToHost(objects: readonly Manifest[], hostname: string): void {
+function restrictToHost(objects: readonly Manifest[], host: string): void {
+  const routeHost = filtered(host, "routeHost");
   for (const { kind, spec } of objects) {
-    if (kind === "VirtualService" && spec?.gateways && isDeepStrictEqual(spec.hosts, ["*"])) spec.hosts = [hostname];
+    if (kind === "VirtualService" && spec?.gateways && isDeepStrictEqual(spec.hosts, ["*"])) spec.hosts = [routeHost];
   }
-  for (const { kind, data } of objects) if (kind === "ConfigMap" && data?.ISTIO_HOST) data.ISTIO_HOST = hostname;
+  for (const { kind, data } of objects) if (kind === "ConfigMap" && data?.ISTIO_HOST) data.ISTIO_HOST = routeHost;
   const kserve = configOf(objects, "inferenceservice-config");
-  if (kserve) editEmbeddedJson(kserve, "ingress", (config) => (config.ingressDomain = hostname));
+  if (kserve) editEmbeddedJson(kserve, "ingress", (config) => (config.ingressDomain = filtered(host, "modelHost")));
+  // Knative calls a model Ready only once the gateway answers for a name under this domain.
+  const domains = configOf(objects, "config-domain");
+  if (!domains) return;
+  delete domains["example.com"];
+  domains[filtered(host, "modelDomain")] = "";
 }
 
-function followScheme(objects: readonly Manifest[], { https, hostname }: Entrance): void {
-  const kserve = configOf(objects, "inferenceservice-config");
-  if (https && kserve) editEmbeddedJson(kserve, "ingress", (config) => (config.urlScheme = "https"));
+function followScheme(objects: readonly Manifest[], address: PublicAddress): void {
+  if (address.scheme === "https") {
+    const kserve = configOf(objects, "inferenceservice-config");
+    if (kserve) editEmbeddedJson(kserve, "ingress", (config) => (config.urlScheme = "https"));
+    const network = findObject(objects, "ConfigMap", "config-network");
+    if (network) network.data = { ...network.data, "default-external-scheme": "https" };
+  }
   // Browsers keep a secure cookie from plain HTTP only on localhost, which is where upstream expects to be reached.
-  if (https || !hostname) return;
+  if (address.scheme === "https" || !isExposed(address)) return;
   for (const object of objects) {
     if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
       object.data.APP_SECURE_COOKIES = "false";

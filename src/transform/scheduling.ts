@@ -1,29 +1,25 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Common } from "../config/common-schema";
 import { suggest } from "../errors";
 import type { Loose, Manifest } from "../manifest/manifest";
-import { containersOf, podTemplateOf } from "../manifest/pods";
-import { formatPath } from "../manifest/walk";
+import { visitPodSources } from "../manifest/pod-specs";
+import { append, formatPath } from "../manifest/walk";
 
-/** Returns a problem for each entry of `resources` that names no container. */
-export function applyScheduling(objects: readonly Manifest[], scheduling: Common["scheduling"]): string[] {
+type Scheduling = NonNullable<Common["scheduling"]>;
+
+/** Places workloads, and leaves templates for users' pods alone. Returns a problem for each name that fits no container. */
+export function applyScheduling(
+  shipped: readonly Manifest[],
+  usersOwn: readonly Manifest[],
+  scheduling: Common["scheduling"],
+): string[] {
   if (!scheduling) return [];
-  const { nodeSelector, tolerations, resources = {} } = scheduling;
-  const containers = new Map<string, Loose[]>();
-  for (const object of objects) {
-    const spec = podTemplateOf(object)?.spec;
-    if (!spec) continue;
-    // Istio's CNI must run wherever a sidecar does.
-    if (nodeSelector && object.kind !== "DaemonSet") spec.nodeSelector = { ...spec.nodeSelector, ...nodeSelector };
-    if (tolerations?.length) spec.tolerations = [...(spec.tolerations ?? []), ...structuredClone(tolerations)];
-    const add = (name: string, container: Loose): unknown =>
-      containers.set(name, [...(containers.get(name) ?? []), container]);
-    add(object.metadata.name, spec.containers[0]);
-    for (const container of containersOf(spec)) add(`${object.metadata.name}/${container.name}`, container);
-  }
-  return Object.entries(resources).flatMap(([name, amounts]) => {
-    const found = containers.get(name);
+  const [upstreams, users] = [place(shipped, scheduling, false), place(usersOwn, scheduling, true)];
+  return Object.entries(scheduling.resources ?? {}).flatMap(([name, amounts]) => {
+    // A name that upstream has means upstream's workload, even if one of the user's is called the same.
+    const found = upstreams.get(name) ?? users.get(name);
     if (!found) {
-      const names = [...containers.keys()].filter((each) => each.includes("/") === name.includes("/"));
+      const names = [...upstreams.keys(), ...users.keys()].filter((each) => each.includes("/") === name.includes("/"));
       return [`${formatPath(["scheduling", "resources", name])}: there is no such workload. ${suggest(name, names)}`];
     }
     for (const container of found) {
@@ -35,13 +31,36 @@ export function applyScheduling(objects: readonly Manifest[], scheduling: Common
   });
 }
 
+/** Returns the containers, by the names that `resources` knows them by. */
+function place(
+  objects: readonly Manifest[],
+  { nodeSelector, tolerations = [] }: Scheduling,
+  areUsers: boolean,
+): Map<string, Loose[]> {
+  const named = new Map<string, Loose[]>();
+  for (const object of objects.filter(({ kind }) => kind !== "ConfigMap")) {
+    visitPodSources(object, ({ spec, containers, isWorkload }) => {
+      if (!isWorkload) return;
+      // Istio's CNI must run wherever a sidecar does.
+      if (nodeSelector && object.kind !== "DaemonSet")
+        spec.nodeSelector = { ...spec.nodeSelector, ...nodeSelector, ...(areUsers && spec.nodeSelector) };
+      const present: Loose[] = spec.tolerations ?? [];
+      const missing = tolerations.filter((each) => !present.some((other) => isDeepStrictEqual(each, other)));
+      if (missing.length > 0) spec.tolerations = [...present, ...structuredClone(missing)];
+      if (spec.containers?.[0]) append(named, object.metadata.name, spec.containers[0]);
+      for (const container of containers) append(named, `${object.metadata.name}/${container.name}`, container);
+    });
+  }
+  return named;
+}
+
 export function applyStorageClass(objects: readonly Manifest[], className: string | undefined): void {
   if (!className) return;
   for (const object of objects) {
     const claims =
       object.kind === "PersistentVolumeClaim"
         ? [object]
-        : object.kind === "StatefulSet" && object.spec.volumeClaimTemplates;
-    for (const claim of claims || []) claim.spec.storageClassName ??= className;
+        : object.kind === "StatefulSet" && object.spec?.volumeClaimTemplates;
+    for (const claim of claims || []) (claim.spec ??= {}).storageClassName ??= className;
   }
 }

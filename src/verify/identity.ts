@@ -1,5 +1,5 @@
+import type { Blueprint } from "../blueprint/blueprint";
 import { staticUsersOf } from "../catalog/login";
-import type { Site } from "../config/component-schema";
 import { KubeflowError, suggest } from "../errors";
 
 /** Who `verify` acts as. With neither a token nor a password, `missing` says why there is no login. */
@@ -17,11 +17,14 @@ export interface Given {
   password(user: string): Promise<string | undefined>;
 }
 
-export async function identityOf(site: Site, { user: chosen, token, password: ask }: Given): Promise<Identity> {
+export async function identityOf(
+  { site, upstream }: Blueprint,
+  { user: chosen, token, password: ask }: Given,
+): Promise<Identity> {
   if (token && chosen)
     throw new KubeflowError("--user: KUBEFLOW_TOKEN is set too, and names its own user.", "Remove one of them.");
   if (token) return { user: userOf(token), token };
-  const emails = site.oauth2Proxy ? staticUsersOf(site).map(({ email }) => email) : [];
+  const emails = site.oauth2Proxy ? staticUsersOf(site, upstream).map(({ email }) => email) : [];
   if (chosen && !emails.includes(chosen))
     throw new KubeflowError(`--user: ${chosen} is not a static user of this config. ${suggest(chosen, emails)}`);
   const user = chosen ?? emails.at(0);

@@ -14,14 +14,13 @@ export async function openRoute(cluster: Cluster, site: Site, url: URL | undefin
     const dispatcher = proxy ? new ProxyAgent(proxy) : new Agent();
     return { origin: new URL(publicUrl ?? url), address: url, dispatcher, close: () => dispatcher.destroy() };
   }
-  const { ingress, https } = entranceOf(site);
-  const podsServeTls = https && !site.gateway?.tls?.external;
-  const forward = await forwardPort(cluster, ingress.namespace, ingress.service, podsServeTls ? 443 : 80);
+  const { ingress, address } = entranceOf(site);
+  const forward = await forwardPort(cluster, ingress.namespace, ingress.service, address.endsTls ? 443 : 80);
   // The API server has already vouched for the far end, so the gateway's certificate need not be trusted here too.
   const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
   return {
-    origin: new URL(publicUrl ?? `${https ? "https" : "http"}://localhost:${forward.port}`),
-    address: new URL(`${podsServeTls ? "https" : "http"}://127.0.0.1:${forward.port}`),
+    origin: new URL(publicUrl ?? `${address.scheme}://localhost:${forward.port}`),
+    address: new URL(`${address.endsTls ? "https" : "http"}://127.0.0.1:${forward.port}`),
     dispatcher,
     close: () => dispatcher.destroy().then(forward.close),
   };

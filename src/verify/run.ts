@@ -128,5 +128,9 @@ async function until(
   }, patience);
   if (verdict.ok) return;
   const headline = `${verdict.final ? "Stopped waiting" : `Waited ${patience.seconds} s`} for ${what}: ${verdict.why.replace(/\.$/, "")}.`;
-  throw new Error([headline, ...(await pods().catch(() => [])).flatMap(describePod)].join("\n"));
+  const details = await pods().then(
+    (found) => found.flatMap(describePod),
+    (error: unknown) => [`Its pods could not be listed: ${messageOf(error)}`],
+  );
+  throw new Error([headline, ...details].join("\n"));
 }

@@ -7,6 +7,7 @@ import { messageOf } from "../errors";
 import { idOf } from "../manifest/identity";
 import { type Manifest, PREFIX } from "../manifest/manifest";
 import { unique } from "../manifest/walk";
+import { pullSecretNames } from "../transform/pull-secrets";
 import { RESTRICTED } from "../transform/pod-security";
 
 const LABEL = `${PREFIX}/verify`;
@@ -107,9 +108,7 @@ export class Scratch {
 
   /** A job's pods get the platform's pull secrets from their accounts, whichever controller makes them. */
   private async givePullSecrets(namespace: string, accounts: readonly Manifest[]): Promise<void> {
-    const names = (this.blueprint.common.images?.pullSecrets ?? []).map((each) =>
-      typeof each === "string" ? each : each.name,
-    );
+    const names = pullSecretNames(this.blueprint.common.images);
     if (names.length === 0) return;
     const homes = unique(
       ownSteps(this.blueprint).flatMap(({ object }) => (object.kind === "Deployment" ? object.metadata.namespace : [])),

@@ -1,16 +1,27 @@
+import { isDeepStrictEqual } from "node:util";
 import { KubeflowError } from "../../errors";
 import { fingerprint } from "../../manifest/digest";
 import type { Loose } from "../../manifest/manifest";
 import { editEmbeddedYaml } from "../../manifest/yaml";
 import { setSecretValue } from "../credentials";
 import { type Definition, mustFind } from "../definition";
-import { DEX_IN_CLUSTER, EXAMPLE_USER, loginUrlsOf, staticUsersOf } from "../login";
+import { DEX_IN_CLUSTER, EXAMPLE_USER, loginUrlsOf, shippedUsersOf, staticUsersOf } from "../login";
 
 const EXAMPLE_VARIABLE = "DEX_USER_PASSWORD";
 
 /** Derived from the email, so that adding or removing one user changes no other's password. */
 function variableOf(email: string): string {
   return email === EXAMPLE_USER ? EXAMPLE_VARIABLE : `DEX_PASSWORD_${fingerprint(email).toUpperCase()}`;
+}
+
+/** A user's entry in `staticPasswords`. One that the release has keeps its id, on which the user's tokens depend. */
+function entryOf(email: string, shipped: readonly Loose[], isListed: boolean): Loose {
+  const own = shipped.find((user) => user.email === email);
+  if (!own) return { email, hashFromEnv: variableOf(email), username: email.split("@")[0], userID: fingerprint(email) };
+  // The example's password is published, so it never stays. A fork's own hash does, unless the settings name the user.
+  return isListed || (own.hash && email === EXAMPLE_USER)
+    ? { ...own, hash: undefined, hashFromEnv: variableOf(email) }
+    : own;
 }
 
 export const dex: Definition<"dex"> = {
@@ -25,28 +36,29 @@ export const dex: Definition<"dex"> = {
     const client = mustFind(objects, "Secret", "dex-oidc-client");
     const passwords = mustFind(objects, "Secret", "dex-passwords");
     credentials.generate("dex", "clientSecret", { secret: client, key: "OIDC_CLIENT_SECRET" });
-    delete passwords.stringData;
-    delete passwords.data;
-    for (const { email, password } of staticUsersOf(site)) {
-      credentials.login("dex", email, { secret: passwords, key: variableOf(email) }, password);
+    const shipped = shippedUsersOf(upstream);
+    for (const field of ["data", "stringData"]) {
+      for (const { hashFromEnv } of shipped) delete passwords[field]?.[hashFromEnv];
+      if (Object.keys(passwords[field] ?? {}).length === 0) delete passwords[field];
     }
+    const entries = staticUsersOf(site, upstream).map(({ email, password }) => {
+      const entry = entryOf(email, shipped, users !== undefined);
+      if (entry.hashFromEnv) credentials.login("dex", email, { secret: passwords, key: entry.hashFromEnv }, password);
+      return entry;
+    });
     const secretVariable = (id: string): string => `CONNECTOR_${id.replaceAll("-", "_").toUpperCase()}_SECRET`;
     for (const { id, clientSecret } of connectors) setSecretValue(client, secretVariable(id), clientSecret);
 
     const { issuer, redirect } = loginUrlsOf(site);
-    if (!users && issuer === DEX_IN_CLUSTER) return { objects };
+    if (!users && issuer === DEX_IN_CLUSTER && isDeepStrictEqual(entries, shipped)) return { objects };
     editEmbeddedYaml(mustFind(objects, "ConfigMap", "dex").data, "config.yaml", (config) => {
-      const example = config.staticPasswords?.find((user: Loose) => user.email === EXAMPLE_USER);
       config.issuer = issuer;
       config.staticClients[0].redirectURIs = [redirect];
-      config.staticPasswords = staticUsersOf(site).map(({ email }) =>
-        email === example?.email
-          ? example
-          : { email, hashFromEnv: variableOf(email), username: email.split("@")[0], userID: fingerprint(email) },
-      );
+      config.staticPasswords = entries;
       config.enablePasswordDB = config.staticPasswords.length > 0;
       if (connectors.length === 0) return;
-      config.connectors = connectors.map(({ id, name = id, scopes, ...provider }) => ({
+      const others = (config.connectors ?? []).filter((each: Loose) => !connectors.some(({ id }) => id === each.id));
+      const own = connectors.map(({ id, name = id, scopes, ...provider }) => ({
         type: "oidc",
         id,
         name,
@@ -59,6 +71,7 @@ export const dex: Definition<"dex"> = {
           scopes,
         },
       }));
+      config.connectors = [...others, ...own];
     });
     return { objects };
   },

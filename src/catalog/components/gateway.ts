@@ -1,9 +1,22 @@
 import type { Settings } from "../../config/component-schema";
 import { KubeflowError } from "../../errors";
-import { annotate, type Manifest } from "../../manifest/manifest";
-import { type Entrance, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "../../transform/routes";
+import { annotate, type Loose, type Manifest } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
+import { unique } from "../../manifest/walk";
+import {
+  defaultPortOf,
+  type Entrance,
+  isExposed,
+  type PublicAddress,
+  UPSTREAM_GATEWAY,
+  UPSTREAM_INGRESS,
+} from "../../transform/entrance";
 import { type Definition, mustFind, without } from "../definition";
 import { entranceOf, ownsIngress } from "../entrance";
+import { serveHttps } from "./gateway-tls";
+
+/** The range that an API server takes node ports from, unless it is told otherwise. */
+const NODE_PORTS = { least: 30000, most: 32767 };
 
 type GatewaySettings = Settings<"gateway">;
 
@@ -21,12 +34,12 @@ export const gateway: Definition<"gateway"> = {
     const shipped = upstream.objectsOf("gateway");
     const object = mustFind(shipped, "Gateway", UPSTREAM_GATEWAY.name);
     const objects = ownsIngress(site)
-      ? [...shipped, ...expose(shipped, settings)]
+      ? [...shipped, ...expose(shipped, settings, entrance.address)]
       : without(shipped, /^istio-ingressgateway/);
     if (settings.existing)
-      return { objects: objects.filter((each) => each !== object), external: [configure(object, entrance)] };
-    configure(object, entrance);
-    return { objects: [...objects, ...serveHttps(object, entrance, settings.tls)] };
+      return { objects: objects.filter((each) => each !== object), external: [configure(object, entrance, false)] };
+    configure(object, entrance, !site.istio?.existing);
+    return { objects: [...objects, ...(entrance.address.endsTls ? serveHttps(object, entrance, settings.tls!) : [])] };
   },
 };
 
@@ -50,23 +63,32 @@ function refuseUnusable(settings: GatewaySettings, entrance: Entrance, ownsPods:
   if (problems.length > 0) throw new KubeflowError("The gateway's settings cannot work together:", ...problems);
 }
 
-function configure(object: Manifest, { name, namespace, hostname, ingress }: Entrance): Manifest {
+/** Knative gives each model a name under the host. An existing mesh's login covers the host alone, so it gets no more. */
+function configure(
+  object: Manifest,
+  { name, namespace, address: { host }, ingress }: Entrance,
+  hasSubdomains: boolean,
+): Manifest {
   Object.assign(object.metadata, { name, namespace });
   if (ingress.selector) object.spec.selector = { ...ingress.selector };
-  if (hostname) for (const server of object.spec.servers) server.hosts = [hostname];
+  for (const server of host ? object.spec.servers : [])
+    server.hosts = unique([filtered(host!, "gatewayHost"), ...(hasSubdomains ? [filtered(host!, "subdomains")] : [])]);
   return object;
 }
 
 /** Upstream's policies admit only traffic from inside the cluster, which a port forward hides. */
-function expose(objects: readonly Manifest[], { serviceType, annotations, hostname }: GatewaySettings): Manifest[] {
+function expose(
+  objects: readonly Manifest[],
+  { serviceType, annotations }: GatewaySettings,
+  address: PublicAddress,
+): Manifest[] {
   const service = mustFind(objects, "Service", UPSTREAM_INGRESS.service);
   if (annotations) annotate(service, annotations);
   if (serviceType) service.spec.type = serviceType;
-  if (service.spec.type === "ClusterIP" && !hostname) return [];
-  const ports = service.spec.ports.map(({ targetPort }: { targetPort: number }) => ({
-    port: targetPort,
-    protocol: "TCP",
-  }));
+  if (service.spec.type === "ClusterIP" && !isExposed(address)) return [];
+  publishPort(service.spec.ports, address);
+  const targets = unique<number>(service.spec.ports.map(({ targetPort }: Loose) => targetPort));
+  const ports = targets.map((port) => ({ port, protocol: "TCP" }));
   return [
     {
       apiVersion: "networking.k8s.io/v1",
@@ -81,25 +103,21 @@ function expose(objects: readonly Manifest[], { serviceType, annotations, hostna
   ];
 }
 
-/** Istio reads a Gateway's certificate from the namespace of its pods, wherever the Gateway is. */
-function serveHttps(object: Manifest, { name, hostname, ingress }: Entrance, tls: GatewaySettings["tls"]): Manifest[] {
-  if (!tls || tls.external) return [];
-  const metadata = { name: tls.secretName ?? `${name}-tls`, namespace: ingress.namespace };
-  const [http] = object.spec.servers;
-  http.tls = { httpsRedirect: true };
-  object.spec.servers.push({
-    hosts: [...http.hosts],
-    port: { name: "https", number: 443, protocol: "HTTPS" },
-    tls: { mode: "SIMPLE", credentialName: metadata.name },
-  });
-  if (tls.issuer) {
-    const spec = {
-      secretName: metadata.name,
-      dnsNames: [hostname],
-      issuerRef: { ...tls.issuer, group: "cert-manager.io" },
-    };
-    return [{ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata, spec }];
-  }
-  const stringData = { "tls.crt": tls.certificate, "tls.key": tls.privateKey };
-  return tls.certificate ? [{ apiVersion: "v1", kind: "Secret", metadata, type: "kubernetes.io/tls", stringData }] : [];
+/** Makes the port that people type lead to the proxy's listener. Ports 80 and 443 stay, as Gateways name them. */
+function publishPort(ports: Loose[], address: PublicAddress): void {
+  const { scheme, endsTls, serviceType, port = defaultPortOf(address) } = address;
+  const listener = ports.find((each) => each.port === (endsTls ? 443 : 80));
+  // Where TLS ends in front, or the port is no node port, it belongs to something between the browser and the nodes.
+  const isNodePort = (endsTls || scheme === "http") && port >= NODE_PORTS.least && port <= NODE_PORTS.most;
+  if (serviceType === "NodePort" && isNodePort) listener.nodePort = port;
+  if (serviceType !== "LoadBalancer") return;
+  const present = ports.find((each) => each.port === port);
+  if (present) present.targetPort = listener.targetPort;
+  else
+    ports.push({
+      name: endsTls ? "https-public" : "http-public",
+      port,
+      protocol: "TCP",
+      targetPort: listener.targetPort,
+    });
 }

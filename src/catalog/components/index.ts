@@ -1,6 +1,7 @@
 import type { ComponentKey } from "../../config/component-schema";
 import { asShipped, type Definition } from "../definition";
 import { certManager } from "./cert-manager";
+import { dashboard } from "./dashboard";
 import { dex } from "./dex";
 import { gateway } from "./gateway";
 import { istio } from "./istio";
@@ -37,7 +38,7 @@ export const DEFINITIONS: { [Key in ComponentKey]: Definition<Key> } = {
   volumes: asShipped("volumes", "certManager", "gateway"),
   kueue,
   profiles,
-  dashboard: asShipped("dashboard", "gateway", "profiles"),
+  dashboard,
   modelRegistry,
 };
 

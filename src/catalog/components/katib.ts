@@ -1,6 +1,6 @@
 import { fromSecret, setEnv } from "../../manifest/pods";
 import { setSecretValue } from "../credentials";
-import { type Definition, firstContainer, mustFind, setClaimSize, without } from "../definition";
+import { type Definition, firstContainer, mustFind, serverOf, setClaimSize, without } from "../definition";
 
 export const katib: Definition<"katib"> = {
   requires: () => ["certManager", "gateway"],
@@ -9,7 +9,11 @@ export const katib: Definition<"katib"> = {
     const objects = upstream.objectsOf("katib");
     const secret = mustFind(objects, "Secret", "katib-mysql-secrets");
     if (!database) {
-      credentials.generate("katib", "databasePassword", { secret, key: "MYSQL_ROOT_PASSWORD" });
+      credentials.generate("katib", "databasePassword", {
+        secret,
+        key: "MYSQL_ROOT_PASSWORD",
+        server: serverOf(objects, /^katib-mysql$/),
+      });
       setClaimSize(objects, /^katib-mysql$/, databaseSize);
       return { objects };
     }

@@ -1,10 +1,12 @@
 import type { Settings, Site } from "../../config/component-schema";
 import { KubeflowError } from "../../errors";
 import type { Loose, Manifest } from "../../manifest/manifest";
-import { UPSTREAM_INGRESS } from "../../transform/routes";
+import { UPSTREAM_INGRESS } from "../../transform/entrance";
 import { Credentials, setSecretValue } from "../credentials";
 import { type Definition, mustFind } from "../definition";
+import { publicAddressOf } from "../entrance";
 import { DEX_IN_CLUSTER, loginUrlsOf } from "../login";
+import { ACME_CHALLENGE } from "./gateway-tls";
 
 export const oauth2Proxy: Definition<"oauth2Proxy"> = {
   requires: ({ oidc }) => (oidc ? ["gateway"] : ["gateway", "dex"]),
@@ -36,9 +38,15 @@ export const oauth2Proxy: Definition<"oauth2Proxy"> = {
     // The public name may not resolve, or not be trusted, inside the cluster.
     else if (rule.issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
 
-    if (!site.istio?.existing) return { objects };
     const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
-    if (site.gateway?.hostname) requests.forEach((policy) => limitToHost(policy, site.gateway!.hostname!));
+    const operations = requests
+      .flatMap(({ spec }): Loose[] => spec.rules ?? [])
+      .flatMap(({ to = [] }) => to.map(({ operation }: Loose) => operation));
+    if (site.gateway?.tls?.issuer) for (const operation of operations) operation.notPaths?.push(`${ACME_CHALLENGE}*`);
+    if (!site.istio?.existing) return { objects };
+    // On a shared gateway, other hosts must not get Kubeflow's login.
+    const { host } = publicAddressOf(site);
+    if (host) for (const operation of operations) operation.hosts = [host, `${host}:*`];
     return { objects: objects.filter((object) => !requests.includes(object)), requests };
   },
 };
@@ -46,7 +54,7 @@ export const oauth2Proxy: Definition<"oauth2Proxy"> = {
 function configure(objects: readonly Manifest[], { oidc, emailDomains }: Settings<"oauth2Proxy">, site: Site): void {
   const { issuer, redirect } = loginUrlsOf(site);
   const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
-  if (site.gateway?.tls) parameters.FORCE_HTTPS = "true";
+  if (publicAddressOf(site).scheme === "https") parameters.FORCE_HTTPS = "true";
   if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
   const options: Record<string, unknown> = {
     ...(emailDomains && { email_domains: emailDomains }),
@@ -79,10 +87,4 @@ function tokenAuthentication(
     metadata: { name: "m2m-token-issuer", namespace: metadata.namespace },
     spec: { selector: structuredClone(spec.selector), jwtRules: [rule] },
   };
-}
-
-/** On a shared gateway, other hosts must not get Kubeflow's login. */
-function limitToHost({ spec }: Manifest, hostname: string): void {
-  for (const { operation } of (spec.rules ?? []).flatMap((rule: Loose) => rule.to ?? []))
-    operation.hosts = [hostname, `${hostname}:*`];
 }

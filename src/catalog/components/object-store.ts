@@ -1,6 +1,7 @@
 import type { Settings } from "../../config/component-schema";
 import { KubeflowError } from "../../errors";
 import type { Manifest } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
 import { fromSecret, setEnv } from "../../manifest/pods";
 import { editEmbeddedYaml } from "../../manifest/yaml";
 import { setSecretValue } from "../credentials";
@@ -9,6 +10,10 @@ import { firstContainer, mustFind, without } from "../definition";
 type Store = Required<NonNullable<Settings<"pipelines">["objectStore"]>>;
 
 const SECRET = "mlpipeline-minio-artifact";
+
+function endpointOf({ host, port, secure }: Store): string {
+  return host + filtered(port, secure ? "httpsPort" : "httpPort");
+}
 
 /** Points every client of the bundled SeaweedFS at an S3 store, and drops SeaweedFS. */
 export function useObjectStore(
@@ -33,13 +38,13 @@ export function useObjectStore(
     mustFind(objects, "ConfigMap", "workflow-controller-configmap").data,
     "artifactRepository",
     ({ s3 }) => {
-      Object.assign(s3, { endpoint: `${host}:${port}`, bucket, region, insecure: !secure });
+      Object.assign(s3, { endpoint: endpointOf(store), bucket, region, insecure: !secure });
     },
   );
   const environments = {
     "ml-pipeline": {
       OBJECTSTORECONFIG_HOST: host,
-      OBJECTSTORECONFIG_PORT: port,
+      OBJECTSTORECONFIG_PORT: endpointOf(store) === host ? "" : port,
       OBJECTSTORECONFIG_SECURE: String(secure),
       OBJECTSTORECONFIG_REGION: region,
     },
@@ -55,7 +60,7 @@ export function useObjectStore(
       ...{ AWS_ACCESS_KEY_ID: fromSecret(SECRET, "accesskey"), AWS_SECRET_ACCESS_KEY: fromSecret(SECRET, "secretkey") },
     },
     "kubeflow-pipelines-profile-controller": {
-      ...{ AWS_ENDPOINT_URL: undefined, S3_ENDPOINT_URL: `${secure ? "https" : "http"}://${host}:${port}` },
+      ...{ AWS_ENDPOINT_URL: undefined, S3_ENDPOINT_URL: `${secure ? "https" : "http"}://${endpointOf(store)}` },
       ...{ AWS_REGION: region, OBJECT_STORE_HOST: host },
     },
   };
@@ -67,12 +72,13 @@ export function useObjectStore(
   return without(objects, /seaweedfs|^minio-service$/);
 }
 
-function launcherProviders({ host, port, secure, region }: Store): string {
+function launcherProviders(store: Store): string {
+  const { secure, region } = store;
   const credentials = {
     fromEnv: false,
     secretRef: { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" },
   };
-  return JSON.stringify({ s3: { default: { endpoint: `${host}:${port}`, disableSSL: !secure, region, credentials } } });
+  return JSON.stringify({ s3: { default: { endpoint: endpointOf(store), disableSSL: !secure, region, credentials } } });
 }
 
 /**
@@ -92,7 +98,7 @@ export function rewriteProfileScript(script: string, store: Store): string {
     [
       "the endpoint on port 9000",
       /"endpoint":\s*f?"[^"\n]*:9000"/g,
-      `"region": "${store.region}", "endpoint": "${store.host}:${store.port}"`,
+      `"region": "${store.region}", "endpoint": "${endpointOf(store)}"`,
     ],
     ['"insecure": True', /"insecure": *True/g, `"insecure": ${store.secure ? "False" : "True"}`],
     ["the call of create_access_key", /iam\.create_access_key\(UserName=namespace\)/g, sharedKey],

@@ -4,9 +4,10 @@ import { fingerprint } from "../../manifest/digest";
 import { isSystemNamespace } from "../../manifest/kinds";
 import type { Loose, Manifest } from "../../manifest/manifest";
 import { unique } from "../../manifest/walk";
-import { UPSTREAM_INGRESS } from "../../transform/routes";
+import { UPSTREAM_INGRESS } from "../../transform/entrance";
 import type { Definition } from "../definition";
-import { staticUsersOf } from "../login";
+import { EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "../login";
+import { accountsOf, limitRangeFor } from "./profile-pods";
 import { clusterQueueNames, localQueue } from "./queues";
 
 type Profile = NonNullable<Settings<"profiles">["profiles"]>[number];
@@ -33,16 +34,28 @@ export const profiles: Definition<"profiles"> = {
       ...listed.flatMap(({ pipelinesToken }): ComponentKey[] => (pipelinesToken ? ["notebooks", "pipelines"] : [])),
     ]),
   homes: () => ["kubeflow"],
-  build({ profiles: listed }, { upstream, site }) {
+  build({ profiles: listed }, { upstream, site, common }) {
     const shipped = upstream.objectsOf("profiles");
-    const [first] = staticUsersOf(site);
-    for (const { kind, spec } of shipped) if (kind === "Profile" && first) spec.owner.name = first.email;
+    const emails = staticUsersOf(site, upstream).map(({ email }) => email);
+    const examples = shipped.filter(({ kind }) => kind === "Profile");
+    for (const { spec } of emails.length > 0 ? examples : []) {
+      const { name } = spec.owner;
+      const wasReplaced = !emails.includes(name) && shippedUsersOf(upstream).some(({ email }) => email === name);
+      if (wasReplaced || (name === EXAMPLE_USER && (site.dex?.users || !emails.includes(name))))
+        spec.owner.name = emails[0];
+    }
     // With only outside logins, the example's owner is an address that somebody else could hold.
-    const keepsExample = !listed && (first !== undefined || !(site.dex || site.oauth2Proxy));
+    const keepsExample = !listed && (emails.length > 0 || !(site.dex || site.oauth2Proxy));
     const own = (listed ?? []).flatMap((profile, at) =>
       profileObjects(profile, `components.profiles.profiles[${at}]`, site),
     );
-    return { objects: [...shipped.filter(({ kind }) => keepsExample || kind !== "Profile"), ...own] };
+    const objects = [...shipped.filter((object) => keepsExample || !examples.includes(object)), ...own];
+    const made = objects.filter(({ kind }) => kind === "Profile");
+    const defaults = made.flatMap(({ metadata, spec }) => limitRangeFor(metadata.name, spec.resourceQuotaSpec?.hard));
+    const accounts = common.images?.pullSecrets?.length
+      ? made.flatMap(({ metadata }) => accountsOf(metadata.name))
+      : [];
+    return { objects: [...objects, ...defaults, ...accounts], defaults: [...defaults, ...accounts] };
   },
   check({ profiles: listed = [] }, { site, earlier }) {
     const taken = [
@@ -60,9 +73,13 @@ export const profiles: Definition<"profiles"> = {
   },
 };
 
-/** Where the settings put components, or say that existing ones are. */
+/** Where the settings put components, or say that existing ones are. Model Registry belongs in a profile. */
 function namespacesNamedIn(site: Site): (string | undefined)[] {
-  const places = Object.values<Loose>(site).flatMap((settings) => [settings, settings?.existing, settings?.ingress]);
+  const places = Object.values<Loose>({ ...site, modelRegistry: undefined }).flatMap((settings) => [
+    settings,
+    settings?.existing,
+    settings?.ingress,
+  ]);
   return places.map((place) => place?.namespace);
 }
 

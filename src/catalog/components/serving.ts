@@ -1,10 +1,11 @@
 import type { Loose } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
 import { editEmbeddedJson } from "../../manifest/yaml";
 import type { Site } from "../../config/component-schema";
 import { guardingExamples } from "../../transform/examples";
 import { relocate } from "../../transform/relocate";
 import { type Definition, mustFind } from "../definition";
-import { entranceOf, meshNamespaceOf } from "../entrance";
+import { entranceOf, meshNamespaceOf, publicAddressOf } from "../entrance";
 import { FACTS } from "../facts";
 
 const LOCAL_GATEWAY = "knative-local-gateway";
@@ -13,6 +14,14 @@ const LOCAL_GATEWAY = "knative-local-gateway";
 function keepsGatewaysBesidePods(site: Site): boolean {
   const { namespace, ingress } = entranceOf(site);
   return namespace === ingress.namespace;
+}
+
+function subdomainWarnings(site: Site): string[] {
+  const { host } = publicAddressOf(site);
+  if (!host || !(site.istio?.existing || site.gateway?.existing) || filtered(host, "subdomains") === "*") return [];
+  return [
+    `Knative calls a model Ready only once the gateway answers for its name under ${host}. Have the gateway require a login for *.${host}, and then add that to the Gateway's hosts.`,
+  ];
 }
 
 export const knative: Definition<"knative"> = {
@@ -30,7 +39,7 @@ export const knative: Definition<"knative"> = {
       const { namespace } = mustFind(objects, "Gateway", LOCAL_GATEWAY).metadata;
       data[`local-gateway.${namespace}.${LOCAL_GATEWAY}`] = `${LOCAL_GATEWAY}.${mesh}.svc.cluster.local`;
     }
-    return { objects };
+    return { objects, warnings: subdomainWarnings(site) };
   },
 };
 

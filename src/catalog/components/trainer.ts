@@ -1,6 +1,8 @@
+import { parse } from "semver";
 import type { Settings } from "../../config/component-schema";
 import { JOBSET_OF_TRAINER, type TrainerVersion } from "../../config/versions";
 import { KubeflowError, suggest } from "../../errors";
+import { parseImage } from "../../manifest/image";
 import { annotate, isDefinition, type Manifest } from "../../manifest/manifest";
 import { checkManifest } from "../../manifest/yaml";
 import { restrictPods } from "../../transform/pod-security";
@@ -15,7 +17,7 @@ import {
   type TrainerPart,
 } from "../definition";
 import { isJobSet } from "../ownership";
-import { DEFAULT_RELEASE, trainerBase } from "../releases";
+import { RELEASE_WITH_TRAINER_2_1, trainerBase } from "../releases";
 import type { Upstream } from "../upstream";
 
 const NAMESPACE = "kubeflow-system";
@@ -30,13 +32,14 @@ export function trainerPartOf(object: Manifest): TrainerPart {
 export function bundledTrainerVersion(upstream: Upstream): string | undefined {
   if (!upstream.has("trainer")) return undefined;
   const deployments = upstream.objectsOf("trainer", upstream.release, ({ kind }) => kind === "Deployment");
-  return /:v(\d+\.\d+)/.exec(firstContainer(deployments, MANAGER).image)?.[1];
+  const version = parse(parseImage(firstContainer(deployments, MANAGER).image).tag);
+  return version ? `${version.major}.${version.minor}` : undefined;
 }
 
 /** Trainer's overlay holds JobSet too. The release's own copy is preferred, since it is what `example` installs. */
 function bundle(key: "trainer" | "jobset", version: TrainerVersion | undefined, upstream: Upstream): Manifest[] {
   if (!version || version === bundledTrainerVersion(upstream)) return upstream.objectsOf(key);
-  if (version === "2.1") return upstream.objectsOf(key, upstream.shipped(DEFAULT_RELEASE));
+  if (version === "2.1") return upstream.objectsOf(key, upstream.shipped(RELEASE_WITH_TRAINER_2_1));
   const objects = upstream.addOn(trainerBase(version), (object) => isJobSet(object) === (key === "jobset"));
   relocate(objects, "kubeflow", NAMESPACE);
   // The API server has no sidecar, so its calls to the webhook must pass by the pod's.
@@ -85,6 +88,7 @@ export const trainer: Definition<"trainer"> = {
       : [];
     return {
       objects: [...(owns("crds") ? part("crds") : []), ...(owns("manager") ? part("manager") : []), ...runtimes],
+      usersOwn: runtimes.filter((runtime) => !all.includes(runtime)),
       external: [
         ...(owns("crds") ? [] : part("crds")),
         ...(owns("manager") || !context.trainerParts.includes("runtimes") ? [] : contractOf(part("manager"))),

@@ -1,14 +1,16 @@
 import { idOf } from "../../manifest/identity";
 import { liveConflict } from "../conflict";
-import { ownerOf } from "../inventory";
+import { ownerOf, stackOf } from "../inventory";
 import { type Check, error } from "./check";
 
 /** To Pulumi an adoption is a create, so it would not replace such an object, and would fail on it half way. */
-export const adoption: Check = async ({ cluster, blueprint, objects, inventory }) => {
+export const adoption: Check = async ({ cluster, blueprint, objects, inventory, owner }) => {
   if (!blueprint.common.adopt) return [];
+  const isOwn = (holder?: string): boolean =>
+    holder !== undefined && (owner === undefined || stackOf(holder) === stackOf(owner));
   const findings = objects.map(async (object) => {
     const found = inventory.find(object);
-    const field = found && !ownerOf(found) && (await liveConflict(cluster, object));
+    const field = found && !isOwn(ownerOf(found)) && (await liveConflict(cluster, object));
     const fix = "Adopt with the release and the settings that are installed, and change them afterwards.";
     return field ? [error(`${idOf(object)} cannot be adopted: its ${field} differs, and cannot change.`, fix)] : [];
   });

@@ -6,15 +6,22 @@ import { type Check, listIds } from "./check";
 export const blockers: Check = async ({ cluster, blueprint, objects, inventory }) => {
   if (blueprint.common.protectData) return [];
   const definitions = objects.filter((object) => isDefinition(object) && inventory.find(object));
-  // A kind that cannot be listed, because its controller is down, must not block the run that repairs it.
-  const instances = await Promise.all(definitions.map((each) => instancesOf(cluster, each).catch(() => [])));
-  const held = instances.flat().filter((each) => isUsers(each) && each.metadata.finalizers?.length);
-  if (held.length === 0) return [];
-  return [
-    {
-      severity: "warning",
-      problem: `A destroy would remove the controllers and then time out on the finalizers of ${listIds(held, 20)}.`,
-      fix: "If you mean to destroy, delete those first. `pulumi-kubeflow status` lists all that it would take.",
-    },
+  const lists = await Promise.allSettled(definitions.map((each) => instancesOf(cluster, each)));
+  const held = lists
+    .flatMap((list) => (list.status === "fulfilled" ? list.value : []))
+    .filter((each) => isUsers(each) && each.metadata.finalizers?.length);
+  // This check only ever warns, so a kind that cannot be listed does not block the run that repairs its controller.
+  const unread = lists.flatMap((list, at) =>
+    list.status === "rejected"
+      ? [`Whether ${definitions[at].metadata.name} would hold up a destroy is not known: ${list.reason.message}`]
+      : [],
+  );
+  const problems = [
+    ...(held.length > 0
+      ? [`A destroy would remove the controllers and then time out on the finalizers of ${listIds(held, 20)}.`]
+      : []),
+    ...unread,
   ];
+  const fix = "If you mean to destroy, delete those first. `pulumi-kubeflow status` lists all that it would take.";
+  return problems.map((problem) => ({ severity: "warning", problem, fix }));
 };

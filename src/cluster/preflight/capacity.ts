@@ -1,5 +1,6 @@
 import type { Loose } from "../../manifest/manifest";
 import { podTemplateOf } from "../../manifest/pods";
+import { parseQuantity } from "../../manifest/quantity";
 import { core } from "../cluster";
 import type { Check } from "./check";
 
@@ -7,11 +8,7 @@ const GIB = 2 ** 30;
 
 /** Zero for anything that is not a quantity, such as a placeholder. */
 export function amountOf(quantity: string | number | undefined): number {
-  const [, digits = "0", unit = "", binary] = /^(\d*\.?\d+(?:e\d+)?)([mkKMGTPE]?)(i?)$/.exec(String(quantity)) ?? [];
-  return (
-    Number(digits) *
-    (unit === "m" ? 1e-3 : (binary ? 1024 : 1000) ** (unit ? "KMGTPE".indexOf(unit.toUpperCase()) + 1 : 0))
-  );
+  return parseQuantity(quantity) || 0;
 }
 
 /** Only a warning, because clusters add nodes when pods are pending. */

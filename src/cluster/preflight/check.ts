@@ -11,6 +11,22 @@ export interface Finding {
   fix: string;
   /** Another resource of the same run may be about to supply what is missing. */
   mayArrive?: boolean;
+  /** The check itself failed, so nothing is known of what it guards. */
+  couldNotLook?: boolean;
+}
+
+/** A component of this stack that is not the one being checked. */
+export interface Holder {
+  readonly urn: string;
+  readonly isSameClass: boolean;
+}
+
+/** What Pulumi has on record. Reading it is slow, so a check asks only when the cluster leaves a doubt. */
+export interface State {
+  /** This component's objects that the present run would delete. */
+  departing(): Promise<Manifest[]>;
+  /** Undefined unless the object is on record under another component, and not under this one. */
+  otherHolderOf(object: Manifest): Promise<Holder | undefined>;
 }
 
 export interface Subject {
@@ -21,6 +37,10 @@ export interface Subject {
   readonly inventory: Inventory;
   /** The value of the owner annotation. Unknown to `doctor`, which then takes any install by this library for this one. */
   readonly owner?: string;
+  /** The value of the annotation that gives the owner's type. */
+  readonly rootType?: string;
+  /** Unknown to `doctor`. */
+  readonly state?: State;
   /** The names in the caller's aliases. Pulumi knows the objects that they own in this stack to be the same. */
   readonly formerNames?: readonly string[];
   /** The value behind a setting that may be a placeholder. Undefined while it is unknown. */

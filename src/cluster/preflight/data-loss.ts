@@ -1,73 +1,99 @@
-import { idOf, keyOf } from "../../manifest/identity";
+import { groupOf, idOf, keyOf } from "../../manifest/identity";
 import type { Manifest } from "../../manifest/manifest";
-import { core, CRD, type Kind } from "../cluster";
+import { ApiError, core, CRD, type Kind } from "../cluster";
 import { liveConflict } from "../conflict";
-import { ownerOf } from "../inventory";
-import { contentsOf, instancesOf, isUsers, PROFILE, USAGES } from "../users-objects";
-import { type Check, error, listIds } from "./check";
+import { ownerOf, rootTypeOf } from "../inventory";
+import { contentsOf, instancesOf, isUsers, namespacedKinds, PROFILE, USAGES } from "../users-objects";
+import { type Check, error, listIds, type Subject } from "./check";
 
 const WAY_ON =
   "Keep what it belongs to. Or save what matters, run `pulumi up` with only `protectData: false` changed, and then make this change.";
 
-/** Finds what this installation wrote and no longer wants, and refuses to let it go if users would lose something. */
-export const dataLoss: Check = async ({ cluster, blueprint, objects, inventory, owner }) => {
-  if (!blueprint.common.protectData) return [];
-  const kept = new Set(objects.map(keyOf));
-  // Without an owner to go by, and with aliases, ours are those who hold the objects that stay.
-  const owners = new Set(
-    [owner, ...objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf)].filter(Boolean),
-  );
-  const isLeaving = (live: Manifest): boolean => owners.has(ownerOf(live)) && !kept.has(keyOf(live));
-  const leaving = async (kind: Kind): Promise<Manifest[]> => (await cluster.listMetadata(kind)).filter(isLeaving);
-  const findings: Awaited<ReturnType<Check>> = [];
-  const refuse = (object: Manifest, loss: string, lost: Manifest[], fix = WAY_ON): unknown =>
-    lost.length > 0 &&
-    findings.push(error(`This run would delete ${idOf(object)}, ${loss} ${listIds(lost, 20)}.`, fix));
+/** Tells which live objects this run would delete: those that this component wrote and no longer wants. */
+class Departures {
+  private readonly kept: Set<string>;
+  private readonly owners: Set<string | undefined>;
 
-  for (const claim of await leaving(core("PersistentVolumeClaim")))
-    findings.push(error(`This run would delete ${idOf(claim)} and its data.`, WAY_ON));
+  constructor(private readonly subject: Subject) {
+    const { objects, inventory, owner } = subject;
+    this.kept = new Set(objects.map(keyOf));
+    // With no owner to go by, or after a rename, this component is whichever holds the objects that stay.
+    const holders = objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf);
+    this.owners = new Set([owner, ...holders].filter(Boolean));
+  }
+
+  async among(live: readonly Manifest[]): Promise<Manifest[]> {
+    const { rootType, state } = this.subject;
+    const unwanted = live.filter((each) => this.owners.has(ownerOf(each)) && !this.kept.has(keyOf(each)));
+    const isMarkedOurs = (each: Manifest): boolean => rootTypeOf(each) === rootType;
+    if (!state || unwanted.every(isMarkedOurs)) return unwanted.filter(isMarkedOurs);
+    // A component of another class may have the same name, and only the state knows which of the two holds an object.
+    const departing = new Set((await state.departing()).map(keyOf));
+    return unwanted.filter((each) => isMarkedOurs(each) || departing.has(keyOf(each)));
+  }
+
+  async ofKind(kind: Kind): Promise<Manifest[]> {
+    const { cluster, state } = this.subject;
+    try {
+      return await this.among(await cluster.listMetadata(kind));
+    } catch (cause) {
+      // A kind whose conversion webhook is down must not block the run that repairs it, if that run deletes none.
+      const isOfKind = (each: Manifest): boolean => each.kind === kind.kind && groupOf(each) === groupOf(kind);
+      if (cause instanceof ApiError && state && !(await state.departing()).some(isOfKind)) return [];
+      throw cause;
+    }
+  }
+
+  async notAmong(live: readonly Manifest[]): Promise<Manifest[]> {
+    const leaving = new Set(await this.among(live));
+    return live.filter((each) => !leaving.has(each));
+  }
+}
+
+/** Refuses to let an object go if users, another stack, or an object that stays would lose something with it. */
+export const dataLoss: Check = async (subject) => {
+  const { cluster, blueprint, objects, inventory } = subject;
+  if (!blueprint.common.protectData) return [];
+  const departures = new Departures(subject);
+  const findings: Awaited<ReturnType<Check>> = [];
+  const refuse = (object: Manifest, loss: string, fix = WAY_ON): unknown =>
+    findings.push(error(`This run would delete ${idOf(object)}${loss}.`, fix));
+  const refuseIfAny = (object: Manifest, loss: string, lost: Manifest[], fix?: string): unknown =>
+    lost.length > 0 && refuse(object, `, ${loss} ${listIds(lost, 20)}`, fix);
+
+  for (const claim of await departures.ofKind(core("PersistentVolumeClaim"))) refuse(claim, " and its data");
   for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim" && inventory.find(object))) {
     // A change of class has its own check.
     const field = await liveConflict(cluster, { ...claim, spec: { ...claim.spec, storageClassName: undefined } });
-    if (field)
-      findings.push(
-        error(`This run would delete ${idOf(claim)} and its data, to change its ${field}.`, "Put the old value back."),
-      );
+    if (field) refuse(claim, ` and its data, to change its ${field}`, "Put the old value back.");
   }
-  for (const profile of await leaving(PROFILE)) {
+  for (const profile of await departures.ofKind(PROFILE)) {
     const contents = await cluster.listMetadata(core("PersistentVolumeClaim"), profile.metadata.name);
-    findings.push(
-      error(
-        `This run would delete ${idOf(profile)} and its namespace${contents.length > 0 ? `, with ${listIds(contents, 20)}` : ""}.`,
-        WAY_ON,
-      ),
-    );
+    refuse(profile, ` and its namespace${contents.length > 0 ? `, with ${listIds(contents, 20)}` : ""}`);
   }
-  const definitions = await cluster.listMetadata(CRD);
-  for (const definition of definitions.filter(isLeaving)) {
-    const held = (await instancesOf(cluster, definition)).filter(
-      (each) => isUsers(each) || (ownerOf(each) && !owners.has(ownerOf(each))),
-    );
-    refuse(definition, "and with it", held, `Delete those objects first. ${WAY_ON.replace("Keep", "Or keep")}`);
+  for (const definition of await departures.ofKind(CRD)) {
+    const instances = (await instancesOf(cluster, definition)).filter((each) => isUsers(each) || ownerOf(each));
+    const fix = `Delete those objects first. ${WAY_ON.replace("Keep", "Or keep")}`;
+    refuseIfAny(definition, "and with it", await departures.notAmong(instances), fix);
   }
-  for (const namespace of inventory.namespaces.filter(isLeaving)) {
-    const contents = await contentsOf(cluster, namespace.metadata.name, definitions);
-    refuse(
+  const namespaces = await departures.among(inventory.namespaces);
+  const kinds = namespaces.length > 0 ? await namespacedKinds(cluster) : [];
+  for (const namespace of namespaces)
+    refuseIfAny(
       namespace,
       "and with it",
-      contents.filter((each) => !isLeaving(each)),
+      await departures.notAmong(await contentsOf(cluster, namespace.metadata.name, kinds)),
     );
-  }
   for (const { used, user, uses } of USAGES) {
-    // A kind that cannot be listed, because its controller is down, must not block the run that repairs it.
-    const gone = await leaving(used).catch(() => []);
-    const users = gone.length > 0 ? await cluster.list(user) : [];
+    const gone = await departures.ofKind(used);
+    const users = gone.length > 0 ? await departures.notAmong(await cluster.list(user)) : [];
+    const fix = "Keep it until those are gone or use another, or set `protectData: false`.";
     for (const object of gone)
-      refuse(
+      refuseIfAny(
         object,
         "which is still used by",
         users.filter((each) => uses(each, object.metadata)),
-        "Keep it until those are gone or use another, or set `protectData: false`.",
+        fix,
       );
   }
   return findings;

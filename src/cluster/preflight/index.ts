@@ -1,4 +1,5 @@
 import { ownSteps } from "../../blueprint/blueprint";
+import { keepClaimsInPlace } from "../../blueprint/moves";
 import { faultsOf } from "../../blueprint/validate";
 import { messageOf } from "../../errors";
 import { ApiError } from "../cluster";
@@ -13,6 +14,7 @@ import { ownership } from "./ownership";
 import { permissions } from "./permissions";
 import { storage } from "./storage";
 import { storedVersions } from "./stored-versions";
+import { validity } from "./validity";
 import { version } from "./version";
 
 const CHECKS: Record<string, Check> = {
@@ -24,28 +26,45 @@ const CHECKS: Record<string, Check> = {
   existing,
   namespaces,
   storedVersions,
+  validity,
   dataLoss,
   blockers,
 };
 
-/** Runs every check and reports all that they find. It only reads, and rejects only if the cluster does not answer. */
+/** The checks that guard against a loss. No setting turns them off, except that `protectData` governs the last two. */
+const SAFETY: Check[] = [ownership, adoption, storedVersions, dataLoss, blockers];
+
+/** Runs the checks and reports all that they find. It only reads, and rejects only if the cluster does not answer. */
 export async function preflight(
   given: Omit<Subject, "objects" | "inventory">,
+  scope: "all" | "safety" = "all",
 ): Promise<{ findings: Finding[]; inventory?: Inventory }> {
-  const objects = ownSteps(given.blueprint).map(({ object }) => object);
-  const findings = faultsOf(given.blueprint).map((fault): Finding => ({ severity: "warning", ...fault }));
+  const { cluster, blueprint } = given;
+  const findings = (scope === "all" ? faultsOf(blueprint) : []).map((fault): Finding => ({
+    severity: "warning",
+    ...fault,
+  }));
   const run = async (check: string, find: () => ReturnType<Check>): Promise<void> => {
     const found = await find().catch((cause: unknown) => {
       if (!(cause instanceof ApiError)) throw cause;
-      return [error(`The check could not run: ${messageOf(cause)}`, "Check the kubeconfig's credentials and rights.")];
+      const fix =
+        cause.reply.status < 500 ? "Check the kubeconfig's credentials and rights." : "Repair that, and try again.";
+      return [{ ...error(`The check could not run: ${messageOf(cause)}`, fix), couldNotLook: true }];
     });
     findings.push(...found.map((finding) => ({ ...finding, check })));
   };
+  const planned = ownSteps(blueprint).map(({ object }) => object);
   let inventory: Inventory | undefined;
-  await run("permissions", () => permissions({ ...given, objects }));
-  await run("ownership", async () => ((inventory = await Inventory.take(given.cluster, objects)), []));
+  await run("ownership", async () => {
+    const kept = await keepClaimsInPlace(blueprint, async (claim) => (await cluster.get(claim)) !== undefined);
+    inventory = await Inventory.take(cluster, planned);
+    return kept.map((each) => ({ severity: "warning", ...each }));
+  });
+  const objects = planned.map((object) => cluster.scoped(object));
+  if (scope === "all") await run("permissions", () => permissions({ ...given, objects }));
   for (const [name, check] of Object.entries(CHECKS)) {
-    if (inventory || check === version || check === capacity)
+    const isWanted = scope === "all" || SAFETY.includes(check);
+    if (isWanted && (inventory || check === version || check === capacity))
       await run(name, () => check({ ...given, objects, inventory: inventory! }));
   }
   return { findings, inventory };

@@ -1,54 +1,110 @@
-import type { Manifest } from "../../manifest/manifest";
+import { ownSteps } from "../../blueprint/blueprint";
+import { isDefinition, isPartial, type Loose, type Manifest } from "../../manifest/manifest";
 import { groupBy, unique } from "../../manifest/walk";
-import { ownerOf } from "../inventory";
-import { type Check, error, listIds } from "./check";
+import { nameIn, ownerOf, rootTypeOf, stackOf } from "../inventory";
+import { type Check, error, type Finding, listIds, type Subject } from "./check";
 
 const CAN_EXIST = ["certManager", "istio", "jobset", "trainer", "kuberay", "trainingOperator"];
 
-function stackOf(owner: string): string {
-  return owner.split("/").slice(0, 2).join("/");
+/** An object that is to be written, and is already in the cluster. */
+interface Present {
+  readonly component: string;
+  readonly object: Manifest;
+  readonly live: Manifest;
+  /** Empty if this library did not write it. */
+  readonly holder: string;
 }
 
-function managersOf(objects: Manifest[]): string {
-  const names = unique(objects.map(({ metadata }) => metadata.managedFields?.[0]?.manager).filter(Boolean));
+type Found = Omit<Finding, "check">;
+
+/** The API server and controllers write an object's status, so their names say nothing of who made it. */
+function writersOf(objects: Manifest[]): string {
+  const entries = objects.flatMap(({ metadata }): Loose[] =>
+    (metadata.managedFields ?? []).filter((each: Loose) => !each.subresource).slice(0, 1),
+  );
+  const names = unique(entries.map(({ manager }) => manager));
   return names.length > 0 ? ` (written by ${names.slice(0, 3).join(", ")})` : "";
 }
 
 /** An older provider silently takes over an object that exists, and deletes it on destroy. A newer one fails half way. */
-export const ownership: Check = async ({ blueprint, inventory, owner, formerNames = [] }) => {
-  const present = blueprint.plan.steps.flatMap(({ object, component, external }) => {
-    const live = external ? undefined : inventory.find(object);
-    return live ? [{ component, live, holder: ownerOf(live) ?? "" }] : [];
+export const ownership: Check = async (subject) => {
+  const { blueprint, inventory, owner, formerNames = [] } = subject;
+  const present = ownSteps(blueprint).flatMap(({ object, component }): Present[] => {
+    const live = isPartial(object) ? undefined : inventory.find(object);
+    return live ? [{ component, object, live, holder: ownerOf(live) ?? "" }] : [];
   });
-  const others = present.filter(({ holder }) => (owner === undefined ? holder === "" : holder !== owner));
-  return [...groupBy(others, ({ holder, component }) => holder || component).values()].flatMap((group) => {
-    const [{ holder, component }] = group;
-    const objects = group.map(({ live }) => live);
-    if (holder && stackOf(holder) === stackOf(owner!)) {
-      const name = holder.split("/").slice(2).join("/");
-      const fix = `If you renamed it, pass \`aliases: [{ name: "${name}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
-      return formerNames.includes(name)
-        ? []
-        : [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
-    }
-    if (blueprint.common.adopt) return [];
-    if (holder)
-      return [
-        error(
-          `${listIds(objects)} belong to ${holder}.`,
-          "If that stack was renamed or its state is gone, set `adopt: true`.",
-        ),
-      ];
-    const keep = CAN_EXIST.includes(component)
-      ? `To use it as it is, set \`components.${component}: { existing: {} }\`. `
-      : "";
-    const reuse =
-      component === "namespaces" ? "To leave a controller's namespace alone, set its `createNamespace` to false. " : "";
+  const isOurs = ({ holder }: Present): boolean =>
+    owner === undefined
+      ? holder !== ""
+      : holder === owner || (stackOf(holder) === stackOf(owner) && formerNames.includes(nameIn(holder)));
+  const others = present.filter((each) => !isOurs(each));
+  const groups = [...groupBy(others, ({ holder, component }) => `${holder} ${holder ? "" : component}`).values()];
+  const unread = inventory.unread.map(({ kind, cause }): Found => ({
+    severity: blueprint.common.adopt ? "error" : "warning",
+    problem: `Who holds the objects of the kind ${kind} could not be checked: ${cause}`,
+    fix: "Repair its controller, with `adopt` off.",
+  }));
+  return [
+    ...unread,
+    ...(await underAnotherUrn(present.filter(isOurs), subject)),
+    ...(await Promise.all(groups.map((group) => judge(group, subject)))).flat(),
+  ];
+};
+
+async function judge(group: Present[], { cluster, blueprint, owner }: Subject): Promise<Found[]> {
+  const [{ holder, component }] = group;
+  const objects = group.map(({ live }) => live);
+  if (holder && stackOf(holder) === stackOf(owner!)) {
+    const fix = `If you renamed it, pass \`aliases: [{ name: "${nameIn(holder)}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
+    return [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
+  }
+  for (const { object, live, component: user } of group.filter((each) => isDefinition(each.object))) {
+    const versions = versionsOf((await cluster.get(object)) ?? object);
+    if (versions.some((version) => versionsOf(object).includes(version))) continue;
+    const fix = user.startsWith("overlays.")
+      ? `Take that CRD out of \`${user}\`.`
+      : `Set \`components.${user}: false\`.`;
+    const problem = `${user}: the cluster's CRD ${object.metadata.name}${writersOf([live])} has only ${versions.join(", ")}, and this one has ${versionsOf(object).join(", ")}. It is another program's, and the two cannot share a cluster.`;
+    return [error(problem, fix)];
+  }
+  if (blueprint.common.adopt) return [];
+  if (holder)
     return [
       error(
-        `${component}: somebody else made ${listIds(objects)}${managersOf(objects)}.`,
-        `${keep}${reuse}To take it over, set \`adopt: true\`.`,
+        `${listIds(objects)} belong to ${holder}.`,
+        "If that stack was renamed or its state is gone, set `adopt: true`. If it is in use, switch off here what it installs.",
       ),
     ];
+  const advice = [
+    ...(CAN_EXIST.includes(component)
+      ? [`If that program runs here, use it as it is with \`components.${component}: { existing: {} }\`.`]
+      : []),
+    ...(component === "namespaces"
+      ? ["To leave a controller's namespace alone, set its `createNamespace` to false."]
+      : []),
+    "If nothing else manages them, set `adopt: true` to take them over. A destroy then deletes them.",
+  ];
+  return [error(`${component}: somebody else made ${listIds(objects)}${writersOf(objects)}.`, advice.join(" "))];
+}
+
+export function versionsOf({ spec }: Manifest): string[] {
+  return spec.versions.map(({ name }: Loose) => name);
+}
+
+/** A component's class and parents are part of its URN. If they change, Pulumi writes each object and then deletes it. */
+async function underAnotherUrn(present: Present[], { rootType, state }: Subject): Promise<Found[]> {
+  if (!state) return [];
+  const suspects = present.filter(({ live }) => rootTypeOf(live) !== rootType).map(({ live }) => live);
+  const holders = await Promise.all(suspects.map((live) => state.otherHolderOf(live)));
+  const held = suspects.flatMap((live, at) => (holders[at] ? [{ live, holder: holders[at] }] : []));
+  return [...groupBy(held, ({ holder }) => holder.urn).values()].map((group) => {
+    const [{ holder }] = group;
+    const fix = holder.isSameClass
+      ? `If you changed its parent, pass \`aliases: ["${holder.urn}"]\`, or Pulumi would delete these objects.`
+      : "Keep that component, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.";
+    return error(
+      `${listIds(group.map(({ live }) => live))} belong to another component of this stack, ${holder.urn}.`,
+      fix,
+    );
   });
-};
+}

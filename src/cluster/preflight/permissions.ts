@@ -25,9 +25,8 @@ async function isAllowed(cluster: Cluster, resourceAttributes: Attributes): Prom
 
 export async function permissions({
   cluster,
-  blueprint,
   objects,
-}: Pick<Subject, "cluster" | "blueprint" | "objects">): Promise<Omit<Finding, "check">[]> {
+}: Pick<Subject, "cluster" | "objects">): Promise<Omit<Finding, "check">[]> {
   if (await isAllowed(cluster, { group: "*", resource: "*", verb: "*" })) return [];
   const wanted = objects.flatMap((object): Attributes[] => {
     const { namespace } = object.metadata;
@@ -36,7 +35,7 @@ export async function permissions({
     // The API server lets nobody grant rights that they lack, unless they may `escalate` and `bind`.
     const grants = /^(Cluster)?Role$/.test(object.kind) ? ["escalate", "bind"] : [];
     return [
-      ...on(groupOf(object), blueprint.plan.index.kinds.pluralOf(object), [
+      ...on(groupOf(object), cluster.pluralOf(object), [
         "get",
         "list",
         "watch",

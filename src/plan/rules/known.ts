@@ -3,7 +3,7 @@ import { required, type Rule } from "../rule";
 
 /** What manifests do not show, such as a server that exits without its database. */
 export const knownOrderings: Rule = (object, index) => {
-  const names = [`${object.kind}/${stableName(object)}`, `${object.kind}/*`];
+  const names = [`${object.kind}/*`, ...(index.hasKnownName(object) ? [`${object.kind}/${stableName(object)}`] : [])];
   return index.facts.orderings
     .filter(({ then }) => names.includes(then))
     .flatMap(({ first, reason, acrossNamespaces }) =>

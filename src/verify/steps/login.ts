@@ -71,7 +71,7 @@ export const wrongPassword: Step = {
   name: "wrong-password",
   needs: ["oauth2Proxy", "dex"],
   async run({ blueprint, stranger, user }) {
-    if (!staticUsersOf(blueprint.site).some(({ email }) => email === user))
+    if (!staticUsersOf(blueprint.site, blueprint.upstream).some(({ email }) => email === user))
       throw new Skipped(`${user} is not a static user.`);
     const browser = await stranger();
     const page = await submitPassword(browser, user, randomBytes(16).toString("hex"));

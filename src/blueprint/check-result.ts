@@ -1,0 +1,76 @@
+import { KubeflowError } from "../errors";
+import { idOf } from "../manifest/identity";
+import { Kinds } from "../manifest/kinds";
+import type { Manifest } from "../manifest/manifest";
+import { formatPath, unique } from "../manifest/walk";
+import type { Owned } from "../plan/model";
+import { autoscaledAmong } from "../transform/normalise";
+import { type Flaw, typeFlaws } from "../validate/field-types";
+import { valueFlaws } from "../validate/field-values";
+import type { UserEdits } from "./user-edits";
+
+/** Finding the patch behind a flaw runs kustomize, and one mistake can be repeated in every object. */
+const MOST_REPORTED = 5;
+
+/** The settings that reach across components, by the fields that they write. */
+const SETTINGS: [RegExp, string][] = [
+  [/ontainers\[\d+\]\.resources\./, "scheduling.resources"],
+  [/\.tolerations\[/, "scheduling.tolerations"],
+];
+
+/**
+ * Refuses an object that the API server would refuse, or an edit that cannot take effect, under the name of the setting
+ * that caused it. Returns warnings for what only the API server can judge.
+ */
+export function checkResult(
+  entries: readonly Owned[],
+  settled: readonly Owned[],
+  edits: UserEdits,
+  originOf: (object: Manifest) => string | undefined,
+): string[] {
+  const own = entries.filter(({ external }) => !external);
+  // What describes an existing install may be of another version than the one that is really there.
+  const kinds = new Kinds([...settled, ...own].filter(({ external }) => !external).map(({ object }) => object));
+  const flawsOf = (object: Manifest, checksTypes: boolean): Flaw[] => {
+    const types = checksTypes ? typeFlaws(object, kinds.definitionOf(object)) : [];
+    // The rules for values rely on the types.
+    return types.some(({ isDoubtful }) => !isDoubtful) ? types : [...types, ...valueFlaws(object)];
+  };
+  const found = own.flatMap((entry) =>
+    flawsOf(entry.object, entry.isUsers || edits.settingsOf(entry.object).length > 0).map((flaw) => ({ entry, flaw })),
+  );
+  const describe = ({ entry: { object, component, isUsers }, flaw }: (typeof found)[number]): string => {
+    const field = formatPath(flaw.path);
+    // A merge may reorder a list, so positions are not compared.
+    const isSame = (other: Flaw): boolean =>
+      formatPath(other.path).replace(/\[\d+\]/g, "") === field.replace(/\[\d+\]/g, "");
+    const setting =
+      edits.blame(object, (version) => flawsOf(version, true).some(isSame)) ??
+      (isUsers ? originOf(object) : SETTINGS.find(([pattern]) => pattern.test(field))?.[1]) ??
+      (component === "gateway" ? component : `components.${component}`);
+    return `${setting}: in ${idOf(object)}, ${field} ${flaw.cause}`;
+  };
+  const summarise = (these: typeof found): string[] => [
+    ...these.slice(0, MOST_REPORTED).map(describe),
+    ...(these.length > MOST_REPORTED ? [`There are ${these.length - MOST_REPORTED} more.`] : []),
+  ];
+  const problems = [...summarise(found.filter(({ flaw }) => !flaw.isDoubtful)), ...overruledReplicas(own, edits)];
+  if (problems.length > 0)
+    throw new KubeflowError("These settings give objects that cannot be installed as they are:", ...problems);
+  return summarise(found).map((line) => `${line} The API server may refuse it.`);
+}
+
+function overruledReplicas(entries: readonly Owned[], edits: UserEdits): string[] {
+  const scaled = autoscaledAmong(entries.map(({ object }) => object)).filter(
+    ([{ spec }]) => spec?.replicas !== undefined,
+  );
+  return unique(
+    scaled.flatMap(([workload, autoscaler]) => {
+      const setting = edits.setterOfReplicas(workload);
+      const advice = `Patch spec.minReplicas of ${idOf(autoscaler)} instead.`;
+      return setting
+        ? [`${setting}: in ${idOf(workload)}, spec.replicas has no effect, because an autoscaler owns it. ${advice}`]
+        : [];
+    }),
+  );
+}

@@ -1,0 +1,25 @@
+import type { Manifest } from "../manifest/manifest";
+import { relocate } from "../transform/relocate";
+import type { Blueprint } from "./blueprint";
+
+/**
+ * A claim cannot change namespace, so a component whose claim is already in its former one is put back there. The
+ * objects are changed in place, before anything has been read or written on their account. Returns a warning for each.
+ */
+export async function keepClaimsInPlace(
+  { moves, plan }: Blueprint,
+  exists: (claim: Manifest) => Promise<boolean>,
+): Promise<{ problem: string; fix: string }[]> {
+  const warnings: { problem: string; fix: string }[] = [];
+  for (const { objects, from, to } of moves.filter(({ mayStay }) => mayStay)) {
+    const claim = objects.find(({ kind, metadata }) => kind === "PersistentVolumeClaim" && metadata.namespace === to);
+    const owned = claim && plan.index.ownerOf(claim);
+    if (!owned || !(await exists({ ...claim, metadata: { ...claim.metadata, namespace: from } }))) continue;
+    relocate(objects, to, from);
+    warnings.push({
+      problem: `${owned.component} stays in ${from}, where its data is, though a new install would go to ${to}.`,
+      fix: `Set its \`namespace\` to ${from} to say so. To move it, see docs/day-two.md.`,
+    });
+  }
+  return warnings;
+}

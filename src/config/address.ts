@@ -1,0 +1,70 @@
+import type { z } from "zod";
+import { DNS_NAME } from "../manifest/formats";
+import { isAddress } from "../manifest/host";
+import { isPlaceholder } from "../manifest/placeholder";
+import { anyText, problem } from "./fields";
+
+export interface TypedAddress {
+  scheme?: string;
+  /** In lower case and ASCII, with no closing dot. An IPv6 address is in brackets. */
+  host: string;
+  port?: number;
+}
+
+/** Reads a host, a host and port, or a URL with no path. Undefined for anything else. */
+export function parseAddress(text: string): TypedAddress | undefined {
+  if (isPlaceholder(text)) return { host: text };
+  const bracketed = isAddress(text) && /^[^[].*:/.test(text) ? `[${text}]` : text.trim();
+  const [, scheme, name, port] =
+    /^(?:(https?):\/\/)?([^\s/:@?#[\]\\]+|\[[\da-f:.]+\])(?::(\d+))?\/?$/i.exec(bracketed) ?? [];
+  const host = name && URL.parse(`http://${name}`)?.hostname.replace(/\.$/, "");
+  if (!host || !(DNS_NAME.test(host) || isAddress(host)) || Number(port) < 1 || Number(port) > 65535) return undefined;
+  return { scheme: scheme?.toLowerCase(), host, port: port ? Number(port) : undefined };
+}
+
+/** It is written in one way, so that an Output's value needs no more work than a plain one's. */
+export const address = anyText.transform((text, context) => {
+  const parsed = parseAddress(text);
+  if (parsed)
+    return `${parsed.scheme ? `${parsed.scheme}://` : ""}${parsed.host}${parsed.port ? `:${parsed.port}` : ""}`;
+  problem(
+    context,
+    [],
+    "must be one DNS name or IP address, with an optional scheme and port, and no path or wildcard.",
+  );
+  return text;
+});
+
+/** Whether an address has a scheme or a port. They decide which objects exist, so an Output may have neither. */
+export function hasSchemeOrPort(text: string): boolean {
+  const parsed = parseAddress(text);
+  return parsed?.scheme !== undefined || parsed?.port !== undefined;
+}
+
+interface Gateway {
+  hostname?: string;
+  port?: number;
+  tls?: { issuer?: object };
+}
+
+export function checkAddress({ hostname, port, tls }: Gateway, context: z.RefinementCtx): void {
+  const typed = hostname === undefined ? undefined : parseAddress(hostname);
+  const refuse = (key: string, message: string): void => problem(context, [key], message);
+  if (tls?.issuer && !hostname) refuse("hostname", "is required with `tls.issuer`, as the certificate's name.");
+  if (port && !hostname) refuse("port", "has no effect without `hostname`. Give both, or neither.");
+  if (port && typed?.port && port !== typed.port)
+    refuse("port", "is not the port in `hostname`. Remove one of the two.");
+  if (typed?.scheme === "https" && !tls)
+    refuse(
+      "tls",
+      "is required, since `hostname` says https. If TLS ends in front of the gateway, write `{ external: true }`.",
+    );
+  if (typed?.scheme === "http" && tls) refuse("hostname", "says http, and `tls` is set. Remove one of the two.");
+  if ((port ?? typed?.port) === (tls ? 80 : 443))
+    refuse(
+      port ? "port" : "hostname",
+      tls
+        ? "has plain HTTP's port, and `tls` is set. Leave the port out."
+        : "has HTTPS's port, and `tls` is not set. Set it.",
+    );
+}

@@ -1,0 +1,27 @@
+import type { Cluster } from "../cluster/cluster";
+import { annotate, isPartial, type Loose, type Manifest, PREFIX } from "../manifest/manifest";
+import type { Step } from "../plan/model";
+import { known } from "./outputs";
+import type { Values } from "./values";
+
+/** On an account that a controller made: the pull secrets that were added to it, so that others' can be told apart. */
+const ADDED = `${PREFIX}/pull-secrets`;
+
+/** Whether the cluster has a say in what is sent for this step. */
+export function dependsOnCluster({ object, hasAssumedNamespace, formerNamespace }: Step): boolean {
+  return Boolean(hasAssumedNamespace || formerNamespace) || isPartial(object);
+}
+
+/** The object to send, once the preflight has settled its namespace. */
+export async function settledObject({ object }: Step, cluster: Cluster | undefined, values: Values): Promise<Manifest> {
+  if (!isPartial(object)) return cluster?.scoped(object) ?? object;
+  // The list is written as a whole, so the entries that others put there are sent again.
+  const live = await cluster?.get(object);
+  const ours: Loose[] = object.imagePullSecrets ?? [];
+  const names = (await known<Loose[]>(values.bindAll(ours)))?.value.map(({ name }) => name) ?? [];
+  const notTheirs = [...names, ...(live?.metadata.annotations?.[ADDED]?.split(",") ?? [])];
+  const theirs = (live?.imagePullSecrets ?? []).filter(({ name }: Loose) => !notTheirs.includes(name));
+  const sent = { ...object, metadata: { ...object.metadata }, imagePullSecrets: [...theirs, ...ours] };
+  annotate(sent, { [ADDED]: ours.map(({ name }) => name).join(",") });
+  return sent;
+}

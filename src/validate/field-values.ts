@@ -1,0 +1,224 @@
+import { DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE } from "../manifest/formats";
+import { groupOf } from "../manifest/identity";
+import { isBuiltIn } from "../manifest/kinds";
+import type { Loose, Manifest } from "../manifest/manifest";
+import { placeholdersIn } from "../manifest/placeholder";
+import { isLongRunning, podTemplateOf } from "../manifest/pods";
+import { parseQuantity } from "../manifest/quantity";
+import { selects } from "../manifest/selector";
+import type { Path } from "../manifest/walk";
+import type { Flaw } from "./field-types";
+
+const MOST_DATA_BYTES = 2 ** 20;
+const MOST_ANNOTATION_BYTES = 2 ** 18;
+const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
+
+type Flaws = Generator<Flaw>;
+
+function isLate(value: unknown): boolean {
+  return placeholdersIn(JSON.stringify(value) ?? "").length > 0;
+}
+
+function* unless(isRight: unknown, path: Path, cause: string): Flaws {
+  if (!isRight) yield { path, cause };
+}
+
+function* matching(value: unknown, pattern: RegExp, path: Path, expected: string): Flaws {
+  if (value !== undefined && !isLate(value)) yield* unless(pattern.test(String(value)), path, `must be ${expected}.`);
+}
+
+function* oneOf(value: unknown, choices: string[], path: Path): Flaws {
+  yield* matching(value || undefined, new RegExp(`^(${choices.join("|")})$`), path, `one of ${choices.join(", ")}`);
+}
+
+function* port(value: unknown, path: Path): Flaws {
+  if (typeof value === "number") yield* unless(value >= 1 && value <= 65535, path, "must be from 1 to 65535.");
+}
+
+function bytesOf(...maps: Loose[]): number {
+  return Buffer.byteLength(maps.flatMap((map) => Object.values(map ?? {})).join(""));
+}
+
+function* labels(map: Loose, path: Path): Flaws {
+  for (const [key, value] of Object.entries(map ?? {})) {
+    yield* matching(key, LABEL_KEY, [...path, key], "a key such as example.com/name");
+    yield* matching(value ?? "", LABEL_VALUE, [...path, key], "63 at most of letters, digits, '-', '_' and '.'");
+  }
+}
+
+function* metadata({ labels: own, annotations }: Loose, path: Path): Flaws {
+  yield* labels(own, [...path, "labels"]);
+  for (const key of Object.keys(annotations ?? {}))
+    yield* matching(key.toLowerCase(), LABEL_KEY, [...path, "annotations", key], "a key such as example.com/name");
+  yield* unless(bytesOf(annotations) <= MOST_ANNOTATION_BYTES, [...path, "annotations"], "must be 256 KiB at most.");
+}
+
+function* resources({ requests = {}, limits = {} }: Loose, path: Path): Flaws {
+  for (const name of Object.keys({ ...requests, ...limits })) {
+    const [request, limit] = [requests[name], limits[name]].map(parseQuantity);
+    const at = [...path, name in requests ? "requests" : "limits", name];
+    yield* matching(
+      name,
+      /\/|^(cpu|memory|ephemeral-storage|hugepages-.+)$/,
+      at,
+      "cpu, memory, ephemeral-storage, or a name with a domain",
+    );
+    yield* unless(!(request > limit), at, "is more than its limit. Set both.");
+    // The API server lets nothing but its own resources be overcommitted.
+    if (name.includes("/") && name in requests && !isLate([requests[name], limits[name]]))
+      yield* unless(request === limit, at, "must have a limit that is equal to it.");
+  }
+}
+
+function* container(each: Loose, volumes: string[], path: Path): Flaws {
+  yield* matching(each.name ?? "", DNS_LABEL, [...path, "name"], "lower-case letters, digits and hyphens");
+  yield* oneOf(each.imagePullPolicy, ["Always", "IfNotPresent", "Never"], [...path, "imagePullPolicy"]);
+  yield* resources(each.resources ?? {}, [...path, "resources"]);
+  for (const [at, { name, value, valueFrom }] of (each.env ?? []).entries()) {
+    yield* unless(name, [...path, "env", at, "name"], "is required.");
+    yield* unless(
+      !(value && valueFrom),
+      [...path, "env", at],
+      "has both value and valueFrom. Set the old one to null.",
+    );
+  }
+  for (const [at, { containerPort = 0 }] of (each.ports ?? []).entries())
+    yield* port(containerPort, [...path, "ports", at, "containerPort"]);
+  for (const [at, { name }] of (each.volumeMounts ?? []).entries())
+    yield* unless(
+      volumes.includes(name) || isLate([name, volumes]),
+      [...path, "volumeMounts", at, "name"],
+      "is not a volume of this pod.",
+    );
+  for (const probe of ["livenessProbe", "readinessProbe", "startupProbe"].filter(
+    (name) => each[name] && !isLate(each[name]),
+  )) {
+    const count = PROBE_HANDLERS.filter((handler) => each[probe][handler]).length;
+    yield* unless(count === 1, [...path, probe], `must have exactly one of ${PROBE_HANDLERS.join(", ")}.`);
+  }
+}
+
+function* pod(spec: Loose, claims: Loose[], path: Path): Flaws {
+  const volumes = [...(spec.volumes ?? []), ...claims.map((claim) => claim.metadata)].map((volume) => volume?.name);
+  const all: Loose[] = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
+  const others = all.filter(({ image }) => image).map(({ name }) => name);
+  yield* unless(spec.containers?.length, [...path, "containers"], "must have a container.");
+  for (const list of ["initContainers", "containers"]) {
+    for (const [at, each] of (spec[list] ?? []).entries()) {
+      const hint =
+        others.length > 0 ? ` If it is meant to change another container, name one of ${others.join(", ")}.` : "";
+      yield* unless(each.image, [...path, list, at, "image"], `is required.${hint}`);
+      yield* unless(
+        all.find(({ name }) => name === each.name) === each,
+        [...path, list, at, "name"],
+        "is another container's too.",
+      );
+      yield* container(each, volumes, [...path, list, at]);
+    }
+  }
+  yield* labels(spec.nodeSelector, [...path, "nodeSelector"]);
+  for (const [at, { effect, tolerationSeconds }] of (spec.tolerations ?? []).entries()) {
+    const where = [...path, "tolerations", at, "effect"];
+    yield* oneOf(effect, ["NoSchedule", "PreferNoSchedule", "NoExecute"], where);
+    if (tolerationSeconds !== undefined)
+      yield* matching(effect ?? "", /^NoExecute$/, where, "NoExecute, with tolerationSeconds");
+  }
+}
+
+function* workload(object: Manifest): Flaws {
+  const template = podTemplateOf(object);
+  if (!template) return;
+  const { kind, spec } = object;
+  const path = kind === "Pod" ? [] : ["spec", ...(spec.jobTemplate ? ["jobTemplate", "spec"] : []), "template"];
+  if (kind !== "Pod") yield* metadata(template.metadata ?? {}, [...path, "metadata"]);
+  yield* pod(template.spec, spec.volumeClaimTemplates ?? [], [...path, "spec"]);
+  if (!isLongRunning(object)) return;
+  yield* unless(!(spec.replicas < 0), ["spec", "replicas"], "must not be negative.");
+  yield* oneOf(template.spec.restartPolicy, ["Always"], [...path, "spec", "restartPolicy"]);
+  const isSelected = spec.selector && selects(spec.selector, template.metadata?.labels);
+  yield* unless(
+    isSelected || isLate([spec.selector, template.metadata?.labels]),
+    ["spec", "selector"],
+    "must select the labels of its own pod template.",
+  );
+  yield* oneOf(spec.strategy?.type, ["Recreate", "RollingUpdate"], ["spec", "strategy", "type"]);
+  if (spec.strategy?.type === "Recreate")
+    yield* unless(
+      !spec.strategy.rollingUpdate,
+      ["spec", "strategy", "rollingUpdate"],
+      "must be null with the type Recreate.",
+    );
+}
+
+function* service({ type = "ClusterIP", ports = [] }: Loose): Flaws {
+  yield* oneOf(type, ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"], ["spec", "type"]);
+  for (const [at, each] of ports.entries()) {
+    const path = ["spec", "ports", at];
+    yield* port(each.port ?? 0, [...path, "port"]);
+    yield* unless(each.name || ports.length === 1, [...path, "name"], "is required where there are several ports.");
+    yield* unless(
+      !each.nodePort || type !== "ClusterIP",
+      [...path, "nodePort"],
+      "needs the type NodePort or LoadBalancer.",
+    );
+  }
+}
+
+function* content({ kind, data, stringData, binaryData }: Manifest): Flaws {
+  for (const [field, map] of Object.entries({ data, stringData, binaryData })) {
+    for (const [key, value] of Object.entries(map ?? {})) {
+      yield* matching(key, /^[-.\w]{1,253}$/, [field, key], "a key of letters, digits, '-', '_' and '.'");
+      if (kind === "Secret" && field === "data" && !isLate(value)) {
+        const text = String(value ?? "").replace(/[\r\n]/g, "");
+        yield* unless(
+          text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text),
+          [field, key],
+          "must be base64. Put plain text under stringData.",
+        );
+      }
+    }
+  }
+  if (kind === "ConfigMap") yield* unless(bytesOf(data) <= MOST_DATA_BYTES, ["data"], "must be 1 MiB at most.");
+}
+
+/** The API server's commonest reasons to refuse an object whose fields all have the right types. */
+export function* valueFlaws(object: Manifest): Flaws {
+  const { kind, metadata: own } = object;
+  const isCore = object.apiVersion === "v1";
+  // Roles and their bindings may have nearly any name.
+  if (
+    groupOf(object) !== "rbac.authorization.k8s.io" &&
+    !/^(IPAddress|CertificateSigningRequest|ClusterTrustBundle|APIService)$/.test(kind)
+  ) {
+    const isLabel = isCore && (kind === "Namespace" || kind === "Service");
+    yield* matching(
+      own.name,
+      isLabel ? DNS_LABEL : DNS_NAME,
+      ["metadata", "name"],
+      isLabel ? "63 at most of lower-case letters, digits and hyphens" : "a lower-case DNS name",
+    );
+  }
+  yield* matching(
+    own.namespace || undefined,
+    DNS_LABEL,
+    ["metadata", "namespace"],
+    "lower-case letters, digits and hyphens",
+  );
+  yield* metadata(own, ["metadata"]);
+  if (!isBuiltIn(object)) return;
+  yield* workload(object);
+  if (kind === "Service") yield* service(object.spec ?? {});
+  if (kind === "ConfigMap" || kind === "Secret") yield* content(object);
+  if (kind === "PersistentVolumeClaim")
+    yield* unless(
+      !(parseQuantity(object.spec?.resources?.requests?.storage) <= 0),
+      ["spec", "resources", "requests", "storage"],
+      "must be more than zero.",
+    );
+  if (kind === "HorizontalPodAutoscaler")
+    yield* unless(
+      !(object.spec?.minReplicas > object.spec?.maxReplicas),
+      ["spec", "minReplicas"],
+      "is more than maxReplicas.",
+    );
+}
