@@ -1,3 +1,4 @@
+import type { Common } from "../config/common-schema";
 import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import { Kinds } from "../manifest/kinds";
@@ -12,11 +13,11 @@ import type { UserEdits } from "./user-edits";
 /** Finding the patch behind a flaw runs kustomize, and one mistake can be repeated in every object. */
 const MOST_REPORTED = 5;
 
-/** The settings that reach across components, by the fields that they write. */
-const SETTINGS: [RegExp, string][] = [
-  [/ontainers\[\d+\]\.resources\./, "scheduling.resources"],
-  [/\.tolerations\[/, "scheduling.tolerations"],
-];
+/** The entry of `scheduling.resources` that wrote a field, if one did. */
+function resourcesSetting({ scheduling }: Common, { metadata }: Manifest, field: string): string | undefined {
+  const name = Object.keys(scheduling?.resources ?? {}).find((each) => each.split("/")[0] === metadata.name);
+  return name && /ontainers\[\d+\]\.resources\./.test(field) ? formatPath(["scheduling", "resources", name]) : undefined;
+}
 
 /**
  * Refuses an object that the API server would refuse, or an edit that cannot take effect, under the name of the setting
@@ -25,6 +26,7 @@ const SETTINGS: [RegExp, string][] = [
 export function checkResult(
   entries: readonly Owned[],
   settled: readonly Owned[],
+  common: Common,
   edits: UserEdits,
   originOf: (object: Manifest) => string | undefined,
 ): string[] {
@@ -46,7 +48,8 @@ export function checkResult(
       formatPath(other.path).replace(/\[\d+\]/g, "") === field.replace(/\[\d+\]/g, "");
     const setting =
       edits.blame(object, (version) => flawsOf(version, true).some(isSame)) ??
-      (isUsers ? originOf(object) : SETTINGS.find(([pattern]) => pattern.test(field))?.[1]) ??
+      resourcesSetting(common, object, field) ??
+      (isUsers ? originOf(object) : undefined) ??
       (component === "gateway" ? component : `components.${component}`);
     return `${setting}: in ${idOf(object)}, ${field} ${flaw.cause}`;
   };

@@ -45,7 +45,7 @@ export function compose(request: Request, upstream = new Upstream(lockFor(reques
   const edited = new UserEdits([...drafted, ...added], common);
   const entries = markTwins(distinct(edited.entries));
   entries.forEach(refuseLateIdentity);
-  const doubts = checkResult(entries, settled, edited, (object) => upstream.originOf(object));
+  const doubts = checkResult(entries, settled, common, edited, (object) => upstream.originOf(object));
   dropAutoscaledReplicas(written(entries));
   addChecksums(written(entries), written([...settled, ...entries]), withoutFrameworks);
 

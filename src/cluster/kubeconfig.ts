@@ -106,6 +106,6 @@ function firstEntry(sources: readonly Source[], type: "cluster" | "user" | "cont
 function unreadable(cause: string): KubeflowError {
   return new KubeflowError(
     `The cluster's kubeconfig cannot be read, so nothing can be proved about the cluster. ${cause}`,
-    "Pass a readable one as `kubeconfig` or to the provider, or set `gates: false` to install without proofs.",
+    "Pass a readable one as `kubeconfig` or to the provider, or set `gates: false` to install without proofs and without checks.",
   );
 }

@@ -1,4 +1,8 @@
-import { isIP, isIPv4 } from "node:net";
+import { z } from "zod";
+
+function isIPv4(host: string): boolean {
+  return z.ipv4().safeParse(host).success;
+}
 
 /** An IPv6 address is kept in brackets, as a URL writes it. */
 export function bareHost(host: string): string {
@@ -6,7 +10,7 @@ export function bareHost(host: string): string {
 }
 
 export function isAddress(host: string): boolean {
-  return isIP(bareHost(host)) !== 0;
+  return isIPv4(host) || z.ipv6().safeParse(bareHost(host)).success;
 }
 
 /** Istio takes a name with no dot for a Service's, and a browser sends no server name to an IP address. */

@@ -9,7 +9,7 @@ export function relocate(objects: readonly Manifest[], from: string, to: string)
     editStrings(part, (text, key) => {
       if (key === "namespace" && text === from) return to;
       if (key.startsWith("cert-manager.io/inject-ca-from")) return text.replace(`${from}/`, `${to}/`);
-      return text.replaceAll(`.${from}.svc`, `.${to}.svc`);
+      return text.replaceAll(`.${from}.svc`, `.${to}.svc`).replaceAll(`/namespaces/${from}/`, `/namespaces/${to}/`);
     });
     visitHolders(object.webhooks, (holder) => {
       if (holder.key === "kubernetes.io/metadata.name")

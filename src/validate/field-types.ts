@@ -123,7 +123,7 @@ function unknownField({ properties = {}, isGrowing }: Schema, path: Path): Flaw 
   const isTypo = advice.startsWith("Did you mean");
   return {
     path,
-    cause: `is not a field here. ${isMisplaced && !isTypo ? "Check its indentation." : advice}`,
+    cause: `is not a field here. ${isMisplaced ? "Check its indentation." : advice}`,
     isDoubtful: isGrowing && !isTypo && !isMisplaced,
   };
 }

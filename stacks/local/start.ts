@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { parseDocument } from "yaml";
@@ -12,6 +12,7 @@ import { hasDocker, startKind, stopKind } from "./kind";
 import { COMMAND, completeMirror, lacksProfileScript, useMirror } from "./mirror";
 import { CONTROLLERS } from "./programs";
 import { CACHE, ROOT, say } from "./shell";
+import { namespacesIn, stateFolderOf } from "./state-folder";
 import { minutesOfBuilds, needKustomize, needPulumi } from "./tools";
 
 const STACKS = readdirSync(join(ROOT, "stacks")).flatMap((file) => /^Pulumi\.(.+)\.yaml$/.exec(file)?.[1] ?? []);
@@ -90,7 +91,7 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   const target = kubeconfig ? { kubeconfig, prefix: [] } : await throwawayCluster(stack, isSandbox);
   // The state of a cluster that stays must outlive `npm stop` and a cleared cache.
   const home = kubeconfig
-    ? join(homedir(), ".pulumi-kubeflow", Buffer.from(kubeconfig).toString("base64url").slice(-60))
+    ? stateFolderOf(join(homedir(), ".pulumi-kubeflow"), await namespacesIn(kubeconfig))
     : join(THROWAWAY, "pulumi");
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const other = STACKS.find((each) => each !== stack && existsSync(join(home, `Pulumi.${each}.yaml`)));
@@ -122,6 +123,7 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   const lines = [
     ...Object.entries(exported).map(([name, value]) => `export ${name}=${quote(value)}`),
     `cd ${quote(ROOT)}`,
+    ...(kubeconfig ? [`node --import tsx stacks/local/same-cluster.ts "$KUBECONFIG" ${basename(home)} || exit`] : []),
     `exec ${target.prefix.map(quote).join(" ")} "$@"`,
   ];
   writeFileSync(helper, `#!/bin/sh\n${lines.join("\n")}\n`, { mode: 0o700 });

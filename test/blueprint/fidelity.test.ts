@@ -127,7 +127,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       MYSQL_ROOT_PASSWORD: { secretKeyRef: { name: "mysql-secret", key: "password" } },
     });
     expect(
-      platform({ components: { modelRegistry: true } }).get("Secret/kubeflow/model-registry-db-secrets").stringData
+      platform({ components: { modelRegistry: true } }).get("Secret/kubeflow-user-example-com/model-registry-db-secrets").stringData
         .MYSQL_ROOT_PASSWORD,
     ).toContain("generated");
   });

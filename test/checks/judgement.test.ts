@@ -15,7 +15,8 @@ import { HAS_UPSTREAM, only } from "../support/upstream";
 function clusterOf(paths = {}) {
   const send = async (path, { method }: any = {}) => {
     const body = method === "POST" ? { status: { allowed: true } } : paths[path.split("?")[0]];
-    return { status: body ? 200 : 404, body };
+    if (body instanceof Error) throw body;
+    return { status: body?.code ?? (body ? 200 : 404), body };
   };
   return new Cluster({ server: "test", send });
 }
@@ -207,5 +208,33 @@ describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
       expect.stringContaining("and with it Widget/a/theirs"),
     ]);
     expect(await problems({}, { ...live("p/s/ml"), ...widgets }, { protectData: false })).toEqual([]);
+  });
+
+  const ours = { annotations: { "pulumi-kubeflow/owner": "p/s/ml" } };
+  const leaving = { "/api/v1/namespaces": { items: [core("Namespace", "a", { metadata: ours })] } };
+
+  test("refuses to remove a namespace that holds anything of another stack's", async () => {
+    const holds = (metadata) => ({
+      ...leaving,
+      "/api/v1/namespaces/a/secrets": { items: [core("Secret", "a/s", { metadata })] },
+    });
+    expect(await problems({}, holds(ours))).toEqual([]);
+    expect(await problems({}, holds({ annotations: { "pulumi-kubeflow/owner": "p/other/ml" } }))).toEqual([
+      expect.stringContaining("Namespace/a, and with it Secret/a/s"),
+    ]);
+  });
+
+  test.each([
+    "/api/v1/persistentvolumeclaims",
+    "/api/v1/namespaces/a/secrets",
+    "/apis/kubeflow.org/v1/profiles",
+    "/apis/example.com/v1/widgets",
+    crds,
+  ])("fails with the real cause if it cannot list %s", async (path) => {
+    const cluster = (answer) => ({ ...leaving, ...live("p/s/ml"), [path]: answer });
+    expect(await problems({}, cluster({ code: 503, message: "etcd is down" }))).toEqual([
+      expect.stringContaining("could not run: etcd is down"),
+    ]);
+    await expect(problems({}, cluster(new TypeError("a fault of ours")))).rejects.toThrow("a fault of ours");
   });
 });

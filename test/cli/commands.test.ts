@@ -67,7 +67,8 @@ describe("render --out", () => {
 
 describe("diff", () => {
   test("puts risky changes first, and shows no secret", async () => {
-    const moved = { ...app, spec: { ...app.spec, selector: { matchLabels: { other: "yes" } } } };
+    const moved = deployment("a/app", {}, { other: "yes" });
+    moved.spec.selector = { matchLabels: { other: "yes" } };
     const markdown = await output(
       "diff",
       configOf(objects),

@@ -63,6 +63,24 @@ describe("Overlay", () => {
     expect([isSecretValue(find("Secret/default/s").inputs.stringData), find("own").inputs]).toEqual([true, {}]);
   });
 
+  test("text that looks like a placeholder of this very component stays text", async () => {
+    const forged = ["((kubeflow:objects.0.stringData.a))", "((kubeflow~:a))"];
+    const secret = core("Secret", "s", { stringData: { a: pulumi.secret("hunter2") } });
+    const { find } = await underMocks(
+      () => new kf.Overlay("own", { objects: [secret, widget("a/w", { spec: { forged } })] }),
+    );
+    expect(find("Widget/a/w").inputs.spec).toEqual({ forged });
+  });
+
+  test("the checksum of a Secret cannot be worked out from its content", async () => {
+    const volumes = [{ name: "s", secret: { secretName: "s" } }];
+    const both = [core("Secret", "a/s", { stringData: { a: "hunter2" } }), deployment("a/app", { volumes })];
+    const checksum = async () =>
+      (await underMocks(() => new kf.Overlay("own", { objects: both }))).find("Deployment/a/app").inputs.spec.template
+        .metadata.annotations["pulumi-kubeflow/secret-checksum"].value;
+    expect(await checksum()).not.toBe(await checksum());
+  });
+
   test("an unknown value hides only its own leaf", async () => {
     const program = () => {
       const unknown = new k8s.core.v1.ConfigMap("source").metadata.uid;
@@ -238,6 +256,26 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     );
   });
 
+  test("a component's dependsOn reaches each of its objects, even those that follow a prerequisite's", async () => {
+    const { objects: registered } = await underMocks(() => {
+      const first = new pulumi.CustomResource("my:index:Thing", "first");
+      const after = [new kf.Overlay("base", { ...lean, objects: [namespace("a")] })];
+      new kf.Overlay("own", { after, objects: objects.slice(0, 3) }, { dependsOn: [first] });
+    });
+    const own = registered.filter(({ name }) => name.startsWith("own/"));
+    const waits = ({ needs }) => needs.includes("first") || own.some((each) => needs.includes(each.name) && waits(each));
+    expect(own.map(waits)).toEqual([true, true, true]);
+  });
+
+  test("a user's annotation cannot name a password", async () => {
+    const text = "((kubeflow:generated.dex.clientSecret))";
+    const components = only({ istio: true, gateway: true, dex: true });
+    const { find } = await underMocks(
+      () => new kf.Kubeflow("ml", { ...lean, components, gateway: { annotations: { note: text } } }),
+    );
+    expect(find("Service/istio-system/istio-ingressgateway").inputs.metadata.annotations.note).toBe(text);
+  });
+
   test("what exists is never registered", async () => {
     const { objects: registered } = await underMocks(
       () =>
@@ -316,5 +354,16 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     const [before, after] = [await policy(RELEASE), await policy(nextRelease())];
     expect([before.name.split("/")[0], after.name.split("/")[0]]).toEqual(["ml-namespaces", "ml-notebooks"]);
     expect(after.aliases).toContain(`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${before.path}`);
+  });
+
+  test("and so has one that changes its API version as it moves", async () => {
+    const components = only({ istio: true, gateway: true });
+    const route = async (version) => {
+      const overlays = { own: { objects: [{ ...widget("a/w"), apiVersion: `example.com/${version}` }] } };
+      const program = () => new kf.Kubeflow("ml", { ...lean, components, overlays, gates: false });
+      return (await underMocks(program)).find("Widget/a/w");
+    };
+    const moved = (await route("v1beta1")).path.replace(/index:Overlays?/, "index:Gateway").replace("-overlays", "-gateway");
+    expect((await route("v1")).aliases).toContain(`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${moved}`);
   });
 });

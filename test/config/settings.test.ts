@@ -36,7 +36,7 @@ describe("a bad setting gets its path, its cause and the fix", () => {
       "components.jobset.image: has no effect beside `existing`",
     ],
     [{ components: { katib: { database: { host: "db" } } } }, "components.katib.database.password: is required"],
-    [{ gateway: { hostname: "https://a.example.com" } }, "gateway.hostname: must be a lower-case DNS name"],
+    [{ gateway: { hostname: "a.example.com/path" } }, "gateway.hostname: must be one DNS name"],
     [{ gateway: { tls: {} } }, "gateway.tls: give exactly one of"],
     [{ gateway: { tls: { issuer: { name: "ca" } } } }, "gateway.hostname: is required with `tls.issuer`"],
     [
@@ -69,7 +69,7 @@ describe("values that are secret or come later", () => {
     expect(bindings.get("components.dex.users.0.password")).toMatchObject({ value: "hunter2", secret: true });
     expect(bindings.get("gateway.hostname")!.accept("a.example.com")).toBe("a.example.com");
     expect(() => bindings.get("gateway.hostname")!.accept('a"\nb')).toThrow(
-      "gateway.hostname: must be a lower-case DNS name",
+      "gateway.hostname: must be one DNS name",
     );
   });
 });

@@ -1,7 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { farewell } from "../../stacks/local/farewell";
 import { refuseLowLimits } from "../../stacks/local/kind";
 import { releasesFor } from "../../stacks/local/releases";
+import { stateFolderOf } from "../../stacks/local/state-folder";
+import { folderOf } from "../support/run";
 
 test.each([
   [
@@ -30,4 +34,15 @@ test("an install that failed offers no login", () => {
     /localhost:8080\n.*ada@example.com\n.*output password/,
   );
   expect(farewell("all-in-one", false, "ada@example.com", commands)).not.toContain("ada@example.com");
+});
+
+test("state is kept by the cluster, and an earlier release's folder goes only to the cluster that it records", () => {
+  const state = ".pulumi/stacks/kubeflow/trainer.json";
+  const root = folderOf({ [`by-path/${state}`]: { uid: "east-2" } });
+  const folderFor = (name) =>
+    stateFolderOf(root, new Map(["kube-system", "kubeflow"].map((each, at) => [each, `${name}-${at + 1}`])));
+  expect([folderFor("west"), folderFor("east")].map((folder) => [folder, existsSync(join(folder, state))])).toEqual([
+    [join(root, "west-1"), false],
+    [join(root, "east-1"), true],
+  ]);
 });

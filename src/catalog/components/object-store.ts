@@ -113,5 +113,7 @@ export function rewriteProfileScript(script: string, store: Store): string {
       "Leave `objectStore` out, and make the change with `patches`.",
     );
   }
-  return edits.reduce((text, [, pattern, replacement]) => text.replace(pattern, () => replacement), script);
+  // One pass, because a store on port 9000 would otherwise be taken for the bundled one in the text just put in.
+  const any = new RegExp(edits.map(([, pattern]) => `(${pattern.source})`).join("|"), "gm");
+  return script.replace(any, (_, ...groups) => edits[groups.findIndex((each) => each !== undefined)][2]);
 }
