@@ -16,7 +16,9 @@ const MOST_REPORTED = 5;
 /** The entry of `scheduling.resources` that wrote a field, if one did. */
 function resourcesSetting({ scheduling }: Common, { metadata }: Manifest, field: string): string | undefined {
   const name = Object.keys(scheduling?.resources ?? {}).find((each) => each.split("/")[0] === metadata.name);
-  return name && /ontainers\[\d+\]\.resources\./.test(field) ? formatPath(["scheduling", "resources", name]) : undefined;
+  return name && /ontainers\[\d+\]\.resources\./.test(field)
+    ? formatPath(["scheduling", "resources", name])
+    : undefined;
 }
 
 /**

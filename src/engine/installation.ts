@@ -226,6 +226,8 @@ export class Installation {
         expectsInventory: common.gates,
       }),
       protect: (common.protectData && holdsData(object, plan.index, common.gates)) || undefined,
+      // An account's pull secrets are one field, so taking ours away would take the ones that others added too.
+      retainOnDelete: isPartial(object) || undefined,
       ignoreChanges: ignoredFieldsOf(object, slot),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
       hooks: this.hooks && {

@@ -1,6 +1,6 @@
 // Compares the library with its peers on fresh sandboxes, in one run, and prints a Markdown report.
 //
-//   npm run bench [-- --only render,scale,preview,loop,library,checkpoints,lean,directory] [--cap SECONDS]
+//   npm run bench [-- --only render,patches,scale,preview,loop,library,checkpoints,lean,directory] [--cap SECONDS]
 import { existsSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
@@ -13,7 +13,7 @@ import { command, fileOf, run, succeed } from "../support/run";
 import { watchMemory } from "./memory";
 
 const WORKLOADS = 51;
-const ALL = "render,scale,preview,loop,library,checkpoints,lean,directory";
+const ALL = "render,patches,scale,preview,loop,library,checkpoints,lean,directory";
 const { values: flags } = parseArgs({
   options: { only: { type: "string", default: ALL }, cap: { type: "string", default: "600" } },
 });
@@ -100,6 +100,15 @@ async function bench(release) {
         peer,
         0.2,
       );
+  }
+  if (wants("patches")) {
+    const patches = Array.from({ length: 100 }, (_, at) => ({
+      target: { kind: "Deployment", name: ["istiod", "istio-ingressgateway", "cert-manager"][at % 3] },
+      patch: { metadata: { annotations: { [`example.com/note-${at}`]: "a" } } },
+    }));
+    const timeWith = (settings) =>
+      median(5, () => command(["plan", "--config", fileOf({ ...release, preset: "trainer", ...settings })]));
+    ratio("`plan` of `trainer` with 100 patches, to none", await timeWith({ patches }), await timeWith({}), 3);
   }
   if (wants("scale")) {
     const planning = async (copies) =>

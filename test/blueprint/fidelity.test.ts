@@ -127,8 +127,9 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       MYSQL_ROOT_PASSWORD: { secretKeyRef: { name: "mysql-secret", key: "password" } },
     });
     expect(
-      platform({ components: { modelRegistry: true } }).get("Secret/kubeflow-user-example-com/model-registry-db-secrets").stringData
-        .MYSQL_ROOT_PASSWORD,
+      platform({ components: { modelRegistry: true } }).get(
+        "Secret/kubeflow-user-example-com/model-registry-db-secrets",
+      ).stringData.MYSQL_ROOT_PASSWORD,
     ).toContain("generated");
   });
 

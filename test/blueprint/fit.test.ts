@@ -212,11 +212,9 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
       { dbHost: "db.example.com", mysqlPort: "3307" },
       { KATIB_MYSQL_DB_HOST: "db.example.com" },
     ]);
-    expect(
-      objects
-        .filter(({ metadata }) => metadata.namespace === "team")
-        .map(({ kind }) => kind),
-    ).toEqual(expect.arrayContaining(["AuthorizationPolicy", "LocalQueue", "PodDefault", "RoleBinding", "Secret"]));
+    expect(objects.filter(({ metadata }) => metadata.namespace === "team").map(({ kind }) => kind)).toEqual(
+      expect.arrayContaining(["AuthorizationPolicy", "LocalQueue", "PodDefault", "RoleBinding", "Secret"]),
+    );
     expect([get("Profile/team").spec.resourceQuotaSpec, get("Profile/kubeflow-user-example-com")]).toEqual([
       { hard: { cpu: "8" } },
       undefined,

@@ -35,7 +35,10 @@ describe("a patch is refused by its path", () => {
   });
 
   test("but not if a later one puts it right", () => {
-    const patches = [{ replica: 2 }, { replica: null, replicas: 2 }].map((spec) => ({ target: { name: "app" }, patch: { spec } }));
+    const patches = [{ replica: 2 }, { replica: null, replicas: 2 }].map((spec) => ({
+      target: { name: "app" },
+      patch: { spec },
+    }));
     expect(own([app], { patches }).get("Deployment/default/app").spec.replicas).toBe(2);
   });
 });

@@ -263,7 +263,8 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       new kf.Overlay("own", { after, objects: objects.slice(0, 3) }, { dependsOn: [first] });
     });
     const own = registered.filter(({ name }) => name.startsWith("own/"));
-    const waits = ({ needs }) => needs.includes("first") || own.some((each) => needs.includes(each.name) && waits(each));
+    const waits = ({ needs }) =>
+      needs.includes("first") || own.some((each) => needs.includes(each.name) && waits(each));
     expect(own.map(waits)).toEqual([true, true, true]);
   });
 
@@ -363,7 +364,9 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       const program = () => new kf.Kubeflow("ml", { ...lean, components, overlays, gates: false });
       return (await underMocks(program)).find("Widget/a/w");
     };
-    const moved = (await route("v1beta1")).path.replace(/index:Overlays?/, "index:Gateway").replace("-overlays", "-gateway");
+    const moved = (await route("v1beta1")).path
+      .replace(/index:Overlays?/, "index:Gateway")
+      .replace("-overlays", "-gateway");
     expect((await route("v1")).aliases).toContain(`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${moved}`);
   });
 });

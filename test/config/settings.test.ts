@@ -68,9 +68,7 @@ describe("values that are secret or come later", () => {
     expect(JSON.stringify(settings)).not.toContain("hunter2");
     expect(bindings.get("components.dex.users.0.password")).toMatchObject({ value: "hunter2", secret: true });
     expect(bindings.get("gateway.hostname")!.accept("a.example.com")).toBe("a.example.com");
-    expect(() => bindings.get("gateway.hostname")!.accept('a"\nb')).toThrow(
-      "gateway.hostname: must be one DNS name",
-    );
+    expect(() => bindings.get("gateway.hostname")!.accept('a"\nb')).toThrow("gateway.hostname: must be one DNS name");
   });
 });
 

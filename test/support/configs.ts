@@ -70,7 +70,10 @@ const stack = (preset, settings) => some(settings).map((drawn) => ({ preset, crd
 
 /** Configs in which each value is valid by itself. Some combinations are not, and must be refused by name. */
 export const configs: fc.Arbitrary<any> = fc.oneof(
-  { weight: 3, arbitrary: stack("all-in-one", { ...common, gateway, components: some({ ...mesh, ...jobs, ...apps }) }) },
+  {
+    weight: 3,
+    arbitrary: stack("all-in-one", { ...common, gateway, components: some({ ...mesh, ...jobs, ...apps }) }),
+  },
   { weight: 1, arbitrary: stack("trainer", { ...common, gateway, components: some({ ...mesh, ...jobs }) }) },
   { weight: 1, arbitrary: stack("batch", { ...common, components: some(jobs) }) },
 );

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
 import { CONTROLLERS, Lab } from "../../support/lab";
+import { core, deployment } from "../../support/objects";
 import { folderOf, run, succeed } from "../../support/run";
 import { RELEASE } from "../../support/upstream";
 
@@ -23,13 +24,21 @@ beforeAll(async () => {
   // The last release cannot get past a real mesh, so Istio is stood in for.
   lab = await Lab.start(CONTROLLERS.platform);
   useLibraryAt(folder);
-  await lab.up({ ...RELEASE, crdDescriptions: false });
+  await lab.up({
+    ...RELEASE,
+    crdDescriptions: false,
+    gateway: { hostname: "ml.example.com", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },
+    images: { pullSecrets: ["login"] },
+    components: { modelRegistry: true },
+    overlays: { own: { objects: [core("ConfigMap", "settings-2b4f5g6h7k"), deployment("default/mysql")] } },
+  });
 });
 afterAll(() => lab?.stop());
 
 test("a stack of the last release moves to this one with no replaced object and the same credentials", async () => {
   const before = { uids: await lab.census(), secrets: await secrets(), outputs: await lab.outputs() };
   useLibraryAt(ROOT);
+  await succeed(lab.pulumi("preview"));
   await lab.up();
   expect(lab.failedWrites()).toEqual([]);
   expect(lab.writes(["delete"])).toEqual([]);

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CONTROLLERS, Lab } from "../../support/lab";
+import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { core } from "../../support/objects";
+import { PODS } from "../../support/pods";
 import { writeFiles } from "../../support/run";
 import { only } from "../../support/upstream";
 
@@ -32,6 +34,12 @@ async function expectLogin(gateway) {
   expect(lab.failedWrites()).toEqual([]);
 }
 
+/** A file with the CA of the gateway's certificate. */
+async function authority() {
+  writeFiles(lab.folder, { "ca.crt": atob((await lab.get("secret edge-tls -n istio-system")).data["ca.crt"]) });
+  return join(lab.folder, "ca.crt");
+}
+
 test("a user logs in with a custom gateway and cluster domain", () => expectLogin(edge));
 
 test("and with a host name and TLS", () =>
@@ -42,11 +50,40 @@ test("with --url the gateway's certificate must be trusted", async () => {
   const args = [...STEPS, "--url", `https://${spec.clusterIP}`];
   const env = { NO_PROXY: "*" };
   expect((await lab.verify(args, env)).steps.login).toMatch(/^failed: .*self.signed certificate/);
-  writeFiles(lab.folder, { "ca.crt": atob((await lab.get("secret edge-tls -n istio-system")).data["ca.crt"]) });
-  expect((await lab.verify(args, { ...env, NODE_EXTRA_CA_CERTS: join(lab.folder, "ca.crt") })).steps).toEqual(
-    ALL_PASSED,
-  );
+  expect((await lab.verify(args, { ...env, NODE_EXTRA_CA_CERTS: await authority() })).steps).toEqual(ALL_PASSED);
 });
+
+/** The status and the redirect of a request over plain HTTP with no login. */
+async function plainGet(address, host, path) {
+  const format = "%{http_code} %{redirect_url}";
+  const args = ["--silent", "--noproxy", "*", "--output", "/dev/null", "--write-out", format];
+  return (await lab.inside(["curl", ...args, "--header", `Host: ${host}`, `http://${address}${path}`])).stdout.trim();
+}
+
+test("an ACME challenge reaches its solver with no login, and any other path is sent to HTTPS", async () => {
+  const { spec } = await lab.get("service istio-ingressgateway -n istio-system");
+  const containers = [{ name: "main", image: "example.com/main:1", ports: [{ containerPort: 8089 }] }];
+  const labels = { "acme.cert-manager.io/http01-solver": "true", "sidecar.istio.io/inject": "false" };
+  const solver = { ...PODS[0][2], containers: [{ ...PODS[0][2].containers[0], ...containers[0] }] };
+  await lab.apply(core("Pod", "istio-system/solver", { metadata: { labels }, spec: solver }));
+  const get = (path) => plainGet(spec.clusterIP, "ml.example.com", path);
+  await eventually("the solver's answer", async () => (await get("/.well-known/acme-challenge/token")) === "200", 60);
+  expect(await get("/dex/auth")).toBe("301 https://ml.example.com/dex/auth");
+  expect(await get("/.well-known/acme-challenge/../../tensorboards/")).not.toMatch(/^200/);
+});
+
+test("and on a node port, which the redirect names", async () => {
+  const tls = { issuer: { name: "kubeflow-self-signing-issuer" } };
+  await expectLogin({ ...edge, hostname: "ml.example.com:31443", serviceType: "NodePort", tls });
+  const { spec } = await lab.get("service istio-ingressgateway -n istio-system");
+  expect(await plainGet(spec.clusterIP, "ml.example.com", "/dex/")).toBe("301 https://ml.example.com:31443/dex/");
+  const [node] = await lab.list("nodes");
+  const args = [...STEPS, "--url", `https://${node.status.addresses[0].address}:31443`];
+  expect((await lab.verify(args, { NO_PROXY: "*", NODE_EXTRA_CA_CERTS: await authority() })).steps).toEqual(ALL_PASSED);
+});
+
+test("and at an IP address", () =>
+  expectLogin({ ...edge, hostname: "192.0.2.7:8443", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } }));
 
 test("and where TLS ends in front of the gateway", () =>
   expectLogin({ ...edge, hostname: "ml.example.com", tls: { external: true } }));
