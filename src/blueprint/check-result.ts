@@ -1,4 +1,4 @@
-import type { Common } from "../config/common-schema";
+import type { Common } from "../config/common";
 import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import { Kinds } from "../manifest/kinds";
@@ -8,6 +8,7 @@ import type { Owned } from "../plan/model";
 import { autoscaledAmong } from "../transform/normalise";
 import { type Flaw, typeFlaws } from "../validate/field-types";
 import { valueFlaws } from "../validate/field-values";
+import type { Upstream } from "./upstream";
 import type { UserEdits } from "./user-edits";
 
 /** Finding the patch behind a flaw runs kustomize, and one mistake can be repeated in every object. */
@@ -30,13 +31,13 @@ export function checkResult(
   settled: readonly Owned[],
   common: Common,
   edits: UserEdits,
-  originOf: (object: Manifest) => string | undefined,
+  upstream: Upstream,
 ): string[] {
   const own = entries.filter(({ external }) => !external);
   // What describes an existing install may be of another version than the one that is really there.
   const kinds = new Kinds([...settled, ...own].filter(({ external }) => !external).map(({ object }) => object));
   const flawsOf = (object: Manifest, checksTypes: boolean): Flaw[] => {
-    const types = checksTypes ? typeFlaws(object, kinds.definitionOf(object)) : [];
+    const types = checksTypes ? typeFlaws(object, kinds.crdOf(object)) : [];
     // The rules for values rely on the types.
     return types.some(({ isDoubtful }) => !isDoubtful) ? types : [...types, ...valueFlaws(object)];
   };
@@ -51,8 +52,8 @@ export function checkResult(
     const setting =
       edits.blame(object, (version) => flawsOf(version, true).some(isSame)) ??
       resourcesSetting(common, object, field) ??
-      (isUsers ? originOf(object) : undefined) ??
-      (component === "gateway" ? component : `components.${component}`);
+      (isUsers ? upstream.originOf(object) : undefined) ??
+      upstream.catalog.settingsPathOf(component);
     return `${setting}: in ${idOf(object)}, ${field} ${flaw.cause}`;
   };
   const summarise = (these: typeof found): string[] => [

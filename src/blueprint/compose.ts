@@ -1,71 +1,72 @@
-import { withoutFrameworks } from "../catalog/components/kueue";
-import { meshNamespaceOf } from "../catalog/entrance";
-import { FACTS } from "../catalog/facts";
-import { lockFor } from "../catalog/releases";
-import { Upstream } from "../catalog/upstream";
-import { check, type Binding } from "../config/check";
-import { kubeflowSchema } from "../config/schema";
 import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
-import { placeholdersIn } from "../manifest/placeholder";
+import { isCrd, type Manifest } from "../manifest/manifest";
+import { isPlaceholder, placeholdersIn } from "../manifest/placeholder";
 import type { Owned } from "../plan/model";
 import { ObjectIndex } from "../plan/object-index";
 import { plan } from "../plan/planner";
 import { addChecksums } from "../transform/checksum";
+import { DEFAULT_DOMAIN, namesDefaultDomain } from "../transform/domain";
 import { dropAutoscaledReplicas } from "../transform/normalise";
-import { domainWarnings, loginWarnings, meshWarnings } from "./advice";
-import type { Blueprint, Request } from "./blueprint";
+import { DEFAULT_MESH } from "../validate/sidecar";
+import type { Blueprint, BuildRequest } from "./blueprint";
+import { buildAll } from "./build";
 import { checkResult } from "./check-result";
-import { draftAll } from "./drafts";
+import { applyCommonSettings, pullSecretsFor } from "./common-settings";
 import { dropDuplicates, markTwins } from "./duplicates";
-import { fitToCluster, pullSecretsFor } from "./fit";
-import { coverSidecars, openWebhookPorts } from "./fit-mesh";
-import { missingPrerequisites, siteOf } from "./site";
+import { coverSidecars, openWebhookPorts } from "./sidecars";
+import type { Upstream } from "./upstream";
 import { UserEdits } from "./user-edits";
 
-/** From checked settings to a plan: draft, fit to the cluster, apply the user's edits, and order. */
-export function compose(request: Request, upstream = new Upstream(lockFor(request.common))): Blueprint {
-  const { common } = request;
-  const settled = request.precedent?.steps ?? [];
-  const { drafts, entries: all, site, credentials } = draftAll(request, upstream);
-  const distinct = (entries: readonly Owned[]): Owned[] =>
-    dropDuplicates(entries, settled, (object) => upstream.originOf(object));
-
-  const drafted = distinct(all);
-  const requests = [...drafts.values()].flatMap((draft) => draft.requests ?? []);
-  const written = (entries: readonly Owned[]): Owned["object"][] =>
+/** From checked settings to a plan: build each component, apply the common settings and the user's edits, and order. */
+export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
+  const { catalog } = upstream;
+  const { common, prerequisites } = request;
+  const settled = prerequisites?.steps ?? [];
+  const { results, entries: all, enabled, credentials } = buildAll(request, upstream);
+  const built = [...results.values()];
+  const originOf = (object: Manifest): string | undefined => upstream.originOf(object);
+  const written = (entries: readonly Owned[]): Manifest[] =>
     entries.filter(({ external }) => !external).map(({ object }) => object);
-  const shipped = drafted.filter(({ external, isUsers }) => !external && !isUsers);
-  const usersOwn = written(drafted.filter(({ isUsers }) => isUsers));
-  const images = fitToCluster([...written(shipped), ...requests], usersOwn, common, site);
-  const mesh = { rootNamespace: meshNamespaceOf(site), isExisting: site.istio?.existing !== undefined };
-  const index = new ObjectIndex([...settled, ...drafted], FACTS);
-  coverSidecars(shipped, index);
-  const added = [...openWebhookPorts(shipped, index, mesh), ...pullSecretsFor(drafted, settled, common)];
-  const edited = new UserEdits([...drafted, ...added], common);
-  const entries = markTwins(distinct(edited.entries));
-  entries.forEach(refuseLateIdentity);
-  const doubts = checkResult(entries, settled, common, edited, (object) => upstream.originOf(object));
-  dropAutoscaledReplicas(written(entries));
-  addChecksums(written(entries), written([...settled, ...entries]), withoutFrameworks);
 
+  const distinct = dropDuplicates(all, settled, originOf);
+  const shipped = distinct.filter(({ external, isUsers }) => !external && !isUsers);
+  const usersOwn = written(distinct.filter(({ isUsers }) => isUsers));
+  const meshRequest = built.find((result) => result.meshRequest)?.meshRequest;
+  const mesh =
+    catalog
+      .enabledIn(enabled)
+      .flatMap((spec) => spec.mesh?.(enabled[spec.id]) ?? [])
+      .at(0) ?? DEFAULT_MESH;
+  const platform = { catalog, common, enabled, mesh, results };
+  const images = applyCommonSettings([...written(shipped), ...(meshRequest?.objects ?? [])], usersOwn, platform);
+  const index = new ObjectIndex([...settled, ...distinct], catalog.facts);
+  coverSidecars(shipped, index);
+  const added = [...openWebhookPorts(shipped, index, mesh), ...pullSecretsFor(distinct, settled, platform)];
+
+  const edited = new UserEdits([...distinct, ...added], common);
+  const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
+  entries.forEach(refuseLateIdentity);
+  const doubts = checkResult(entries, settled, common, edited, upstream);
+  dropAutoscaledReplicas(written(entries));
+  addChecksums(written(entries), written([...settled, ...entries]), (object) =>
+    built.reduce((view, result) => result.forChecksum?.(view) ?? view, object),
+  );
+  const objects = entries.map((entry) => ({ ...entry, readyCondition: catalog.readyConditionOf(entry.object) }));
+
+  const requested = catalog.enabledIn(request.enabled);
   return {
-    common,
-    site,
-    mesh,
-    components: [...drafts.keys()],
-    plan: plan({ objects: entries, settled, facts: FACTS }),
+    ...platform,
+    plan: plan({ objects, settled, facts: catalog.facts }),
     credentials: credentials.declared,
-    watched: drafts.get("kueue")?.watches,
     images,
-    moves: [...drafts.values()].flatMap(({ moved }) => moved ?? []),
-    meshRequests: requests,
+    meshRequest,
     isAuthored: (object) => usersOwn.includes(object) || edited.settingsOf(object).length > 0,
-    authorOf: (object) => edited.settingsOf(object).join(", ") || upstream.originOf(object),
+    authorOf: (object) => edited.settingsOf(object).join(", ") || originOf(object),
     warnings: [
-      ...[...drafts.values()].flatMap((draft) => draft.warnings ?? []),
-      ...(request.precedent ? [] : loginWarnings(request.site, site)),
-      ...meshWarnings(requests, common.clusterDomain),
+      ...built.flatMap((result) => result.warnings ?? []),
+      ...(prerequisites ? [] : catalog.specs.flatMap((spec) => spec.warnings?.(requested, enabled) ?? [])),
+      ...(meshRequest ? [meshRequest.describe().warning] : []),
       ...domainWarnings(usersOwn, common.clusterDomain),
       ...doubts,
     ],
@@ -80,30 +81,12 @@ function refuseLateIdentity({ object, component }: Owned): void {
   );
 }
 
-/** What `Kubeflow` installs for these arguments. */
-export function composePlatform(
-  args: unknown,
-  subject: string,
-  scope = "",
-): { blueprint: Blueprint; bindings: ReadonlyMap<string, Binding> } {
-  const { settings, bindings } = check(kubeflowSchema, args, subject, scope);
-  const upstream = new Upstream(lockFor(settings));
-  const site = siteOf(settings, (key) => upstream.has(key));
-  const missing = [...missingPrerequisites(site, site)];
-  if (missing.length > 0) {
-    const line = ([needed, users]: [string, string[]]): string =>
-      `components.${needed}: is off, but ${users.join(", ")} ${users.length > 1 ? "need" : "needs"} it.`;
-    throw new KubeflowError(
-      `${subject} lacks prerequisites:`,
-      ...missing.map(line),
-      "Switch each on, use one that exists with `{ existing: {} }` where that is offered, or switch off what needs it.",
-    );
-  }
-  const request = {
-    common: settings,
-    site,
-    overlays: settings.overlays,
-    wholeRelease: settings.preset === "all-in-one",
-  };
-  return { blueprint: compose(request, upstream), bindings };
+/** The user's own text is never rewritten, so a name under the wrong domain can only be pointed out. */
+function domainWarnings(usersOwn: readonly Manifest[], clusterDomain = DEFAULT_DOMAIN): string[] {
+  if (clusterDomain === DEFAULT_DOMAIN || isPlaceholder(clusterDomain)) return [];
+  const found = usersOwn.filter((object) => !isCrd(object) && namesDefaultDomain(JSON.stringify(object)));
+  return found.map(
+    (object) =>
+      `${idOf(object)} names ${DEFAULT_DOMAIN}, which is not this cluster's domain. It is sent as you wrote it.`,
+  );
 }

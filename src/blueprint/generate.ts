@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { genSaltSync, hashSync } from "bcryptjs";
-import type { Credential } from "../catalog/credentials";
+import type { Credential } from "./credentials";
 
 /** What is kept in state for a credential. */
 export interface Stored {

@@ -7,11 +7,11 @@ import type { Blueprint } from "./blueprint";
  * objects are changed in place, before anything has been read or written on their account. Returns a warning for each.
  */
 export async function keepClaimsInPlace(
-  { moves, plan }: Blueprint,
+  { results, plan }: Blueprint,
   exists: (claim: Manifest) => Promise<boolean>,
 ): Promise<{ problem: string; fix: string }[]> {
   const warnings: { problem: string; fix: string }[] = [];
-  for (const { objects, from, to } of moves.filter(({ mayStay }) => mayStay)) {
+  for (const { objects, from, to } of [...results.values()].flatMap(({ moved }) => (moved?.mayStay ? moved : []))) {
     const claim = objects.find(({ kind, metadata }) => kind === "PersistentVolumeClaim" && metadata.namespace === to);
     const owned = claim && plan.index.ownerOf(claim);
     if (!owned || !(await exists({ ...claim, metadata: { ...claim.metadata, namespace: from } }))) continue;

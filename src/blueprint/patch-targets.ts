@@ -1,4 +1,4 @@
-import type { Common } from "../config/common-schema";
+import type { Common } from "../config/common";
 import { KubeflowError, suggest } from "../errors";
 import { groupOf, idOf, stableName } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";

@@ -1,4 +1,4 @@
-import type { Common } from "../config/common-schema";
+import type { Common } from "../config/common";
 import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import type { Loose, Manifest } from "../manifest/manifest";

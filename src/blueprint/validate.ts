@@ -1,6 +1,6 @@
 import { describeViolation, podSecurityViolations } from "../validate/pod-security";
 import { describeObstacle, obstaclesTo } from "../validate/reachability";
-import { type Blueprint, ownSteps } from "./blueprint";
+import { type Blueprint, ownObjects } from "./blueprint";
 
 export interface Fault {
   check: "reachability" | "podSecurity";
@@ -11,7 +11,7 @@ export interface Fault {
 /** What would stop these objects from working on a real cluster, judged after every setting and patch. */
 export function faultsOf(blueprint: Blueprint): Fault[] {
   const { plan, mesh } = blueprint;
-  const objects = ownSteps(blueprint).map(({ object }) => object);
+  const objects = ownObjects(blueprint);
   return [
     ...obstaclesTo(objects, plan.index, mesh).map((each): Fault => ({
       check: "reachability",

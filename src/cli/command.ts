@@ -1,8 +1,8 @@
 import type { ParseArgsConfig } from "node:util";
 import type { Blueprint } from "../blueprint/blueprint";
-import { composePlatform } from "../blueprint/compose";
 import { ApiError, Cluster } from "../cluster/cluster";
 import { connect, NoAnswer } from "../cluster/connection";
+import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
 import { readConfigFiles } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";

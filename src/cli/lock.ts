@@ -1,5 +1,5 @@
-import { OPTIONAL_OVERLAYS, ownersOf } from "../catalog/ownership";
-import { DISTRIBUTION } from "../catalog/releases";
+import { CATALOG } from "../components";
+import { DISTRIBUTION } from "../releases";
 import { writeAtomically } from "../source/disk";
 import { formatLock } from "../source/lock";
 import { lockDistribution } from "../source/make-lock";
@@ -11,8 +11,12 @@ export const lock: Command = {
   options: { repo: { type: "string" }, out: { type: "string" }, ...JSON_FLAG },
   positionals: [1, 1],
   run({ repo = DISTRIBUTION, out, json }, [ref]) {
-    const { lock: content, warnings } = lockDistribution(String(repo), ref, OPTIONAL_OVERLAYS);
-    const unknown = content.example.filter((path) => ownersOf(path).length === 0);
+    const optional = CATALOG.specs
+      .map(({ optionalOverlays = [] }) => optionalOverlays)
+      .sort()
+      .flat();
+    const { lock: content, warnings } = lockDistribution(String(repo), ref, optional);
+    const unknown = content.example.filter((path) => CATALOG.ownersOf(path).length === 0);
     warn(
       ...warnings,
       ...unknown.map((path) => `${path} belongs to no component. The all-in-one preset installs it, in order.`),

@@ -1,13 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { meshAdditions } from "../blueprint/advice";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KubeflowError } from "../errors";
 import { keyedFingerprint } from "../manifest/digest";
 import { idOf } from "../manifest/identity";
-import { isBuiltIn } from "../manifest/kinds";
-import { isDefinition, type Manifest } from "../manifest/manifest";
+import { isCrd, type Manifest } from "../manifest/manifest";
 import { fillAll, needsFilling, placeholdersIn } from "../manifest/placeholder";
 import { toYamlStream } from "../manifest/yaml";
 import type { Step } from "../plan/model";
@@ -31,7 +29,7 @@ export const render: Command = {
     const values = flags.secrets ? freshValues(blueprint, bindings) : undefined;
     const key = randomBytes(16).toString("hex");
     const shown = (object: Manifest): Manifest => {
-      if (!needsFilling(JSON.stringify(object)) && isDefinition(object)) return object;
+      if (!needsFilling(JSON.stringify(object)) && isCrd(object)) return object;
       const copy: Manifest = fillAll(object.kind === "Secret" && !values ? masked(object) : object, values);
       for (const name of secretChecksumsOf(object)) {
         const { annotations } = copy.spec.template.metadata;
@@ -63,8 +61,8 @@ export const render: Command = {
 };
 
 function refuseEncrypted(blueprint: Blueprint): void {
-  const written = ownSteps(blueprint).filter(({ object }) => !isDefinition(object) && object.kind !== "Secret");
-  const texts = [...written.map(({ object }) => object), ...blueprint.meshRequests].map((object) =>
+  const written = ownSteps(blueprint).filter(({ object }) => !isCrd(object) && object.kind !== "Secret");
+  const texts = [...written.map(({ object }) => object), ...(blueprint.meshRequest?.objects ?? [])].map((object) =>
     JSON.stringify(object),
   );
   const unknown = texts.flatMap(placeholdersIn).find(({ filters }) => !filters.includes("sha256"));
@@ -93,13 +91,10 @@ function writeWaves(
     for (const file of ["objects.yaml", "kustomization.yaml"]) rmSync(join(folder, wave, file), { force: true });
   }
   for (const file of Object.values(MESH_FILES)) rmSync(join(folder, file), { force: true });
-  const files = waveFiles(steps, relative(".", folder).split(sep).join("/") || ".", (object) => !isBuiltIn(object));
+  const files = waveFiles(steps, relative(".", folder).split(sep).join("/") || ".", blueprint.catalog);
   const waves = [...files.keys()].filter((path) => path.endsWith("/objects.yaml")).length;
-  const { meshRequests, common } = blueprint;
-  if (meshRequests.length > 0) {
-    const { meshConfig, objects } = meshAdditions(meshRequests, common.clusterDomain);
-    files.set(MESH_FILES.meshConfig, meshConfig).set(MESH_FILES.objects, objects);
-  }
+  const forOwner = blueprint.meshRequest?.describe();
+  if (forOwner) files.set(MESH_FILES.meshConfig, forOwner.meshConfig).set(MESH_FILES.objects, forOwner.objects);
   if (secrets) process.umask(0o077);
   for (const [path, content] of files) writeWithFolders(join(folder, path), content);
   chmodSync(join(folder, SCRIPT), 0o755);
@@ -109,8 +104,7 @@ function writeWaves(
     needed.length > 0
       ? ["Provide these Secrets, or pass --secrets:", ...needed.map(({ id, keys }) => `  ${id}: ${keys.join(", ")}`)]
       : [];
-  if (meshRequests.length > 0)
-    advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
+  if (forOwner) advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
   print(
     [`Wrote ${steps.length} objects in ${waves} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
   );

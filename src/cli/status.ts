@@ -1,7 +1,6 @@
 import type { Blueprint } from "../blueprint/blueprint";
 import { ApiError, type Cluster } from "../cluster/cluster";
 import { type AtRisk, healthOf, usersObjectsAtRisk } from "../cluster/health";
-import { observeIntegrations } from "../cluster/integrations";
 import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, table, withCluster } from "./command";
 
 const MOST_PROBLEMS = 5;
@@ -14,9 +13,9 @@ export const status: Command = {
   async run(flags) {
     const loaded = load(flags.config);
     const { blueprint } = loaded;
-    const { components, integrations, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => ({
+    const { components, extras, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => ({
       components: await healthOf(cluster, blueprint),
-      integrations: blueprint.watched ? (await observeIntegrations(cluster, blueprint.watched)).conditions : {},
+      extras: await Promise.all(blueprint.catalog.specs.flatMap((spec) => spec.status?.(cluster, blueprint) ?? [])),
       ...(await atRisk(cluster, blueprint)),
     }));
     const healthy = components.every((component) => component.healthy) && !unlisted;
@@ -35,22 +34,15 @@ export const status: Command = {
             : shown(problems).map((problem, at) => (at === 0 ? [name, "unwell", problem] : ["", "", problem])),
         ),
       ),
-      ...section(
-        ["INTEGRATION", "STATUS", "REASON", "MISSING CRDS"],
-        Object.entries(integrations).map(([name, condition]) => [
-          name,
-          String(condition.status),
-          condition.reason,
-          condition.missingCrds.join(", "),
-        ]),
-      ),
+      ...extras.flatMap(({ table: [heading, ...rows] }) => section(heading, rows)),
       ...section(
         ["A DESTROY WOULD TAKE", "WITH", "AND WAIT FOR"],
         (usersObjects ?? []).map((each) => [each.id, each.with, each.finalizers.join(", ")]),
       ),
       ...(unlisted ? [`What a destroy would take is not known: ${unlisted}`] : []),
     ];
-    if (flags.json) printJson({ healthy, components, integrations, usersObjects, unlisted });
+    const fields = Object.assign({}, ...extras.map((each) => each.fields));
+    if (flags.json) printJson({ healthy, components, ...fields, usersObjects, unlisted });
     else print(sections.join("\n\n"));
     return healthy ? 0 : 1;
   },

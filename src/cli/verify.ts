@@ -1,12 +1,15 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import type { Blueprint } from "../blueprint/blueprint";
+import { CATALOG } from "../components";
+import { publicAddressOf } from "../components/gateway/provides";
+import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
 import { placeholdersIn } from "../manifest/placeholder";
 import { pullSecretNames } from "../transform/pull-secrets";
 import { identityOf } from "../verify/identity";
 import type { Report } from "../verify/run";
-import type { Step } from "../verify/step";
+import type { VerifyStep } from "../verify/step";
 import {
   CLUSTER_FLAGS,
   type Command,
@@ -37,18 +40,19 @@ export const verify: Command = {
   },
   async run(flags) {
     // Loaded late, so that the other commands do not pay for an HTTP client.
-    const [{ verify }, { STEPS }] = await Promise.all([import("../verify/run.js"), import("../verify/steps/index.js")]);
-    const steps = chooseSteps(STEPS, flags.only as string[] | undefined);
+    const { verify } = await import("../verify/run.js");
+    const steps = chooseSteps(flags.only as string[] | undefined);
     const url = flags.url === undefined ? undefined : parseUrl(String(flags.url));
     if (flags.timeout !== undefined && !/^[1-9]\d*$/.test(String(flags.timeout)))
       throw new UsageError("--timeout: must be a whole number of seconds, such as 300.");
     const loaded = load(flags.config);
     const { blueprint } = loaded;
     refuseEncrypted(blueprint);
+    const frontend = frontendOf(blueprint);
 
     const report = await withCluster(loaded, flags, async (cluster) => {
       await cluster.read("/version");
-      const identity = await identityOf(blueprint, {
+      const identity = await identityOf(frontend, {
         user: flags.user as string | undefined,
         token: process.env.KUBEFLOW_TOKEN?.trim(),
         password: async (user) =>
@@ -61,7 +65,7 @@ export const verify: Command = {
       };
       for (const signal of SIGNALS) process.on(signal, stop);
       const patience = { seconds: Number(flags.timeout ?? blueprint.common.timeoutSeconds), signal: interrupt.signal };
-      return verify(steps, { blueprint, cluster, identity, url, patience, progress: console.error });
+      return verify(steps, { blueprint, cluster, frontend, identity, url, patience, progress: console.error });
     });
     if (flags.json) printJson(report);
     else print(describe(report));
@@ -69,7 +73,8 @@ export const verify: Command = {
   },
 };
 
-function chooseSteps(steps: readonly Step[], only: string[] | undefined): readonly Step[] {
+function chooseSteps(only: string[] | undefined): readonly VerifyStep[] {
+  const steps = CATALOG.specs.flatMap((spec) => spec.verify ?? []);
   if (!only) return steps;
   const names = steps.map(({ name }) => name);
   const wanted = only.flatMap((list) => list.split(",")).map((name) => name.trim());
@@ -85,11 +90,11 @@ function parseUrl(text: string): URL {
   throw new UsageError("--url: must be the gateway's scheme, host and port alone, such as https://ml.example.com.");
 }
 
-function refuseEncrypted({ site, common: { images } }: Blueprint): void {
+function refuseEncrypted({ enabled, common: { images } }: Blueprint): void {
   const [hidden] = placeholdersIn(
     JSON.stringify([
-      site.gateway?.hostname,
-      site.notebooks,
+      publicAddressOf(enabled).host,
+      enabled.notebooks,
       images?.registry,
       images?.overrides,
       pullSecretNames(images),

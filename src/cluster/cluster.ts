@@ -1,9 +1,7 @@
 import { groupOf } from "../manifest/identity";
 import { isBuiltIn, Kinds } from "../manifest/kinds";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { Kind, Loose, Manifest } from "../manifest/manifest";
 import type { Connection, Reply } from "./connection";
-
-export type Kind = Pick<Manifest, "apiVersion" | "kind"> & { plural?: string };
 
 export class ApiError extends Error {
   constructor(readonly reply: Reply) {
@@ -49,7 +47,7 @@ export class Cluster {
 
   /** Asks for the plural and the scope of each custom kind whose CRD is not at hand. */
   async discover(objects: readonly Manifest[]): Promise<void> {
-    const unknown = objects.filter((object) => !isBuiltIn(object) && !this.kinds.definitionOf(object));
+    const unknown = objects.filter((object) => !isBuiltIn(object) && !this.kinds.crdOf(object));
     for (const apiVersion of new Set(unknown.map((object) => object.apiVersion))) {
       for (const resource of (await this.read(`/apis/${apiVersion}`))?.resources ?? [])
         if (!resource.name.includes("/")) this.discovered.set(`${groupOf({ apiVersion })}/${resource.kind}`, resource);
@@ -92,9 +90,9 @@ export class Cluster {
     const read = (served: Kind): Promise<Loose> =>
       this.read(`${this.collectionPath(served, namespace)}?${new URLSearchParams(query)}`, accept);
     let list = await read(kind);
-    const definition =
+    const crd =
       list || isBuiltIn(kind) ? undefined : await this.get(named(CRD, `${this.pluralOf(kind)}.${groupOf(kind)}`));
-    if (definition) list = await read(kindOf(definition));
+    if (crd) list = await read(kindOf(crd));
     return (list?.items ?? []).map((item: Manifest) => ({ ...item, apiVersion: kind.apiVersion, kind: kind.kind }));
   }
 

@@ -37,7 +37,7 @@ export class DryRuns {
     } else if ((await Promise.all(gates.map((gate) => this.isClosed(gate)))).some(Boolean)) return true;
 
     const backends = gates.flatMap((gate) => (gate.type === "webhook" ? gate.backends : []));
-    const judges = [this.index.kinds.definitionOf(object) ?? [], backends].flat();
+    const judges = [this.index.kinds.crdOf(object) ?? [], backends].flat();
     if (!(await Promise.all(judges.map((judge) => this.isUpgraded(judge)))).some(Boolean)) return false;
     // Most objects suit the old judge too, and keep their dry run and a plain diff.
     const sent = await bound();

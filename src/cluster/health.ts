@@ -1,15 +1,16 @@
-import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { type Blueprint, ownObjects } from "../blueprint/blueprint";
 import { keepClaimsInPlace } from "../blueprint/moves";
 import { idOf, keyOf } from "../manifest/identity";
-import { isDefinition, type Manifest } from "../manifest/manifest";
+import { isCrd, type Manifest } from "../manifest/manifest";
 import { groupBy } from "../manifest/walk";
+import type { Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { Cluster } from "./cluster";
-import { Inventory, ownerOf } from "./inventory";
+import { Inventory } from "./inventory";
 import { look, notYet } from "./poll";
 import { probe } from "./probe";
 import { hasReadiness, readinessOf } from "./readiness";
-import { contentsOf, instancesOf, isUsers, namespacedKinds } from "./users-objects";
+import { contentsOf, declaredInstancesOf, namespacedKinds } from "./users-objects";
 
 export interface Health {
   name: string;
@@ -25,28 +26,29 @@ export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<
     cluster,
     steps.map(({ object }) => object),
   );
-  const judge = async (object: Manifest): Promise<string[]> => {
+  const judge = async (step: Step): Promise<string[]> => {
+    const { object } = step;
     const unread = inventory.unread.find(({ kind }) => kind === object.kind);
     if (unread) return [`${idOf(object)} cannot be read: ${unread.cause}`];
     if (!inventory.find(object)) return [`${idOf(object)} is missing`];
-    const live = hasReadiness(object) && (await cluster.get(object));
+    const live = hasReadiness(step) && (await cluster.get(object));
     const verdict = !live
       ? undefined
       : live.spec?.replicas === 0 && object.spec?.replicas !== 0
         ? notYet("it is scaled to zero")
-        : readinessOf(object, live);
+        : readinessOf(step, live);
     return !verdict || verdict.ok ? [] : [`${idOf(object)}: ${verdict.why}`];
   };
   const components = [
     ...groupBy(
-      steps.filter(({ external, object }) => !external || isDefinition(object)),
+      steps.filter(({ external, object }) => !external || isCrd(object)),
       ({ component }) => component,
     ),
   ];
   return Promise.all(
     components.map(async ([name, members]) => {
       const objects = members.map(({ object }) => object);
-      const problems = (await Promise.all(objects.map(judge))).flat();
+      const problems = (await Promise.all(members.map(judge))).flat();
       for (const gate of problems.length === 0 ? closingGates(objects, index) : []) {
         const verdict = await look(() => probe(cluster, gate));
         if (!verdict.ok) problems.push(`the webhook ${gate.name} does not answer: ${verdict.why}`);
@@ -66,7 +68,7 @@ export interface AtRisk {
 
 /** The users' objects that `pulumi destroy` would take with it or wait for. */
 export async function usersObjectsAtRisk(cluster: Cluster, blueprint: Blueprint): Promise<AtRisk[]> {
-  const own = ownSteps(blueprint).map(({ object }) => object);
+  const own = ownObjects(blueprint);
   const ownKeys = new Set(own.map(keyOf));
   const found = new Map<string, AtRisk>();
   const note = (holder: Manifest, objects: Manifest[]): void => {
@@ -74,15 +76,14 @@ export async function usersObjectsAtRisk(cluster: Cluster, blueprint: Blueprint)
       found.set(keyOf(object), { id: idOf(object), with: idOf(holder), finalizers: object.metadata.finalizers ?? [] });
     }
   };
-  const profiles = own.filter(({ kind }) => kind === "Profile");
-  for (const definition of own.filter(isDefinition)) {
-    const instances = (await instancesOf(cluster, definition)).filter((each) => isUsers(each) || ownerOf(each));
-    note(definition, instances);
-    profiles.push(...instances.filter(({ kind }) => kind === "Profile"));
+  const { catalog } = blueprint;
+  const holders = own.filter((object) => object.kind === "Namespace" || catalog.makesNamespace(object));
+  for (const crd of own.filter(isCrd)) {
+    const instances = await declaredInstancesOf(cluster, crd, catalog);
+    note(crd, instances);
+    holders.push(...instances.filter((object) => catalog.makesNamespace(object)));
   }
   const kinds = await namespacedKinds(cluster);
-  for (const holder of [...own.filter(({ kind }) => kind === "Namespace"), ...profiles]) {
-    note(holder, await contentsOf(cluster, holder.metadata.name, kinds));
-  }
+  for (const holder of holders) note(holder, await contentsOf(cluster, holder.metadata.name, kinds, catalog));
   return [...found.values()];
 }

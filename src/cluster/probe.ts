@@ -14,7 +14,7 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
     return live?.status?.phase === "Active" ? OK : notYet("its controller has not created it");
   }
   if (gate.type === "conversion") {
-    const live = await cluster.get(named(CRD, gate.definition));
+    const live = await cluster.get(named(CRD, gate.crd));
     return live?.spec.conversion?.webhook?.clientConfig?.caBundle ? OK : notYet("the CRD has no CA for it");
   }
   const live = gate.configuration && (await cluster.get(gate.configuration));

@@ -1,28 +1,16 @@
-import { groupOf } from "../manifest/identity";
-import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import type { Loose, Manifest } from "../manifest/manifest";
 import { isLongRunning } from "../manifest/pods";
+import type { Owned } from "../plan/model";
 import { conditionOf } from "./cluster";
 import { never, notYet, OK, type Verdict } from "./poll";
 
-/** The status condition that says an object is ready, for the kinds that have one. */
-export function readyCondition(object: Manifest): string | undefined {
-  if (isDefinition(object)) return "Established";
-  if (object.kind === "APIService") return "Available";
-  if (object.kind === "Job" && groupOf(object) === "batch") return object.spec?.suspend ? undefined : "Complete";
-  if (groupOf(object) === "cert-manager.io" && /Issuer$|^Certificate$/.test(object.kind)) return "Ready";
-  return groupOf(object) === "kueue.x-k8s.io" && /Queue$/.test(object.kind) && !object.spec?.stopPolicy
-    ? "Active"
-    : undefined;
+export function hasReadiness({ object, readyCondition }: Owned): boolean {
+  return isLongRunning(object) || readyCondition !== undefined;
 }
 
-export function hasReadiness(object: Manifest): boolean {
-  return isLongRunning(object) || readyCondition(object) !== undefined;
-}
-
-/** Judges a live object by its status alone. `declared` is what was sent. */
-export function readinessOf(declared: Manifest, live: Manifest): Verdict {
-  if (isLongRunning(declared)) return rolloutOf(live);
-  const type = readyCondition(declared);
+/** Judges a live object by its status alone. */
+export function readinessOf({ object, readyCondition: type }: Owned, live: Manifest): Verdict {
+  if (isLongRunning(object)) return rolloutOf(live);
   if (!type) return OK;
   const failure = conditionOf(live, "Failed");
   if (failure?.status === "True") return never(`it failed: ${failure.message}`);

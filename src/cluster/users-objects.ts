@@ -1,19 +1,27 @@
-import { groupOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
-import { type Cluster, CRD, type Kind, kindOf, named } from "./cluster";
+import type { Catalog } from "../blueprint/catalog";
+import type { V1OwnerReference } from "../manifest/kubernetes";
+import type { Kind, Manifest } from "../manifest/manifest";
+import { type Cluster, CRD, kindOf, named } from "./cluster";
 import { ownerOf } from "./inventory";
 
-/** Dex keeps its tokens and signing keys as custom resources. */
-const BOOKKEEPING_GROUPS = ["dex.coreos.com"];
-
-/** Made by a person or their tools: neither by this library, nor by a controller on behalf of another object. */
-export function isUsers(object: Manifest): boolean {
-  return !ownerOf(object) && !object.metadata.ownerReferences?.length && !BOOKKEEPING_GROUPS.includes(groupOf(object));
+/** Written by a person or by any stack, and not by a controller on behalf of another object. */
+export function isDeclared({ metadata }: Manifest): boolean {
+  return !metadata.ownerReferences?.length;
 }
 
-export async function instancesOf(cluster: Cluster, definition: Manifest): Promise<Manifest[]> {
-  const full = definition.spec ? definition : await cluster.get(named(CRD, definition.metadata.name));
-  return full ? cluster.listMetadata(kindOf(full)) : [];
+function isBookkeeping(object: Manifest, { specs }: Catalog): boolean {
+  return (
+    (Object.hasOwn(LEFT_BY_KUBERNETES, object.kind) && LEFT_BY_KUBERNETES[object.kind].test(object.metadata.name)) ||
+    (object.kind === "ConfigMap" && LEADER in (object.metadata.annotations ?? {})) ||
+    specs.some((spec) => spec.isBookkeeping?.(object))
+  );
+}
+
+/** The instances of a CRD that people or stacks wrote. What a controller made for itself or for another object is left out. */
+export async function declaredInstancesOf(cluster: Cluster, crd: Manifest, catalog: Catalog): Promise<Manifest[]> {
+  const full = crd.spec ? crd : await cluster.get(named(CRD, crd.metadata.name));
+  const all = full ? await cluster.listMetadata(kindOf(full)) : [];
+  return all.filter((object) => ownerOf(object) || (isDeclared(object) && !isBookkeeping(object, catalog)));
 }
 
 /** Every built-in kind that lives in a namespace, except those that only record what is happening, such as events. */
@@ -32,108 +40,43 @@ const BUILT_IN_CONTENTS: Record<string, string[]> = {
 };
 
 export async function namespacedKinds(cluster: Cluster): Promise<Kind[]> {
-  const definitions = (await cluster.list(CRD)).filter(({ spec }) => spec.scope === "Namespaced");
+  const crds = (await cluster.list(CRD)).filter(({ spec }) => spec.scope === "Namespaced");
   return [
     ...Object.entries(BUILT_IN_CONTENTS).flatMap(([apiVersion, kinds]) => kinds.map((kind) => ({ apiVersion, kind }))),
-    ...definitions.map(kindOf).filter((kind) => !BOOKKEEPING_GROUPS.includes(groupOf(kind))),
+    ...crds.map(kindOf),
   ];
 }
 
-/** What Kubernetes, OpenShift and the platform's controllers leave in a namespace, with no owner to show for it. */
-const LEFT_BY_CONTROLLERS: Record<string, RegExp> = {
-  ConfigMap:
-    /^(kube-root-ca\.crt|openshift-service-ca\.crt|istio-ca-(root-cert|crl)|istio-.*(leader|election|status|default))$/,
-  Secret: /^(istio-ca-secret|.*-webhook-(ca|certs?)|(builder|default|deployer)-dockercfg-\w+)$/,
-  Service: /^autoscaler-bucket-\d+-of-\d+$/,
+const LEADER = "control-plane.alpha.kubernetes.io/leader";
+
+/** What Kubernetes, OpenShift and webhook servers leave in a namespace, with no owner reference to show for it. */
+const LEFT_BY_KUBERNETES: Record<string, RegExp> = {
+  ConfigMap: /^(kube-root-ca|openshift-service-ca)\.crt$/,
+  Secret: /^(.*-webhook-(ca|certs?)|(builder|default|deployer)-dockercfg-\w+)$/,
   ServiceAccount: /^(builder|default|deployer)$/,
   RoleBinding: /^system:(deployers|image-builders|image-pullers)$/,
 };
-
-function isControllersOwn({ kind, metadata }: Manifest): boolean {
-  const marks = /^(cert-manager\.io\/certificate-name|control-plane\.alpha\.kubernetes\.io\/leader)$/;
-  return (
-    (Object.hasOwn(LEFT_BY_CONTROLLERS, kind) && LEFT_BY_CONTROLLERS[kind].test(metadata.name)) ||
-    (/^(ConfigMap|Secret)$/.test(kind) && Object.keys(metadata.annotations ?? {}).some((key) => marks.test(key)))
-  );
-}
 
 /**
  * What would go with a namespace, whoever wrote it. An object that belongs to another one there is left out, since that
  * one stands for it, but every claim counts, since it holds data.
  */
-export async function contentsOf(cluster: Cluster, namespace: string, kinds: readonly Kind[]): Promise<Manifest[]> {
+export async function contentsOf(
+  cluster: Cluster,
+  namespace: string,
+  kinds: readonly Kind[],
+  catalog: Catalog,
+): Promise<Manifest[]> {
   const all = (await Promise.all(kinds.map((kind) => cluster.listMetadata(kind, namespace)))).flat();
   const uids = new Set(all.map(({ metadata }) => metadata.uid));
   const isDependent = ({ metadata }: Manifest): boolean =>
     (metadata.ownerReferences ?? []).some(
-      ({ uid, kind }: Loose) => uids.has(uid) || kind === "Namespace" || kind === "Profile",
+      (owner: V1OwnerReference) => uids.has(owner.uid) || owner.kind === "Namespace" || catalog.makesNamespace(owner),
     );
   return all.filter(
     (object) =>
-      object.kind === "PersistentVolumeClaim" || ownerOf(object) || !(isDependent(object) || isControllersOwn(object)),
+      object.kind === "PersistentVolumeClaim" ||
+      ownerOf(object) ||
+      !(isDependent(object) || isBookkeeping(object, catalog)),
   );
 }
-
-export interface Usage {
-  used: Kind;
-  user: Kind;
-  uses(user: Loose, used: Manifest["metadata"]): boolean;
-}
-
-const kind = (apiVersion: string, name: string, plural?: string): Kind => ({ apiVersion, kind: name, plural });
-const [TRAINER, KUEUE] = ["trainer.kubeflow.org/v1alpha1", "kueue.x-k8s.io/v1beta2"];
-/** Written by a person or by any stack, and not by a controller on behalf of another object. */
-const isDeclared = ({ metadata }: Manifest): boolean => !metadata.ownerReferences?.length;
-const isBeside = (user: Loose, used: Manifest["metadata"]): boolean =>
-  !used.namespace || used.namespace === user.metadata.namespace;
-
-/** Objects of ours that users' objects name, and stop working without. */
-export const USAGES: Usage[] = [
-  ...["ClusterTrainingRuntime", "TrainingRuntime"].map((name): Usage => ({
-    used: kind(TRAINER, name),
-    user: kind(TRAINER, "TrainJob"),
-    uses: (job, runtime) =>
-      (job.spec?.runtimeRef?.kind ?? "ClusterTrainingRuntime") === name &&
-      job.spec?.runtimeRef?.name === runtime.name &&
-      isBeside(job, runtime),
-  })),
-  {
-    used: kind(KUEUE, "ClusterQueue"),
-    user: kind(KUEUE, "LocalQueue"),
-    uses: (queue, { name }) => isDeclared(queue) && queue.spec?.clusterQueue === name,
-  },
-  {
-    used: kind(KUEUE, "LocalQueue"),
-    user: kind(KUEUE, "Workload"),
-    uses: (workload, queue) =>
-      workload.spec?.queueName === queue.name &&
-      isBeside(workload, queue) &&
-      !workload.status?.conditions?.some(({ type }: Loose) => type === "Finished"),
-  },
-  {
-    used: kind("cert-manager.io/v1", "ClusterIssuer"),
-    user: kind("cert-manager.io/v1", "Certificate"),
-    uses: (certificate, { name }) =>
-      isDeclared(certificate) &&
-      certificate.spec?.issuerRef?.kind === "ClusterIssuer" &&
-      certificate.spec.issuerRef.name === name,
-  },
-  {
-    used: kind("networking.istio.io/v1beta1", "Gateway"),
-    user: kind("networking.istio.io/v1beta1", "VirtualService"),
-    uses: (route, gateway) =>
-      isDeclared(route) &&
-      route.spec?.gateways?.some(
-        (name: string) =>
-          name === `${gateway.namespace}/${gateway.name}` || (name === gateway.name && isBeside(route, gateway)),
-      ),
-  },
-  {
-    used: kind("serving.kserve.io/v1alpha1", "ClusterServingRuntime"),
-    user: kind("serving.kserve.io/v1beta1", "InferenceService"),
-    uses: (service, { name }) =>
-      [service.spec?.predictor?.model?.runtime, service.status?.clusterServingRuntimeName].includes(name),
-  },
-];
-
-export const PROFILE = kind("kubeflow.org/v1", "Profile");

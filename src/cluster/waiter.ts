@@ -2,7 +2,7 @@ import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
-import type { Gate } from "../plan/model";
+import type { Gate, Owned } from "../plan/model";
 import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
@@ -24,7 +24,8 @@ export class Waiter {
   ) {}
 
   /** `ownSecrets` are Secrets that the workload mounts and fills in itself. */
-  async untilReady(object: Manifest, ownSecrets: readonly string[], blocked: () => string): Promise<void> {
+  async untilReady(entry: Owned, ownSecrets: readonly string[], blocked: () => string): Promise<void> {
+    const { object } = entry;
     const began = Date.now();
     let lastPodLook = 0;
     let pull: string | undefined;
@@ -33,7 +34,7 @@ export class Waiter {
       // A Job may delete itself once it has finished.
       if (!live && object.spec?.ttlSecondsAfterFinished !== undefined) return OK;
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
-      const readiness = readinessOf(object, live);
+      const readiness = readinessOf(entry, live);
       const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;
       if (readiness.ok || !podTemplateOf(object) || !isObserved) return readiness;
       if (Date.now() - lastPodLook >= POD_LOOK_MS) {
@@ -86,6 +87,6 @@ export class Waiter {
 
 function describeGate(gate: Gate): string {
   if (gate.type === "namespace") return `The namespace ${gate.namespace}`;
-  if (gate.type === "conversion") return `The conversion webhook of ${gate.definition}`;
+  if (gate.type === "conversion") return `The conversion webhook of ${gate.crd}`;
   return `The webhook ${gate.name} of ${gate.configuration ? "" : "the existing "}${gate.component}`;
 }

@@ -1,4 +1,3 @@
-import type { z } from "zod";
 import { DNS_NAME } from "../manifest/formats";
 import { isAddress } from "../manifest/host";
 import { isPlaceholder } from "../manifest/placeholder";
@@ -39,32 +38,4 @@ export const address = anyText.transform((text, context) => {
 export function hasSchemeOrPort(text: string): boolean {
   const parsed = parseAddress(text);
   return parsed?.scheme !== undefined || parsed?.port !== undefined;
-}
-
-interface Gateway {
-  hostname?: string;
-  port?: number;
-  tls?: { issuer?: object };
-}
-
-export function checkAddress({ hostname, port, tls }: Gateway, context: z.RefinementCtx): void {
-  const typed = hostname === undefined ? undefined : parseAddress(hostname);
-  const refuse = (key: string, message: string): void => problem(context, [key], message);
-  if (tls?.issuer && !hostname) refuse("hostname", "is required with `tls.issuer`, as the certificate's name.");
-  if (port && !hostname) refuse("port", "has no effect without `hostname`. Give both, or neither.");
-  if (port && typed?.port && port !== typed.port)
-    refuse("port", "is not the port in `hostname`. Remove one of the two.");
-  if (typed?.scheme === "https" && !tls)
-    refuse(
-      "tls",
-      "is required, since `hostname` says https. If TLS ends in front of the gateway, write `{ external: true }`.",
-    );
-  if (typed?.scheme === "http" && tls) refuse("hostname", "says http, and `tls` is set. Remove one of the two.");
-  if ((port ?? typed?.port) === (tls ? 80 : 443))
-    refuse(
-      port ? "port" : "hostname",
-      tls
-        ? "has plain HTTP's port, and `tls` is set. Leave the port out."
-        : "has HTTPS's port, and `tls` is not set. Set it.",
-    );
 }

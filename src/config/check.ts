@@ -81,7 +81,7 @@ export function check<Schema extends z.ZodType>(
 
 /** Whether a setting that may be an Output has a value that may not, because it decides which objects exist. */
 export function mustBePlain(path: Path, value: unknown): boolean {
-  return /^(gateway\.)?hostname$/.test(path.join(".")) && hasSchemeOrPort(String(value));
+  return path.length <= 2 && path.at(-1) === "hostname" && hasSchemeOrPort(String(value));
 }
 
 function isSecretPath(path: Path): boolean {

@@ -1,3 +1,4 @@
+import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { suggest } from "../errors";
 import { DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE } from "../manifest/formats";
@@ -12,8 +13,16 @@ function isDeferred(value: unknown): value is symbol {
   return typeof value === "symbol";
 }
 
+/**
+ * A schema that accepts the interface `Settings`. A schema that another file uses needs this annotation, because
+ * TypeScript drops the comments of fields that it copies into another file's declarations.
+ */
+export type Named<Schema extends z.ZodType, Settings> = z.ZodType<z.output<Schema>, Settings>;
+
 /** A union that looks at the value first, so that an error is about the one shape that was meant. */
-export function choose<Schema extends z.ZodType>(pick: (value: unknown) => Schema): z.ZodType<z.output<Schema>> {
+export function choose<Schema extends z.ZodType>(
+  pick: (value: unknown) => Schema,
+): z.ZodType<z.output<Schema>, z.input<Schema>> {
   return z.any().transform((value, context) => {
     const result = pick(value).safeParse(value, { error: explain });
     for (const issue of result.error?.issues ?? [])
@@ -24,9 +33,12 @@ export function choose<Schema extends z.ZodType>(pick: (value: unknown) => Schem
 
 const deferred = z.symbol().transform(({ description }) => description!);
 
-/** A value that may be an Output. It is then a placeholder, and is checked once it is known. */
-export function leaf(schema: z.ZodType<string | number>): z.ZodType<string> {
-  return choose((value) => (isDeferred(value) ? deferred : schema)).transform(String);
+/** A setting that may be an Output. A placeholder then takes its place, and its value is checked once it is known. */
+export function leaf<T>(schema: z.ZodType<string | number, T>): z.ZodType<string, Input<T>> {
+  return choose((value): z.ZodType => (isDeferred(value) ? deferred : schema)).transform(String) as z.ZodType<
+    string,
+    Input<T>
+  >;
 }
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -48,10 +60,12 @@ function smartQuoteAdvice(input: unknown): string {
 /** Text with no form of its own. A value wrapped in smart quotes was meant to be quoted, and would be misread. */
 export const anyText = text(/^(?![‘“„].*[’”“]$)/s, "text without quotes around it");
 
+type Data = Record<string, unknown>;
+
 /** Manifests and patches: any plain data, with Outputs anywhere in it. */
-export const data = choose((value) => (isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()))).transform(
-  (value): Record<string, unknown> => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)),
-);
+export const data: z.ZodType<Data, Data> = choose((value) =>
+  isPlainObject(value) ? z.any() : z.record(z.string(), z.unknown()),
+).transform((value): Data => mapLeaves(value, (each) => (isDeferred(each) ? each.description : each)));
 
 export const label = text(DNS_LABEL, "lower-case letters, digits and hyphens, 63 at most");
 export const dnsName = text(DNS_NAME, "a lower-case DNS name, with no scheme, port or path");
@@ -66,10 +80,17 @@ export const port = z.int().min(1).max(65535);
 
 const quantityText = text(/^\d+(\.\d+)?([mkMGTPE]|[KMGTPE]i)?$/, 'a quantity, such as "500m" or "20Gi"');
 const amount = z.number().nonnegative();
-export const quantity = leaf(choose((value) => (typeof value === "number" ? amount : quantityText)));
+/** A Kubernetes quantity, such as `"500m"`, `"2Gi"` or `4`. */
+export type Quantity = Input<string | number>;
+export const quantity: z.ZodType<string, Quantity> = leaf(
+  choose((value) => (typeof value === "number" ? amount : quantityText)),
+);
+export const amounts = z.record(labelKey, quantity);
+export const labels = z.record(labelKey, leaf(labelValue));
+export const secretText = leaf(anyText.min(1, { error: "must not be empty." }));
 
 /** One of a few minor versions. `2.2`, `"2.2"`, `"v2.2"` and `"v2.2.0"` are the same. */
-export function version<Minor extends string>(tags: Record<Minor, string>): z.ZodType<Minor> {
+export function version<Minor extends string>(tags: Record<Minor, string>): z.ZodType<Minor, string> {
   const minors = Object.keys(tags) as Minor[];
   const find = (given: unknown): Minor | undefined =>
     minors.find((minor) => [minor, tags[minor].slice(1)].includes(String(given).replace(/^v/, "")));

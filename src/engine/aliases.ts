@@ -1,11 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { Blueprint } from "../blueprint/blueprint";
+import { type ComponentIdentity, PLATFORM } from "../blueprint/catalog";
 import type { Inventory } from "../cluster/inventory";
 import { stableId, stableName, versionOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
 import type { Loose, Manifest } from "../manifest/manifest";
 import type { Step } from "../plan/model";
-import type { ObjectIndex } from "../plan/object-index";
-import { nameOf, SLOT, type Slot, slotOf, SLOTS, tokenOf, typeOf, type Urn } from "./names";
+import { COMPONENT, nameOf, tokenOf, typeOf, type Urn } from "./names";
 import type { Renames } from "./renames";
 
 const CUSTOM_VERSIONS = ["v1alpha1", "v1alpha2", "v1alpha3", "v1beta1", "v1beta2", "v1", "v2"];
@@ -14,9 +15,12 @@ const BUILT_IN_VERSIONS: Record<string, string[]> = {
   PodDisruptionBudget: ["v1beta1", "v1"],
 };
 
+/** The classes from a `Kubeflow` down to the one that holds an object. */
+type Path = readonly ComponentIdentity[];
+
 export interface Placement {
   readonly step: Step;
-  readonly index: ObjectIndex;
+  readonly blueprint: Blueprint;
   readonly parent: pulumi.Resource;
   readonly parentName: string;
   readonly renames: Renames;
@@ -30,23 +34,23 @@ export interface Placement {
  * component, and it may have had another API version, all in one run.
  */
 export function aliasesOf(placement: Placement): pulumi.Input<string | pulumi.Alias>[] {
-  const { step, index, parent, parentName, renames } = placement;
-  const types = typesOf(step.object, index.kinds.definitionOf(step.object));
+  const { step, blueprint, parent, parentName, renames } = placement;
+  const types = typesOf(step.object, blueprint.plan.index.kinds.crdOf(step.object));
   const name = nameOf(parentName, step);
-  const moves = renames.type !== tokenOf("kubeflow") ? [] : formerSlotsOf(placement);
+  const moves = renames.type !== tokenOf(PLATFORM) ? [] : formerComponentsOf(placement);
   return [
     ...types.slice(1).map((type) => ({ type })),
     ...types.flatMap((type) => renames.formerUrns(name, type, parent)),
-    ...moves.flatMap((slot) =>
-      renames.urns.flatMap((root) => types.map(async (type) => urnIn(await slot, await root, step, type))),
+    ...moves.flatMap((path) =>
+      renames.urns.flatMap((root) => types.map(async (type) => urnIn(await path, await root, step, type))),
     ),
     ...twinAliases(placement),
   ];
 }
 
 /** The object's own type comes first. The same object can be written in any of its kind's versions. */
-function typesOf(object: Manifest, definition: Manifest | undefined): string[] {
-  const declared: string[] = definition?.spec.versions.map(({ name }: Loose) => name) ?? [];
+function typesOf(object: Manifest, crd: Manifest | undefined): string[] {
+  const declared: string[] = crd?.spec.versions.map(({ name }: Loose) => name) ?? [];
   const others = isBuiltIn(object) ? (BUILT_IN_VERSIONS[object.kind] ?? []) : [...CUSTOM_VERSIONS, ...declared];
   return [...new Set([versionOf(object), ...others])].map((version) => typeOf(object, version));
 }
@@ -55,26 +59,26 @@ function typesOf(object: Manifest, definition: Manifest | undefined): string[] {
  * Upstream moves objects between overlays, so any other component of a `Kubeflow` may have held this one. The live
  * object says which. Naming them all takes seconds and hundreds of megabytes, so that is done only if it may not be read.
  */
-function formerSlotsOf({ step, inventory, expectsInventory }: Placement): (Slot | Promise<Slot>)[] {
-  const own = slotOf(step);
-  if (!expectsInventory)
-    return (Object.keys(SLOTS) as Slot[]).filter((slot) => ![own, "kubeflow", "trainer"].includes(slot));
-  const previous = inventory.then((found) => found?.find(step.object)?.metadata.annotations?.[SLOT] ?? own);
-  return [previous.then((slot) => (Object.hasOwn(SLOTS, slot) ? (slot as Slot) : own))];
+function formerComponentsOf({ step, blueprint, inventory, expectsInventory }: Placement): (Path | Promise<Path>)[] {
+  const { holders } = blueprint.catalog;
+  const own = blueprint.catalog.holderOf(step);
+  if (!expectsInventory) return [...holders].filter(([id]) => id !== own).map(([, path]) => path);
+  const previous = inventory.then((found) => found?.find(step.object)?.metadata.annotations?.[COMPONENT] ?? own);
+  return [previous.then((id) => holders.get(id) ?? holders.get(own) ?? [])];
 }
 
-function urnIn(slot: Slot, root: Urn, step: Step, type: string): string {
-  const types = [root.types, ...(slot.startsWith("trainer-") ? [tokenOf("trainer")] : []), tokenOf(slot), type];
-  return [root.prefix, types.join("$"), nameOf(`${root.name}-${slot}`, step)].join("::");
+function urnIn(path: Path, root: Urn, step: Step, type: string): string {
+  const types = [root.types, ...path.map(tokenOf), type];
+  return [root.prefix, types.join("$"), nameOf(`${root.name}-${path.at(-1)?.id}`, step)].join("::");
 }
 
 /** A user's object gains its hash in its resource's name when a twin joins it, and loses it when the twin goes. */
-function twinAliases({ step, index, parentName, inventory }: Placement): pulumi.Input<pulumi.Alias>[] {
+function twinAliases({ step, blueprint, parentName, inventory }: Placement): pulumi.Input<pulumi.Alias>[] {
   const { object, isUsers, hasTwin } = step;
   if (!isUsers || stableName(object) === object.metadata.name) return [];
   const other = { name: nameOf(parentName, { ...step, hasTwin: !hasTwin }) };
   if (!hasTwin) return [other];
-  const twins = index
+  const twins = blueprint.plan.index
     .inNamespace(object.metadata.namespace, object.kind)
     .filter((each) => stableId(each) === stableId(object));
   // Only one resource may claim an alias, and it is the one that was there first.

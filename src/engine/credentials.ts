@@ -1,19 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Credential } from "../blueprint/credentials";
 import { generate, hashOf, type Stored } from "../blueprint/generate";
-import type { Credential } from "../catalog/credentials";
 import { ownerOf } from "../cluster/inventory";
 import type { Loose } from "../manifest/manifest";
+import type { ClusterSession } from "./cluster-session";
 import { STASH } from "./names";
 import type { FormerUrns } from "./renames";
 import type { Values } from "./values";
-import type { Watch } from "./watch";
 
 /** A database keeps the password that it was initialised with, so one that the cluster already holds is kept. */
-async function recoverOrGenerate(credential: Credential, watch: Watch | undefined): Promise<Stored> {
+async function recoverOrGenerate(credential: Credential, session: ClusterSession | undefined): Promise<Stored> {
   const fresh = generate(credential);
   // The inventory is from before the first write, so it does not show a server that this run has just made.
-  const isInUse = credential.server?.some((object) => watch?.inventory.find(object)) ?? true;
-  const live = isInUse ? await watch?.cluster.get(credential.secret) : undefined;
+  const isInUse = credential.server?.some((object) => session?.inventory.find(object)) ?? true;
+  const live = isInUse ? await session?.cluster.get(credential.secret) : undefined;
   const encoded: string | undefined = live?.data?.[credential.key];
   if (encoded === undefined) return fresh;
   const held = Buffer.from(encoded, "base64").toString();
@@ -43,14 +43,14 @@ export function stash<T>(
 export function stashCredential(
   credential: Credential,
   values: Values,
-  watch: Promise<Watch | undefined>,
+  session: Promise<ClusterSession | undefined>,
   name: string,
   parent: pulumi.Resource,
   formerUrns: FormerUrns,
 ): void {
   const stored = stash(
     name,
-    watch.then((found) => recoverOrGenerate(credential, found)),
+    session.then((found) => recoverOrGenerate(credential, found)),
     parent,
     formerUrns,
   );

@@ -1,10 +1,10 @@
-import { isDefinition } from "../manifest/manifest";
+import { isCrd } from "../manifest/manifest";
 import { isLongRunning } from "../manifest/pods";
 import type { Step } from "../plan/model";
 
 /** New CRDs that are sent together, and then the steps that follow them. No step needs one of a later phase. */
 export interface Phase {
-  definitions: Step[];
+  crds: Step[];
   others: Step[];
 }
 
@@ -14,22 +14,17 @@ const LARGE_BYTES = 100_000;
 /** These steps, and every step that cannot be sent before them. `steps` is in an order that can be applied. */
 function heldUpBy(firsts: readonly Step[], steps: readonly Step[]): Step[] {
   const held = new Set(firsts.map(({ key }) => key));
-  const hasDefinition = firsts.some(({ object }) => isDefinition(object));
-  for (const { key, needs, component, object } of steps) {
-    // Kueue's Deployment takes the identities of CRDs as inputs, which the plan's edges need not show.
-    const readsDefinitions = hasDefinition && component === "kueue" && object.kind === "Deployment";
-    if (readsDefinitions || needs.some((edge) => held.has(edge.key))) held.add(key);
-  }
+  const hasCrd = firsts.some(({ object }) => isCrd(object));
+  for (const { key, needs, isAfterCrds } of steps)
+    if ((hasCrd && isAfterCrds) || needs.some((edge) => held.has(edge.key))) held.add(key);
   return steps.filter(({ key }) => held.has(key));
 }
 
-/** The workloads that several components wait for, such as cert-manager and istiod, with all that they need. */
+/** The workloads that several components wait for, such as webhook servers, with all that they need. */
 function foundationOf(steps: readonly Step[]): Set<string> {
   const isShared = (step: Step): boolean => new Set(heldUpBy([step], steps).map(({ component }) => component)).size > 2;
   const keys = new Set(
-    steps
-      .filter((step) => isLongRunning(step.object) && step.component !== "kueue" && isShared(step))
-      .map(({ key }) => key),
+    steps.filter((step) => isLongRunning(step.object) && !step.isAfterCrds && isShared(step)).map(({ key }) => key),
   );
   for (const { key, needs } of steps.toReversed()) if (keys.has(key)) for (const edge of needs) keys.add(edge.key);
   return keys;
@@ -40,7 +35,7 @@ function foundationOf(steps: readonly Step[]): Set<string> {
  * to the state, large CRDs instead wait until nothing is left that could be written without them.
  */
 export function phasesOf(steps: readonly Step[], isNew: (step: Step) => boolean, paysForStateSize: boolean): Phase[] {
-  const fresh = steps.filter((step) => isDefinition(step.object) && step.needs.length === 0 && isNew(step));
+  const fresh = steps.filter((step) => isCrd(step.object) && step.needs.length === 0 && isNew(step));
   if (fresh.length === 0) return [];
   const sizes = new Map(fresh.map((step) => [step, JSON.stringify(step.object).length]));
   const foundation = foundationOf(steps);
@@ -57,9 +52,7 @@ export function phasesOf(steps: readonly Step[], isNew: (step: Step) => boolean,
   return [0, 1, 2].map((phase) => {
     const members = steps.filter((step) => phaseOf.get(step) === phase);
     return {
-      definitions: members
-        .filter((step) => sizes.has(step))
-        .sort((left, right) => sizes.get(left)! - sizes.get(right)!),
+      crds: members.filter((step) => sizes.has(step)).sort((left, right) => sizes.get(left)! - sizes.get(right)!),
       others: members.filter((step) => !sizes.has(step)),
     };
   });

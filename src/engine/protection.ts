@@ -1,20 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
-import { groupOf } from "../manifest/identity";
-import { isDefinition, type Manifest } from "../manifest/manifest";
-import type { ObjectIndex } from "../plan/object-index";
+import type { Blueprint } from "../blueprint/blueprint";
+import { kindOf } from "../cluster/cluster";
+import { isCrd, type Manifest } from "../manifest/manifest";
 import { STASH } from "./names";
 import type { FormerUrns } from "./renames";
 
 /**
  * Whether `protectData` sets Pulumi's `protect` on an object. CRDs and other namespaces are left to the preflight, which
- * can see whether they hold anything, unless it cannot run.
+ * can see whether they hold anything. With the gates off it may be unable to look, so they are protected too.
  */
-export function holdsData(object: Manifest, index: ObjectIndex, hasPreflight: boolean): boolean {
-  if (object.kind === "PersistentVolumeClaim" || (object.kind === "Profile" && groupOf(object) === "kubeflow.org"))
-    return true;
+export function holdsData(object: Manifest, { catalog, common, plan }: Blueprint): boolean {
+  if (object.kind === "PersistentVolumeClaim" || catalog.makesNamespace(object)) return true;
   if (object.kind === "Namespace")
-    return !hasPreflight || index.inNamespace(object.metadata.name, "PersistentVolumeClaim").length > 0;
-  return isDefinition(object) && (!hasPreflight || object.metadata.name === "profiles.kubeflow.org");
+    return !common.gates || plan.index.inNamespace(object.metadata.name, "PersistentVolumeClaim").length > 0;
+  return isCrd(object) && (!common.gates || catalog.makesNamespace(kindOf(object)));
 }
 
 /**

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { PLATFORM } from "../blueprint/catalog";
 import { parseUrn, tokenOf, type Urn } from "./names";
 import { known } from "./outputs";
 
@@ -56,7 +57,7 @@ export class Renames {
   /** The types in the component's URN. Undefined for a `Kubeflow` with no parent, whose objects do not state them. */
   async rootType(): Promise<string | undefined> {
     const types = (await this.urns[0]).types.replace("pulumi:pulumi:Stack$", "");
-    return types === tokenOf("kubeflow") ? undefined : types;
+    return types === tokenOf(PLATFORM) ? undefined : types;
   }
 
   /** Gives a test of whether a URN in the state, under a top component of that name, is this component's. */

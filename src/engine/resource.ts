@@ -1,14 +1,16 @@
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
+import { OVERLAYS } from "../blueprint/catalog";
 import { FIELD_MANAGER } from "../cluster/cluster";
 import { OWNER, ROOT_TYPE } from "../cluster/inventory";
-import { hasReadiness, readyCondition } from "../cluster/readiness";
+import { hasReadiness } from "../cluster/readiness";
 import { keyedFingerprint } from "../manifest/digest";
-import { annotate, isDefinition, isPartial, type Loose, type Manifest } from "../manifest/manifest";
+import { annotate, isCrd, isPartial, type Loose, type Manifest } from "../manifest/manifest";
 import { needsFilling } from "../manifest/placeholder";
 import { podTemplateOf } from "../manifest/pods";
+import type { Owned } from "../plan/model";
 import { secretChecksumsOf } from "../transform/checksum";
-import { SLOT, type Slot, typeOf } from "./names";
+import { COMPONENT, typeOf } from "./names";
 import type { Values } from "./values";
 
 const MANAGER = "pulumi.com/patchFieldManager";
@@ -30,15 +32,15 @@ export interface Writing {
   rootType: Promise<string | undefined>;
   /** Gives the key of the checksums that are derived from secrets. */
   checksumKey(): pulumi.Output<string>;
-  slot: Slot;
+  componentId: string;
   /** Whether the library does the waiting. If not, the provider does what it can. */
   gates: boolean;
   adopt: boolean;
 }
 
 /** Whether the library waits for this object. The provider waits for a CRD, which is established within moments. */
-export function isAwaitedHere(object: Manifest): boolean {
-  return hasReadiness(object) && !isDefinition(object);
+export function isAwaitedHere(entry: Owned): boolean {
+  return hasReadiness(entry) && !isCrd(entry.object);
 }
 
 /**
@@ -48,17 +50,17 @@ export function isAwaitedHere(object: Manifest): boolean {
  */
 function fieldManagerOf(object: Manifest, { adopt, gates }: Writing): string {
   if (isPartial(object)) return FIELD_MANAGER;
-  return adopt && gates && object.kind !== "PersistentVolumeClaim" && !isDefinition(object) ? "kubectl" : FIELD_MANAGER;
+  return adopt && gates && object.kind !== "PersistentVolumeClaim" && !isCrd(object) ? "kubectl" : FIELD_MANAGER;
 }
 
-function providerAnnotations(object: Manifest, writing: Writing): Record<string, string> {
+function providerAnnotations(entry: Owned, writing: Writing): Record<string, string> {
   const { gates, adopt } = writing;
-  const condition = readyCondition(object);
+  const { object, readyCondition: condition } = entry;
   // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
   const hasUselessWait =
     object.apiVersion === "v1" &&
     (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
-  const skipsWait = hasUselessWait || (gates && isAwaitedHere(object)) || object.spec?.suspend === true;
+  const skipsWait = hasUselessWait || (gates && isAwaitedHere(entry)) || object.spec?.suspend === true;
   return {
     [MANAGER]: fieldManagerOf(object, writing),
     ...((adopt || isPartial(object)) && { "pulumi.com/patchForce": "true" }),
@@ -78,25 +80,28 @@ export function changesManager(props: Loose, live: Manifest | undefined): boolea
 }
 
 /** The fields in which the live object is right, whatever its manifest says. */
-export function ignoredFieldsOf(object: Manifest, slot: Slot): string[] | undefined {
+export function ignoredFieldsOf(object: Manifest, componentId: string): string[] | undefined {
   // A change of class would replace the claim. The preflight refuses one, and this covers a run without it.
   if (object.kind === "PersistentVolumeClaim") return ["spec.storageClassName"];
   // A controller fills such a Secret. If kubectl made it bare, the data has no manager, and an update would clear it.
-  return object.kind === "Secret" && slot !== "overlays" && !object.data && !object.stringData ? ["data"] : undefined;
+  return object.kind === "Secret" && componentId !== OVERLAYS.id && !object.data && !object.stringData
+    ? ["data"]
+    : undefined;
 }
 
 /** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
-export function propsOf(object: Manifest, values: Values, writing: Writing): Loose {
+export function propsOf(entry: Owned, values: Values, writing: Writing): Manifest {
+  const { object } = entry;
   const props =
-    isDefinition(object) && !needsFilling(JSON.stringify(object))
+    isCrd(object) && !needsFilling(JSON.stringify(object))
       ? { ...object, metadata: { ...object.metadata } }
       : values.bindAll(object);
   annotate(props, {
-    ...providerAnnotations(object, writing),
+    ...providerAnnotations(entry, writing),
     ...props.metadata.annotations,
     [OWNER]: writing.owner,
     [ROOT_TYPE]: writing.rootType as Loose,
-    [SLOT]: writing.slot,
+    [COMPONENT]: writing.componentId,
   });
   // The provider marks these itself, but not while its configuration is unknown.
   if (object.kind === "Secret")

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { ownSteps, type Blueprint } from "../blueprint/blueprint";
+import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { nameIn, ownerOf } from "../cluster/inventory";
 import type { Holder, State } from "../cluster/preflight/check";
 import { KubeflowError, messageOf } from "../errors";

@@ -33,27 +33,6 @@ const CLUSTER_SCOPED = new Set([
   "VolumeAttributesClass",
 ]);
 
-/** The platform's own kinds that have no namespace, for an overlay that is planned without their CRDs. */
-export const CLUSTER_SCOPED_CUSTOM: Readonly<Record<string, readonly string[]>> = {
-  "argoproj.io": ["ClusterWorkflowTemplate"],
-  "cert-manager.io": ["ClusterIssuer"],
-  "kubeflow.org": ["Profile"],
-  "kueue.x-k8s.io": [
-    ...["AdmissionCheck", "ClusterQueue", "Cohort", "MultiKueueCluster", "MultiKueueConfig"],
-    ...["ProvisioningRequestConfig", "ResourceFlavor", "Topology", "WorkloadPriorityClass"],
-  ],
-  "metacontroller.k8s.io": ["CompositeController", "DecoratorController"],
-  "networking.internal.knative.dev": ["ClusterDomainClaim"],
-  "serving.kserve.io": [
-    "ClusterServingRuntime",
-    "ClusterStorageContainer",
-    "LocalModelCache",
-    "LocalModelNode",
-    "LocalModelNodeGroup",
-  ],
-  "trainer.kubeflow.org": ["ClusterTrainingRuntime"],
-};
-
 const BUILT_IN_GROUP =
   /^(|apps|autoscaling|batch|policy|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
 
@@ -68,30 +47,34 @@ export function isSystemNamespace(name: string): boolean {
 
 /** What is known of kinds from a set of definitions. */
 export class Kinds {
-  private readonly definitions = new Map<string, Manifest>();
+  private readonly crds = new Map<string, Manifest>();
 
-  constructor(objects: Iterable<Manifest>) {
+  /** `clusterScoped` names custom kinds that have no namespace, as `group/Kind`, for when their CRDs are not at hand. */
+  constructor(
+    objects: Iterable<Manifest>,
+    private readonly clusterScoped: readonly string[] = [],
+  ) {
     for (const object of objects) {
       if (object.kind === "CustomResourceDefinition") {
-        this.definitions.set(`${object.spec.group}/${object.spec.names.kind}`, object);
+        this.crds.set(`${object.spec.group}/${object.spec.names.kind}`, object);
       }
     }
   }
 
-  definitionOf(object: Pick<Manifest, "apiVersion" | "kind">): Manifest | undefined {
-    return this.definitions.get(`${groupOf(object)}/${object.kind}`);
+  crdOf(object: Pick<Manifest, "apiVersion" | "kind">): Manifest | undefined {
+    return this.crds.get(`${groupOf(object)}/${object.kind}`);
   }
 
   /** Undefined for a custom resource whose definition is not at hand. */
   isNamespaced(object: Manifest): boolean | undefined {
     if (isBuiltIn(object)) return !CLUSTER_SCOPED.has(object.kind);
-    const definition = this.definitionOf(object);
-    if (definition) return definition.spec.scope === "Namespaced";
-    return CLUSTER_SCOPED_CUSTOM[groupOf(object)]?.includes(object.kind) ? false : undefined;
+    const crd = this.crdOf(object);
+    if (crd) return crd.spec.scope === "Namespaced";
+    return this.clusterScoped.includes(`${groupOf(object)}/${object.kind}`) ? false : undefined;
   }
 
   pluralOf(object: Pick<Manifest, "apiVersion" | "kind">): string {
-    return this.definitionOf(object)?.spec.names.plural ?? conventionalPlural(object.kind);
+    return this.crdOf(object)?.spec.names.plural ?? conventionalPlural(object.kind);
   }
 }
 

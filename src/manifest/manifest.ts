@@ -1,3 +1,6 @@
+import type { Input } from "@pulumi/pulumi";
+import type { V1MutatingWebhook } from "./kubernetes";
+
 /** Manifests hold kinds that no type describes, so everything below `metadata` is loosely typed. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 export type Loose = any;
@@ -28,12 +31,12 @@ export function isPartial({ metadata }: Manifest): boolean {
   return metadata.annotations?.[PARTIAL] === "true";
 }
 
-export function annotate(target: { metadata?: Loose }, annotations: Record<string, string>): void {
+export function annotate(target: { metadata?: Loose }, annotations: Record<string, Input<string | undefined>>): void {
   target.metadata ??= {};
   target.metadata.annotations = { ...target.metadata.annotations, ...annotations };
 }
 
-export function isDefinition(object: Manifest): boolean {
+export function isCrd(object: Manifest): boolean {
   return object.kind === "CustomResourceDefinition";
 }
 
@@ -41,6 +44,13 @@ export function isWebhookConfiguration(object: Manifest): boolean {
   return object.kind === "MutatingWebhookConfiguration" || object.kind === "ValidatingWebhookConfiguration";
 }
 
-export function servedVersions(definition: Manifest): string[] {
-  return definition.spec.versions.filter((version: Loose) => version.served).map((version: Loose) => version.name);
+export function servedVersions(crd: Manifest): string[] {
+  return crd.spec.versions.filter((version: Loose) => version.served).map((version: Loose) => version.name);
+}
+
+/** A kind, with its plural where that does not follow from its name. */
+export type Kind = Pick<Manifest, "apiVersion" | "kind"> & { plural?: string };
+
+export function webhooksIn({ webhooks }: Manifest): V1MutatingWebhook[] {
+  return webhooks ?? [];
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { KubeflowError } from "../errors";
 import { stableName } from "./identity";
-import { isDefinition, type Loose, type Manifest } from "./manifest";
+import { isCrd, type Loose, type Manifest } from "./manifest";
 import { containersOf, podTemplateOf } from "./pods";
 import { isPlainObject, visitHolders } from "./walk";
 import { toEmbeddedYaml } from "./yaml";
@@ -19,19 +19,14 @@ export interface PodSource {
 type Visitor = (source: PodSource) => void;
 
 /** Entries of ConfigMaps that describe pods without a list of containers, by `<ConfigMap>/<key>`. */
-const PARTIAL: Record<string, "spec" | "container"> = {
-  "workflow-controller-configmap/workflowDefaults": "spec",
-  "workflow-controller-configmap/executor": "container",
-  "workflow-controller-configmap/mainContainer": "container",
-  "ml-pipeline-ui-configmap/viewer-pod-template.json": "spec",
-};
+export type PodFiles = Readonly<Record<string, "spec" | "container">>;
 
 /** Visits every pod spec and container spec in an object: a workload's, a custom resource's, or a ConfigMap's files'. */
-export function visitPodSources(object: Manifest, visit: Visitor): void {
+export function visitPodSources(object: Manifest, visit: Visitor, podFiles: PodFiles = {}): void {
   const workload = podTemplateOf(object)?.spec;
   if (workload) visit({ spec: workload, containers: containersOf(workload), isWorkload: true });
-  else if (object.kind === "ConfigMap") visitFiles(object, visit);
-  else if (!isDefinition(object)) visitTemplates(object.spec, visit);
+  else if (object.kind === "ConfigMap") visitFiles(object, visit, podFiles);
+  else if (!isCrd(object)) visitTemplates(object.spec, visit);
 }
 
 function visitTemplates(data: unknown, visit: Visitor): void {
@@ -42,12 +37,12 @@ function visitTemplates(data: unknown, visit: Visitor): void {
   });
 }
 
-function visitFiles(configMap: Manifest, visit: Visitor): void {
+function visitFiles(configMap: Manifest, visit: Visitor, podFiles: PodFiles): void {
   const files: Loose = configMap.data ?? {};
   for (const [key, text] of Object.entries<unknown>(files)) {
     if (typeof text !== "string") continue;
-    const partial = PARTIAL[`${stableName(configMap)}/${key}`];
-    // Istio's injection templates are Go templates, which would not survive being written back as data.
+    const partial = podFiles[`${stableName(configMap)}/${key}`];
+    // A Go template, such as a sidecar injector's, would not survive being written back as data.
     if (!partial && (!/\bcontainers"? *:/.test(text) || text.includes("{{") || /\.(py|sh)$/.test(key))) continue;
     const data = dataOf(text, key);
     if (!data) continue;

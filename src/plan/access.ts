@@ -57,11 +57,11 @@ export function partsOf(role: Manifest, index: ObjectIndex): Manifest[] {
 const CLUSTER_ADMIN = { apiGroups: ["*"], resources: ["*"], verbs: ["*"] };
 
 function definitionsByGroup(index: ObjectIndex): Map<string, Manifest[]> {
-  return groupBy(index.ofKind("CustomResourceDefinition"), (definition) => definition.spec.group);
+  return groupBy(index.ofKind("CustomResourceDefinition"), (crd) => crd.spec.group);
 }
 
 function definitionsByComponent(index: ObjectIndex): Map<string, Manifest[]> {
-  return groupBy(index.ofKind("CustomResourceDefinition"), (definition) => index.ownerOf(definition).component);
+  return groupBy(index.ofKind("CustomResourceDefinition"), (crd) => index.ownerOf(crd).component);
 }
 
 /** The definitions of the kinds on which a workload may use one of `verbs`, or any verb. */

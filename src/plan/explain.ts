@@ -11,7 +11,7 @@ function idsOf({ steps }: Plan): (key: string) => string {
 
 function describeGate(gate: Gate): string {
   if (gate.type === "namespace") return `the namespace ${gate.namespace} exists`;
-  if (gate.type === "conversion") return `the conversion webhook of ${gate.definition} has its CA`;
+  if (gate.type === "conversion") return `the conversion webhook of ${gate.crd} has its CA`;
   return `the webhook ${gate.name} ${gate.mark ? "injects" : "answers"} a dry run`;
 }
 

@@ -16,6 +16,10 @@ export interface Owned {
   readonly formerNamespace?: string;
   /** Another object's name differs from its own only in kustomize's hash. */
   readonly hasTwin?: boolean;
+  /** Its inputs depend on CRDs of the same run, although no edge says so. */
+  readonly isAfterCrds?: boolean;
+  /** The status condition that says that it is ready, if its kind has one. */
+  readonly readyCondition?: string;
 }
 
 export interface Step extends Owned {
@@ -36,7 +40,7 @@ export interface Plan {
 }
 
 /** Something that no object's status proves. Gates with the same key are passed once in a run. */
-export type Gate = WebhookGate | { type: "conversion"; key: string; definition: string } | NamespaceGate;
+export type Gate = WebhookGate | { type: "conversion"; key: string; crd: string } | NamespaceGate;
 
 export interface NamespaceGate {
   type: "namespace";
@@ -70,6 +74,8 @@ export interface Facts {
   readonly orderings: readonly { first: Pattern; then: Pattern; reason: string; acrossNamespaces?: boolean }[];
   /** Upstream's namespaces. Elsewhere, an object of the user's that has one of upstream's names is not that object. */
   readonly namespaces?: readonly string[];
+  /** Custom kinds that have no namespace, as `group/Kind`, for an overlay that is planned without their CRDs. */
+  readonly clusterScoped?: readonly string[];
   /** By the webhook's name: the rules that it gives itself as it starts. */
   readonly lateRules: Readonly<Record<string, Loose[]>>;
   /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */

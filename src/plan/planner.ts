@@ -3,7 +3,7 @@ import { compareText, idOf, keyOf } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
 import { append, unique } from "../manifest/walk";
 import { type Edge, Graph } from "./graph";
-import { type Facts, type Gate, type Owned, type Plan, type Step } from "./model";
+import type { Facts, Gate, Owned, Plan, Step } from "./model";
 import { ObjectIndex } from "./object-index";
 import type { Need, ServiceNeed } from "./rule";
 import { RULES } from "./rules";

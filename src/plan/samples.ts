@@ -68,12 +68,12 @@ function sampleOf({ spec }: Manifest, namespace: string, labels: Labels): Manife
 function samplesFor(webhook: Webhook, index: ObjectIndex): Manifest[] {
   const labels = labelsSatisfying(webhook.spec.objectSelector);
   const groups = webhook.rules.flatMap((rule) => rule.apiGroups ?? []);
-  const definitions = index.ofKind("CustomResourceDefinition").filter(({ spec }) => groups.includes(spec.group));
+  const crds = index.ofKind("CustomResourceDefinition").filter(({ spec }) => groups.includes(spec.group));
   const isMatched = (sample: Manifest): boolean =>
     webhooksMatching(sample, index, ["CREATE"]).some(({ spec }) => spec === webhook.spec);
   for (const namespace of [webhook.spec.clientConfig?.service?.namespace ?? "default", "default"]) {
     const configMap = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: SAMPLE_NAME, namespace, labels } };
-    const custom = definitions.map((definition) => sampleOf(definition, namespace, labels));
+    const custom = crds.map((crd) => sampleOf(crd, namespace, labels));
     const samples = [...custom, configMap, samplePod(namespace, labels), sampleDeployment(namespace, labels)].filter(
       isMatched,
     );
@@ -93,8 +93,8 @@ export function closingGates(objects: readonly Manifest[], index: ObjectIndex): 
     const gates = closed.map((webhook) => gateFor(webhook, index, samplesFor(webhook, index)));
     // Another component's kind may not be established yet, and a sample of it would meet that component's webhooks.
     const isOwnKind = (sample: Manifest): boolean => {
-      const definition = index.kinds.definitionOf(sample);
-      return definition !== undefined && component(definition) === component(configuration);
+      const crd = index.kinds.crdOf(sample);
+      return crd !== undefined && component(crd) === component(configuration);
     };
     const best = gates.find(({ samples }) => samples.some(isOwnKind)) ?? gates.find(({ samples }) => samples.length);
     return best ? [best] : gates.slice(0, 1);

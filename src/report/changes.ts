@@ -6,7 +6,7 @@ import type { Binding } from "../config/check";
 import { fingerprint } from "../manifest/digest";
 import { compareText, groupOf, idOf } from "../manifest/identity";
 import { isReplacement } from "../manifest/immutable";
-import { isDefinition, type Loose, type Manifest, servedVersions } from "../manifest/manifest";
+import { isCrd, type Loose, type Manifest, servedVersions } from "../manifest/manifest";
 import { fillAll, placeholdersIn } from "../manifest/placeholder";
 import { formatPath, isPlainObject, type Path, unique } from "../manifest/walk";
 import { CHECKSUMS } from "../transform/checksum";
@@ -109,7 +109,7 @@ function definitionLines(before: Manifest, after: Manifest): string[] {
 
 function imagesOf(object: Manifest): string[] {
   const images: string[] = [];
-  if (!isDefinition(object))
+  if (!isCrd(object))
     visitImages(structuredClone(object), (reference, isPulled) => (isPulled && images.push(reference), reference));
   return images;
 }
@@ -126,11 +126,7 @@ function compare(
 ): Omit<Change, "component"> | undefined {
   const object = (after ?? before)!;
   const lines =
-    !before || !after
-      ? []
-      : isDefinition(object)
-        ? definitionLines(before, after)
-        : fieldLines(before, after, secretChanged);
+    !before || !after ? [] : isCrd(object) ? definitionLines(before, after) : fieldLines(before, after, secretChanged);
   if (before && after && lines.length === 0) return undefined;
   const action = !before ? "create" : !after ? "delete" : isReplacement(before, after) ? "replace" : "update";
   const known = before ? imagesOf(before) : [];
@@ -139,7 +135,7 @@ function compare(
   const applies: Record<Risk, boolean> = {
     delete: action === "delete",
     replace: action === "replace",
-    CRD: isDefinition(object),
+    CRD: isCrd(object),
     RBAC: grantsAccess && (action !== "update" || lines.some((line) => !isBookkeeping(line))),
     image: newImages.length > 0,
   };

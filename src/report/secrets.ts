@@ -1,6 +1,6 @@
 import type { Blueprint } from "../blueprint/blueprint";
+import { setSecretValue } from "../blueprint/credentials";
 import { generate, hashOf } from "../blueprint/generate";
-import { setSecretValue } from "../catalog/credentials";
 import type { Binding } from "../config/check";
 import { KubeflowError } from "../errors";
 import type { Manifest } from "../manifest/manifest";
@@ -40,7 +40,7 @@ export function freshValues({ credentials }: Blueprint, bindings: ReadonlyMap<st
     if (credential.type === "token") values.set(credential.name, stored.value);
     else
       values.set(`${credential.name}.hash`, hashOf(stored, credential.given && String(fill(credential.given, values))));
-    // Dex needs only the hash. The password goes beside it, because no log may show it.
+    // The login page needs only the hash. The password goes beside it, because no log may show it.
     if (credential.type === "login" && !credential.given)
       setSecretValue(credential.secret, `${credential.key}_PLAIN`, stored.value!);
   }

@@ -1,6 +1,7 @@
-import { readyCondition } from "../cluster/readiness";
+import type { Catalog } from "../blueprint/catalog";
 import { groupOf } from "../manifest/identity";
-import { annotate, isDefinition, isPartial, type Manifest } from "../manifest/manifest";
+import { isBuiltIn } from "../manifest/kinds";
+import { annotate, isCrd, isPartial, type Manifest } from "../manifest/manifest";
 import { isLongRunning } from "../manifest/pods";
 import { groupBy, unique } from "../manifest/walk";
 import { toYaml, toYamlStream } from "../manifest/yaml";
@@ -19,24 +20,24 @@ function kustomization(resources: string[]): string {
 }
 
 /** Deleting one of these takes users' data with it. */
-function holdsData(object: Manifest): boolean {
-  const { kind } = object;
-  return isDefinition(object) || isPartial(object) || ["Namespace", "PersistentVolumeClaim", "Profile"].includes(kind);
+function holdsData(object: Manifest, catalog: Catalog): boolean {
+  const isContainer = ["Namespace", "PersistentVolumeClaim"].includes(object.kind) || catalog.makesNamespace(object);
+  return isContainer || isCrd(object) || isPartial(object);
 }
 
-function forGitOps(object: Manifest, wave: number, isCustom: boolean): Manifest {
+function forGitOps(object: Manifest, wave: number, catalog: Catalog): Manifest {
   const copy = { ...object, metadata: { ...object.metadata } };
   const { annotations = {} } = object.metadata;
   const options = [
     // Large CRDs exceed the annotation that a client-side apply writes.
     "ServerSideApply=true",
-    ...(isCustom ? ["SkipDryRunOnMissingResource=true"] : []),
-    ...(holdsData(object) ? ["Prune=false", "Delete=false"] : []),
+    ...(!isBuiltIn(object) ? ["SkipDryRunOnMissingResource=true"] : []),
+    ...(holdsData(object, catalog) ? ["Prune=false", "Delete=false"] : []),
   ];
   const own = annotations[SYNC_OPTIONS]?.split(",") ?? [];
   const added = options.filter((option) => !own.some((each) => each.split("=")[0].trim() === option.split("=")[0]));
   annotate(copy, {
-    ...(holdsData(object) && { "kustomize.toolkit.fluxcd.io/prune": "disabled" }),
+    ...(holdsData(object, catalog) && { "kustomize.toolkit.fluxcd.io/prune": "disabled" }),
     ...annotations,
     "argocd.argoproj.io/sync-wave": String(wave),
     [SYNC_OPTIONS]: [...own, ...added].join(","),
@@ -44,7 +45,7 @@ function forGitOps(object: Manifest, wave: number, isCustom: boolean): Manifest 
   return copy;
 }
 
-function waitFor(object: Manifest): string[] {
+function waitFor({ object, readyCondition: condition }: Step): string[] {
   const { kind, metadata } = object;
   const target = [
     ...(metadata.namespace ? ["-n", metadata.namespace] : []),
@@ -52,7 +53,6 @@ function waitFor(object: Manifest): string[] {
   ]
     .map(quote)
     .join(" ");
-  const condition = readyCondition(object);
   if (isLongRunning(object)) return [`kubectl rollout status --timeout="\${TIMEOUT}s" ${target}`];
   // A CRD has no conditions for a moment, and `kubectl wait` fails on that at once.
   return condition ? [`retry kubectl wait --timeout=5s --for=condition=${condition} ${target}`] : [];
@@ -72,7 +72,7 @@ function script(waves: [string, Step[]][]): string {
       ...gates.flatMap((gate) => (gate.type === "webhook" ? injects(gate) : [])),
       ...(gates.length > 0 ? [`retry ${apply} --dry-run=server`] : []),
       apply,
-      ...steps.flatMap(({ object }) => waitFor(object)),
+      ...steps.flatMap(waitFor),
     ];
   });
   const head = [
@@ -113,11 +113,7 @@ function forFlux(folders: string[], repositoryPath: string): string {
 }
 
 /** The files of an export, by path. Nothing in a wave needs anything else in it. */
-export function waveFiles(
-  steps: readonly Step[],
-  repositoryPath: string,
-  isCustom: (object: Manifest) => boolean,
-): Map<string, string> {
+export function waveFiles(steps: readonly Step[], repositoryPath: string, catalog: Catalog): Map<string, string> {
   const depths = unique(steps.map(({ depth }) => depth));
   const waves = [...groupBy(steps, ({ depth }) => `wave-${String(depths.indexOf(depth)).padStart(2, "0")}`)];
   const folders = waves.map(([folder]) => folder);
@@ -127,7 +123,7 @@ export function waveFiles(
     ["flux/kustomizations.yaml", forFlux(folders, repositoryPath)],
     ...waves.flatMap(([folder, members], at): [string, string][] => [
       [`${folder}/kustomization.yaml`, kustomization(["objects.yaml"])],
-      [`${folder}/objects.yaml`, toYamlStream(members.map(({ object }) => forGitOps(object, at, isCustom(object))))],
+      [`${folder}/objects.yaml`, toYamlStream(members.map(({ object }) => forGitOps(object, at, catalog)))],
     ]),
   ]);
 }

@@ -4,9 +4,9 @@ import { readTextFile } from "../config/text-file";
 import { KubeflowError } from "../errors";
 import { idOf, stableName } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
+import type { Sourced } from "../manifest/sourced";
 import { parseManifests } from "../manifest/yaml";
 import { parseDocuments } from "../manifest/yaml-reader";
-import type { Sourced } from "../manifest/sourced";
 import { KUSTOMIZATION_FILES } from "./closure";
 import { kustomize, yamlFilesIn } from "./kustomize";
 

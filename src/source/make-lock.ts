@@ -8,7 +8,7 @@ import { Closure, KUSTOMIZATION_FILES, type Tree } from "./closure";
 import { readIfPresent, withTemporaryFolder, writeToCache } from "./disk";
 import { mirrorFolder } from "./files";
 import { downloadArchive } from "./github";
-import { type Lock, REPOSITORY_NAME, type Repository } from "./lock";
+import { type Lock, type Repository, REPOSITORY_NAME } from "./lock";
 import { isUrl, type Remote } from "./remote";
 
 function pairsIn(file: string): string[][] {

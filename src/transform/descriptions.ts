@@ -1,7 +1,7 @@
-import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { isCrd, type Loose, type Manifest } from "../manifest/manifest";
 
 export function dropDescriptions(objects: readonly Manifest[]): void {
-  for (const { spec } of objects.filter(isDefinition)) {
+  for (const { spec } of objects.filter(isCrd)) {
     for (const version of spec.versions) dropFrom(version.schema?.openAPIV3Schema);
   }
 }

@@ -1,11 +1,11 @@
-import type { Common } from "../config/common-schema";
+import type { Common } from "../config/common";
 import { suggest } from "../errors";
 import { compareText } from "../manifest/identity";
 import { fullName, parseImage } from "../manifest/image";
 import type { Manifest } from "../manifest/manifest";
 import { placeholdersIn } from "../manifest/placeholder";
 import { formatPath, groupBy, unique } from "../manifest/walk";
-import { followFrontendImage, visitImages } from "./image-sites";
+import { type ImageVisitor, type PodHints, visitImages } from "./image-sites";
 import { outOfRetirement } from "./retired-registries";
 
 export interface ImageMove {
@@ -24,8 +24,9 @@ function sourceOf(reference: string): string {
 export function applyImages(
   objects: readonly Manifest[],
   images: Common["images"] = {},
-  chose: readonly string[] = [],
+  chose: readonly (string | undefined)[] = [],
   usersOwn: readonly Manifest[] = [],
+  hints?: PodHints,
 ): { moves: ImageMove[]; problems: string[] } {
   const { registry, overrides = {} } = images;
   const keys = new Map(Object.keys(overrides).map((key) => [sourceOf(key), key]));
@@ -41,15 +42,14 @@ export function applyImages(
     return overrides[key] + (keepsVersion ? name.version : "");
   };
   const move = (these: readonly Manifest[], targetOf: (reference: string) => string): void => {
-    for (const object of these) {
-      visitImages(object, (reference, isPulled) => {
-        const target = targetOf(reference);
-        const same = fullName(parseImage(reference));
-        const found = target === reference ? { source: same, target: same } : { source: sourceOf(reference), target };
-        if (isPulled) moves.set(`${found.source} ${found.target}`, found);
-        return target;
-      });
-    }
+    const visit: ImageVisitor = (reference, isPulled) => {
+      const target = targetOf(reference);
+      const same = fullName(parseImage(reference));
+      const found = target === reference ? { source: same, target: same } : { source: sourceOf(reference), target };
+      if (isPulled) moves.set(`${found.source} ${found.target}`, found);
+      return target;
+    };
+    for (const object of these) visitImages(object, visit, hints);
   };
   const everyKey = new Set(unused);
   move(objects, (reference) => {
@@ -60,8 +60,6 @@ export function applyImages(
   });
   const spareKeys = new Set(unused);
   move(usersOwn, (reference) => overrideOf(reference, spareKeys) ?? reference);
-  if ([...moves.values()].some(({ source, target }) => source.includes("/kfp-frontend:") && source !== target))
-    followFrontendImage(objects);
 
   const list = [...moves.values()].sort((left, right) => compareText(left.source, right.source));
   const names = unique(list.map(({ source }) => fullName({ ...parseImage(source), version: "" })));

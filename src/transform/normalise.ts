@@ -1,6 +1,6 @@
 import { keyFor, keyOf } from "../manifest/identity";
 import type { Kinds } from "../manifest/kinds";
-import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { isCrd, type Loose, type Manifest } from "../manifest/manifest";
 import { isPlainObject, visitHolders } from "../manifest/walk";
 
 /** Empty, or the base64 of a line break: what scaffolds write where a controller will put a CA. */
@@ -14,7 +14,7 @@ export function normalise(source: Manifest): Manifest {
   const object: Manifest = JSON.parse(JSON.stringify(source));
   delete object.status;
   // In a schema, null is a value like any other.
-  visitHolders(isDefinition(object) ? { metadata: object.metadata } : object, dropEmpty);
+  visitHolders(isCrd(object) ? { metadata: object.metadata } : object, dropEmpty);
   // The API server returns a role's empty rules as null, which never equals what was sent.
   if (object.aggregationRule || (/^(Cluster)?Role$/.test(object.kind) && object.rules?.length === 0))
     delete object.rules;

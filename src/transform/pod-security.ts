@@ -1,5 +1,5 @@
 import type { Loose, Manifest } from "../manifest/manifest";
-import { visitPodSources } from "../manifest/pod-specs";
+import { type PodFiles, type PodSource, visitPodSources } from "../manifest/pod-specs";
 
 export const RESTRICTED = { "pod-security.kubernetes.io/enforce": "restricted" };
 
@@ -19,11 +19,11 @@ export function restrictPods(objects: readonly Manifest[]): void {
 }
 
 /** OpenShift gives each namespace a range of ids, and refuses a pod that asks for one outside it. */
-export function dropFixedIds(objects: readonly Manifest[]): void {
-  for (const object of objects) {
-    visitPodSources(object, ({ spec, containers }) => {
-      for (const holder of [spec, ...containers])
-        for (const field of ["runAsUser", "runAsGroup", "fsGroup"]) delete holder?.securityContext?.[field];
-    });
-  }
+export function dropFixedIds(objects: readonly Manifest[], podFiles: PodFiles): void {
+  const drop = ({ spec, containers }: PodSource): void => {
+    for (const holder of [spec, ...containers])
+      for (const field of ["runAsUser", "runAsGroup", "fsGroup"])
+        Reflect.deleteProperty(holder?.securityContext ?? {}, field);
+  };
+  for (const object of objects) visitPodSources(object, drop, podFiles);
 }

@@ -1,25 +1,22 @@
-import type { Common } from "../config/common-schema";
-import type { Loose, Manifest } from "../manifest/manifest";
-import { visitPodSources } from "../manifest/pod-specs";
-import { editEmbeddedJson } from "../manifest/yaml";
+import type { Common } from "../config/common";
+import type { V1LocalObjectReference, V1PodSpec } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
+import { type PodFiles, visitPodSources } from "../manifest/pod-specs";
 
 export function pullSecretNames(images: Common["images"]): string[] {
   return (images?.pullSecrets ?? []).map((each) => (typeof each === "string" ? each : each.name));
 }
 
-/** Names pull secrets wherever a pod comes from: pod specs, accounts, Knative's image cache and the sidecar injector. */
-export function addPullSecrets(objects: readonly Manifest[], names: readonly string[]): void {
-  const add = (holder: Loose): void => {
-    const present: Loose[] = holder.imagePullSecrets ?? [];
-    const missing = names.filter((name) => !present.some((each) => each.name === name));
-    holder.imagePullSecrets = [...present, ...missing.map((name) => ({ name }))];
-  };
+/** Names pull secrets in every pod spec and service account, beside those that are there already. */
+export function addPullSecrets(objects: readonly Manifest[], names: readonly string[], podFiles?: PodFiles): void {
   for (const object of names.length > 0 ? objects : []) {
-    const { apiVersion, kind, metadata, data } = object;
-    if (kind === "ServiceAccount") add(object);
-    if (kind === "Image" && apiVersion.startsWith("caching.internal.knative.dev/")) add(object.spec);
-    if (kind === "ConfigMap" && metadata.name === "istio-sidecar-injector" && data?.values)
-      editEmbeddedJson(data, "values", ({ global }) => (global.imagePullSecrets = names));
-    visitPodSources(object, ({ spec }) => spec && add(spec));
+    if (object.kind === "ServiceAccount") namePullSecrets(object, names);
+    visitPodSources(object, ({ spec }) => spec && namePullSecrets(spec, names), podFiles);
   }
+}
+
+export function namePullSecrets(holder: Manifest | V1PodSpec, names: readonly string[]): void {
+  const present: V1LocalObjectReference[] = holder.imagePullSecrets ?? [];
+  const missing = names.filter((name) => !present.some((each) => each.name === name));
+  if (missing.length > 0) holder.imagePullSecrets = [...present, ...missing.map((name) => ({ name }))];
 }

@@ -1,11 +1,11 @@
-import { isDefinition, type Manifest } from "../manifest/manifest";
+import { isCrd, type Manifest } from "../manifest/manifest";
 import { editStrings, visitHolders } from "../manifest/walk";
 
 /** Moves objects to another namespace, with every reference to the old one: subjects, webhooks, selectors and DNS. */
 export function relocate(objects: readonly Manifest[], from: string, to: string): void {
   if (from === to) return;
   for (const object of objects) {
-    const part = isDefinition(object) ? [object.metadata, object.spec.conversion] : object;
+    const part = isCrd(object) ? [object.metadata, object.spec.conversion] : object;
     editStrings(part, (text, key) => {
       if (key === "namespace" && text === from) return to;
       if (key.startsWith("cert-manager.io/inject-ca-from")) return text.replace(`${from}/`, `${to}/`);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Common } from "../config/common-schema";
+import type { Common } from "../config/common";
 import { suggest } from "../errors";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { visitPodSources } from "../manifest/pod-specs";

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { suggest } from "../errors";
 import { versionOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
-import { isDefinition, type Loose, type Manifest } from "../manifest/manifest";
+import { isCrd, type Loose, type Manifest } from "../manifest/manifest";
 import { isPlaceholder } from "../manifest/placeholder";
 import { parseQuantity } from "../manifest/quantity";
 import { isPlainObject, type Path } from "../manifest/walk";
@@ -129,14 +129,14 @@ function unknownField({ properties = {}, isGrowing }: Schema, path: Path): Flaw 
 }
 
 /** Fields that an object's kind does not have, or has with another type. `definition` is a custom resource's CRD. */
-export function typeFlaws(object: Manifest, definition: Manifest | undefined): Flaw[] {
+export function typeFlaws(object: Manifest, crd: Manifest | undefined): Flaw[] {
   const version = versionOf(object);
   const metadata = { model: "V1ObjectMeta" };
-  if (isBuiltIn(object) && !isDefinition(object) && /^\w+$/.test(version + object.kind))
+  if (isBuiltIn(object) && !isCrd(object) && /^\w+$/.test(version + object.kind))
     return flawsAt(object, { model: `${version.replace("v", "V")}${object.kind}` }, []);
-  const versions: Loose[] = definition?.spec.versions.filter(({ served }: Loose) => served) ?? [];
+  const versions: Loose[] = crd?.spec.versions.filter(({ served }: Loose) => served) ?? [];
   const declared = versions.find(({ name }) => name === version);
-  if (definition && !declared)
+  if (crd && !declared)
     return [{ path: ["apiVersion"], cause: `its CRD serves only ${versions.map(({ name }) => name).join(", ")}.` }];
   const schema: Schema = declared?.schema?.openAPIV3Schema ?? {};
   const properties = { ...schema.properties, apiVersion: {}, kind: {}, metadata };

@@ -1,5 +1,5 @@
 import { idOf } from "../manifest/identity";
-import { isDefinition, isWebhookConfiguration, type Loose, type Manifest } from "../manifest/manifest";
+import { isCrd, isWebhookConfiguration, type Loose, type Manifest } from "../manifest/manifest";
 import { containerPortOf, podTemplateOf } from "../manifest/pods";
 import { groupBy, unique } from "../manifest/walk";
 import type { ObjectIndex } from "../plan/object-index";
@@ -24,7 +24,7 @@ export type Obstacle = Cause & { reference: ServiceReference; registrations: Man
 function servicesCalledFor(object: Manifest): ServiceReference[] {
   if (isWebhookConfiguration(object))
     return (object.webhooks ?? []).flatMap(({ clientConfig }: Loose) => clientConfig?.service ?? []);
-  if (isDefinition(object)) return [object.spec.conversion?.webhook?.clientConfig?.service ?? []].flat();
+  if (isCrd(object)) return [object.spec.conversion?.webhook?.clientConfig?.service ?? []].flat();
   return object.kind === "APIService" ? [object.spec?.service ?? []].flat() : [];
 }
 

@@ -15,7 +15,11 @@ export interface Mesh {
   readonly rootNamespace: string;
   /** Somebody else installed it, so its mesh-wide policies are unknown. */
   readonly isExisting: boolean;
+  /** The first part of its principals, if that is not the cluster's domain. */
+  readonly trustDomain?: string;
 }
+
+export const DEFAULT_MESH: Mesh = { rootNamespace: "istio-system", isExisting: false };
 
 /** Whether Istio's injector gives a workload's pods a sidecar, by the labels that its webhooks select. */
 export function isInjected(workload: Manifest, index: ObjectIndex): boolean {

@@ -1,6 +1,5 @@
-import type { Blueprint } from "../blueprint/blueprint";
-import { staticUsersOf } from "../catalog/login";
 import { KubeflowError, suggest } from "../errors";
+import type { Frontend } from "./step";
 
 /** Who `verify` acts as. With neither a token nor a password, `missing` says why there is no login. */
 export interface Identity {
@@ -18,13 +17,12 @@ export interface Given {
 }
 
 export async function identityOf(
-  { site, upstream }: Blueprint,
+  { staticUsers: emails }: Frontend,
   { user: chosen, token, password: ask }: Given,
 ): Promise<Identity> {
   if (token && chosen)
     throw new KubeflowError("--user: KUBEFLOW_TOKEN is set too, and names its own user.", "Remove one of them.");
   if (token) return { user: userOf(token), token };
-  const emails = site.oauth2Proxy ? staticUsersOf(site, upstream).map(({ email }) => email) : [];
   if (chosen && !emails.includes(chosen))
     throw new KubeflowError(`--user: ${chosen} is not a static user of this config. ${suggest(chosen, emails)}`);
   const user = chosen ?? emails.at(0);

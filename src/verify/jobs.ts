@@ -4,7 +4,7 @@ import { never, notYet, OK, type Verdict } from "../cluster/poll";
 import { idOf } from "../manifest/identity";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { applyImages, type ImageMove } from "../transform/images";
-import type { Context } from "./step";
+import type { VerifyContext } from "./step";
 
 /** Small, and already among the platform's own images. */
 const JOB_IMAGE = "docker.io/library/busybox:1.28";
@@ -38,7 +38,11 @@ export function shellPod(blueprint: Blueprint, name: string, script: string): Lo
 }
 
 /** Waits until an object has a condition, and returns it as it then is. The condition `Failed` ends the wait. */
-export async function untilCondition({ cluster, until }: Context, object: Manifest, type: string): Promise<Manifest> {
+export async function untilCondition(
+  { cluster, until }: VerifyContext,
+  object: Manifest,
+  type: string,
+): Promise<Manifest> {
   let found = object;
   const look = async (): Promise<Verdict> => {
     const live = await cluster.get(object);

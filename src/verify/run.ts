@@ -9,8 +9,7 @@ import { Browser, type Route } from "./browser";
 import type { Identity } from "./identity";
 import { openRoute } from "./route";
 import { Scratch } from "./scratch";
-import { type Context, Skipped, type Step } from "./step";
-import { logIn } from "./steps/login";
+import { type Frontend, Skipped, type VerifyContext, type VerifyStep } from "./step";
 
 export interface Result {
   name: string;
@@ -30,6 +29,7 @@ export interface Report {
 export interface Run {
   readonly blueprint: Blueprint;
   readonly cluster: Cluster;
+  readonly frontend: Frontend;
   readonly identity: Identity;
   readonly url?: URL;
   /** For each wait. Its signal interrupts the run, which then still removes what it made. */
@@ -41,21 +41,21 @@ const REMOVAL_SECONDS = 120;
 const PROGRESS_MS = 15_000;
 
 /** Runs the steps in order, and removes what they made. */
-export async function verify(steps: readonly Step[], run: Run): Promise<Report> {
-  const { blueprint, cluster, identity, url, patience, progress } = run;
+export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Report> {
+  const { blueprint, cluster, frontend, identity, url, patience, progress } = run;
   const secrets = new Set([identity.password, identity.token].filter((each) => each !== undefined));
-  const scratch = new Scratch(cluster, blueprint, identity.user, patience);
+  const scratch = new Scratch(cluster, blueprint, frontend, identity.user, patience);
   let route: Promise<Route> | undefined;
   let session: Promise<Browser> | undefined;
   const open = async (token?: string): Promise<Browser> =>
-    new Browser(await (route ??= openRoute(cluster, blueprint.site, url)), secrets, token);
+    new Browser(await (route ??= openRoute(cluster, frontend, url)), secrets, token);
   const startSession = async (): Promise<Browser> => {
     if (identity.missing) throw new Skipped(identity.missing);
     const browser = await open(identity.token);
-    if (identity.password) await logIn(browser, identity.user, identity.password);
+    if (identity.password) await frontend.logIn(browser, identity.user, identity.password);
     return browser;
   };
-  const context: Context = {
+  const context: VerifyContext = {
     blueprint,
     cluster,
     scratch,
@@ -90,8 +90,12 @@ export async function verify(steps: readonly Step[], run: Run): Promise<Report> 
   return { ok, steps: results, leftovers };
 }
 
-async function attempt(step: Step, context: Context, signal?: AbortSignal): Promise<Pick<Result, "status" | "detail">> {
-  const off = step.needs.find((key) => !context.blueprint.site[key]);
+async function attempt(
+  step: VerifyStep,
+  context: VerifyContext,
+  signal?: AbortSignal,
+): Promise<Pick<Result, "status" | "detail">> {
+  const off = step.needs.find((key) => !context.blueprint.enabled[key]);
   if (off) return { status: "skipped", detail: `components.${off} is off.` };
   if (signal?.aborted) return { status: "skipped", detail: "The run was interrupted." };
   try {

@@ -7,8 +7,9 @@ import { messageOf } from "../errors";
 import { idOf } from "../manifest/identity";
 import { type Manifest, PREFIX } from "../manifest/manifest";
 import { unique } from "../manifest/walk";
-import { pullSecretNames } from "../transform/pull-secrets";
 import { RESTRICTED } from "../transform/pod-security";
+import { pullSecretNames } from "../transform/pull-secrets";
+import type { Frontend } from "./step";
 
 const LABEL = `${PREFIX}/verify`;
 
@@ -23,6 +24,7 @@ export class Scratch {
   constructor(
     private readonly cluster: Cluster,
     private readonly blueprint: Blueprint,
+    private readonly frontend: Frontend,
     private readonly user: string,
     private readonly patience: Patience,
   ) {}
@@ -73,7 +75,7 @@ export class Scratch {
   /** The objects that are deleted but still there when `patience` runs out. */
   async lingering(patience: Patience): Promise<string | undefined> {
     const namespaces = this.clusterScoped
-      .filter(({ kind }) => kind === "Profile")
+      .filter((object) => this.blueprint.catalog.makesNamespace(object))
       .map(({ metadata }) => named(core("Namespace"), metadata.name));
     const verdict = await poll(async () => {
       const live = await Promise.all([...this.clusterScoped, ...namespaces].map((object) => this.cluster.get(object)));
@@ -89,13 +91,9 @@ export class Scratch {
   }
 
   private async makeNamespace(name: string, owner: string): Promise<string> {
-    const { profiles } = this.blueprint.site;
-    await this.create(
-      profiles ? profileOf(name, owner) : { ...core("Namespace"), metadata: { name, labels: RESTRICTED } },
-    );
-    const accounts = ["default", ...(profiles ? ["default-editor"] : [])].map((each) =>
-      named(core("ServiceAccount"), each, name),
-    );
+    const made = this.frontend.userNamespace(name, owner);
+    await this.create(made?.object ?? { ...core("Namespace"), metadata: { name, labels: RESTRICTED } });
+    const accounts = (made?.accounts ?? ["default"]).map((each) => named(core("ServiceAccount"), each, name));
     const verdict = await poll(async () => {
       const live = await Promise.all(accounts.map((account) => this.cluster.get(account)));
       const missing = accounts.find((_, at) => !live[at]);
@@ -130,13 +128,4 @@ export class Scratch {
     const reply = await this.cluster.connection.send(path, request);
     if (reply.status >= 300 && reply.status !== harmlessStatus) throw new ApiError(reply);
   }
-}
-
-function profileOf(name: string, owner: string): Manifest {
-  return {
-    apiVersion: "kubeflow.org/v1beta1",
-    kind: "Profile",
-    metadata: { name },
-    spec: { owner: { kind: "User", name: owner } },
-  };
 }

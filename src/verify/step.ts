@@ -1,14 +1,14 @@
 import type { Blueprint } from "../blueprint/blueprint";
 import type { Cluster } from "../cluster/cluster";
 import type { Verdict } from "../cluster/poll";
-import type { ComponentKey } from "../config/component-schema";
+import type { Manifest } from "../manifest/manifest";
 import type { Browser } from "./browser";
 import type { Scratch } from "./scratch";
 
 /** Thrown by a step that cannot be tried. Any other error fails the step. */
 export class Skipped extends Error {}
 
-export interface Context {
+export interface VerifyContext {
   readonly blueprint: Blueprint;
   readonly cluster: Cluster;
   readonly scratch: Scratch;
@@ -23,12 +23,23 @@ export interface Context {
 }
 
 /** One of a user's jobs. */
-export interface Step {
+export interface VerifyStep {
   readonly name: string;
   /** The step is skipped unless all of these are on. */
-  readonly needs: readonly ComponentKey[];
+  readonly needs: readonly string[];
   /** Whether it uses `session`, and so needs a password or a token. */
   readonly logsIn?: boolean;
   /** Returns a sentence on what was seen to work. */
-  run(context: Context): Promise<string>;
+  run(context: VerifyContext): Promise<string>;
+}
+
+/** What a run must know about the components through which people reach the platform. */
+export interface Frontend {
+  /** The proxy's Service, for a port forward. */
+  readonly gateway: { namespace: string; service: string; scheme: string; endsTls: boolean; publicUrl?: string };
+  /** The emails of the users who have a password. */
+  readonly staticUsers: readonly string[];
+  logIn(browser: Browser, email: string, password: string): Promise<void>;
+  /** The object that makes a user's namespace, and the accounts that it then has. Undefined for a plain namespace. */
+  userNamespace(name: string, owner: string): { object: Manifest; accounts: string[] } | undefined;
 }

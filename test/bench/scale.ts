@@ -1,9 +1,6 @@
 // Plans COPIES renamed copies of the platform, and prints the time and the memory that the plan holds.
 //
 //   node --expose-gc --import tsx test/bench/scale.ts COPIES SETTINGS_JSON
-import { composePlatform } from "../../src/blueprint/compose";
-import { FACTS } from "../../src/catalog/facts";
-import { isDefinition } from "../../src/manifest/manifest";
 import { editStrings } from "../../src/manifest/walk";
 import { plan } from "../../src/plan/planner";
 

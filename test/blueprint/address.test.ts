@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { faultsOf } from "../../src/blueprint/validate";
-import { publicUrlOf } from "../../src/catalog/entrance";
+import { publicUrlOf } from "../../src/components/gateway/provides";
 import { parseAddress } from "../../src/config/address";
 import { blueprintOf, platform } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";

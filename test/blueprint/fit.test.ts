@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { rewriteProfileScript, useObjectStore } from "../../src/catalog/components/object-store";
-import { lockFor } from "../../src/catalog/releases";
-import { Upstream } from "../../src/catalog/upstream";
+import { Upstream } from "../../src/blueprint/upstream";
+import { rewriteProfileScript, useObjectStore } from "../../src/components/pipelines/object-store";
 import { idOf } from "../../src/manifest/identity";
+import { lockFor } from "../../src/releases";
 import { core } from "../support/objects";
 import { blueprintOf, mentions, platform } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";

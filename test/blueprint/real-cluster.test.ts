@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { faultsOf } from "../../src/blueprint/validate";
-import { FACTS } from "../../src/catalog/facts";
 import { idOf } from "../../src/manifest/identity";
 import { closingGates } from "../../src/plan/samples";
 import { HIDING } from "../support/hidden-webhook";

@@ -1,6 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
 import { idOf } from "../../src/manifest/identity";
-import { CLUSTER_SCOPED_CUSTOM } from "../../src/manifest/kinds";
 import * as kustomize from "../../src/source/kustomize";
 import { typeFlaws } from "../../src/validate/field-types";
 import { valueFlaws } from "../../src/validate/field-values";
@@ -100,7 +99,7 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
   ])("no object of %s has a flaw, so any may be patched", (_, settings) => {
     const { objects, blueprint } = platform(settings());
     const flaws = objects.flatMap((each) =>
-      [...typeFlaws(each, blueprint.plan.index.kinds.definitionOf(each)), ...valueFlaws(each)].map(
+      [...typeFlaws(each, blueprint.plan.index.kinds.crdOf(each)), ...valueFlaws(each)].map(
         ({ path, cause }) => `${idOf(each)} ${path.join(".")} ${cause}`,
       ),
     );

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { Cluster } from "../../src/cluster/cluster";
 import { connect } from "../../src/cluster/connection";
-import { nextRoll } from "../../src/cluster/integrations";
 import { preflight } from "../../src/cluster/preflight";
 import { amountOf } from "../../src/cluster/preflight/capacity";
 import { judge, probe } from "../../src/cluster/probe";
 import { readinessOf } from "../../src/cluster/readiness";
+import { nextRoll } from "../../src/components/kueue/integrations";
 import { shouldRetry } from "../../src/engine/retry";
 import { core, definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";

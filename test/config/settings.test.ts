@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, test } from "vitest";
+import { kubeflowSchema } from "../../src/components/kubeflow/settings";
 import { check } from "../../src/config/check";
 import { readConfigFile } from "../../src/config/file";
-import { kubeflowSchema } from "../../src/config/schema";
 import { fromStackConfig } from "../../src/config/stack-config";
 import { fileOf } from "../support/run";
 

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, symlinkSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { kubeflowSchema } from "../../src/components/kubeflow/settings";
 import { check } from "../../src/config/check";
 import { readConfigFile } from "../../src/config/file";
-import { kubeflowSchema } from "../../src/config/schema";
 import { ROOT } from "../../stacks/local/shell";
 import { fileOf, folderOf, run, succeed } from "../support/run";
 import { apiReport, jsonSchema, reference } from "./api";

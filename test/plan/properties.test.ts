@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FACTS } from "../../src/catalog/facts";
 import { keyOf } from "../../src/manifest/identity";
 import { planData } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";

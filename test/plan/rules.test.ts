@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { FACTS } from "../../src/catalog/facts";
 import { idOf, keyOf } from "../../src/manifest/identity";
 import { describePlan, longestChain, toMermaid } from "../../src/plan/explain";
 import { plan } from "../../src/plan/planner";

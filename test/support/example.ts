@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { lockFor } from "../../src/catalog/releases";
+import { lockFor } from "../../src/releases";
 import { LockedRenderer } from "../../src/source/render";
 import { folderOf } from "./run";
 

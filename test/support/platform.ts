@@ -1,5 +1,4 @@
 import { ownSteps } from "../../src/blueprint/blueprint";
-import { composePlatform } from "../../src/blueprint/compose";
 import { stableId } from "../../src/manifest/identity";
 import { RELEASE } from "./upstream";
 

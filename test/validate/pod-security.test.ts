@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { FACTS } from "../../src/catalog/facts";
 import { ObjectIndex } from "../../src/plan/object-index";
 import { samplePod } from "../../src/plan/samples";
 import { podSecurityViolations } from "../../src/validate/pod-security";

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { FACTS } from "../../src/catalog/facts";
 import { ObjectIndex } from "../../src/plan/object-index";
 import { obstaclesTo } from "../../src/validate/reachability";
 import { core, definition, deployment, namespace, object, webhook } from "../support/objects";

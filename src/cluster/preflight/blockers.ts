@@ -1,19 +1,20 @@
-import { isDefinition } from "../../manifest/manifest";
-import { instancesOf, isUsers } from "../users-objects";
+import { isCrd } from "../../manifest/manifest";
+import { ownerOf } from "../inventory";
+import { declaredInstancesOf } from "../users-objects";
 import { type Check, listIds } from "./check";
 
 /** A destroy runs no program, so the run that turns `protectData` off is the last that can name what it will hang on. */
 export const blockers: Check = async ({ cluster, blueprint, objects, inventory }) => {
   if (blueprint.common.protectData) return [];
-  const definitions = objects.filter((object) => isDefinition(object) && inventory.find(object));
-  const lists = await Promise.allSettled(definitions.map((each) => instancesOf(cluster, each)));
+  const crds = objects.filter((object) => isCrd(object) && inventory.find(object));
+  const lists = await Promise.allSettled(crds.map((each) => declaredInstancesOf(cluster, each, blueprint.catalog)));
   const held = lists
     .flatMap((list) => (list.status === "fulfilled" ? list.value : []))
-    .filter((each) => isUsers(each) && each.metadata.finalizers?.length);
+    .filter((each) => !ownerOf(each) && each.metadata.finalizers?.length);
   // This check only ever warns, so a kind that cannot be listed does not block the run that repairs its controller.
   const unread = lists.flatMap((list, at) =>
     list.status === "rejected"
-      ? [`Whether ${definitions[at].metadata.name} would hold up a destroy is not known: ${list.reason.message}`]
+      ? [`Whether ${crds[at].metadata.name} would hold up a destroy is not known: ${list.reason.message}`]
       : [],
   );
   const problems = [

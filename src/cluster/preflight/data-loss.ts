@@ -1,9 +1,9 @@
 import { groupOf, idOf, keyOf } from "../../manifest/identity";
-import type { Manifest } from "../../manifest/manifest";
-import { ApiError, core, CRD, type Kind } from "../cluster";
+import type { Kind, Manifest } from "../../manifest/manifest";
+import { ApiError, core, CRD } from "../cluster";
 import { liveConflict } from "../conflict";
 import { ownerOf, rootTypeOf } from "../inventory";
-import { contentsOf, instancesOf, isUsers, namespacedKinds, PROFILE, USAGES } from "../users-objects";
+import { contentsOf, declaredInstancesOf, namespacedKinds } from "../users-objects";
 import { type Check, error, listIds, type Subject } from "./check";
 
 const WAY_ON =
@@ -67,14 +67,17 @@ export const dataLoss: Check = async (subject) => {
     const field = await liveConflict(cluster, { ...claim, spec: { ...claim.spec, storageClassName: undefined } });
     if (field) refuse(claim, ` and its data, to change its ${field}`, "Put the old value back.");
   }
-  for (const profile of await departures.ofKind(PROFILE)) {
-    const contents = await cluster.listMetadata(core("PersistentVolumeClaim"), profile.metadata.name);
-    refuse(profile, ` and its namespace${contents.length > 0 ? `, with ${listIds(contents, 20)}` : ""}`);
+  const { catalog } = blueprint;
+  for (const [group, kind] of Object.keys(catalog.facts.namespaceMakers).map((name) => name.split("/"))) {
+    for (const maker of await departures.ofKind({ apiVersion: `${group}/v1`, kind })) {
+      const claims = await cluster.listMetadata(core("PersistentVolumeClaim"), maker.metadata.name);
+      refuse(maker, ` and its namespace${claims.length > 0 ? `, with ${listIds(claims, 20)}` : ""}`);
+    }
   }
-  for (const definition of await departures.ofKind(CRD)) {
-    const instances = (await instancesOf(cluster, definition)).filter((each) => isUsers(each) || ownerOf(each));
+  for (const crd of await departures.ofKind(CRD)) {
+    const instances = await declaredInstancesOf(cluster, crd, catalog);
     const fix = `Delete those objects first. ${WAY_ON.replace("Keep", "Or keep")}`;
-    refuseIfAny(definition, "and with it", await departures.notAmong(instances), fix);
+    refuseIfAny(crd, "and with it", await departures.notAmong(instances), fix);
   }
   const namespaces = await departures.among(inventory.namespaces);
   const kinds = namespaces.length > 0 ? await namespacedKinds(cluster) : [];
@@ -82,9 +85,9 @@ export const dataLoss: Check = async (subject) => {
     refuseIfAny(
       namespace,
       "and with it",
-      await departures.notAmong(await contentsOf(cluster, namespace.metadata.name, kinds)),
+      await departures.notAmong(await contentsOf(cluster, namespace.metadata.name, kinds, catalog)),
     );
-  for (const { used, user, uses } of USAGES) {
+  for (const { used, user, uses } of catalog.specs.flatMap(({ usages = [] }) => usages)) {
     const gone = await departures.ofKind(used);
     const users = gone.length > 0 ? await departures.notAmong(await cluster.list(user)) : [];
     const fix = "Keep it until those are gone or use another, or set `protectData: false`.";

@@ -1,4 +1,4 @@
-import { isDefinition, isWebhookConfiguration, type Manifest } from "../../manifest/manifest";
+import { isCrd, isWebhookConfiguration, type Manifest } from "../../manifest/manifest";
 import { groupBy, unique } from "../../manifest/walk";
 import { conditionOf } from "../cluster";
 import { type Check, error, listIds } from "./check";
@@ -8,7 +8,7 @@ export const existing: Check = async ({ cluster, blueprint }) => {
   const expected = blueprint.plan.index.externals().filter(({ object }) => !isWebhookConfiguration(object));
   const isThere = async (object: Manifest): Promise<boolean> => {
     const live = await cluster.get(object);
-    return isDefinition(object) ? conditionOf(live, "Established")?.status === "True" : live !== undefined;
+    return isCrd(object) ? conditionOf(live, "Established")?.status === "True" : live !== undefined;
   };
   const verdicts = await Promise.all(expected.map(({ object }) => isThere(object)));
   return [

@@ -1,4 +1,4 @@
-import { ownSteps } from "../../blueprint/blueprint";
+import { ownObjects } from "../../blueprint/blueprint";
 import { keepClaimsInPlace } from "../../blueprint/moves";
 import { faultsOf } from "../../blueprint/validate";
 import { messageOf } from "../../errors";
@@ -53,7 +53,7 @@ export async function preflight(
     });
     findings.push(...found.map((finding) => ({ ...finding, check })));
   };
-  const planned = ownSteps(blueprint).map(({ object }) => object);
+  const planned = ownObjects(blueprint);
   let inventory: Inventory | undefined;
   await run("ownership", async () => {
     const kept = await keepClaimsInPlace(blueprint, async (claim) => (await cluster.get(claim)) !== undefined);

@@ -1,10 +1,8 @@
 import { ownSteps } from "../../blueprint/blueprint";
-import { isDefinition, isPartial, type Loose, type Manifest } from "../../manifest/manifest";
+import { isCrd, isPartial, type Loose, type Manifest } from "../../manifest/manifest";
 import { groupBy, unique } from "../../manifest/walk";
 import { nameIn, ownerOf, rootTypeOf, stackOf } from "../inventory";
 import { type Check, error, type Finding, listIds, type Subject } from "./check";
-
-const CAN_EXIST = ["certManager", "istio", "jobset", "trainer", "kuberay", "trainingOperator"];
 
 /** An object that is to be written, and is already in the cluster. */
 interface Present {
@@ -58,7 +56,7 @@ async function judge(group: Present[], { cluster, blueprint, owner }: Subject): 
     const fix = `If you renamed it, pass \`aliases: [{ name: "${nameIn(holder)}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
     return [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
   }
-  for (const { object, live, component: user } of group.filter((each) => isDefinition(each.object))) {
+  for (const { object, live, component: user } of group.filter((each) => isCrd(each.object))) {
     const versions = versionsOf((await cluster.get(object)) ?? object);
     if (versions.some((version) => versionsOf(object).includes(version))) continue;
     const fix = user.startsWith("overlays.")
@@ -75,13 +73,13 @@ async function judge(group: Present[], { cluster, blueprint, owner }: Subject): 
         "If that stack was renamed or its state is gone, set `adopt: true`. If it is in use, switch off here what it installs.",
       ),
     ];
+  const spec = blueprint.catalog.specOf(component);
+  const canExist = spec && "existing" in spec.settings.shape && !spec.hasTopLevelSettings;
   const advice = [
-    ...(CAN_EXIST.includes(component)
+    ...(canExist
       ? [`If that program runs here, use it as it is with \`components.${component}: { existing: {} }\`.`]
       : []),
-    ...(component === "namespaces"
-      ? ["To leave a controller's namespace alone, set its `createNamespace` to false."]
-      : []),
+    ...(spec?.conflictAdvice ? [spec.conflictAdvice] : []),
     "If nothing else manages them, set `adopt: true` to take them over. A destroy then deletes them.",
   ];
   return [error(`${component}: somebody else made ${listIds(objects)}${writersOf(objects)}.`, advice.join(" "))];

@@ -1,4 +1,4 @@
-import { isDefinition } from "../../manifest/manifest";
+import { isCrd } from "../../manifest/manifest";
 import { ownerOf } from "../inventory";
 import { type Check, error } from "./check";
 import { versionsOf } from "./ownership";
@@ -6,10 +6,10 @@ import { versionsOf } from "./ownership";
 /** The API server refuses such a change, but only after the objects before it have been upgraded. */
 export const storedVersions: Check = async ({ cluster, blueprint, objects, inventory }) => {
   const findings = objects
-    .filter((object) => isDefinition(object) && inventory.find(object))
-    .map(async (definition) => {
-      const live = await cluster.get(definition);
-      const kept = versionsOf(definition);
+    .filter((object) => isCrd(object) && inventory.find(object))
+    .map(async (crd) => {
+      const live = await cluster.get(crd);
+      const kept = versionsOf(crd);
       const dropped = (live?.status?.storedVersions ?? []).filter((name: string) => !kept.includes(name));
       if (!live || dropped.length === 0) return [];
       const common = versionsOf(live).find((name) => kept.includes(name));
@@ -19,10 +19,7 @@ export const storedVersions: Check = async ({ cluster, blueprint, objects, inven
         ? `Make ${common} its storage version, rewrite its objects, remove the old version from the CRD's \`status.storedVersions\`, and try again.`
         : "Go by way of a release whose CRD has both the old version and the new, and rewrite its objects there.";
       return [
-        error(
-          `The CRD ${definition.metadata.name} would lose ${dropped.join(", ")}, in which objects may be stored.`,
-          fix,
-        ),
+        error(`The CRD ${crd.metadata.name} would lose ${dropped.join(", ")}, in which objects may be stored.`, fix),
       ];
     });
   return (await Promise.all(findings)).flat();

@@ -1,4 +1,4 @@
-import { ownSteps } from "../../blueprint/blueprint";
+import { ownObjects } from "../../blueprint/blueprint";
 import { idOf } from "../../manifest/identity";
 import { isBuiltIn } from "../../manifest/kinds";
 import type { Loose, Manifest } from "../../manifest/manifest";
@@ -8,9 +8,9 @@ import { type Check, error } from "./check";
 
 /** Has the API server validate what the user wrote or changed, since it knows far more rules than can be checked offline. */
 export const validity: Check = async ({ cluster, blueprint, inventory }) => {
-  const objects = ownSteps(blueprint).map(({ object }) => object);
+  const objects = ownObjects(blueprint);
   // A CRD of this run may be about to change, so its instances have been checked against the new schema instead.
-  const judged = objects.filter((object) => isBuiltIn(object) || !blueprint.plan.index.kinds.definitionOf(object));
+  const judged = objects.filter((object) => isBuiltIn(object) || !blueprint.plan.index.kinds.crdOf(object));
   const findings = judged.filter(blueprint.isAuthored).map(async (object) => {
     const { namespace } = object.metadata;
     const metadata = {

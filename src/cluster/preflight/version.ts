@@ -1,14 +1,6 @@
 import { coerce, lt } from "semver";
-import type { ComponentKey } from "../../config/component-schema";
 import { type Check, error } from "./check";
 
-/** The oldest Kubernetes that each project supports in release 26.03. Knative exits on anything older. */
-const OLDEST: Partial<Record<ComponentKey, string>> = {
-  knative: "1.33",
-  certManager: "1.31",
-  istio: "1.31",
-  trainer: "1.31",
-};
 const OLDEST_FOR_ANY = "1.29";
 
 /** Vendors append text that semver reads as a pre-release, such as `-eks-abc`, so only the number is judged. */
@@ -47,10 +39,10 @@ export const version: Check = async ({ cluster, blueprint }) => {
     `${who} needs Kubernetes ${needed} or later, and the cluster runs ${info.gitVersion ?? actual}.`;
   return [
     ...(isTooNew(OLDEST_FOR_ANY) ? [error(problem("Kubeflow", OLDEST_FOR_ANY), "Upgrade the cluster.")] : []),
-    ...Object.entries(OLDEST)
-      .filter(([key, needed]) => installed.has(key) && isTooNew(needed))
-      .map(([key, needed]) =>
-        error(problem(key, needed), `Upgrade the cluster, or set \`components.${key}\` to false.`),
-      ),
+    ...blueprint.catalog.specs.flatMap(({ id, oldestKubernetes: needed }) =>
+      needed && installed.has(id) && isTooNew(needed)
+        ? error(problem(id, needed), `Upgrade the cluster, or set \`components.${id}\` to false.`)
+        : [],
+    ),
   ];
 };

@@ -10,9 +10,8 @@ function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> 
   const controllers = new Map<Manifest, Manifest[]>();
   for (const workload of [...index.ofKind("Deployment"), ...index.ofKind("StatefulSet")]) {
     if (!workload.spec?.template?.spec) continue;
-    for (const definition of definitionsUsedBy(workload, index, ["update", "patch"])) {
-      if (index.ownerOf(definition).component === index.ownerOf(workload).component)
-        append(controllers, definition, workload);
+    for (const crd of definitionsUsedBy(workload, index, ["update", "patch"])) {
+      if (index.ownerOf(crd).component === index.ownerOf(workload).component) append(controllers, crd, workload);
     }
   }
   return controllers;
@@ -20,8 +19,8 @@ function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> 
 
 /** Destroy runs in reverse, and a finalizer whose controller is gone blocks a delete for ever. */
 export const controllerBeforeInstance: Rule = (object, index) => {
-  const definition = index.kinds.definitionOf(object);
-  const controllers = (definition && index.derive(controllersByDefinition).get(definition)) ?? [];
+  const crd = index.kinds.crdOf(object);
+  const controllers = (crd && index.derive(controllersByDefinition).get(crd)) ?? [];
   return controllers.map((controller): Need => ({
     strength: "service",
     service: `controller ${keyOf(controller)}`,

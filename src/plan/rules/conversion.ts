@@ -3,20 +3,20 @@ import { caSourcesOf } from "./certificate";
 
 /** Reading or storing a custom resource in another version calls its conversion webhook. */
 export const conversionBeforeInstance: Rule = (object, index) => {
-  const definition = index.kinds.definitionOf(object);
-  const reference = definition?.spec.conversion?.webhook?.clientConfig?.service;
-  if (!definition || !reference) return [];
+  const crd = index.kinds.crdOf(object);
+  const reference = crd?.spec.conversion?.webhook?.clientConfig?.service;
+  if (!crd || !reference) return [];
   const { service, workloads } = index.backendOf(reference);
-  const { name } = definition.metadata;
+  const { name } = crd.metadata;
   // With one version nothing is ever converted, and JobSet never gives such a definition its CA.
-  const isCalled = definition.spec.versions.length > 1 && !index.ownerOf(definition).external;
+  const isCalled = crd.spec.versions.length > 1 && !index.ownerOf(crd).external;
   return [
     {
       strength: "service",
       service: `conversion ${name}`,
-      first: [...service, ...workloads, ...caSourcesOf(definition, index)],
+      first: [...service, ...workloads, ...caSourcesOf(crd, index)],
       reason: `is part of the webhook that converts ${object.kind}`,
-      gate: isCalled ? { type: "conversion", key: `conversion ${name}`, definition: name } : undefined,
+      gate: isCalled ? { type: "conversion", key: `conversion ${name}`, crd: name } : undefined,
     },
   ];
 };

@@ -4,8 +4,8 @@ import { preferred, required, type Rule } from "../rule";
 
 /** The API server rejects a custom resource until its definition is established. */
 export const definitionBeforeInstance: Rule = (object, index) => {
-  const definition = index.kinds.definitionOf(object);
-  return definition ? [required(definition, `defines ${object.kind}`)] : [];
+  const crd = index.kinds.crdOf(object);
+  return crd ? [required(crd, `defines ${object.kind}`)] : [];
 };
 
 /**
@@ -14,8 +14,8 @@ export const definitionBeforeInstance: Rule = (object, index) => {
  */
 export const definitionBeforeController: Rule = (object, index) => {
   if (!podTemplateOf(object)) return [];
-  return definitionsUsedBy(object, index).map((definition) => {
-    const need = index.ownerOf(definition).component === index.ownerOf(object).component ? required : preferred;
-    return need(definition, `defines ${definition.spec.names.kind}, which its RBAC names`);
+  return definitionsUsedBy(object, index).map((crd) => {
+    const need = index.ownerOf(crd).component === index.ownerOf(object).component ? required : preferred;
+    return need(crd, `defines ${crd.spec.names.kind}, which its RBAC names`);
   });
 };

@@ -1,0 +1,103 @@
+import type { OverlaySource } from "../config/overlay";
+import { keyOf } from "../manifest/identity";
+import { Kinds } from "../manifest/kinds";
+import type { Manifest } from "../manifest/manifest";
+import { escapePlaceholders, fill } from "../manifest/placeholder";
+import type { Sourced } from "../manifest/sourced";
+import { checkManifest } from "../manifest/yaml";
+import type { Owned } from "../plan/model";
+import { fromYaml, readLocal } from "../source/local";
+import { settleNamespace } from "../transform/normalise";
+import type { BuildRequest } from "./blueprint";
+import { Credentials } from "./credentials";
+import type { BuildContext, BuildResult, EnabledComponents } from "./spec";
+import type { Upstream } from "./upstream";
+
+export interface Built {
+  readonly results: Map<string, BuildResult>;
+  /** The objects of all the results. */
+  readonly entries: Owned[];
+  readonly enabled: EnabledComponents;
+  readonly credentials: Credentials;
+}
+
+/** Builds each component's objects, the namespaces that they share, and the user's overlays. */
+export function buildAll(request: BuildRequest, upstream: Upstream): Built {
+  const { catalog } = upstream;
+  const { common, prerequisites, overlays = {}, describedOnly = [] } = request;
+  const enabled = { ...prerequisites?.enabled, ...request.enabled };
+  const earlier = (prerequisites?.steps ?? []).map(({ object }) => object);
+  const credentials = new Credentials();
+  const context: BuildContext = { common, enabled, upstream, credentials, earlier };
+  const results = new Map<string, BuildResult>();
+  const add = (component: string, result: BuildResult): Manifest[] => {
+    results.set(component, result);
+    earlier.push(...result.objects, ...(result.external ?? []));
+    return result.objects;
+  };
+
+  const specs = catalog.enabledIn(request.enabled);
+  for (const spec of specs) {
+    const result = spec.build(enabled[spec.id], context);
+    add(spec.id, describedOnly.includes(spec.id) ? { objects: [], external: result.external } : result);
+  }
+  const unclaimed = (request.wholeRelease ? upstream.unknownOverlays() : []).flatMap((path) =>
+    add(`overlays.${path}`, { objects: upstream.overlay(path) }),
+  );
+  const shared = specs
+    .filter(({ id }) => !describedOnly.includes(id))
+    .flatMap((spec) => spec.sharedNamespaces?.(enabled[spec.id], enabled) ?? []);
+  for (const spec of catalog.specs) {
+    const settings = spec.settingsForNamespaces?.(shared, unclaimed, context);
+    if (settings) add(spec.id, spec.build(settings, context));
+  }
+  for (const [name, source] of Object.entries(overlays)) {
+    const objects = readOverlay(source, `overlays.${name}`).map((each) => upstream.adopt(each));
+    add(`overlays.${name}`, { objects, usersOwn: objects });
+  }
+  for (const spec of specs) spec.check?.(enabled[spec.id], context);
+
+  const kinds = new Kinds(earlier, catalog.facts.clusterScoped);
+  const entries = [...results].flatMap(([component, result]) =>
+    entriesOf(component, result, kinds, overlays[component.replace(/^overlays\./, "")]?.namespace),
+  );
+  return { results, entries: withoutOverridden(entries, [...results.values()]), enabled, credentials };
+}
+
+/** `namespace` is where an overlay puts the objects that name none. */
+function entriesOf(component: string, result: BuildResult, kinds: Kinds, namespace: string | undefined): Owned[] {
+  const { objects, external = [], moved } = result;
+  const usersOwn = new Set(result.usersOwn);
+  for (const object of [...objects, ...external]) settleNamespace(object, kinds, namespace ?? "default");
+  const own = objects.map((object): Owned => {
+    const hasAssumedNamespace =
+      Boolean(namespace) && !object.metadata.namespace && kinds.isNamespaced(object) === undefined;
+    if (hasAssumedNamespace) object.metadata.namespace = namespace;
+    const formerNamespace = object.metadata.namespace && moved?.objects.includes(object) ? moved.from : undefined;
+    const isAfterCrds = result.afterCrds?.includes(object);
+    return { object, component, isAfterCrds, isUsers: usersOwn.has(object), hasAssumedNamespace, formerNamespace };
+  });
+  return [...own, ...external.map((object) => ({ object, component, external: true }))];
+}
+
+function withoutOverridden(entries: readonly Owned[], results: readonly BuildResult[]): Owned[] {
+  // Two LimitRanges would each apply their defaults, in no fixed order.
+  const roleOf = (object: Manifest): string =>
+    object.kind === "LimitRange" ? `${object.metadata.namespace}` : keyOf(object);
+  const taken = new Set(entries.filter(({ isUsers }) => isUsers).map(({ object }) => roleOf(object)));
+  const overridden = new Set(
+    results.flatMap(({ defaults = [] }) => defaults).filter((object) => taken.has(roleOf(object))),
+  );
+  return entries.filter(({ object }) => !overridden.has(object));
+}
+
+function readOverlay({ path, yaml, objects = [] }: OverlaySource, setting: string): Sourced[] {
+  // YAML can spell any character as an escape sequence, so its text is made safe only once it has been parsed.
+  const asText = ({ object, where }: Sourced): Sourced => ({ object: escapePlaceholders(object), where });
+  if (path !== undefined) return readLocal(path, `${setting}.path`).map(asText);
+  if (yaml !== undefined) return fromYaml(String(fill(yaml)), `${setting}.yaml`).map(asText);
+  return objects.map((object, at) => {
+    const where = `${setting}.objects[${at}]`;
+    return { object: checkManifest(object, where), where: () => where };
+  });
+}

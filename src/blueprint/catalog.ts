@@ -1,0 +1,102 @@
+import { overlaySchema } from "../config/overlay";
+import { groupOf } from "../manifest/identity";
+import { isCrd, type Kind, type Manifest } from "../manifest/manifest";
+import type { Facts, Owned } from "../plan/model";
+import type { PodHints } from "../transform/image-sites";
+import type { ComponentSpec, ComponentType, EnabledComponents, Preset } from "./spec";
+
+export type ComponentIdentity = Pick<ComponentType, "id" | "className">;
+
+/** The class that installs many components together. */
+export const PLATFORM: ComponentIdentity = { id: "kubeflow", className: "Kubeflow" };
+/** All overlays share one resource as their parent, so that moving an object between two changes no URN. */
+export const OVERLAYS: ComponentType = { id: "overlays", className: "Overlay", settings: overlaySchema };
+
+/** The list of components that the core is handed, and what follows from it. */
+export class Catalog {
+  readonly facts: Facts;
+  readonly podHints: PodHints;
+  /** Each class that holds objects, by its id, as the path of classes from a `Kubeflow` down to it. */
+  readonly holders: ReadonlyMap<string, readonly ComponentIdentity[]>;
+
+  /** Each component comes after its prerequisites. */
+  constructor(readonly specs: readonly ComponentSpec[]) {
+    const facts = specs.map((spec) => spec.facts ?? {});
+    this.facts = {
+      orderings: facts.flatMap((each) => each.orderings ?? []),
+      namespaces: facts.flatMap((each) => each.namespaces ?? []),
+      clusterScoped: facts.flatMap((each) => each.clusterScoped ?? []),
+      lateRules: Object.assign({}, ...facts.map((each) => each.lateRules)),
+      injectors: Object.assign({}, ...facts.map((each) => each.injectors)),
+      namespaceMakers: Object.assign({}, ...facts.map((each) => each.namespaceMakers)),
+      caInjector: facts.find((each) => each.caInjector)?.caInjector,
+    };
+    this.podHints = {
+      files: Object.assign({}, ...specs.map(({ podHints }) => podHints?.files)),
+      joinedImages: specs.flatMap(({ podHints }) => podHints?.joinedImages ?? []),
+    };
+    const paths = specs.flatMap((spec): ComponentIdentity[][] => spec.parts?.map((part) => [spec, part]) ?? [[spec]]);
+    this.holders = new Map([...paths, [OVERLAYS]].map((path) => [path[path.length - 1].id, path]));
+  }
+
+  /** Undefined for an overlay. */
+  specOf(id: string): ComponentSpec | undefined {
+    return this.specs.find((spec) => spec.id === id);
+  }
+
+  enabledIn(enabled: EnabledComponents): ComponentSpec[] {
+    return this.specs.filter(({ id }) => enabled[id]);
+  }
+
+  /** The id of the class whose resource is the parent of an object's. */
+  holderOf({ component, object }: Owned): string {
+    const spec = this.specOf(component);
+    return (spec?.parts?.find((part) => part.holds(object)) ?? spec ?? OVERLAYS).id;
+  }
+
+  /** Where the user writes a component's settings. */
+  settingsPathOf(component: string): string {
+    const spec = this.specOf(component);
+    return spec && !spec.hasTopLevelSettings ? `components.${component}` : component;
+  }
+
+  /** The components that have objects in one of a release's overlays. */
+  ownersOf(overlay: string): string[] {
+    return this.specs
+      .filter(({ overlays }) => overlays.some(({ path }) => path.test(`${overlay}/`)))
+      .map(({ id }) => id);
+  }
+
+  /** Going by an object's name keeps its owner, and so its URN, when upstream merges overlays. */
+  ownerOf(overlay: string, { metadata }: Manifest): string | undefined {
+    const claimant = (fits: (names?: RegExp) => boolean | undefined): ComponentSpec | undefined =>
+      this.specs.find(({ overlays }) => overlays.some(({ path, names }) => path.test(`${overlay}/`) && fits(names)));
+    return (claimant((names) => names?.test(metadata.name)) ?? claimant((names) => !names))?.id;
+  }
+
+  /** Whether an object's controller makes a namespace of the same name, which is then deleted with the object. */
+  makesNamespace(object: Kind): boolean {
+    return `${groupOf(object)}/${object.kind}` in this.facts.namespaceMakers;
+  }
+
+  readyConditionOf(object: Manifest): string | undefined {
+    if (isCrd(object)) return "Established";
+    if (object.kind === "APIService") return "Available";
+    if (object.kind === "Job" && groupOf(object) === "batch") return object.spec?.suspend ? undefined : "Complete";
+    return this.specs.map((spec) => spec.readyCondition?.(object)).find(Boolean);
+  }
+
+  complete(enabled: EnabledComponents, preset?: Preset): EnabledComponents {
+    return this.enabledIn(enabled).reduceRight(
+      (all, spec) => ({ ...all, [spec.id]: spec.complete?.(all[spec.id], all, preset) ?? all[spec.id] }),
+      enabled,
+    );
+  }
+
+  /** Each prerequisite of `wanted` that `enabled` lacks, with the components that need it. */
+  missingPrerequisites(wanted: EnabledComponents, enabled: EnabledComponents): [string, ComponentSpec[]][] {
+    const users = (id: string): ComponentSpec[] =>
+      this.enabledIn(wanted).filter((spec) => spec.requires?.(wanted[spec.id]).includes(id));
+    return this.specs.flatMap(({ id }) => (enabled[id] || users(id).length === 0 ? [] : [[id, users(id)]]));
+  }
+}

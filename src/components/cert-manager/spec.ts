@@ -1,0 +1,36 @@
+import type { ComponentSpec } from "../../blueprint/spec";
+import { isDeclared } from "../../cluster/users-objects";
+import { groupOf } from "../../manifest/identity";
+import { crdsAndWebhooksOf } from "../base/objects";
+import { certManagerSchema, type CertManagerSettings } from "./settings";
+
+export const certManager: ComponentSpec<"CertManager", CertManagerSettings, CertManagerSettings> = {
+  id: "certManager",
+  className: "CertManager",
+  settings: certManagerSchema,
+  presets: ["all-in-one", "trainer"],
+  overlays: [{ path: /^common\/cert-manager\// }],
+  build({ existing }, { upstream }) {
+    const objects = upstream.objectsOf("certManager");
+    if (!existing) return { objects };
+    return { objects: objects.filter(({ kind }) => kind === "ClusterIssuer"), external: crdsAndWebhooksOf(objects) };
+  },
+  facts: {
+    namespaces: ["cert-manager"],
+    clusterScoped: ["cert-manager.io/ClusterIssuer"],
+    caInjector: "Deployment/cert-manager-cainjector",
+  },
+  readyCondition: (object) =>
+    groupOf(object) === "cert-manager.io" && /Issuer$|^Certificate$/.test(object.kind) ? "Ready" : undefined,
+  oldestKubernetes: "1.31",
+  usages: [
+    {
+      used: { apiVersion: "cert-manager.io/v1", kind: "ClusterIssuer" },
+      user: { apiVersion: "cert-manager.io/v1", kind: "Certificate" },
+      uses: (user, { name }) =>
+        isDeclared(user) && user.spec?.issuerRef?.kind === "ClusterIssuer" && user.spec.issuerRef.name === name,
+    },
+  ],
+  isBookkeeping: ({ kind, metadata }) =>
+    kind === "Secret" && "cert-manager.io/certificate-name" in (metadata.annotations ?? {}),
+};

@@ -1,0 +1,23 @@
+import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
+import type { Upstream } from "../../blueprint/upstream";
+import { findObject } from "../../manifest/identity";
+import type { Loose } from "../../manifest/manifest";
+import { readEmbeddedYaml } from "../../manifest/yaml";
+import type { DexConfig } from "./settings";
+
+export const dexIn = settingsReader<DexConfig>("dex");
+
+export const EXAMPLE_USER = "user@example.com";
+export const DEX_IN_CLUSTER = "http://dex.auth.svc.cluster.local:5556/dex";
+
+/** The entries of `staticPasswords` that the release ships, which a fork may have changed. */
+export function shippedUsersOf(upstream: Upstream): Loose[] {
+  const maps = upstream.objectsOf("dex", upstream.release, ({ kind }) => kind === "ConfigMap");
+  return readEmbeddedYaml(findObject(maps, "ConfigMap", "dex")?.data ?? {}, "config.yaml").staticPasswords ?? [];
+}
+
+export function staticUsersOf(enabled: EnabledComponents, upstream: Upstream): { email: string; password?: string }[] {
+  const dex = dexIn(enabled);
+  if (!dex) return [];
+  return dex.users ?? (dex.connectors.length === 0 ? shippedUsersOf(upstream).map(({ email }) => ({ email })) : []);
+}

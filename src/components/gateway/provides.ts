@@ -1,0 +1,121 @@
+import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
+import { parseAddress } from "../../config/address";
+import { PORT_FORMS } from "../../manifest/host";
+import type { Labels } from "../../manifest/selector";
+import { istioIn, meshNamespaceOf } from "../istio/provides";
+import type { GatewayConfig } from "./settings";
+
+export const gatewayIn = settingsReader<GatewayConfig>("gateway");
+
+/** The proxy pods that serve the gateway. */
+export interface Ingress {
+  namespace: string;
+  service: string;
+  serviceAccount: string;
+  /** Undefined for Istio's default labels. */
+  selector?: Labels;
+}
+
+/** Where browsers find the platform. Every route, certificate, redirect, cookie and URL is derived from this. */
+export interface PublicAddress {
+  scheme: "http" | "https";
+  /** Undefined if the gateway answers to any. It may be a placeholder. */
+  host?: string;
+  /** Undefined for the scheme's own. */
+  port?: number;
+  /** Whether the proxy pods end TLS themselves. If not, they are sent plain HTTP, whatever the scheme. */
+  endsTls: boolean;
+  serviceType: "ClusterIP" | "NodePort" | "LoadBalancer";
+}
+
+/** How the platform is reached, with every default filled in. */
+export interface ResolvedGateway {
+  name: string;
+  namespace: string;
+  address: PublicAddress;
+  ingress: Ingress;
+  /** istiod's namespace. */
+  meshNamespace: string;
+}
+
+export const UPSTREAM_INGRESS = {
+  namespace: "istio-system",
+  service: "istio-ingressgateway",
+  serviceAccount: "istio-ingressgateway-service-account",
+};
+export const UPSTREAM_GATEWAY = { name: "kubeflow-gateway", namespace: "kubeflow" };
+
+/** Whether anything but a port forward is meant to reach the gateway. */
+export function isExposed({ host, serviceType }: PublicAddress): boolean {
+  return host !== undefined || serviceType !== "ClusterIP";
+}
+
+export function defaultPortOf({ scheme }: Pick<PublicAddress, "scheme">): number {
+  return scheme === "https" ? 443 : 80;
+}
+
+export function authorityOf(address: PublicAddress, host = address.host): string | undefined {
+  return host && host + PORT_FORMS[`${address.scheme}Port`](String(address.port ?? defaultPortOf(address)));
+}
+
+/** Undefined without a host. */
+export function urlOf(address: PublicAddress, host = address.host): string | undefined {
+  return host && `${address.scheme}://${authorityOf(address, host)}`;
+}
+
+/** The address of a port forward to the Service's port 443, or to its port 80 if the pods end no TLS. */
+export function forwardedUrlOf({ endsTls }: PublicAddress): string {
+  return endsTls ? "https://localhost:8443" : "http://localhost:8080";
+}
+
+/** Where an ACME server asks, over plain HTTP and with no login, for proof that the host is ours. */
+export const ACME_CHALLENGE = "/.well-known/acme-challenge/";
+
+/** Whether the gateway's pods are ours to run. */
+export function ownsIngress(enabled: EnabledComponents): boolean {
+  return !istioIn(enabled)?.existing && !gatewayIn(enabled)?.ingress;
+}
+
+export function gatewayOf(enabled: EnabledComponents): ResolvedGateway {
+  const [gateway = {}, istio] = [gatewayIn(enabled), istioIn(enabled)];
+  const meshNamespace = meshNamespaceOf(enabled);
+  const ingress = {
+    namespace: gateway.ingress?.namespace ?? meshNamespace,
+    service: gateway.ingress?.service ?? UPSTREAM_INGRESS.service,
+    serviceAccount: gateway.ingress?.serviceAccount ?? UPSTREAM_INGRESS.serviceAccount,
+    selector: gateway.ingress?.selector,
+  };
+  return {
+    name: gateway.name ?? UPSTREAM_GATEWAY.name,
+    namespace: gateway.namespace ?? (istio?.scopeGatewayToNamespace ? ingress.namespace : UPSTREAM_GATEWAY.namespace),
+    address: publicAddressOf(enabled),
+    ingress,
+    meshNamespace,
+  };
+}
+
+export function publicAddressOf(enabled: EnabledComponents): PublicAddress {
+  const gateway = gatewayIn(enabled) ?? {};
+  const { hostname, tls, serviceType = "ClusterIP" } = gateway;
+  const { host, port = gateway.port } = (hostname && parseAddress(hostname)) || {};
+  const scheme = tls ? "https" : "http";
+  const endsTls = tls !== undefined && !tls.external;
+  return { scheme, host, port: port === defaultPortOf({ scheme }) ? undefined : port, endsTls, serviceType };
+}
+
+/** Undefined without a host name. */
+export function publicUrlOf(enabled: EnabledComponents): string | undefined {
+  return urlOf(publicAddressOf(enabled));
+}
+
+/** The Gateway as `namespace/name`. Undefined while it is called what upstream calls it, and so needs no reference changed. */
+export function renamedGatewayOf({ name, namespace }: ResolvedGateway): string | undefined {
+  return name === UPSTREAM_GATEWAY.name && namespace === UPSTREAM_GATEWAY.namespace
+    ? undefined
+    : `${namespace}/${name}`;
+}
+
+/** Browsers keep a secure cookie from plain HTTP only on localhost, which is where upstream expects to be reached. */
+export function needsInsecureCookies(address: PublicAddress): boolean {
+  return address.scheme === "http" && isExposed(address);
+}

@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { address, parseAddress } from "../../config/address";
+import {
+  anyText,
+  choose,
+  dnsName,
+  exactlyOne,
+  label,
+  labelKey,
+  labelValue,
+  leaf,
+  object,
+  port,
+  problem,
+  text,
+} from "../../config/fields";
+import { noSettings } from "../base/settings";
+
+const ingress = object({
+  /** The pods' namespace. Without it, Istio's. @example "istio-ingress" */
+  namespace: label.optional(),
+  /** The pods' Service. @default "istio-ingressgateway" */
+  service: label.optional(),
+  /** The pods' service account. @default "istio-ingressgateway-service-account" */
+  serviceAccount: dnsName.optional(),
+  /** The pods' labels. @default { istio: "ingressgateway" } */
+  selector: z
+    .record(labelKey, labelValue)
+    .refine((map) => Object.keys(map).length > 0, "must have a label.")
+    .optional(),
+});
+export interface IngressSettings extends z.input<typeof ingress> {}
+
+const issuer = object({
+  /** The issuer's name. @example "letsencrypt" */
+  name: leaf(dnsName),
+  /** An `Issuer` must be in the gateway pods' namespace. @default "ClusterIssuer" */
+  kind: z.enum(["ClusterIssuer", "Issuer"]).default("ClusterIssuer"),
+});
+export interface IssuerSettings extends z.input<typeof issuer> {}
+
+const tls = object({
+  /** A TLS Secret that you provide in the gateway pods' namespace. @example "wildcard" */
+  secretName: leaf(dnsName).optional(),
+  /** The cert-manager issuer that signs a certificate for `hostname`. */
+  issuer: issuer.optional(),
+  /** A PEM certificate chain, from which a Secret is made in the gateway pods' namespace. @example signed.certPem */
+  certificate: leaf(text(/^\s*-----BEGIN CERTIFICATE-----/, "a PEM certificate")).optional(),
+  /** The PEM key of `certificate`. Always kept secret. @example key.privateKeyPem */
+  privateKey: leaf(text(/^\s*-----BEGIN /, "a PEM key")).optional(),
+  /** True when something in front of the gateway ends TLS. @default false */
+  external: z.boolean().optional(),
+})
+  .superRefine(exactlyOne("secretName", "issuer", "certificate", "external"))
+  .refine((given) => !given.certificate === !given.privateKey, "give `certificate` and `privateKey` together.");
+/** Give exactly one of `secretName`, `issuer`, `certificate` and `external`. */
+export interface TlsSettings extends z.input<typeof tls> {}
+
+export const gatewaySchema = object({
+  /** The name of the Gateway object. @default "kubeflow-gateway" */
+  name: dnsName.optional(),
+  /** The namespace of the Gateway object. @default "kubeflow" */
+  namespace: label.optional(),
+  /** True attaches routes to a Gateway of that name which others manage. @default false */
+  existing: choose((value) => (typeof value === "object" ? noSettings : z.boolean())).optional(),
+  /** Proxy pods that others run. With an existing Istio they are assumed, under Istio's default names. */
+  ingress: ingress.optional(),
+  /**
+   * The address that people type: a DNS name or an IP address, with or without a port. The gateway and its routes are
+   * restricted to its host. An Output must hold the host alone. @example "ml.example.com:31443"
+   */
+  hostname: leaf(address).optional(),
+  /** The port that people type, if `hostname` has none. Without it, 443 with `tls` and else 80. @example 31443 */
+  port: port.optional(),
+  /** The type of the gateway's Service. @default "ClusterIP" */
+  serviceType: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).optional(),
+  /** Annotations on the gateway's Service. @example { "networking.gke.io/load-balancer-type": "Internal" } */
+  annotations: z.record(labelKey, leaf(anyText)).optional(),
+  /** Serve HTTPS. Cookies, redirects and the OIDC issuer follow. */
+  tls: tls.optional(),
+}).superRefine(checkAddress);
+export interface GatewaySettings extends z.input<typeof gatewaySchema> {}
+export type GatewayConfig = z.output<typeof gatewaySchema>;
+
+function checkAddress(
+  { hostname, port, tls }: { hostname?: string; port?: number; tls?: { issuer?: object } },
+  context: z.RefinementCtx,
+): void {
+  const typed = hostname === undefined ? undefined : parseAddress(hostname);
+  const refuse = (key: string, message: string): void => problem(context, [key], message);
+  if (tls?.issuer && !hostname) refuse("hostname", "is required with `tls.issuer`, as the certificate's name.");
+  if (port && !hostname) refuse("port", "has no effect without `hostname`. Give both, or neither.");
+  if (port && typed?.port && port !== typed.port)
+    refuse("port", "is not the port in `hostname`. Remove one of the two.");
+  if (typed?.scheme === "https" && !tls)
+    refuse(
+      "tls",
+      "is required, since `hostname` says https. If TLS ends in front of the gateway, write `{ external: true }`.",
+    );
+  if (typed?.scheme === "http" && tls) refuse("hostname", "says http, and `tls` is set. Remove one of the two.");
+  if ((port ?? typed?.port) === (tls ? 80 : 443))
+    refuse(
+      port ? "port" : "hostname",
+      tls
+        ? "has plain HTTP's port, and `tls` is set. Leave the port out."
+        : "has HTTPS's port, and `tls` is not set. Set it.",
+    );
+}

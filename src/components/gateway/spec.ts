@@ -1,0 +1,148 @@
+import type { ComponentSpec } from "../../blueprint/spec";
+import { isDeclared } from "../../cluster/users-objects";
+import { KubeflowError } from "../../errors";
+import { annotate, type Loose, type Manifest } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
+import { unique } from "../../manifest/walk";
+import { mustFind, without } from "../base/objects";
+import { istioIn } from "../istio/provides";
+import {
+  defaultPortOf,
+  gatewayOf,
+  isExposed,
+  ownsIngress,
+  type PublicAddress,
+  type ResolvedGateway,
+  UPSTREAM_GATEWAY,
+  UPSTREAM_INGRESS,
+} from "./provides";
+import { rewriteReferences } from "./references";
+import { type GatewayConfig, gatewaySchema, type GatewaySettings } from "./settings";
+import { serveHttps } from "./tls";
+
+/** The range that an API server takes node ports from, unless it is told otherwise. */
+const NODE_PORTS = { least: 30000, most: 32767 };
+
+export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> & { hasTopLevelSettings: true } = {
+  id: "gateway",
+  className: "Gateway",
+  settings: gatewaySchema,
+  hasTopLevelSettings: true,
+  presets: ["all-in-one", "trainer"],
+  overlays: [
+    { path: /^common\/istio[^/]*\/kubeflow-istio-resources\// },
+    { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^istio-ingressgateway/ },
+  ],
+  requires: ({ tls }) => (tls?.issuer ? ["istio", "certManager"] : ["istio"]),
+  sharedNamespaces(settings, enabled) {
+    const { namespace, ingress, meshNamespace } = gatewayOf(enabled);
+    return settings.existing || [ingress.namespace, meshNamespace].includes(namespace)
+      ? ["kubeflow"]
+      : ["kubeflow", namespace];
+  },
+  build(settings, { upstream, enabled }) {
+    const resolved = gatewayOf(enabled);
+    refuseUnusable(settings, resolved, ownsIngress(enabled), istioIn(enabled)?.scopeGatewayToNamespace);
+    const shipped = upstream.objectsOf("gateway");
+    const object = mustFind(shipped, "Gateway", UPSTREAM_GATEWAY.name);
+    const objects = ownsIngress(enabled)
+      ? [...shipped, ...expose(shipped, settings, resolved.address)]
+      : without(shipped, /^istio-ingressgateway/);
+    if (settings.existing)
+      return { objects: objects.filter((each) => each !== object), external: [configure(object, resolved, false)] };
+    configure(object, resolved, !istioIn(enabled)?.existing);
+    return { objects: [...objects, ...(resolved.address.endsTls ? serveHttps(object, resolved, settings.tls!) : [])] };
+  },
+  editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
+  usages: [
+    {
+      used: { apiVersion: "networking.istio.io/v1beta1", kind: "Gateway" },
+      user: { apiVersion: "networking.istio.io/v1beta1", kind: "VirtualService" },
+      uses: (route, { name, namespace }) =>
+        isDeclared(route) &&
+        route.spec?.gateways?.some(
+          (each: string) =>
+            each === `${namespace}/${name}` || (each === name && route.metadata.namespace === namespace),
+        ),
+    },
+  ],
+};
+
+function refuseUnusable(settings: GatewayConfig, resolved: ResolvedGateway, ownsPods: boolean, isScoped = false): void {
+  const problems = [
+    ...(["serviceType", "annotations"] as const)
+      .filter((key) => settings[key] && !ownsPods)
+      .map(
+        (key) =>
+          `gateway.${key}: the gateway's Service belongs to somebody else. Ask its owner, and remove this setting.`,
+      ),
+    ...(settings.existing && settings.tls && !settings.tls.external
+      ? ["gateway.tls: an existing Gateway brings its own certificate. Write `tls: { external: true }`."]
+      : []),
+    ...(isScoped && resolved.namespace !== resolved.ingress.namespace
+      ? [
+          `gateway.namespace: with \`scopeGatewayToNamespace\` Istio ignores a Gateway outside its pods' namespace. Set it to ${resolved.ingress.namespace}, or leave it out.`,
+        ]
+      : []),
+  ];
+  if (problems.length > 0) throw new KubeflowError("The gateway's settings cannot work together:", ...problems);
+}
+
+/** Knative gives each model a name under the host. An existing mesh's login covers the host alone, so it gets no more. */
+function configure(
+  object: Manifest,
+  { name, namespace, address: { host }, ingress }: ResolvedGateway,
+  hasSubdomains: boolean,
+): Manifest {
+  Object.assign(object.metadata, { name, namespace });
+  if (ingress.selector) object.spec.selector = { ...ingress.selector };
+  for (const server of host ? object.spec.servers : [])
+    server.hosts = unique([filtered(host!, "gatewayHost"), ...(hasSubdomains ? [filtered(host!, "subdomains")] : [])]);
+  return object;
+}
+
+/** Upstream's policies admit only traffic from inside the cluster, which a port forward hides. */
+function expose(
+  objects: readonly Manifest[],
+  { serviceType, annotations }: GatewayConfig,
+  address: PublicAddress,
+): Manifest[] {
+  const service = mustFind(objects, "Service", UPSTREAM_INGRESS.service);
+  if (annotations) annotate(service, annotations);
+  if (serviceType) service.spec.type = serviceType;
+  if (service.spec.type === "ClusterIP" && !isExposed(address)) return [];
+  publishPort(service.spec.ports, address);
+  const targets = unique<number>(service.spec.ports.map(({ targetPort }: Loose) => targetPort));
+  const ports = targets.map((port) => ({ port, protocol: "TCP" }));
+  return [
+    {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "NetworkPolicy",
+      metadata: { name: "allow-outside-to-ingressgateway", namespace: service.metadata.namespace },
+      spec: {
+        podSelector: { matchLabels: { ...service.spec.selector } },
+        policyTypes: ["Ingress"],
+        ingress: [{ ports }],
+      },
+    },
+  ];
+}
+
+/** Makes the port that people type lead to the proxy's listener. Ports 80 and 443 stay, as Gateways name them. */
+function publishPort(ports: Loose[], address: PublicAddress): void {
+  const { scheme, endsTls, serviceType, port = defaultPortOf(address) } = address;
+  const listener = ports.find((each) => each.port === (endsTls ? 443 : 80));
+  // Where TLS ends in front, or the port is no node port, it belongs to something between the browser and the nodes.
+  const isNodePort = (endsTls || scheme === "http") && port >= NODE_PORTS.least && port <= NODE_PORTS.most;
+  if (serviceType === "NodePort" && isNodePort) listener.nodePort = port;
+  if (serviceType !== "LoadBalancer") return;
+  const present = ports.find((each) => each.port === port);
+  if (present) present.targetPort = listener.targetPort;
+  else
+    ports.push({
+      name: endsTls ? "https-public" : "http-public",
+      port,
+      protocol: "TCP",
+      targetPort: listener.targetPort,
+    });
+}

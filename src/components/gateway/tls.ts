@@ -1,0 +1,87 @@
+import { bareHost, isAddress } from "../../manifest/host";
+import type { Manifest } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
+import { ACME_CHALLENGE, authorityOf, type ResolvedGateway } from "./provides";
+import type { GatewayConfig } from "./settings";
+
+type Tls = NonNullable<GatewayConfig["tls"]>;
+
+const SOLVER_PORT = 8089;
+
+/** Adds HTTPS to a Gateway, and returns the other objects that it takes. */
+export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls): Manifest[] {
+  const { name, address, ingress } = resolved;
+  // Istio reads a Gateway's certificate from the namespace of its pods, wherever the Gateway is.
+  const metadata = { name: tls.secretName ?? `${name}-tls`, namespace: ingress.namespace };
+  const [http] = gateway.spec.servers;
+  gateway.spec.servers.push({
+    hosts: [...http.hosts],
+    port: { name: "https", number: 443, protocol: "HTTPS" },
+    tls: { mode: "SIMPLE", credentialName: metadata.name },
+  });
+  // Istio's own redirect spares no path, and knows no port but 443.
+  const needsRoutes = tls.issuer !== undefined || address.port !== undefined;
+  if (!needsRoutes) http.tls = { httpsRedirect: true };
+  return [...certificateOf(tls, address.host!, metadata), ...(needsRoutes ? splitOffHttp(gateway, resolved, tls) : [])];
+}
+
+function certificateOf(
+  { issuer, certificate, privateKey }: Tls,
+  host: string,
+  metadata: Manifest["metadata"],
+): Manifest[] {
+  if (issuer) {
+    const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames: [host] };
+    const spec = { secretName: metadata.name, ...names, issuerRef: { ...issuer, group: "cert-manager.io" } };
+    return [{ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata, spec }];
+  }
+  const stringData = { "tls.crt": certificate, "tls.key": privateKey };
+  return certificate ? [{ apiVersion: "v1", kind: "Secret", metadata, type: "kubernetes.io/tls", stringData }] : [];
+}
+
+/** Moves port 80 to a Gateway of its own. No app's route names that one, so no app is served over plain HTTP. */
+function splitOffHttp(
+  gateway: Manifest,
+  { name, namespace, address, ingress }: ResolvedGateway,
+  { issuer }: Tls,
+): Manifest[] {
+  const { apiVersion, spec } = gateway;
+  const http = `${name}-http`;
+  const server = { ...spec.servers.shift(), hosts: [filtered(address.host!, "gatewayHost")] };
+  // cert-manager starts a solver pod beside the Certificate. This reaches it whatever ingress class the issuer names.
+  const solver = {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: "kubeflow-acme-solver", namespace: ingress.namespace },
+    spec: { selector: { "acme.cert-manager.io/http01-solver": "true" }, ports: [{ name: "http", port: SOLVER_PORT }] },
+  };
+  const host = `${solver.metadata.name}.${ingress.namespace}.svc.cluster.local`;
+  const challenge = {
+    match: [{ uri: { prefix: ACME_CHALLENGE } }],
+    route: [{ destination: { host, port: { number: SOLVER_PORT } } }],
+    // The solver of another Certificate in that namespace answers 404, and Istio retries on a different pod.
+    retries: { attempts: 5, retryOn: "404,connect-failure" },
+  };
+  const routes = (suffix: string, gateways: string[], route: object): Manifest => ({
+    apiVersion,
+    kind: "VirtualService",
+    metadata: { name: `${name}-${suffix}`, namespace },
+    spec: {
+      hosts: [filtered(address.host!, "routeHost")],
+      gateways: gateways.map((each) => `${namespace}/${each}`),
+      http: [route],
+    },
+  });
+  return [
+    {
+      apiVersion,
+      kind: "Gateway",
+      metadata: { name: http, namespace },
+      spec: { selector: { ...spec.selector }, servers: [server] },
+    },
+    // Istio tries a route with no condition last, whichever VirtualService it is in.
+    routes("redirect", [http], { redirect: { scheme: "https", authority: authorityOf(address) } }),
+    // The challenge's path needs no login, so over HTTPS too it must lead to no app.
+    ...(issuer ? [solver, routes("acme", [name, http], challenge)] : []),
+  ];
+}

@@ -1,0 +1,73 @@
+import { Catalog } from "../blueprint/catalog";
+import { certManager } from "./cert-manager/spec";
+import { dashboard } from "./dashboard/spec";
+import { dex } from "./dex/spec";
+import { gateway } from "./gateway/spec";
+import { istio } from "./istio/spec";
+import { jobset } from "./jobset/spec";
+import { katib } from "./katib/spec";
+import { knative } from "./knative/spec";
+import { kserve } from "./kserve/spec";
+import { kuberay } from "./kuberay/spec";
+import { kueue } from "./kueue/spec";
+import { modelRegistry } from "./model-registry/spec";
+import { namespaces } from "./namespaces/spec";
+import { notebooks } from "./notebooks/spec";
+import { oauth2Proxy } from "./oauth2-proxy/spec";
+import { pipelines } from "./pipelines/spec";
+import { profiles } from "./profiles/spec";
+import { sparkOperator } from "./spark-operator/spec";
+import { tensorboards } from "./tensorboards/spec";
+import { trainer } from "./trainer/spec";
+import { trainingOperator } from "./training-operator/spec";
+import { volumes } from "./volumes/spec";
+
+/** Every component, each after its prerequisites. An editor shows these comments for the keys under `components`. */
+export const COMPONENTS = {
+  /** The namespaces that several components share. They are created as needed, and have no switch. */
+  namespaces,
+  /** cert-manager and Kubeflow's self-signing ClusterIssuer. */
+  certManager,
+  /** Istio's control plane and CNI. */
+  istio,
+  /** The ingress gateway. Its settings are under the top-level `gateway`. */
+  gateway,
+  /** The login page. Off by default when `oauth2Proxy.oidc` is set. */
+  dex,
+  /** Requires a login at the gateway. */
+  oauth2Proxy,
+  /** Runs Trainer's jobs. Off by default when `trainer` is off. */
+  jobset,
+  /** Kubeflow Trainer v2 and its runtimes. */
+  trainer,
+  /** The Ray operator. On in the `batch` preset. */
+  kuberay,
+  /** Training Operator v1. On in the `batch` preset. */
+  trainingOperator,
+  /** The Spark Operator. */
+  sparkOperator,
+  /** Knative Serving and the cluster-local gateway. */
+  knative,
+  /** KServe and its web app. */
+  kserve,
+  /** Pipelines, with Argo and metacontroller. */
+  pipelines,
+  /** Hyperparameter tuning. */
+  katib,
+  /** The notebook controller, its web app, and PodDefaults. */
+  notebooks,
+  /** The TensorBoard controller and its web app. */
+  tensorboards,
+  /** The volumes web app and the PVC viewer. */
+  volumes,
+  /** Queues and quota for jobs. On in the `batch` preset. */
+  kueue,
+  /** Users' namespaces. */
+  profiles,
+  /** The central dashboard. */
+  dashboard,
+  /** Model Registry and its web app. Off by default. */
+  modelRegistry,
+};
+
+export const CATALOG = new Catalog(Object.values(COMPONENTS));

@@ -1,0 +1,98 @@
+import type { ComponentSpec } from "../../blueprint/spec";
+import { KubeflowError } from "../../errors";
+import { type Loose, type Manifest, webhooksIn } from "../../manifest/manifest";
+import { setEnv } from "../../manifest/pods";
+import { editEmbeddedJson } from "../../manifest/yaml";
+import type { ImageVisitor } from "../../transform/image-sites";
+import { pullSecretNames } from "../../transform/pull-secrets";
+import { DEFAULT_MESH } from "../../validate/sidecar";
+import { crdsAndWebhooksOf, firstContainer, mustFind } from "../base/objects";
+import { before, deployments, READ_AT_START, server } from "../base/orderings";
+import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
+
+const INJECTOR = "istio-sidecar-injector";
+const CNI_FOLDERS: Record<string, { bin?: string; conf?: string } | undefined> = {
+  gke: { bin: "/home/kubernetes/bin" },
+  k3s: { bin: "/var/lib/rancher/k3s/data/cni", conf: "/var/lib/rancher/k3s/agent/etc/cni/net.d" },
+};
+
+export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
+  id: "istio",
+  className: "Istio",
+  settings: istioSchema,
+  presets: ["all-in-one", "trainer"],
+  overlays: [{ path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\// }],
+  build({ existing, scopeGatewayToNamespace, cniBinDir, cniConfDir }, { upstream, common: { distribution, images } }) {
+    const objects = upstream.objectsOf("istio");
+    // istiod sets Fail once it serves, so a declared Ignore would be a lasting conflict.
+    for (const webhook of objects.flatMap(webhooksIn)) {
+      if (webhook.failurePolicy === "Ignore") delete webhook.failurePolicy;
+    }
+    if (existing) {
+      const isUsed = ({ kind, spec }: Loose): boolean =>
+        kind !== "CustomResourceDefinition" || /^(networking|security)\./.test(spec.group);
+      return { objects: [], external: crdsAndWebhooksOf(objects).filter(isUsed) };
+    }
+    if (distribution === "openshift") {
+      throw new KubeflowError(
+        "components.istio: upstream's Istio cannot work on OpenShift, where its CNI must be chained through Multus and needs a privileged SCC.",
+        "Install OpenShift Service Mesh, and set `components.istio.existing`.",
+      );
+    }
+    if (scopeGatewayToNamespace) setEnv(firstContainer(objects, "istiod"), "PILOT_SCOPE_GATEWAY_TO_NAMESPACE", "true");
+    const defaults = CNI_FOLDERS[distribution ?? ""];
+    for (const [name, path] of Object.entries({
+      "cni-bin-dir": cniBinDir ?? defaults?.bin,
+      "cni-net-dir": cniConfDir ?? defaults?.conf,
+    })) {
+      if (!path) continue;
+      const { volumes } = mustFind(objects, "DaemonSet", "istio-cni-node").spec.template.spec;
+      volumes.find((volume: Loose) => volume.name === name).hostPath.path = path;
+    }
+    const pullSecrets = pullSecretNames(images);
+    if (pullSecrets.length > 0)
+      editEmbeddedJson(
+        mustFind(objects, "ConfigMap", INJECTOR).data,
+        "values",
+        ({ global }) => (global.imagePullSecrets = pullSecrets),
+      );
+    return { objects };
+  },
+  mesh: ({ existing }) => ({
+    rootNamespace: existing?.namespace ?? DEFAULT_MESH.rootNamespace,
+    isExisting: existing !== undefined,
+    trustDomain: existing?.trustDomain,
+  }),
+  facts: {
+    namespaces: ["istio-system", "kube-system"],
+    orderings: [
+      ...before(
+        server("istiod"),
+        deployments("istio-ingressgateway", "cluster-local-gateway"),
+        "configures it and writes its root certificate",
+      ),
+      ...before(["ConfigMap/istio", "ConfigMap/istio-sidecar-injector"], deployments("istiod"), READ_AT_START),
+    ],
+    injectors: { istiod: { mark: "sidecar.istio.io/status", helpers: ["DaemonSet/istio-cni-node"] } },
+  },
+  podHints: { joinedImages: [visitProxyImage] },
+  oldestKubernetes: "1.31",
+  isBookkeeping: ({ kind, metadata }) =>
+    /^(ConfigMap|Secret)$/.test(kind) &&
+    /^istio-(ca-(root-cert|crl|secret)|.*(leader|election|status|default))$/.test(metadata.name),
+};
+
+/** Istio joins a hub, a name and a tag, unless the name has a slash. */
+function visitProxyImage({ metadata, data }: Manifest, visit: ImageVisitor): void {
+  if (!metadata.name.startsWith(INJECTOR) || !data?.values) return;
+  const { hub, tag, proxy } = JSON.parse(data.values).global;
+  if (proxy.image.includes("/")) return;
+  const reference = `${hub}/${proxy.image}:${tag}`;
+  const target = visit(reference, true);
+  if (target === reference) return;
+  editEmbeddedJson(data, "values", ({ global }) => {
+    global.proxy.image = global.proxy_init.image = target;
+    // Istio looks under the hub for any other image of its own.
+    if (target.endsWith(`/${proxy.image}:${tag}`)) global.hub = target.slice(0, target.lastIndexOf("/"));
+  });
+}

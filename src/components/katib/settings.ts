@@ -1,0 +1,12 @@
+import type { z } from "zod";
+import { excludes, object, quantity } from "../../config/fields";
+import { databaseSchema } from "../base/settings";
+
+export const katibSchema = object({
+  /** The size of the bundled database's volume. Without it, upstream's. @example "20Gi" */
+  databaseSize: quantity.optional(),
+  /** An external MySQL server, in place of the bundled one. */
+  database: databaseSchema.optional(),
+}).superRefine(excludes("database", "databaseSize"));
+export interface KatibSettings extends z.input<typeof katibSchema> {}
+export type KatibConfig = z.output<typeof katibSchema>;

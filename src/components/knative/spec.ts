@@ -1,0 +1,112 @@
+import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import type { V1RuleWithOperations } from "../../manifest/kubernetes";
+import { type Manifest, webhooksIn } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
+import { namePullSecrets, pullSecretNames } from "../../transform/pull-secrets";
+import { relocate } from "../../transform/relocate";
+import { mustFind } from "../base/objects";
+import { before, deployments } from "../base/orderings";
+import { type NoSettings, noSettings } from "../base/settings";
+import {
+  gatewayIn,
+  gatewayOf,
+  publicAddressOf,
+  renamedGatewayOf,
+  type ResolvedGateway,
+  UPSTREAM_GATEWAY,
+} from "../gateway/provides";
+import { istioIn, meshNamespaceOf } from "../istio/provides";
+import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "./provides";
+
+function onWrite(apiGroups: string[], resources: string[], ...more: string[]): V1RuleWithOperations[] {
+  return [{ apiGroups, apiVersions: ["*"], operations: ["CREATE", "UPDATE", ...more], resources }];
+}
+
+const GROUPS = ["autoscaling.internal.knative.dev", "networking.internal.knative.dev", "serving.knative.dev"];
+const RESOURCES = [
+  ...["certificates", "configurations", "domainmappings", "ingresses", "metrics", "podautoscalers"],
+  ...["revisions", "routes", "serverlessservices", "services"],
+];
+/** The rules that Knative's webhooks give themselves as they start. */
+const LATE_RULES = {
+  "config.webhook.serving.knative.dev": onWrite([""], ["configmaps"]),
+  "config.webhook.istio.networking.internal.knative.dev": onWrite([""], ["configmaps"]),
+  "webhook.istio.networking.internal.knative.dev": onWrite(["apps"], ["deployments"]),
+  "webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES),
+  "validation.webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES, "DELETE"),
+};
+const WORKLOADS = deployments(
+  "activator",
+  "autoscaler",
+  "controller",
+  "webhook",
+  "net-istio-controller",
+  "net-istio-webhook",
+);
+
+export const knative: ComponentSpec<"Knative", NoSettings> = {
+  id: "knative",
+  className: "Knative",
+  settings: noSettings,
+  presets: ["all-in-one"],
+  overlays: [{ path: /^common\/(knative\/knative-serving|istio[^/]*\/cluster-local-gateway)\// }],
+  requires: () => ["gateway"],
+  build(_, { upstream, enabled, common }) {
+    const objects = upstream.objectsOf("knative");
+    const finish = guardExamples(objects);
+    // Knative owns these rules, so rules of ours would conflict on the next update.
+    for (const webhook of objects.flatMap(webhooksIn)) if (webhook.name in LATE_RULES) delete webhook.rules;
+    for (const { kind, spec } of objects) if (kind === "Image") namePullSecrets(spec, pullSecretNames(common.images));
+    followMesh(objects, enabled);
+    followGateway(objects, gatewayOf(enabled));
+    return { objects, finish, warnings: subdomainWarnings(enabled) };
+  },
+  facts: {
+    namespaces: ["knative-serving"],
+    clusterScoped: ["networking.internal.knative.dev/ClusterDomainClaim"],
+    orderings: [
+      ...before(["ConfigMap/*", "Secret/*"], WORKLOADS, "is what Knative reads through the API as it starts"),
+      ...before(["Service/autoscaler"], deployments("activator"), "is what it reports to before it turns Ready"),
+    ],
+    lateRules: LATE_RULES,
+  },
+  oldestKubernetes: "1.33",
+  isBookkeeping: ({ kind, metadata }) => kind === "Service" && /^autoscaler-bucket-\d+-of-\d+$/.test(metadata.name),
+};
+
+function followMesh(objects: readonly Manifest[], enabled: EnabledComponents): void {
+  const mesh = meshNamespaceOf(enabled);
+  relocate(objects, "istio-system", mesh);
+  if (!keepsGatewaysBesidePods(enabled) && mesh === "istio-system") return;
+  const { metadata } = mustFind(objects, "Gateway", LOCAL_GATEWAY);
+  if (keepsGatewaysBesidePods(enabled)) metadata.namespace = mesh;
+  const { data } = mustFind(objects, "ConfigMap", "config-istio");
+  data[`local-gateway.${metadata.namespace}.${LOCAL_GATEWAY}`] = `${LOCAL_GATEWAY}.${mesh}.svc.cluster.local`;
+}
+
+function followGateway(objects: readonly Manifest[], resolved: ResolvedGateway): void {
+  const configOf = (name: string): Record<string, string> => (mustFind(objects, "ConfigMap", name).data ??= {});
+  const { name, namespace, address } = resolved;
+  const [gateways, oldKey] = [
+    configOf("config-istio"),
+    `gateway.${UPSTREAM_GATEWAY.namespace}.${UPSTREAM_GATEWAY.name}`,
+  ];
+  if (renamedGatewayOf(resolved) && gateways[oldKey]) {
+    gateways[`gateway.${namespace}.${name}`] = gateways[oldKey];
+    delete gateways[oldKey];
+  }
+  if (address.scheme === "https") configOf("config-network")["default-external-scheme"] = "https";
+  if (!address.host) return;
+  // Knative calls a model Ready only once the gateway answers for a name under this domain.
+  delete configOf("config-domain")["example.com"];
+  configOf("config-domain")[filtered(address.host, "modelDomain")] = "";
+}
+
+function subdomainWarnings(enabled: EnabledComponents): string[] {
+  const { host } = publicAddressOf(enabled);
+  if (!host || !(istioIn(enabled)?.existing || gatewayIn(enabled)?.existing) || filtered(host, "subdomains") === "*")
+    return [];
+  return [
+    `Knative calls a model Ready only once the gateway answers for its name under ${host}. Have the gateway require a login for *.${host}, and then add that to the Gateway's hosts.`,
+  ];
+}

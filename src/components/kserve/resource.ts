@@ -1,0 +1,19 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { ComponentArgs } from "../base/component";
+import { NamespacedComponent } from "../base/namespaced";
+import type { Prerequisite } from "../base/prerequisite";
+import { kserve } from "./spec";
+
+export interface KServeArgs extends ComponentArgs {
+  /** A `CertManager`, or `CertManager.existing()`. */
+  certManager: Prerequisite<"certManager">;
+  /** A `Knative`. */
+  knative: Prerequisite<"knative">;
+}
+
+/** KServe, its runtimes and its web app. */
+export class KServe extends NamespacedComponent<"kserve" | "gateway" | "certManager" | "knative"> {
+  constructor(name: string, args: KServeArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(kserve, name, args, opts);
+  }
+}

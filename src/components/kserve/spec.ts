@@ -1,0 +1,86 @@
+import type { ComponentSpec } from "../../blueprint/spec";
+import { stableName } from "../../manifest/identity";
+import type { Manifest } from "../../manifest/manifest";
+import { filtered } from "../../manifest/placeholder";
+import { editEmbeddedJson } from "../../manifest/yaml";
+import { type ImageVisitor, splitTag } from "../../transform/image-sites";
+import { relocate } from "../../transform/relocate";
+import { mustFind } from "../base/objects";
+import { before, deployments, READ_AT_START } from "../base/orderings";
+import { type NoSettings, noSettings } from "../base/settings";
+import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
+import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
+import { model } from "./verify";
+
+const CONFIG = "inferenceservice-config";
+const CONTROLLERS = deployments(
+  "kserve-controller-manager",
+  "kserve-localmodel-controller-manager",
+  "llmisvc-controller-manager",
+);
+const CLUSTER_SCOPED = [
+  "ClusterServingRuntime",
+  "ClusterStorageContainer",
+  "LocalModelCache",
+  "LocalModelNode",
+  "LocalModelNodeGroup",
+];
+
+export const kserve: ComponentSpec<"KServe", NoSettings> = {
+  id: "kserve",
+  className: "KServe",
+  settings: noSettings,
+  presets: ["all-in-one"],
+  overlays: [{ path: /^applications\/kserve\// }],
+  requires: () => ["certManager", "gateway", "knative"],
+  sharedNamespaces: () => ["kubeflow"],
+  build(_, { upstream, enabled }) {
+    const objects = upstream.objectsOf("kserve");
+    const { address, meshNamespace } = gatewayOf(enabled);
+    relocate(objects, "istio-system", meshNamespace);
+    const ingress = {
+      ...(keepsGatewaysBesidePods(enabled) && { localGateway: `${meshNamespace}/${LOCAL_GATEWAY}` }),
+      ...(address.host && { ingressDomain: filtered(address.host, "modelHost") }),
+      ...(address.scheme === "https" && { urlScheme: "https" }),
+    };
+    if (Object.keys(ingress).length > 0)
+      editEmbeddedJson(mustFind(objects, "ConfigMap", CONFIG).data, "ingress", (config) =>
+        Object.assign(config, ingress),
+      );
+    for (const object of needsInsecureCookies(address) ? objects : []) {
+      if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
+        object.data.APP_SECURE_COOKIES = "false";
+    }
+    return { objects, finish: guardExamples(objects) };
+  },
+  webApp: { listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices` },
+  facts: {
+    clusterScoped: CLUSTER_SCOPED.map((kind) => `serving.kserve.io/${kind}`),
+    orderings: before([`ConfigMap/${CONFIG}`], CONTROLLERS, READ_AT_START),
+  },
+  podHints: { joinedImages: [visitExplainerImages] },
+  usages: [
+    {
+      used: { apiVersion: "serving.kserve.io/v1alpha1", kind: "ClusterServingRuntime" },
+      user: { apiVersion: "serving.kserve.io/v1beta1", kind: "InferenceService" },
+      uses: ({ spec, status }, { name }) =>
+        [spec?.predictor?.model?.runtime, status?.clusterServingRuntimeName].includes(name),
+    },
+  ],
+  verify: [model],
+};
+
+/** KServe joins a name and a version. */
+function visitExplainerImages({ data }: Manifest, visit: ImageVisitor): string[] {
+  for (const [name, { image, defaultImageVersion }] of Object.entries<Record<string, string>>(
+    JSON.parse(data?.explainers ?? "{}"),
+  )) {
+    const reference = `${image}:${defaultImageVersion}`;
+    const target = visit(reference, true);
+    if (target !== reference)
+      editEmbeddedJson(data, "explainers", (all) =>
+        Object.assign(all[name], splitTag(target, "image", "defaultImageVersion")),
+      );
+  }
+  return ["explainers"];
+}

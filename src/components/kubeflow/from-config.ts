@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import * as pulumi from "@pulumi/pulumi";
+import { mustBePlain } from "../../config/check";
+import { checkStackFile } from "../../config/file";
+import { fromStackConfig } from "../../config/stack-config";
+import { forPulumi } from "../../engine/outputs";
+import { mapLeaves, type Path } from "../../manifest/walk";
+import { type KubeflowArgs, kubeflowSchema } from "./settings";
+
+/** The SDK has this at run time, and leaves it out of its types. */
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
+
+function takesOutputAt(args: unknown, path: Path): boolean {
+  const trial = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));
+  return !kubeflowSchema
+    .safeParse(trial)
+    .error?.issues.some((issue) => issue.path.every((key, at) => key === path[at]));
+}
+
+/** In a patch or an object: what the plan is made from, which must stay readable. */
+function isStructural(path: Path): boolean {
+  const isContent = path.some((key) => key === "data" || key === "stringData");
+  return !isContent && ["apiVersion", "kind", "name", "namespace", "op", "path"].includes(String(path.at(-1)));
+}
+
+/**
+ * `Kubeflow`'s arguments from the stack's config: every key of one namespace, `kubeflow` by default.
+ *
+ * Pulumi says only that a top-level key has a secret somewhere in it. Each value under such a key is therefore kept
+ * secret, except those that must be plain and those that name an object.
+ */
+export function argsFromConfig(namespace = "kubeflow"): KubeflowArgs {
+  const file = `Pulumi.${pulumi.getStack()}.yaml`;
+  try {
+    if (existsSync(file)) checkStackFile(file, namespace);
+  } catch (error) {
+    throw forPulumi(error);
+  }
+  const args = fromStackConfig(pulumi.runtime.allConfig(), namespace);
+  const isSecret = (path: Path): boolean =>
+    isConfigSecret(`${namespace}:${path[0]}`) && !isStructural(path) && takesOutputAt(args, path);
+  return mapLeaves(args, (value, path) =>
+    typeof value === "string" && isSecret(path) && !mustBePlain(path, value) ? pulumi.secret(value) : value,
+  );
+}

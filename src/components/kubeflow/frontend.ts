@@ -1,0 +1,17 @@
+import type { Blueprint } from "../../blueprint/blueprint";
+import type { Frontend } from "../../verify/step";
+import { staticUsersOf } from "../dex/provides";
+import { gatewayOf, urlOf } from "../gateway/provides";
+import { logIn } from "../oauth2-proxy/provides";
+import { PROFILE_ACCOUNTS, profileOf } from "../profiles/provides";
+
+/** How `verify` reaches this platform, logs in to it, and gets a user's namespace on it. */
+export function frontendOf({ enabled, upstream }: Blueprint): Frontend {
+  const { ingress, address } = gatewayOf(enabled);
+  return {
+    gateway: { ...ingress, ...address, publicUrl: urlOf(address) },
+    staticUsers: enabled.oauth2Proxy ? staticUsersOf(enabled, upstream).map(({ email }) => email) : [],
+    logIn,
+    userNamespace: (name, owner) => enabled.profiles && { object: profileOf(name, owner), accounts: PROFILE_ACCOUNTS },
+  };
+}

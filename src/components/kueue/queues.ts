@@ -1,0 +1,100 @@
+import { KubeflowError, suggest } from "../../errors";
+import type { Manifest } from "../../manifest/manifest";
+import { unique } from "../../manifest/walk";
+import { DEFAULT_QUEUE, kueueObject, localQueue } from "./provides";
+import type { KueueConfig } from "./settings";
+
+type Quotas = KueueConfig["clusterQueues"][number]["quotas"];
+
+/** Kueue wants every flavor of a group to list the same resources in the same order, so a missing one is zero. */
+function resourceGroups(quotas: Quotas, declared: KueueConfig["flavors"]): object[] {
+  // Stack config does not keep the order of a map's keys, so the order of preference is that of `flavors`.
+  const flavors = declared
+    .filter(({ name }) => Object.hasOwn(quotas, name))
+    .map(({ name }) => {
+      const { cpu, memory, gpu, other } = quotas[name];
+      const amounts: Record<string, string> = {
+        cpu,
+        memory,
+        ...(gpu !== undefined && { "nvidia.com/gpu": gpu }),
+        ...other,
+      };
+      return { name, amounts };
+    });
+  const coveredResources = unique(flavors.flatMap(({ amounts }) => Object.keys(amounts))).sort();
+  const resources = (amounts: Record<string, string>): object[] =>
+    coveredResources.map((name) => ({ name, nominalQuota: amounts[name] ?? "0" }));
+  return [{ coveredResources, flavors: flavors.map(({ name, amounts }) => ({ name, resources: resources(amounts) })) }];
+}
+
+function withDefaultQueue(settings: KueueConfig): KueueConfig {
+  const { defaultQueue, flavors, clusterQueues, localQueues } = settings;
+  if (!defaultQueue) return settings;
+  const hasLocal = localQueues.some(({ name, namespace }) => name === DEFAULT_QUEUE && namespace === DEFAULT_QUEUE);
+  return {
+    ...settings,
+    flavors: flavors.some(({ name }) => name === DEFAULT_QUEUE) ? flavors : [...flavors, { name: DEFAULT_QUEUE }],
+    clusterQueues: [...clusterQueues, { name: DEFAULT_QUEUE, quotas: { [DEFAULT_QUEUE]: defaultQueue } }],
+    localQueues: hasLocal
+      ? localQueues
+      : [...localQueues, { name: DEFAULT_QUEUE, namespace: DEFAULT_QUEUE, clusterQueue: DEFAULT_QUEUE }],
+  };
+}
+
+/** Kueue accepts a queue that names something missing, and then leaves its jobs suspended. */
+function refuseBrokenLinks({ defaultQueue, flavors, cohorts, clusterQueues, localQueues }: KueueConfig): void {
+  const problems: string[] = [];
+  const refer = (path: string, name: string | undefined, list: string, known: { name: string }[]): void => {
+    const names = known.map((each) => each.name);
+    if (name && !names.includes(name))
+      problems.push(
+        `components.kueue.${path}: "${name}" is not among \`${list}\`. ${names.length > 0 ? suggest(name, names) : "Add it there."}`,
+      );
+  };
+  for (const [list, entries] of Object.entries({ cohorts, clusterQueues })) {
+    entries.forEach(({ quotas = {} }, at) =>
+      Object.keys(quotas).forEach((flavor) => refer(`${list}[${at}].quotas`, flavor, "flavors", flavors)),
+    );
+  }
+  clusterQueues.forEach(({ cohort }, at) => refer(`clusterQueues[${at}].cohort`, cohort, "cohorts", cohorts));
+  localQueues.forEach(({ clusterQueue }, at) =>
+    refer(`localQueues[${at}].clusterQueue`, clusterQueue, "clusterQueues", clusterQueues),
+  );
+  cohorts.forEach(({ name, parent }, at) => {
+    refer(`cohorts[${at}].parent`, parent, "cohorts", cohorts);
+    const ancestors = new Set([parent]);
+    for (const ancestor of ancestors) ancestors.add(cohorts.find((each) => each.name === ancestor)?.parent);
+    if (ancestors.has(name))
+      problems.push(`components.kueue.cohorts[${at}].parent: "${name}" would be its own ancestor. Remove one parent.`);
+  });
+  if (defaultQueue && clusterQueues.filter(({ name }) => name === DEFAULT_QUEUE).length > 1) {
+    problems.push(
+      'components.kueue.clusterQueues: "default" is the queue that `defaultQueue` makes. Rename it, or remove `defaultQueue`.',
+    );
+  }
+  if (problems.length > 0) throw new KubeflowError("Kueue's queues do not fit together:", ...problems);
+}
+
+export function queueObjects(given: KueueConfig): Manifest[] {
+  const settings = withDefaultQueue(given);
+  refuseBrokenLinks(settings);
+  const among = (values?: string[]): object =>
+    values ? { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values }] } : {};
+  return [
+    ...settings.flavors.map(({ name, ...spec }) => kueueObject("ResourceFlavor", name, spec)),
+    ...settings.cohorts.map(({ name, parent, quotas }) =>
+      kueueObject("Cohort", name, {
+        parentName: parent,
+        resourceGroups: quotas && resourceGroups(quotas, settings.flavors),
+      }),
+    ),
+    ...settings.clusterQueues.map(({ name, cohort, namespaces, quotas }) =>
+      kueueObject("ClusterQueue", name, {
+        cohortName: cohort,
+        namespaceSelector: among(namespaces),
+        resourceGroups: resourceGroups(quotas, settings.flavors),
+      }),
+    ),
+    ...settings.localQueues.map(({ name, namespace, clusterQueue }) => localQueue(name, namespace, clusterQueue)),
+  ];
+}

@@ -1,0 +1,40 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { ComponentArgs } from "../base/component";
+import { NamespacedComponent } from "../base/namespaced";
+import type { Prerequisite } from "../base/prerequisite";
+import type { IntegrationCondition } from "./integrations";
+import { type Conditions, restartOnArrival } from "./restart";
+import type { IntegrationSettings, KueueSettings } from "./settings";
+import { kueue } from "./spec";
+
+export interface KueueArgs extends Omit<KueueSettings, "integrations">, ComponentArgs {
+  /** Components whose jobs it queues, their `existing` handles, or any other framework and its CRDs. */
+  integrations?: (Prerequisite | IntegrationSettings)[];
+  /** A `Namespaces` that holds its namespace. Without one, the namespace is created. */
+  namespaces?: Prerequisite<"namespaces">;
+}
+
+/** Kueue and its queues. It restarts once when an integration's CRDs arrive, and at no other time. */
+export class Kueue extends NamespacedComponent<"kueue" | "jobset" | "trainer" | "kuberay" | "trainingOperator"> {
+  /** A condition for each integration, by name. */
+  readonly integrations: pulumi.Output<Record<string, IntegrationCondition>>;
+
+  constructor(name: string, args: KueueArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+    let conditions = pulumi.output<Conditions>({});
+    super(kueue, name, args, opts, ({ object, isAfterCrds }, inputs, installation) => {
+      if (isAfterCrds) conditions = restartOnArrival(object, inputs, installation);
+    });
+    this.integrations = conditions;
+  }
+}
+
+export type {
+  ClusterQueueSettings,
+  CohortSettings,
+  FlavorSettings,
+  IntegrationSettings,
+  KueueSettings,
+  LocalQueueSettings,
+  QuotaSettings,
+} from "./settings";
+export type { IntegrationCondition } from "./integrations";

@@ -1,0 +1,86 @@
+import * as pulumi from "@pulumi/pulumi";
+import { CRD, named } from "../../cluster/cluster";
+import { ownerOf } from "../../cluster/inventory";
+import type { Installation } from "../../engine/installation";
+import { isMocked } from "../../engine/outputs";
+import { fingerprint } from "../../manifest/digest";
+import { keyOf } from "../../manifest/identity";
+import { annotate, type Manifest, PREFIX } from "../../manifest/manifest";
+import {
+  type Integration,
+  type IntegrationCondition,
+  nextRoll,
+  observeIntegrations,
+  type Roll,
+  watchedIn,
+  withDisabled,
+} from "./integrations";
+
+const ARRIVALS = `${PREFIX}/available-integrations`;
+const REVISION = `${PREFIX}/integrations-revision`;
+
+export type Conditions = Record<string, IntegrationCondition>;
+
+interface Outcome {
+  roll: Roll;
+  conditions: Conditions;
+}
+
+function rollOf(live: Manifest | undefined): Roll | undefined {
+  const [arrivals, revision] = [
+    live?.metadata.annotations?.[ARRIVALS],
+    live?.spec.template.metadata?.annotations?.[REVISION],
+  ];
+  return arrivals && revision ? { arrivals: JSON.parse(arrivals), revision } : undefined;
+}
+
+/** With no cluster to ask, any change to the list of integrations restarts Kueue. */
+function unchecked(watched: readonly Integration[]): Outcome {
+  const condition = (integration: Integration): IntegrationCondition => ({
+    status: false,
+    reason: watched.includes(integration) ? "NotChecked" : "NotEnabled",
+    missingCrds: [],
+  });
+  return {
+    roll: { arrivals: {}, revision: fingerprint(watched) },
+    conditions: Object.fromEntries(withDisabled(watched).map((each) => [each.name, condition(each)])),
+  };
+}
+
+function asLastSeen(watched: readonly Integration[], roll: Roll): Outcome {
+  const condition = (integration: Integration): IntegrationCondition => {
+    const [isOn, wasThere] = [watched.includes(integration), integration.name in roll.arrivals];
+    const reason = !isOn ? "NotEnabled" : wasThere ? "Available" : "CrdsMissing";
+    return { status: isOn && wasThere, reason, missingCrds: wasThere ? [] : [...integration.crds] };
+  };
+  return { roll, conditions: Object.fromEntries(withDisabled(watched).map((each) => [each.name, condition(each)])) };
+}
+
+/**
+ * Kueue sets up its integrations as it starts, so its pod template must change when one arrives, and only then. The
+ * annotations of the live Deployment record which ones the last run saw.
+ */
+export function restartOnArrival(
+  deployment: Manifest,
+  inputs: Manifest,
+  installation: Installation,
+): pulumi.Output<Conditions> {
+  const { blueprint, scheduler, session, state, owner } = installation;
+  const watched = watchedIn(blueprint) ?? [];
+  const keys = watched.flatMap(({ crds }) => crds).map((name) => keyOf(named(CRD, name)));
+  // These ids settle once the CRDs that this stack installs exist, and are unknown while any is only planned.
+  const ids = pulumi.output(scheduler.resourcesOf(keys).then((all) => all.map(({ id }) => id)));
+  const outcome = ids.apply(async (): Promise<Outcome> => {
+    if (!blueprint.common.gates || isMocked()) return unchecked(watched);
+    const cluster = (await session)?.cluster;
+    if (!cluster) {
+      const last = pulumi.runtime.isDryRun() ? rollOf(await state.find(deployment)) : undefined;
+      return last ? asLastSeen(watched, last) : unchecked(watched);
+    }
+    const { conditions, arrivals } = await observeIntegrations(cluster, watched, (crd) => ownerOf(crd) === owner);
+    return { conditions, roll: nextRoll(rollOf(await cluster.get(deployment)), arrivals) };
+  });
+  annotate(inputs, { [ARRIVALS]: outcome.apply(({ roll }) => JSON.stringify(roll.arrivals)) });
+  annotate(inputs.spec.template, { [REVISION]: outcome.roll.revision });
+  return outcome.conditions;
+}

@@ -1,0 +1,40 @@
+import { conditionOf } from "../../cluster/cluster";
+import { shellPod, untilCondition } from "../../verify/jobs";
+import type { VerifyStep } from "../../verify/step";
+import { kueueObject, localQueue } from "./provides";
+
+const NAME = "verify-queue";
+
+export const queue: VerifyStep = {
+  name: "queue",
+  needs: ["kueue"],
+  async run(context) {
+    const { blueprint, cluster, scratch } = context;
+    const namespace = await scratch.own();
+    // A queue of its own, so that the job neither waits behind users' jobs nor takes their quota.
+    const resources = [
+      { name: "cpu", nominalQuota: "1" },
+      { name: "memory", nominalQuota: "1Gi" },
+    ];
+    const flavor = await scratch.create(kueueObject("ResourceFlavor", scratch.name, {}));
+    await scratch.create(
+      kueueObject("ClusterQueue", scratch.name, {
+        namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+        resourceGroups: [{ coveredResources: ["cpu", "memory"], flavors: [{ name: scratch.name, resources }] }],
+      }),
+    );
+    await scratch.create(localQueue(NAME, namespace, scratch.name));
+    const job = await scratch.create({
+      apiVersion: "batch/v1",
+      kind: "Job",
+      metadata: { name: NAME, namespace, labels: { "kueue.x-k8s.io/queue-name": NAME } },
+      // Only Kueue will lift the suspension.
+      spec: { suspend: true, backoffLimit: 0, template: shellPod(blueprint, "job", "echo queued") },
+    });
+    await untilCondition(context, job, "Complete");
+    const workloads = await cluster.list({ apiVersion: flavor.apiVersion, kind: "Workload" }, namespace);
+    if (!workloads.some((workload) => conditionOf(workload, "Admitted")?.status === "True"))
+      throw new Error("The job finished, but Kueue has no admitted Workload for it.");
+    return "Kueue admitted a suspended job, which then ran to completion.";
+  },
+};

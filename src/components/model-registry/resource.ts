@@ -1,0 +1,22 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { ComponentArgs } from "../base/component";
+import { NamespacedComponent } from "../base/namespaced";
+import type { Prerequisite } from "../base/prerequisite";
+import type { ModelRegistrySettings } from "./settings";
+import { modelRegistry } from "./spec";
+
+export interface ModelRegistryArgs extends ModelRegistrySettings, ComponentArgs {
+  /** A `Gateway`. */
+  gateway: Prerequisite<"gateway">;
+  /** A `Profiles`, whose first profile then holds the server. */
+  profiles?: Prerequisite<"profiles">;
+}
+
+/** Model Registry, its database and its web app. */
+export class ModelRegistry extends NamespacedComponent<"modelRegistry" | "gateway" | "certManager" | "profiles"> {
+  constructor(name: string, args: ModelRegistryArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(modelRegistry, name, args, opts);
+  }
+}
+
+export type { ModelRegistrySettings } from "./settings";

@@ -1,0 +1,61 @@
+import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
+import { stableName } from "../../manifest/identity";
+import { relocate } from "../../transform/relocate";
+import { setClaimSize } from "../base/objects";
+import { before, deployments, server } from "../base/orderings";
+import { UPSTREAM_GATEWAY } from "../gateway/provides";
+import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
+
+const SHARED = "kubeflow";
+
+export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings, ModelRegistryConfig> = {
+  id: "modelRegistry",
+  className: "ModelRegistry",
+  settings: modelRegistrySchema,
+  presets: [],
+  overlays: [{ path: /^applications\/(model-registry|hub)\// }],
+  optionalOverlays: ["overlays/db", "options/istio", "options/ui/overlays/istio"].map(
+    (path) => `applications/model-registry/upstream/${path}`,
+  ),
+  requires: () => ["gateway"],
+  sharedNamespaces: () => [SHARED],
+  build({ namespace: chosen, databaseSize }, context) {
+    const objects = context.upstream.objectsOf("modelRegistry");
+    setClaimSize(objects, /^metadata-/, databaseSize);
+    for (const secret of objects.filter(({ kind }) => kind === "Secret")) {
+      for (const key of Object.keys({ ...secret.data, ...secret.stringData }).filter((each) =>
+        each.endsWith("PASSWORD"),
+      ))
+        context.credentials.generate("modelRegistry", `${stableName(secret)}.${key}`, { secret, key });
+    }
+
+    // The server's overlays name either no namespace, while their routes assume the shared one, or the example profile's.
+    const tenants = objects.filter(({ metadata }) => metadata.namespace !== SHARED);
+    const shipped = tenants.find(({ metadata }) => metadata.namespace)?.metadata.namespace ?? SHARED;
+    for (const { metadata } of tenants) metadata.namespace ??= shipped;
+    const profiles = profileNames(context);
+    const home = chosen ?? (profiles.includes(shipped) ? shipped : (profiles.at(0) ?? SHARED));
+    relocate(tenants, shipped, home);
+    // Istio looks for a gateway with a short name in the route's own namespace.
+    for (const { spec } of home === SHARED ? [] : tenants.filter(({ kind }) => kind === "VirtualService"))
+      spec.gateways = spec.gateways.map((name: string) =>
+        name.includes("/") ? name : `${UPSTREAM_GATEWAY.namespace}/${name}`,
+      );
+    const warnings = [
+      `Model Registry's server is in ${SHARED}, since there is no profile to hold it, and its web app lists only servers in profiles. Set its \`namespace\` to a profile's.`,
+    ];
+    return {
+      objects,
+      warnings: home === SHARED && !chosen ? warnings : [],
+      moved: home === shipped ? undefined : { objects: tenants, from: shipped, to: home, mayStay: !chosen },
+    };
+  },
+  webApp: {},
+  facts: {
+    orderings: before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
+  },
+};
+
+function profileNames({ earlier }: BuildContext): string[] {
+  return earlier.filter(({ kind }) => kind === "Profile").map(({ metadata }) => metadata.name);
+}

@@ -1,0 +1,22 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { ComponentArgs } from "../base/component";
+import { NamespacedComponent } from "../base/namespaced";
+import type { Prerequisite } from "../base/prerequisite";
+import type { NotebooksSettings } from "./settings";
+import { notebooks } from "./spec";
+
+export interface NotebooksArgs extends NotebooksSettings, ComponentArgs {
+  /** A `CertManager`, or `CertManager.existing()`. */
+  certManager: Prerequisite<"certManager">;
+  /** A `Gateway`. */
+  gateway: Prerequisite<"gateway">;
+}
+
+/** The notebook controller, its web app, and PodDefaults. */
+export class Notebooks extends NamespacedComponent<"notebooks" | "gateway" | "certManager"> {
+  constructor(name: string, args: NotebooksArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(notebooks, name, args, opts);
+  }
+}
+
+export type { CullingSettings, NotebooksSettings } from "./settings";

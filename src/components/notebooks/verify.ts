@@ -1,0 +1,45 @@
+import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
+import { notYet, OK } from "../../cluster/poll";
+import type { Manifest } from "../../manifest/manifest";
+import { parseDocuments } from "../../manifest/yaml-reader";
+import { untilCondition } from "../../verify/jobs";
+import type { VerifyStep } from "../../verify/step";
+import { mustFind } from "../base/objects";
+
+const NAME = "verify-notebook";
+const FORM = "spawner_ui_config.yaml";
+
+/** What the notebook form would start if nobody changed its image. */
+export function notebookIn(namespace: string, blueprint: Blueprint): Manifest {
+  const { data } = mustFind(ownObjects(blueprint), "ConfigMap", "jupyter-web-app-config");
+  const image: string = parseDocuments(data[FORM], FORM)[0].toData().spawnerFormDefaults.image.value;
+  const container = { name: NAME, image, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
+  return {
+    apiVersion: "kubeflow.org/v1",
+    kind: "Notebook",
+    metadata: { name: NAME, namespace },
+    spec: { template: { spec: { serviceAccountName: "default-editor", containers: [container] } } },
+  };
+}
+
+export const notebook: VerifyStep = {
+  name: "notebook",
+  needs: ["notebooks", "profiles"],
+  logsIn: true,
+  async run(context) {
+    const { blueprint, scratch, session, until } = context;
+    const browser = await session();
+    const namespace = await scratch.own();
+    await untilCondition(context, await scratch.create(notebookIn(namespace, blueprint)), "Ready");
+    await until(
+      "Jupyter to answer",
+      async () => {
+        // Until the notebook's route exists the dashboard answers this path, so a status of 200 is not enough.
+        const page = await browser.send(`/notebook/${namespace}/${NAME}/api/status`);
+        return page.json?.started ? OK : notYet(page.summary);
+      },
+      NAME,
+    );
+    return "A notebook started, and Jupyter answered through the gateway.";
+  },
+};

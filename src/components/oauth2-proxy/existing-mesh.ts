@@ -1,0 +1,46 @@
+import type { MeshRequest } from "../../blueprint/spec";
+import { indent } from "../../errors";
+import type { Manifest } from "../../manifest/manifest";
+import { toYaml, toYamlStream } from "../../manifest/yaml";
+import { DEFAULT_DOMAIN } from "../../transform/domain";
+
+/** What the owner of an existing mesh must add. Without it, the gateway lets anyone claim to be any user. */
+export function askMeshOwner(policies: readonly Manifest[], clusterDomain = DEFAULT_DOMAIN): MeshRequest {
+  const provider = {
+    name: "oauth2-proxy",
+    envoyExtAuthzHttp: {
+      service: `oauth2-proxy.oauth2-proxy.svc.${clusterDomain}`,
+      port: 80,
+      includeRequestHeadersInCheck: ["authorization", "cookie"],
+      headersToUpstreamOnAllow: [
+        "authorization",
+        "path",
+        "x-auth-request-email",
+        "x-auth-request-groups",
+        "x-auth-request-user",
+      ],
+      headersToDownstreamOnDeny: ["content-type", "set-cookie"],
+    },
+  };
+  const denyByDefault = {
+    apiVersion: "security.istio.io/v1",
+    kind: "AuthorizationPolicy",
+    metadata: { name: "deny-by-default", namespace: "kubeflow" },
+    spec: {},
+  };
+  const describe: MeshRequest["describe"] = () => {
+    const [meshConfig, objects] = [
+      toYaml({ extensionProviders: [provider] }),
+      toYamlStream([...policies, denyByDefault]),
+    ];
+    const lines = [
+      "Nothing is pushed into an existing mesh. Until its owner adds the following, the gateway requires no login.",
+      "In the mesh's configuration:",
+      indent(meshConfig.trimEnd()),
+      "As objects (the last stands in for upstream's mesh-wide denial):",
+      indent(objects.trimEnd()),
+    ];
+    return { meshConfig, objects, warning: lines.join("\n") };
+  };
+  return { objects: policies, describe };
+}

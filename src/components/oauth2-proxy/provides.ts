@@ -1,0 +1,43 @@
+import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
+import type { Browser, Page } from "../../verify/browser";
+import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
+import { gatewayIn, publicUrlOf } from "../gateway/provides";
+import type { OAuth2ProxyConfig } from "./settings";
+
+export const oauth2ProxyIn = settingsReader<OAuth2ProxyConfig>("oauth2Proxy");
+
+/** What Dex, oauth2-proxy and Istio must agree on. */
+export interface LoginUrls {
+  issuer: string;
+  redirect: string;
+}
+
+/**
+ * Relative redirects work through a port forward, so they stay until something needs a public address: HTTPS, or a
+ * provider that sends the browser back.
+ */
+export function loginUrlsOf(enabled: EnabledComponents): LoginUrls {
+  const direct = oauth2ProxyIn(enabled)?.oidc;
+  const isPublic = direct || gatewayIn(enabled)?.tls || dexIn(enabled)?.connectors.length;
+  const base = (isPublic && publicUrlOf(enabled)) || "";
+  return { issuer: direct?.issuer ?? (base ? `${base}/dex` : DEX_IN_CLUSTER), redirect: `${base}/oauth2/callback` };
+}
+
+export const PASSWORD_FORM = /name="password"/;
+
+/** Goes through oauth2-proxy to Dex's form, submits it, and returns the page at which the browser ends up. */
+export async function submitPassword(browser: Browser, login: string, password: string): Promise<Page> {
+  let form = await browser.visit("/oauth2/start?rd=%2Foauth2%2Fuserinfo");
+  // With connectors beside its own users, Dex first shows a choice between them.
+  if (form.status === 200 && form.url.pathname === "/dex/auth")
+    form = await browser.visit(`/dex/auth/local${form.url.search}`);
+  if (!PASSWORD_FORM.test(form.text)) throw new Error(`Dex's password form did not appear: ${form.summary}`);
+  return browser.visit(form.url, { form: { login, password } });
+}
+
+export async function logIn(browser: Browser, email: string, password: string): Promise<void> {
+  const page = await submitPassword(browser, email, password);
+  if (PASSWORD_FORM.test(page.text)) throw new Error(`Dex refused the password of ${email}.`);
+  if (page.json?.email?.toLowerCase() !== email.toLowerCase())
+    throw new Error(`oauth2-proxy started no session for ${email}: ${page.summary}`);
+}

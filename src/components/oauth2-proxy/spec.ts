@@ -1,0 +1,119 @@
+import { Credentials, setSecretValue } from "../../blueprint/credentials";
+import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import { KubeflowError } from "../../errors";
+import type { Loose, Manifest } from "../../manifest/manifest";
+import { mustFind } from "../base/objects";
+import { before, server } from "../base/orderings";
+import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
+import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
+import { istioIn } from "../istio/provides";
+import { askMeshOwner } from "./existing-mesh";
+import { loginUrlsOf, oauth2ProxyIn } from "./provides";
+import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
+import { login, noToken, wrongPassword } from "./verify";
+
+const NO_LOGIN =
+  "oauth2Proxy is not among these components, and the web apps trust the `kubeflow-userid` header. Make sure that something at the gateway requires a login and sets it.";
+
+export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2ProxyConfig> = {
+  id: "oauth2Proxy",
+  className: "OAuth2Proxy",
+  settings: oauth2ProxySchema,
+  presets: ["all-in-one"],
+  overlays: [{ path: /^common\/oauth2-proxy\// }],
+  requires: ({ oidc }) => (oidc ? ["gateway"] : ["gateway", "dex"]),
+  build(settings, { upstream, enabled, credentials, common }) {
+    const { oidc, serviceAccountTokens } = settings;
+    if (oidc && !gatewayIn(enabled)?.hostname) {
+      throw new KubeflowError(
+        "gateway.hostname: is required with `components.oauth2Proxy.oidc`, because the provider sends browsers back to it.",
+      );
+    }
+    if (oidc && dexIn(enabled))
+      throw new KubeflowError(
+        "components.dex: has no effect beside `components.oauth2Proxy.oidc`.",
+        "Remove it, or list the provider under `components.dex.connectors` instead.",
+      );
+    const objects = upstream.objectsOf("oauth2Proxy");
+    const secret = mustFind(objects, "Secret", "oauth2-proxy");
+    credentials.generate("oauth2Proxy", "cookieSecret", { secret, key: "cookie-secret" });
+    setSecretValue(secret, "client-secret", oidc?.clientSecret ?? Credentials.placeholderOf("dex", "clientSecret"));
+    if (oidc) setSecretValue(secret, "client-id", oidc.clientId);
+    configure(objects, settings, enabled);
+
+    const authentication = mustFind(objects, "RequestAuthentication", "dex-jwt");
+    const [rule] = authentication.spec.jwtRules;
+    if (serviceAccountTokens) objects.push(tokenAuthentication(authentication, serviceAccountTokens));
+    rule.issuer = loginUrlsOf(enabled).issuer;
+    // A provider signs tokens for all of its clients, and only ours may pass.
+    if (oidc) rule.audiences = [oidc.clientId];
+    // The public name may not resolve, or not be trusted, inside the cluster.
+    else if (rule.issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
+
+    const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
+    const operations = requests
+      .flatMap(({ spec }): Loose[] => spec.rules ?? [])
+      .flatMap(({ to = [] }) => to.map(({ operation }: Loose) => operation));
+    if (gatewayIn(enabled)?.tls?.issuer)
+      for (const operation of operations) operation.notPaths?.push(`${ACME_CHALLENGE}*`);
+    if (!istioIn(enabled)?.existing) return { objects };
+    // On a shared gateway, other hosts must not get Kubeflow's login.
+    const { host } = publicAddressOf(enabled);
+    if (host) for (const operation of operations) operation.hosts = [host, `${host}:*`];
+    return {
+      objects: objects.filter((object) => !requests.includes(object)),
+      meshRequest: askMeshOwner(requests, common.clusterDomain),
+    };
+  },
+  warnings: (built, enabled) => (!oauth2ProxyIn(enabled) && built.some(({ webApp }) => webApp) ? [NO_LOGIN] : []),
+  facts: {
+    orderings: before(
+      [...server("dex"), "NetworkPolicy/allow-istio-and-oauth2-proxy"],
+      ["RequestAuthentication/dex-jwt"],
+      "serves the keys that istiod fetches for it at once",
+    ).map((ordering) => ({ ...ordering, acrossNamespaces: true })),
+  },
+  verify: [noToken, wrongPassword, login],
+};
+
+function configure(
+  objects: readonly Manifest[],
+  { oidc, emailDomains }: OAuth2ProxyConfig,
+  enabled: EnabledComponents,
+): void {
+  const { issuer, redirect } = loginUrlsOf(enabled);
+  const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
+  if (publicAddressOf(enabled).scheme === "https") parameters.FORCE_HTTPS = "true";
+  if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
+  const options: Record<string, unknown> = {
+    ...(emailDomains && { email_domains: emailDomains }),
+    ...(issuer !== DEX_IN_CLUSTER && { oidc_issuer_url: issuer, redirect_url: redirect, relative_redirect_url: false }),
+    ...(oidc && { skip_oidc_discovery: false, scope: oidc.scopes.join(" "), provider_display_name: "OpenID Connect" }),
+    // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.
+    ...(oidc && { login_url: undefined, redeem_url: undefined, oidc_jwks_url: undefined, prompt: "select_account" }),
+  };
+  const { data } = mustFind(objects, "ConfigMap", "oauth2-proxy");
+  for (const [name, value] of Object.entries(options)) {
+    const line = value === undefined ? "" : `${name} = ${JSON.stringify(value)}`;
+    const present = new RegExp(`^${name} *=.*$`, "m");
+    const file: string = data["oauth2_proxy.cfg"];
+    data["oauth2_proxy.cfg"] = present.test(file) ? file.replace(present, () => line) : `${file}\n${line}`;
+  }
+}
+
+function tokenAuthentication(
+  { apiVersion, kind, metadata, spec }: Manifest,
+  tokens: { issuer: string; jwksUri?: string },
+): Manifest {
+  const rule = {
+    ...structuredClone(spec.jwtRules[0]),
+    ...tokens,
+    outputClaimToHeaders: [{ claim: "sub", header: "kubeflow-userid" }],
+  };
+  return {
+    apiVersion,
+    kind,
+    metadata: { name: "m2m-token-issuer", namespace: metadata.namespace },
+    spec: { selector: structuredClone(spec.selector), jwtRules: [rule] },
+  };
+}

@@ -1,0 +1,28 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { ComponentArgs } from "../base/component";
+import { NamespacedComponent } from "../base/namespaced";
+import type { Prerequisite } from "../base/prerequisite";
+import type { ProfilesSettings } from "./settings";
+import { profiles } from "./spec";
+
+export interface ProfilesArgs extends ProfilesSettings, ComponentArgs {
+  /** A `Gateway`. */
+  gateway: Prerequisite<"gateway">;
+  /** A `Dex`, whose first user then owns the example profile. */
+  dex?: Prerequisite<"dex">;
+  /** A `Kueue`. Required for a profile with a `clusterQueue`. */
+  kueue?: Prerequisite<"kueue">;
+  /** A `Notebooks`. Required for a profile with a `pipelinesToken`. */
+  notebooks?: Prerequisite<"notebooks">;
+  /** A `Pipelines`. Required for a profile with a `pipelinesToken`. */
+  pipelines?: Prerequisite<"pipelines">;
+}
+
+/** The profile controller, and users' namespaces. */
+export class Profiles extends NamespacedComponent<"profiles" | "gateway" | "certManager" | "dex"> {
+  constructor(name: string, args: ProfilesArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(profiles, name, args, opts);
+  }
+}
+
+export type { ContributorSettings, ProfileSettings, ProfilesSettings } from "./settings";

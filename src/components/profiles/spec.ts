@@ -1,0 +1,107 @@
+import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import { KubeflowError } from "../../errors";
+import { isSystemNamespace } from "../../manifest/kinds";
+import type { Loose } from "../../manifest/manifest";
+import { unique } from "../../manifest/walk";
+import { before } from "../base/orderings";
+import { dexIn, EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "../dex/provides";
+import { oauth2ProxyIn } from "../oauth2-proxy/provides";
+import { profileObjects } from "./objects";
+import { accountsOf, limitRangeFor } from "./pods";
+import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
+import { isolation } from "./verify";
+
+/** Namespaces of components, which a later run may switch on, or which others may have installed. */
+const RESERVED = [
+  "auth",
+  "cert-manager",
+  "istio-system",
+  "knative-eventing",
+  "knative-serving",
+  "kubeflow",
+  "kubeflow-system",
+  "kueue-system",
+  "oauth2-proxy",
+];
+
+export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfig> = {
+  id: "profiles",
+  className: "Profiles",
+  settings: profilesSchema,
+  presets: ["all-in-one"],
+  overlays: [
+    { path: /^(applications\/profiles|common\/user-namespace)\// },
+    { path: /^applications\/dashboard\//, names: /^profiles/ },
+  ],
+  requires: ({ profiles: listed = [] }) =>
+    unique([
+      "gateway",
+      ...listed.flatMap(({ clusterQueue }) => (clusterQueue ? ["kueue"] : [])),
+      ...listed.flatMap(({ pipelinesToken }) => (pipelinesToken ? ["notebooks", "pipelines"] : [])),
+    ]),
+  sharedNamespaces: () => ["kubeflow"],
+  build({ profiles: listed }, { upstream, enabled, common }) {
+    const shipped = upstream.objectsOf("profiles");
+    const emails = staticUsersOf(enabled, upstream).map(({ email }) => email);
+    const examples = shipped.filter(({ kind }) => kind === "Profile");
+    for (const { spec } of emails.length > 0 ? examples : []) {
+      const { name } = spec.owner;
+      const wasReplaced = !emails.includes(name) && shippedUsersOf(upstream).some(({ email }) => email === name);
+      if (wasReplaced || (name === EXAMPLE_USER && (dexIn(enabled)?.users || !emails.includes(name))))
+        spec.owner.name = emails[0];
+    }
+    // With only outside logins, the example's owner is an address that somebody else could hold.
+    const keepsExample = !listed && (emails.length > 0 || !(dexIn(enabled) || oauth2ProxyIn(enabled)));
+    const own = (listed ?? []).flatMap((profile, at) =>
+      profileObjects(profile, `components.profiles.profiles[${at}]`, enabled),
+    );
+    const objects = [...shipped.filter((object) => keepsExample || !examples.includes(object)), ...own];
+    const made = objects.filter(({ kind }) => kind === "Profile");
+    const defaults = made.flatMap(({ metadata, spec }) => limitRangeFor(metadata.name, spec.resourceQuotaSpec?.hard));
+    const accounts = common.images?.pullSecrets?.length
+      ? made.flatMap(({ metadata }) => accountsOf(metadata.name))
+      : [];
+    return { objects: [...objects, ...defaults, ...accounts], defaults: [...defaults, ...accounts] };
+  },
+  check({ profiles: listed = [] }, { enabled, earlier }) {
+    const taken = [
+      ...RESERVED,
+      ...earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name),
+      ...namespacesNamedIn(enabled),
+    ];
+    const at = listed.findIndex(
+      ({ name }) => isSystemNamespace(name) || name.startsWith("kube-") || taken.includes(name),
+    );
+    if (at < 0) return;
+    throw new KubeflowError(
+      `components.profiles.profiles[${at}].name: "${listed[at].name}" is a namespace of the cluster, the platform or an overlay, and a profile owns its namespace. Choose another.`,
+    );
+  },
+  facts: {
+    clusterScoped: ["kubeflow.org/Profile"],
+    orderings: before(
+      ["LimitRange/quota-defaults"],
+      ["Deployment/*"],
+      "gives its containers the amounts that a quota demands",
+    ),
+    namespaceMakers: {
+      "kubeflow.org/Profile": {
+        "istio-injection": "enabled",
+        "app.kubernetes.io/part-of": "kubeflow-profile",
+        "katib.kubeflow.org/metrics-collector-injection": "enabled",
+        "pod-security.kubernetes.io/enforce": "baseline",
+      },
+    },
+  },
+  verify: [isolation],
+};
+
+/** Where the settings put components, or say that existing ones are. Model Registry belongs in a profile. */
+function namespacesNamedIn(enabled: EnabledComponents): (string | undefined)[] {
+  const places = Object.values<Loose>({ ...enabled, modelRegistry: undefined }).flatMap((settings) => [
+    settings,
+    settings?.existing,
+    settings?.ingress,
+  ]);
+  return places.map((place) => place?.namespace);
+}

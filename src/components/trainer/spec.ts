@@ -1,0 +1,124 @@
+import type { z } from "zod";
+import {
+  type BuildContext,
+  type ComponentPart,
+  type ComponentSpec,
+  type EnabledComponents,
+  PRESETS,
+} from "../../blueprint/spec";
+import { KubeflowError, suggest } from "../../errors";
+import { isCrd, type Manifest } from "../../manifest/manifest";
+import { checkManifest } from "../../manifest/yaml";
+import { crdsAndWebhooksOf, namespaceToCreate } from "../base/objects";
+import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "./provides";
+import {
+  crdsSchema,
+  managerSchema,
+  runtimesSchema,
+  type TrainerConfig,
+  type TrainerPart,
+  trainerSchema,
+  type TrainerSettings,
+} from "./settings";
+import { trainJob } from "./verify";
+
+function partOf(object: Manifest): TrainerPart {
+  if (isCrd(object)) return "crds";
+  return object.kind.endsWith("TrainingRuntime") ? "runtimes" : "manager";
+}
+
+/** The manager runs its jobs on JobSet, so JobSet is installed with it unless the program gives one. */
+function withJobSet(settings: TrainerConfig, given: EnabledComponents): EnabledComponents {
+  return { trainer: settings, ...(needsJobSet(settings) && !given.jobset && { jobset: {} }) };
+}
+
+function needsJobSet({ existing, part = "manager" }: TrainerConfig): boolean {
+  return !existing && part === "manager";
+}
+
+function partType(part: TrainerPart, className: string, settings: z.ZodObject): ComponentPart {
+  return {
+    id: `trainer-${part}`,
+    className,
+    settings,
+    holds: (object) => partOf(object) === part,
+    standalone(own: object, given) {
+      const { version, namespace } = trainerIn(given) ?? {};
+      return withJobSet({ version, namespace, ...own, part }, given);
+    },
+  };
+}
+
+export const trainerCrds = partType("crds", "TrainerCrds", crdsSchema);
+export const trainerManager = partType("manager", "TrainerManager", managerSchema);
+export const trainerRuntimes = partType("runtimes", "TrainingRuntimes", runtimesSchema);
+
+const apiVersion = "trainer.kubeflow.org/v1alpha1";
+
+export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> = {
+  id: "trainer",
+  className: "Trainer",
+  settings: trainerSchema,
+  presets: PRESETS,
+  overlays: [{ path: /^applications\/trainer\// }],
+  parts: [trainerCrds, trainerManager, trainerRuntimes],
+  standalone: withJobSet,
+  complete: (settings, _, preset) =>
+    preset === "batch" ? { ...settings, version: settings.version ?? "2.2" } : settings,
+  requires: (settings) => (needsJobSet(settings) ? ["jobset"] : []),
+  sharedNamespaces: (settings) => (needsJobSet(settings) ? namespaceToCreate(settings, TRAINER_NAMESPACE) : []),
+  build(settings, context) {
+    const shipped = trainerObjects("trainer", settings.version, context.upstream);
+    const all = placeController(shipped, TRAINER_MANAGER, settings.existing ?? settings);
+    const part = (name: TrainerPart): Manifest[] => all.filter((object) => partOf(object) === name);
+    const isWanted = (name: TrainerPart): boolean => (settings.part ?? name) === name;
+    const owns = (name: TrainerPart): boolean =>
+      isWanted(name) && !settings.existing && (name !== "crds" || settings.crds !== false);
+    const runtimes = isWanted("runtimes") ? chooseRuntimes(part("runtimes"), settings, context) : [];
+    return {
+      objects: [...(owns("crds") ? part("crds") : []), ...(owns("manager") ? part("manager") : []), ...runtimes],
+      usersOwn: runtimes.filter((runtime) => !all.includes(runtime)),
+      external: [
+        ...(owns("crds") ? [] : part("crds")),
+        ...(owns("manager") || !isWanted("runtimes") ? [] : crdsAndWebhooksOf(part("manager"))),
+      ],
+      chosenImages: [settings.image],
+    };
+  },
+  facts: { clusterScoped: ["trainer.kubeflow.org/ClusterTrainingRuntime"] },
+  oldestKubernetes: "1.31",
+  usages: ["ClusterTrainingRuntime", "TrainingRuntime"].map((kind) => ({
+    used: { apiVersion, kind },
+    user: { apiVersion, kind: "TrainJob" },
+    uses: ({ metadata, spec }, { name, namespace = metadata.namespace }) =>
+      (spec?.runtimeRef?.kind ?? "ClusterTrainingRuntime") === kind &&
+      spec?.runtimeRef?.name === name &&
+      metadata.namespace === namespace,
+  })),
+  verify: [trainJob],
+};
+
+function chooseRuntimes(
+  shipped: Manifest[],
+  { existing, runtimes = existing ? "none" : "all" }: TrainerConfig,
+  { upstream }: BuildContext,
+): Manifest[] {
+  if (typeof runtimes === "string") return runtimes === "all" ? shipped : [];
+  const names = shipped.map(({ metadata }) => metadata.name);
+  return runtimes.map((runtime, at) => {
+    const path = `components.trainer.runtimes[${at}]`;
+    if (typeof runtime === "string") {
+      if (names.includes(runtime)) return shipped[names.indexOf(runtime)];
+      throw new KubeflowError(`${path}: this Trainer has no runtime "${runtime}". ${suggest(runtime, names)}`);
+    }
+    const object = checkManifest(
+      { apiVersion: shipped[0]?.apiVersion, kind: "ClusterTrainingRuntime", ...runtime },
+      path,
+    );
+    if (partOf(object) === "runtimes") return upstream.adopt({ object, where: () => path });
+    throw new KubeflowError(
+      `${path}.kind: must be ClusterTrainingRuntime or TrainingRuntime.`,
+      "Put other objects under `overlays`.",
+    );
+  });
+}

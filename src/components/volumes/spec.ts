@@ -1,0 +1,26 @@
+import type { ComponentSpec } from "../../blueprint/spec";
+import { setEnv } from "../../manifest/pods";
+import { firstContainer } from "../base/objects";
+import { type NoSettings, noSettings } from "../base/settings";
+import { gatewayOf, renamedGatewayOf } from "../gateway/provides";
+
+export const volumes: ComponentSpec<"Volumes", NoSettings> = {
+  id: "volumes",
+  className: "Volumes",
+  settings: noSettings,
+  presets: ["all-in-one"],
+  overlays: [
+    { path: /^applications\/(pvcviewer-controller|volumes-web-app)\// },
+    { path: /^applications\/notebooks-v1\//, names: /^(volumes|pvcviewer)/ },
+  ],
+  requires: () => ["certManager", "gateway"],
+  sharedNamespaces: () => ["kubeflow"],
+  build(_, { upstream, enabled }) {
+    const objects = upstream.objectsOf("volumes");
+    const renamed = renamedGatewayOf(gatewayOf(enabled));
+    // This controller has upstream's gateway built in as its default.
+    if (renamed) setEnv(firstContainer(objects, "pvcviewer-controller-manager"), "ISTIO_GATEWAY", renamed);
+    return { objects };
+  },
+  webApp: { listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs` },
+};

@@ -1,0 +1,160 @@
+import { z } from "zod";
+import type { Manifest } from "../manifest/manifest";
+import {
+  amounts,
+  anyText,
+  choose,
+  data,
+  dnsName,
+  image,
+  labelKey,
+  labels,
+  labelValue,
+  leaf,
+  type Named,
+  object,
+  problem,
+  secretText,
+  text,
+} from "./fields";
+
+const tolerationFields = object({
+  /** The taint's key. Leave it out, with `Exists`, to tolerate every taint. @example "pool" */
+  key: leaf(labelKey).optional(),
+  /** Whether the taint must have `value`, or may have any. @default "Equal" */
+  operator: z.enum(["Equal", "Exists"]).optional(),
+  /** The taint's value. @example "platform" */
+  value: leaf(labelValue).optional(),
+  /** The taint's effect. Leave it out to match every effect. */
+  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).optional(),
+  /** How long a pod stays after a `NoExecute` taint appears. @example 300 */
+  tolerationSeconds: z.int().optional(),
+}).superRefine(({ key, operator, value, effect, tolerationSeconds }, context) => {
+  if (operator === "Exists" && value) problem(context, ["value"], "must be left out with the operator Exists.");
+  if (operator !== "Exists" && !key) problem(context, ["key"], "is required unless the operator is Exists.");
+  if (tolerationSeconds !== undefined && effect !== "NoExecute")
+    problem(context, ["tolerationSeconds"], "needs the effect NoExecute.");
+});
+export interface TolerationArgs extends z.input<typeof tolerationFields> {}
+export const toleration: Named<typeof tolerationFields, TolerationArgs> = tolerationFields;
+
+const pullSecret = object({
+  /** The Secret's name. @example "registry-login" */
+  name: dnsName,
+  /** The contents of a Docker `config.json`. Always kept secret. @example config.requireSecret("docker") */
+  dockerConfigJson: secretText,
+});
+export interface PullSecretArgs extends z.input<typeof pullSecret> {}
+
+const registry = text(
+  /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*\/?$/,
+  "a host with an optional port and path, such as registry.example.com:5000/mirror",
+);
+const images = object({
+  /** Replaces the host in each of upstream's images. @example "registry.example.com/mirror" */
+  registry: leaf(registry.transform((prefix) => prefix.replace(/\/$/, ""))).optional(),
+  /**
+   * Replacements by upstream image, with or without its tag. `registry` is not added to one. One that is plain text
+   * with no tag keeps upstream's. A key that matches no image is an error. @example { mysql: "example.com/mysql" }
+   */
+  overrides: z.record(image, leaf(image)).optional(),
+  /** Pull secrets: the name of one that you provide in each namespace, or one to create. @example ["login"] */
+  pullSecrets: z.array(choose((value) => (typeof value === "object" ? pullSecret : leaf(dnsName)))).optional(),
+});
+export interface ImagesArgs extends z.input<typeof images> {}
+
+const resources = object({
+  /** What the container is guaranteed, by resource name. @example { cpu: "500m" } */
+  requests: amounts.optional(),
+  /** The most that it may use, by resource name. @example { memory: "2Gi" } */
+  limits: amounts.optional(),
+});
+export interface ResourcesArgs extends z.input<typeof resources> {}
+
+const scheduling = object({
+  /** Node labels that the pods require. @example { pool: "platform" } */
+  nodeSelector: labels.optional(),
+  /** Added to each pod's own. */
+  tolerations: z.array(toleration).optional(),
+  /** By `<workload>` for its first container, or by `<workload>/<container>`. Merged into upstream's amounts. */
+  resources: z.record(z.string(), resources).optional(),
+});
+export interface SchedulingArgs extends z.input<typeof scheduling> {}
+
+const storage = object({
+  /** The class of every claim, and of notebooks' workspaces. It cannot change once claims exist. @example "fast" */
+  className: leaf(dnsName).optional(),
+});
+export interface StorageArgs extends z.input<typeof storage> {}
+
+const target = object({
+  /** The object's kind. @example "Deployment" */
+  kind: z.string().optional(),
+  /** Its name, with or without kustomize's hash. @example "ml-pipeline" */
+  name: z.string().optional(),
+  /** Its namespace, after any change by another setting. @example "kubeflow" */
+  namespace: z.string().optional(),
+  /** Its API group, to tell apart kinds of one name. @example "cert-manager.io" */
+  group: z.string().optional(),
+  /** Labels that it must have. @example { app: "ml-pipeline" } */
+  labels: z.record(z.string(), z.string()).optional(),
+});
+export interface PatchTarget extends z.input<typeof target> {}
+
+const jsonPatch = z.array(data).min(1);
+const patch = object({
+  /** The objects to change. Matching none is an error. */
+  target,
+  /** A strategic-merge patch, or a list as a JSON patch. It may hold Outputs. @example { spec: { replicas: 2 } } */
+  patch: choose((value) => (Array.isArray(value) ? jsonPatch : data)),
+});
+export interface PatchArgs extends z.input<typeof patch> {}
+
+type Transform = (object: Manifest) => Manifest | null | undefined | void;
+const ONLY_IN_A_PROGRAM = "must be a function, so only a program can give it. In a file, use `patches`.";
+export const commonFields = object({
+  /**
+   * The cluster, as a kubeconfig's contents or path. Without it the `provider` option is used, or else the default
+   * Kubernetes provider. It may be secret, and unknown in a preview. @example cluster.kubeconfigJson
+   */
+  kubeconfig: leaf(z.string().min(1)).optional(),
+  /** A Kubeflow release whose lock ships with the library. @default "26.03" */
+  release: text(/^[\w.-]+$/, 'a release, such as "26.03"').optional(),
+  /** A file made by `pulumi-kubeflow lock`, for any other release, commit or fork. @example "kubeflow.lock.json" */
+  lock: anyText.optional(),
+  /** How long to wait for any one object or webhook. @default 600 */
+  timeoutSeconds: z.int().min(1).max(86_400).default(600),
+  /** Refuse any `up` or `destroy` that would delete users' data. @default true */
+  protectData: z.boolean().default(true),
+  /**
+   * False turns off the library's own waits, its proofs that webhooks answer, and the checks that only save time. Only
+   * the provider's waits remain, so a first install may fail. The checks against data loss still run. @default true
+   */
+  gates: z.boolean().default(true),
+  /** Take over objects that already exist, keeping their UIDs and credentials. @default false */
+  adopt: z.boolean().default(false),
+  /** False drops descriptions from CRDs, which shrinks Pulumi's state and empties `kubectl explain`. @default true */
+  crdDescriptions: z.boolean().default(true),
+  /** Where images are pulled from. */
+  images: images.optional(),
+  /** The cluster's DNS domain, and the trust domain of the mesh that is installed. @default "cluster.local" */
+  clusterDomain: leaf(dnsName).optional(),
+  /** Sets what this Kubernetes distribution needs. */
+  distribution: z.enum(["gke", "eks", "aks", "k3s", "openshift"]).optional(),
+  /** Where the platform's own pods run. DaemonSets and users' pods are not moved. */
+  scheduling: scheduling.optional(),
+  /** The platform's volumes. */
+  storage: storage.optional(),
+  /** Changes to any object, applied in order after every other setting and before planning. */
+  patches: z.array(patch).default([]),
+  /**
+   * Called with each object after `patches`. Change it in place, return another, or return null to leave it out.
+   * @example (object) => (object.kind === "PodDisruptionBudget" ? null : undefined)
+   */
+  transform: z.custom<Transform>((value) => typeof value === "function", { error: ONLY_IN_A_PROGRAM }).optional(),
+});
+/** Settings that every component takes. `Kubeflow` hands them to all of its components. */
+export interface CommonArgs extends z.input<typeof commonFields> {}
+
+/** `CommonArgs` once checked: defaults are filled in, and each Output is replaced by a placeholder. */
+export type Common = z.output<typeof commonFields>;

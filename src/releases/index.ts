@@ -1,0 +1,20 @@
+import { join } from "node:path";
+import { KubeflowError } from "../errors";
+import { type Lock, readLock } from "../source/lock";
+
+export const DISTRIBUTION = "kubeflow/community-distribution";
+export const DEFAULT_RELEASE = "26.03";
+const RELEASES = [DEFAULT_RELEASE];
+
+export function shippedLock(name: string): Lock {
+  return readLock(join(__dirname, "locks", `${name}.json`));
+}
+
+export function lockFor({ release = DEFAULT_RELEASE, lock }: { release?: string; lock?: string }): Lock {
+  if (lock) return readLock(lock);
+  if (RELEASES.includes(release)) return shippedLock(release);
+  throw new KubeflowError(
+    `release: no lock ships for "${release}". These do: ${RELEASES.map((each) => `"${each}"`).join(", ")}.`,
+    `Run \`pulumi-kubeflow lock ${release} --out kubeflow.lock.json\`, and set \`lock\` to that file instead.`,
+  );
+}
