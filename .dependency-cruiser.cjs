@@ -6,7 +6,7 @@ const LAYERS = [
   "plan",
   "validate",
   "source",
-  "catalog",
+  "releases",
   "blueprint",
   "cluster",
   "report",
@@ -15,6 +15,7 @@ const LAYERS = [
   "components",
   "cli",
 ];
+const EXTENSION_POINTS = "^src/blueprint/spec\\.ts$";
 const PURE = "^src/(manifest|transform|plan|validate)/";
 
 module.exports = {
@@ -22,9 +23,28 @@ module.exports = {
     ...LAYERS.slice(0, -1).map((layer, at) => ({
       name: `${layer}-imports-only-earlier-layers`,
       severity: "error",
-      from: { path: `^src/${layer}/` },
+      from: { path: `^src/${layer}/`, pathNot: EXTENSION_POINTS },
       to: { path: `^src/(${LAYERS.slice(at + 1).join("|")})/` },
     })),
+    {
+      name: "extension-points-import-only-types-of-the-core",
+      severity: "error",
+      from: { path: EXTENSION_POINTS },
+      to: { path: "^src/", dependencyTypesNot: ["type-only"] },
+    },
+    {
+      name: "the-core-imports-no-component",
+      severity: "error",
+      from: { path: "^src/", pathNot: "^src/(components/|cli/|index)" },
+      to: { path: "^src/components/" },
+    },
+    {
+      name: "a-component-reads-another-only-through-its-provides",
+      severity: "error",
+      from: { path: "^src/components/([^/]+)/", pathNot: "^src/components/(base|kubeflow)/" },
+      // A class may also make another component's class as its child.
+      to: { path: "^src/components/", pathNot: "^src/components/($1|base)/|/(provides|resource)\\.ts$" },
+    },
     {
       name: "no-cycle",
       severity: "error",
@@ -41,7 +61,7 @@ module.exports = {
       name: "commands-never-reach-pulumi",
       severity: "error",
       from: { path: "^src/cli/" },
-      to: { path: "^src/(engine|components)/" },
+      to: { path: "^src/engine/|/resources?\\.ts$", reachable: true },
     },
     {
       name: "pure-layers-do-no-io",

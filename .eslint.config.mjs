@@ -16,7 +16,15 @@ export default defineConfig(
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   {
-    files: ["test/**"],
+    // A setting's interface takes all of its fields from its schema.
+    files: ["src/**/*.ts"],
+    rules: {
+      "@typescript-eslint/no-empty-object-type": ["error", { allowInterfaces: "with-single-extends" }],
+      "@typescript-eslint/no-non-null-assertion": "error",
+    },
+  },
+  {
+    files: ["test/**", "stacks/local/sandbox/**"],
     rules: { "@typescript-eslint/no-explicit-any": "off", "@typescript-eslint/no-require-imports": "off" },
   },
 );

@@ -23,3 +23,8 @@ export function suggest(name: string, valid: readonly string[], choices = `Valid
   const isTypo = distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 2);
   return isTypo ? `Did you mean "${nearest}"?` : `The nearest is "${nearest}". ${choices}`.trimEnd();
 }
+
+/** The `code` of one of Node's own errors, such as `ENOENT`. */
+export function codeOf(error: unknown): string {
+  return typeof error === "object" && error !== null && "code" in error ? String(error.code) : "";
+}

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { KubeflowError } from "../errors";
 import { groupOf, idOf, keyOf, stableId } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
-import { groupBy } from "../manifest/walk";
+import { groupBy, mustGet } from "../manifest/walk";
 import type { Owned } from "../plan/model";
 
 /** Gives each object one owner: the first. Two that differ are an error, since either choice would lose something. */
@@ -40,7 +40,7 @@ export function markTwins(entries: readonly Owned[]): Owned[] {
     identityOf,
   );
   return entries.map((entry) =>
-    entry.isUsers && groups.get(identityOf(entry))!.length > 1 ? { ...entry, hasTwin: true } : entry,
+    entry.isUsers && mustGet(groups, identityOf(entry)).length > 1 ? { ...entry, hasTwin: true } : entry,
   );
 }
 

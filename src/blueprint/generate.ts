@@ -21,5 +21,8 @@ export function generate(credential: Credential): Stored {
 
 /** A fixed salt gives the same hash on every run, so that a password which has not changed shows no diff. */
 export function hashOf({ value, salt, hash }: Stored, chosen: string | undefined): string {
-  return chosen === undefined && hash ? hash : hashSync(chosen ?? value!, salt);
+  if (chosen === undefined && hash) return hash;
+  const password = chosen ?? value;
+  if (password === undefined) throw new Error("A stored login has neither a password nor a hash.");
+  return hashSync(password, salt);
 }

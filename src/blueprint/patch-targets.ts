@@ -32,7 +32,7 @@ function noMatch(path: string, target: Target, objects: Manifest[]): KubeflowErr
     if (ofKind.length === 0)
       return `No object has this kind. ${suggest(target.kind ?? "", unique(objects.map(({ kind }) => kind)), "")}`;
     if (named.length === 0)
-      return `No such object has this name. ${suggest(target.name!, unique(ofKind.map(stableName)), "")}`;
+      return `No such object has this name. ${suggest(target.name ?? "", unique(ofKind.map(stableName)), "")}`;
     return `Check its namespace, group and labels against ${named.slice(0, 3).map(idOf).join(", ")}.`;
   };
   return new KubeflowError(`${path}.target: matches no object.`, hint(), "`pulumi-kubeflow plan` lists every object.");

@@ -1,5 +1,5 @@
 import { annotate } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
+import { podSpecOf } from "../manifest/pods";
 import { groupBy, unique } from "../manifest/walk";
 import type { Owned } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
@@ -44,7 +44,7 @@ export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, 
 export function coverSidecars(entries: readonly Owned[], index: ObjectIndex): void {
   const objects = entries.map(({ object }) => object);
   for (const { workload } of podSecurityViolations(objects, index)) {
-    const { spec } = podTemplateOf(workload)!;
+    const spec = podSpecOf(workload);
     spec.securityContext = { seccompProfile: { type: "RuntimeDefault" }, ...spec.securityContext };
   }
 }

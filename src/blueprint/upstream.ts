@@ -1,6 +1,7 @@
 import { KubeflowError } from "../errors";
 import type { Manifest } from "../manifest/manifest";
 import type { Sourced } from "../manifest/sourced";
+import { cached } from "../manifest/walk";
 import { shippedLock } from "../releases";
 import { locate } from "../source/local";
 import type { Lock } from "../source/lock";
@@ -62,8 +63,7 @@ export class Upstream {
   }
 
   shipped(name: string): LockedRenderer {
-    if (!this.others.has(name)) this.others.set(name, new LockedRenderer(shippedLock(name)));
-    return this.others.get(name)!;
+    return cached(this.others, name, () => new LockedRenderer(shippedLock(name)));
   }
 
   adopt({ object, where }: Sourced): Manifest {

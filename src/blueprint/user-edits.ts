@@ -2,6 +2,7 @@ import type { Common } from "../config/common";
 import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import type { Loose, Manifest } from "../manifest/manifest";
+import { append, cached } from "../manifest/walk";
 import { checkManifest } from "../manifest/yaml";
 import type { Owned } from "../plan/model";
 import { applyPatches } from "../source/patcher";
@@ -34,8 +35,7 @@ export class UserEdits {
       if (mayChangeIdentity(patch)) this.flush();
     });
     this.flush();
-    for (const entry of transform ? remaining : [])
-      if (!this.transform(entry.object, transform!)) remaining.delete(entry);
+    for (const entry of remaining) if (transform && !this.transform(entry.object, transform)) remaining.delete(entry);
     this.entries = given
       .filter((entry) => entry.external || remaining.has(entry))
       .map((entry) => this.followNamespace(entry));
@@ -50,7 +50,7 @@ export class UserEdits {
   blame(object: Manifest, hasFault: (version: Manifest) => boolean): string | undefined {
     const { original = object, edits = [] } = this.histories.get(object) ?? {};
     if (hasFault(original)) return undefined;
-    const patchesIn = (count: number): object[] => edits.slice(0, count).map(({ patch }) => patch!);
+    const patchesIn = (count: number): object[] => edits.slice(0, count).flatMap(({ patch }) => (patch ? [patch] : []));
     const first = firstCount(edits.length, (count) =>
       hasFault(applyPatches([{ object: original, patches: patchesIn(count) }], "patches")[0]),
     );
@@ -67,13 +67,12 @@ export class UserEdits {
   }
 
   private record(object: Manifest, edit: Edit, original: () => Manifest): void {
-    if (!this.histories.has(object)) this.histories.set(object, { original: original(), edits: [] });
-    this.histories.get(object)!.edits.push(edit);
+    cached(this.histories, object, () => ({ original: original(), edits: [] })).edits.push(edit);
   }
 
   private queue(object: Manifest, edit: Required<Edit>): void {
     this.record(object, edit, () => ({ ...object }));
-    this.pending.set(object, [...(this.pending.get(object) ?? []), edit]);
+    append(this.pending, object, edit);
   }
 
   private isPending(test: (patch: object) => boolean): boolean {
@@ -105,7 +104,7 @@ export class UserEdits {
         0,
         firstCount(edits.length, (count) => fails([[object, edits.slice(0, count)]])),
       );
-      apply([[object, tried]], `${tried.at(-1)!.setting} on ${idOf(object)}`);
+      apply([[object, tried]], `${tried.at(-1)?.setting} on ${idOf(object)}`);
       throw error;
     }
   }
@@ -160,7 +159,7 @@ function refuseIgnoredFields(patch: Loose, { object, formerNamespace }: Owned, s
   };
   if (Object.keys(patch.status ?? {}).length > 0 || pathsOf(patch).some((path) => /^\/status(\/|$)/.test(path)))
     refuse(Array.isArray(patch) ? "" : ".status", "Only its controller writes an object's status. Remove that part.");
-  const { apiVersion: _version, kind: _kind, metadata, ...content } = Array.isArray(patch) ? ({} as Loose) : patch;
+  const { apiVersion: _version, kind: _kind, metadata, ...content } = patch;
   const { name, namespace, ...rest } = metadata ?? {};
   if (namespace && ![object.metadata.namespace, formerNamespace].includes(namespace) && object.metadata.namespace)
     refuse(

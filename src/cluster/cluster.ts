@@ -1,6 +1,7 @@
 import { groupOf } from "../manifest/identity";
 import { isBuiltIn, Kinds } from "../manifest/kinds";
-import type { Kind, Loose, Manifest } from "../manifest/manifest";
+import type { V1Condition } from "../manifest/kubernetes";
+import { crdVersionsOf, type Kind, type Loose, type Manifest } from "../manifest/manifest";
 import type { Connection, Reply } from "./connection";
 
 export class ApiError extends Error {
@@ -22,15 +23,15 @@ export function named(kind: Kind, name: string, namespace?: string): Manifest {
 }
 
 /** The kind that a live or declared definition serves. */
-export function kindOf({ spec }: Manifest): Kind {
-  const version =
-    spec.versions.find((each: Loose) => each.storage && each.served) ??
-    spec.versions.find((each: Loose) => each.served);
+export function kindOf(crd: Manifest): Kind {
+  const { spec } = crd;
+  const served = crdVersionsOf(crd).filter((each) => each.served);
+  const version = served.find((each) => each.storage) ?? served.at(0);
   return { apiVersion: `${spec.group}/${version?.name}`, kind: spec.names.kind, plural: spec.names.plural };
 }
 
-export function conditionOf(object: Loose, type: string): Loose {
-  return object?.status?.conditions?.find((condition: Loose) => condition.type === type);
+export function conditionOf(object: Manifest | undefined, type: string): V1Condition | undefined {
+  return object?.status?.conditions?.find((condition: V1Condition) => condition.type === type);
 }
 
 export const FIELD_MANAGER = "pulumi-kubeflow";
@@ -87,7 +88,7 @@ export class Cluster {
 
   /** Empty if the cluster does not have the kind. If it has it only in another version, that one is listed. */
   async list(kind: Kind, namespace?: string, query: Record<string, string> = {}, accept?: string): Promise<Manifest[]> {
-    const read = (served: Kind): Promise<Loose> =>
+    const read = (served: Kind): Promise<{ items?: Manifest[] } | undefined> =>
       this.read(`${this.collectionPath(served, namespace)}?${new URLSearchParams(query)}`, accept);
     let list = await read(kind);
     const crd =

@@ -33,7 +33,7 @@ const REQUEST_TIMEOUT_MS = 40_000;
 
 export async function connect(address: Address): Promise<Connection> {
   const config = await loadKubeconfig(address);
-  const { server } = config.getCurrentCluster()!;
+  const server = config.getCurrentCluster()?.server ?? "";
   let pooled: { certificate: string; agent?: Agent } | undefined;
   const send = async (path: string, { method = "GET", body, headers }: Request = {}): Promise<Reply> => {
     const options: RequestOptions = {
@@ -61,7 +61,7 @@ export async function connect(address: Address): Promise<Connection> {
   const relay = async ({ metadata }: Manifest, port: number, stream: Duplex): Promise<void> => {
     const { PortForward } = await import("@kubernetes/client-node/dist/portforward.js");
     const socket: Loose = await new PortForward(config).portForward(
-      metadata.namespace!,
+      metadata.namespace ?? "default",
       metadata.name,
       [port],
       stream,
@@ -86,7 +86,9 @@ function exchange(url: string, options: RequestOptions, body: unknown): Promise<
       (response) => {
         const isJson = response.headers["content-type"]?.includes("json");
         text(response)
-          .then((content) => resolve({ status: response.statusCode!, body: isJson ? JSON.parse(content) : content }))
+          .then((content) =>
+            resolve({ status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : content }),
+          )
           .catch(reject);
       },
     );

@@ -1,6 +1,7 @@
 import { indent, messageOf } from "../errors";
 import { compareText } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1ContainerStatus, V1Taint, V1Toleration } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { unique } from "../manifest/walk";
 import { type Cluster, conditionOf, core } from "./cluster";
 import { currentPods, eventsOf, statusesOf } from "./pods";
@@ -56,7 +57,7 @@ export function isReady(pod: Manifest): boolean {
   return conditionOf(pod, "Ready")?.status === "True";
 }
 
-function hasRun({ state, lastState }: Loose): boolean {
+function hasRun({ state, lastState }: V1ContainerStatus): boolean {
   return Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
 }
 
@@ -75,7 +76,7 @@ export function describePod(pod: Manifest): string[] {
   ];
 }
 
-function describeContainer({ name, state, lastState, restartCount }: Loose): string {
+function describeContainer({ name, state, lastState, restartCount }: V1ContainerStatus): string {
   const { reason = "running, but not ready", message } = state?.waiting ?? state?.terminated ?? {};
   const exit = state?.terminated ?? lastState?.terminated;
   const history = exit
@@ -86,16 +87,16 @@ function describeContainer({ name, state, lastState, restartCount }: Loose): str
 
 /** Recent schedulers say only that there are taints. */
 async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string[]> {
-  const pod = pods.find((each) => /untolerated taint/.test(conditionOf(each, "PodScheduled")?.message));
+  const pod = pods.find((each) => /untolerated taint/.test(conditionOf(each, "PodScheduled")?.message ?? ""));
   if (!pod) return [];
-  const isTolerated = (taint: Loose): boolean =>
+  const isTolerated = (taint: V1Taint): boolean =>
     pod.spec.tolerations?.some(
-      ({ key, operator, value = "", effect }: Loose) =>
+      ({ key, operator, value = "", effect }: V1Toleration) =>
         (!key || key === taint.key) &&
         (!effect || effect === taint.effect) &&
         (operator === "Exists" || value === (taint.value ?? "")),
     );
-  const taints = (await cluster.list(core("Node"))).flatMap(({ spec }): Loose[] => spec?.taints ?? []);
+  const taints = (await cluster.list(core("Node"))).flatMap(({ spec }): V1Taint[] => spec?.taints ?? []);
   const names = taints
     .filter((taint) => taint.effect !== "PreferNoSchedule" && !isTolerated(taint))
     .map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
@@ -104,7 +105,7 @@ async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string
 
 async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<string[]> {
   const lists = await Promise.all(objects.map(({ metadata }) => eventsOf(cluster, metadata)));
-  const time = (event: Loose): string => event.lastTimestamp ?? event.eventTime ?? "";
+  const time = (event: Manifest): string => event.lastTimestamp ?? event.eventTime ?? "";
   const events = lists.flat().sort((left, right) => compareText(time(left), time(right)));
   const lines = unique(events.map(({ type, reason, message }) => indent(`${type} ${reason}: ${message?.trim()}`)));
   return lines.length > 0 ? ["Recent events:", ...lines.slice(-MOST_EVENTS)] : [];

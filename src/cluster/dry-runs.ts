@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { keyOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import { crdVersionsOf, type Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
+import { cached } from "../manifest/walk";
 import type { Gate, Step } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
 import type { Cluster } from "./cluster";
@@ -12,8 +13,8 @@ import { probe } from "./probe";
 
 /** What decides which objects a CRD or a webhook's backend accepts. */
 function standardOf(judge: Manifest): unknown {
-  const containers: Loose[] | undefined = podTemplateOf(judge)?.spec.containers;
-  return containers?.map(({ image }) => image) ?? judge.spec.versions.map(({ name, schema }: Loose) => [name, schema]);
+  const containers = podTemplateOf(judge)?.spec.containers;
+  return containers?.map(({ image }) => image) ?? crdVersionsOf(judge).map(({ name, schema }) => [name, schema]);
 }
 
 /**
@@ -45,18 +46,13 @@ export class DryRuns {
   }
 
   private isClosed(gate: Gate): Promise<boolean> {
-    return this.once(`gate ${gate.key}`, async () => !(await look(() => probe(this.cluster, gate))).ok);
+    return cached(this.answers, `gate ${gate.key}`, async () => !(await look(() => probe(this.cluster, gate))).ok);
   }
 
   private isUpgraded(judge: Manifest): Promise<boolean> {
-    return this.once(`judge ${keyOf(judge)}`, async () => {
+    return cached(this.answers, `judge ${keyOf(judge)}`, async () => {
       const live = await this.cluster.get(judge);
       return live !== undefined && !isDeepStrictEqual(standardOf(judge), standardOf(live));
     });
-  }
-
-  private once(key: string, ask: () => Promise<boolean>): Promise<boolean> {
-    if (!this.answers.has(key)) this.answers.set(key, ask());
-    return this.answers.get(key)!;
   }
 }

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { parse } from "yaml";
-import { KubeflowError } from "../errors";
+import { codeOf, KubeflowError } from "../errors";
 import type { Loose } from "../manifest/manifest";
 import { proxyFor } from "./proxy";
 
@@ -72,7 +72,7 @@ function readFile(file: string): Source {
   try {
     text = readFileSync(file, "utf8");
   } catch (error) {
-    throw unreadable(`${file} cannot be opened (${(error as NodeJS.ErrnoException).code}).`);
+    throw unreadable(`${file} cannot be opened (${codeOf(error)}).`);
   }
   return { content: parseContent(text, file), folder: dirname(file) };
 }

@@ -1,4 +1,5 @@
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1ContainerStatus } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { selectorQuery } from "../manifest/selector";
 import { type Cluster, conditionOf, core } from "./cluster";
 
@@ -15,8 +16,8 @@ export async function currentPods(cluster: Cluster, workload: Manifest): Promise
   const { metadata, spec, status } = workload;
   if (!spec?.selector) return { pods: [] };
   const query = { labelSelector: selectorQuery(spec.selector) };
-  const isOwnedBy = (owner: Manifest | undefined, { metadata: { ownerReferences } }: Manifest): boolean =>
-    ownerReferences?.some(({ uid }: Loose) => uid === owner?.metadata.uid);
+  const isOwnedBy = (owner: Manifest | undefined, { metadata: { ownerReferences = [] } }: Manifest): boolean =>
+    ownerReferences.some(({ uid }) => uid === owner?.metadata.uid);
   const sets =
     workload.kind === "Deployment"
       ? await cluster.list({ apiVersion: "apps/v1", kind: "ReplicaSet" }, metadata.namespace, query)
@@ -37,7 +38,7 @@ export async function currentPods(cluster: Cluster, workload: Manifest): Promise
   };
 }
 
-export function statusesOf(pod: Manifest): Loose[] {
+export function statusesOf(pod: Manifest): V1ContainerStatus[] {
   return [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
 }
 
@@ -53,7 +54,7 @@ const NO_SUCH_IMAGE = /manifest unknown|name unknown|code = NotFound|: not found
 export async function finalCause(cluster: Cluster, { creator, pods }: Generation): Promise<string | undefined> {
   for (const pod of pods) {
     for (const { name, state } of statusesOf(pod)) {
-      const { reason, message = "" } = state?.waiting ?? {};
+      const { reason = "", message = "" } = state?.waiting ?? {};
       if (FINAL_REASONS.includes(reason) || (/ImagePull/.test(reason) && NO_SUCH_IMAGE.test(message))) {
         return `the container ${name} has a bad image (${reason})`;
       }
@@ -62,7 +63,7 @@ export async function finalCause(cluster: Cluster, { creator, pods }: Generation
   if (
     !creator ||
     pods.length > 0 ||
-    (creator.kind === "ReplicaSet" && !DENIAL.test(conditionOf(creator, "ReplicaFailure")?.message))
+    (creator.kind === "ReplicaSet" && !DENIAL.test(conditionOf(creator, "ReplicaFailure")?.message ?? ""))
   )
     return undefined;
   // The controller's own record of a denial may be older than the change that lifted it.

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { type Duplex, PassThrough } from "node:stream";
-import type { Loose } from "../manifest/manifest";
+import type { V1ServicePort } from "../manifest/kubernetes";
 import { containerPortOf } from "../manifest/pods";
 import { selectorQuery } from "../manifest/selector";
 import { type Cluster, core, named } from "./cluster";
@@ -18,7 +18,7 @@ export async function forwardPort(
     new Error(`No port can be forwarded to Service/${namespace}/${name}: ${cause}. Pass --url to go without one.`);
   const service = await cluster.get(named(core("Service"), name, namespace));
   if (!service) throw failure("it does not exist");
-  const target = service.spec.ports.find(({ port }: Loose) => port === servicePort)?.targetPort;
+  const target = service.spec.ports.find(({ port }: V1ServicePort) => port === servicePort)?.targetPort;
   const labelSelector = selectorQuery({ matchLabels: service.spec.selector });
   const pods = labelSelector ? await cluster.list(core("Pod"), namespace, { labelSelector }) : [];
   const pod = pods.find((each) => isReady(each) && !each.metadata.deletionTimestamp);

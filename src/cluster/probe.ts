@@ -1,4 +1,5 @@
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { AdmissionregistrationV1ServiceReference, V1MutatingWebhook } from "../manifest/kubernetes";
+import { type Manifest, webhooksIn } from "../manifest/manifest";
 import type { Gate, WebhookGate } from "../plan/model";
 import { type Cluster, core, CRD, named } from "./cluster";
 import type { Reply } from "./connection";
@@ -28,15 +29,18 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
   return service ? reach(cluster, service) : OK;
 }
 
-function webhookIn(configuration: Manifest | undefined, name: string): Loose {
-  return configuration?.webhooks?.find((webhook: Loose) => webhook.name === name);
+function webhookIn(configuration: Manifest | undefined, name: string): V1MutatingWebhook | undefined {
+  return configuration && webhooksIn(configuration).find((webhook) => webhook.name === name);
 }
 
 /**
  * The weaker proof, for when no sample gets as far as the webhook: the API server's proxy opens a TLS connection to the
  * backend. Any answer will do. So will a refusal of the right to use the proxy, which an install does not demand.
  */
-async function reach(cluster: Cluster, { namespace, name, port = 443 }: Loose): Promise<Verdict> {
+async function reach(
+  cluster: Cluster,
+  { namespace, name, port = 443 }: AdmissionregistrationV1ServiceReference,
+): Promise<Verdict> {
   const { body } = await cluster.connection.send(
     `/api/v1/namespaces/${namespace}/services/https:${name}:${port}/proxy/`,
   );
@@ -52,7 +56,7 @@ function registrationOf({ name, mark, configuration }: WebhookGate, live: Manife
   if (!webhook) return notYet("it is not registered");
   if (webhook.clientConfig.service && !webhook.clientConfig.caBundle) return notYet("its configuration has no CA");
   if (!webhook.rules?.length) return notYet("its backend has not given it rules");
-  return webhook.failurePolicy === "Ignore" && webhookIn(configuration, name).failurePolicy !== "Ignore" && !mark
+  return webhook.failurePolicy === "Ignore" && webhookIn(configuration, name)?.failurePolicy !== "Ignore" && !mark
     ? notYet("it still fails open")
     : OK;
 }

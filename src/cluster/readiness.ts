@@ -1,4 +1,4 @@
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest/manifest";
 import { isLongRunning } from "../manifest/pods";
 import type { Owned } from "../plan/model";
 import { conditionOf } from "./cluster";
@@ -25,7 +25,7 @@ export function readinessOf({ object, readyCondition: type }: Owned, live: Manif
   );
 }
 
-function rolloutOf({ kind, metadata, spec, status = {} }: Loose): Verdict {
+function rolloutOf({ kind, metadata, spec, status = {} }: Manifest): Verdict {
   if ((status.observedGeneration ?? 0) < metadata.generation) return notYet("its controller has not seen this version");
   const [wanted = 0, updated = 0, available = 0, total = 0] =
     kind === "DaemonSet"

@@ -2,6 +2,7 @@ import { KubeflowError } from "../errors";
 import { idOf } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
+import { cached } from "../manifest/walk";
 import type { Gate, Owned } from "../plan/model";
 import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
@@ -67,8 +68,7 @@ export class Waiter {
         gate.type === "webhook" ? gate.backends : [],
       );
     };
-    if (!this.passed.has(gate.key)) this.passed.set(gate.key, run());
-    return this.passed.get(gate.key)!;
+    return cached(this.passed, gate.key, run);
   }
 
   private async explain(

@@ -34,9 +34,10 @@ export interface Checked<Settings> {
   readonly bindings: ReadonlyMap<string, Binding>;
 }
 
+/** Whether a value is a promise or an Output. The commands use this too, and they never load Pulumi. */
 function isPending(value: unknown): boolean {
-  const candidate = value as { __pulumiOutput?: unknown; then?: unknown } | null;
-  return typeof value === "object" && (candidate?.__pulumiOutput === true || typeof candidate?.then === "function");
+  if (typeof value !== "object" || value === null) return false;
+  return ["then", "apply"].some((method) => typeof Reflect.get(value, method) === "function");
 }
 
 /** Checks arguments, reporting every problem at once. `scope` keeps one component's placeholders from another's. */

@@ -31,7 +31,7 @@ export function choose<Schema extends z.ZodType>(
   });
 }
 
-const deferred = z.symbol().transform(({ description }) => description!);
+const deferred = z.symbol().transform(({ description }) => description);
 
 /** A setting that may be an Output. A placeholder then takes its place, and its value is checked once it is known. */
 export function leaf<T>(schema: z.ZodType<string | number, T>): z.ZodType<string, Input<T>> {
@@ -100,7 +100,7 @@ export function version<Minor extends string>(tags: Record<Minor, string>): z.Zo
         ? MUST_BE_PLAIN
         : `must be one of ${minors.map((minor) => `"${minor}" (${tags[minor]})`).join(", ")}.${smartQuoteAdvice(input)}`,
   });
-  return known.transform((value) => find(value)!);
+  return known.transform((value) => find(value) ?? minors[0]);
 }
 
 const MUST_BE_PLAIN = "must be a plain value, not an Output, because it decides which objects exist.";

@@ -70,7 +70,7 @@ export function checkStackFile(file: string, namespace: string): void {
   );
   if (changed)
     throw new KubeflowError(
-      `${content.where(changed.scalar.range![0])}: ${changed.path.at(-1)}: Pulumi would read this as a number, and change it.`,
+      `${content.where(changed.scalar.range?.[0] ?? 0)}: ${changed.path.at(-1)}: Pulumi would read this as a number, and change it.`,
       "Put it in quotes.",
     );
 }
@@ -83,7 +83,10 @@ function refuseStrays(strays: readonly string[], file: string, namespace: string
   );
 }
 
-function fromStackFile({ config, environment, ...rest }: Loose, file: string): Record<string, unknown> {
+function fromStackFile(
+  { config, environment, ...rest }: Record<string, unknown>,
+  file: string,
+): Record<string, unknown> {
   refuseStrays(
     Object.keys(rest).filter((key) => !STACK_FILE_KEYS.includes(key)),
     file,
@@ -96,7 +99,7 @@ function fromStackFile({ config, environment, ...rest }: Loose, file: string): R
     );
   }
   // Only Pulumi can decrypt a secure value. A promise that never settles stands for it, as an Output would.
-  const hide = (value: Loose): unknown => {
+  const hide = (value: unknown): Loose => {
     if (isPlainObject(value) && Object.keys(value).join() === "secure")
       return Object.assign(new Promise(() => undefined), { ciphertext: value.secure });
     if (Array.isArray(value)) return value.map(hide);
@@ -104,5 +107,5 @@ function fromStackFile({ config, environment, ...rest }: Loose, file: string): R
       ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hide(item)]))
       : value;
   };
-  return fromStackConfig(hide(config ?? {}) as Record<string, unknown>);
+  return fromStackConfig(hide(config ?? {}));
 }

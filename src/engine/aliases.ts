@@ -4,7 +4,7 @@ import { type ComponentIdentity, PLATFORM } from "../blueprint/catalog";
 import type { Inventory } from "../cluster/inventory";
 import { stableId, stableName, versionOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
-import type { Loose, Manifest } from "../manifest/manifest";
+import { crdVersionsOf, type Manifest } from "../manifest/manifest";
 import type { Step } from "../plan/model";
 import { COMPONENT, nameOf, tokenOf, typeOf, type Urn } from "./names";
 import type { Renames } from "./renames";
@@ -50,7 +50,7 @@ export function aliasesOf(placement: Placement): pulumi.Input<string | pulumi.Al
 
 /** The object's own type comes first. The same object can be written in any of its kind's versions. */
 function typesOf(object: Manifest, crd: Manifest | undefined): string[] {
-  const declared: string[] = crd?.spec.versions.map(({ name }: Loose) => name) ?? [];
+  const declared = crdVersionsOf(crd).map(({ name }) => name);
   const others = isBuiltIn(object) ? (BUILT_IN_VERSIONS[object.kind] ?? []) : [...CUSTOM_VERSIONS, ...declared];
   return [...new Set([versionOf(object), ...others])].map((version) => typeOf(object, version));
 }

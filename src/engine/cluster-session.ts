@@ -42,8 +42,7 @@ export async function openSession(args: SessionArgs): Promise<ClusterSession | u
   const { gates, timeoutSeconds } = blueprint.common;
   // A component gets its URN only after everything in its `dependsOn`, which may be what the preflight looks for.
   await known(root.urn);
-  const resolve = async (text: string): Promise<string | undefined> =>
-    (await known(values.bind(text) as pulumi.Input<string>))?.value;
+  const resolve = async (text: string): Promise<string | undefined> => (await known(values.bindText(text)))?.value;
 
   let cluster: Cluster | undefined;
   let result: Awaited<ReturnType<typeof preflight>>;

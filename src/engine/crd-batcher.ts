@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Step } from "../plan/model";
 import { latch } from "./outputs";
 import { type Phase, phasesOf } from "./phases";
+import { engineWorkers } from "./sdk-internals";
 
 /** A batch that stops filling has lost workers to other resources, and goes as it is. */
 const MOST_IDLE_TICKS = 15;
@@ -66,7 +67,7 @@ export class CrdBatcher {
 
   private inBatches({ crds }: Phase, after: Promise<unknown>, whenSent: WhenSent): Promise<unknown> {
     // A held create occupies a worker, so a batch can be no larger than their number.
-    const workers = Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL)) || 8;
+    const workers = engineWorkers();
     let turn = after;
     for (let at = 0; at < crds.length; at += workers) {
       const batch = crds.slice(at, at + workers);

@@ -19,7 +19,7 @@ async function recoverOrGenerate(credential: Credential, session: ClusterSession
   const held = Buffer.from(encoded, "base64").toString();
   if (credential.type === "token") return { value: held };
   // A hash that this library wrote, with no state to go with it, is of a password that nobody has seen.
-  return ownerOf(live!) ? fresh : { salt: fresh.salt, hash: held };
+  return live && ownerOf(live) ? fresh : { salt: fresh.salt, hash: held };
 }
 
 /** Keeps the first value that it is ever given in state, as a secret. */
@@ -59,7 +59,7 @@ export function stashCredential(
       credential.name,
       stored.apply(({ value }) => value),
     );
-  const chosen = pulumi.output(credential.given && (values.bind(credential.given) as pulumi.Output<string>));
+  const chosen = pulumi.output(credential.given && values.bindText(credential.given));
   values.define(
     `${credential.name}.password`,
     pulumi.all([stored, chosen]).apply(([{ value }, given]) => given ?? value),

@@ -4,22 +4,23 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { type ComponentIdentity, OVERLAYS } from "../blueprint/catalog";
 import type { Binding } from "../config/check";
-import { isCrd, isPartial, type Loose, type Manifest } from "../manifest/manifest";
-import { groupBy } from "../manifest/walk";
+import type { V1ServiceStatus } from "../manifest/kubernetes";
+import { crdVersionsOf, isCrd, isPartial, type Manifest } from "../manifest/manifest";
+import { cached, groupBy } from "../manifest/walk";
 import type { Step } from "../plan/model";
-import { showsInputs } from "./access";
 import { aliasesOf } from "./aliases";
 import { type ClusterSession, openSession } from "./cluster-session";
 import { CrdBatcher } from "./crd-batcher";
 import { stash, stashCredential } from "./credentials";
 import { dependsOnCluster, settledObject } from "./late-objects";
 import { nameOf, tokenOf } from "./names";
-import { forPulumi, isMocked, known, UNKNOWN } from "./outputs";
+import { forPulumi, known } from "./outputs";
 import { guardAgainstDestroy, holdsData } from "./protection";
 import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
 import { Renames } from "./renames";
 import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
 import { retryHook } from "./retry";
+import { inputsOfProvider, isMocked, UNKNOWN } from "./sdk-internals";
 import { StackState } from "./state";
 import { StepScheduler } from "./step-scheduler";
 import { Values } from "./values";
@@ -53,7 +54,7 @@ export class Installation {
   readonly prerequisites: readonly Installation[];
   readonly values: Values;
   /** The status of each Service of the type LoadBalancer, once it is registered. */
-  readonly loadBalancers = new Map<Manifest, pulumi.Output<Loose>>();
+  readonly loadBalancers = new Map<Manifest, pulumi.Output<V1ServiceStatus | undefined>>();
 
   private readonly provider?: pulumi.ProviderResource;
   /** Copies of that provider. See `writerOf`. */
@@ -152,7 +153,7 @@ export class Installation {
       );
     // Without an identifier, a kubeconfig that is unknown or has a new endpoint plans the replacement of every object.
     const args = {
-      kubeconfig: this.values.bind(kubeconfig) as pulumi.Output<string>,
+      kubeconfig: this.values.bindText(kubeconfig),
       clusterIdentifier: "pulumi-kubeflow",
     };
     return new Provider(`${name}/provider`, args, { parent: resource });
@@ -161,18 +162,15 @@ export class Installation {
   /** The platform's ConfigMaps are updated in place, because some controllers act on a deletion at once. */
   private writerOf({ object, isUsers }: Step): pulumi.ProviderResource | undefined {
     const { provider, root } = this;
-    const copy = (purpose: string, settings: pulumi.Inputs): pulumi.ProviderResource => {
-      if (!this.copies.has(purpose))
-        this.copies.set(purpose, copyProvider(`${root.name}/${purpose}`, settings, provider, root.resource));
-      return this.copies.get(purpose)!;
-    };
+    const copy = (purpose: string, settings: pulumi.Inputs): pulumi.ProviderResource =>
+      cached(this.copies, purpose, () => copyProvider(`${root.name}/${purpose}`, settings, provider, root.resource));
     // A copy needs the provider's inputs to say all about its cluster.
-    if (this.adopter || isMocked() || (provider && !showsInputs(provider))) return this.adopter ?? provider;
+    if (this.adopter || isMocked() || (provider && !inputsOfProvider(provider))) return this.adopter ?? provider;
     if (isPartial(object)) return copy("patches", UPSERTS);
     return object.kind === "ConfigMap" && !isUsers ? copy("configMaps", UPDATES_CONFIG_MAPS) : provider;
   }
 
-  private inputsOf(step: Step, id: string): Loose {
+  private inputsOf(step: Step, id: string): Manifest {
     const { object } = step;
     const { gates, adopt } = this.blueprint.common;
     const { name, resource } = this.root;
@@ -244,7 +242,7 @@ export class Installation {
   }
 
   /** An unknown input makes the provider skip its dry run. */
-  private adaptToPreview(step: Step, props: Loose): void {
+  private adaptToPreview(step: Step, props: Manifest): void {
     const bound = async (): Promise<Manifest | undefined> =>
       (await known<Manifest>(this.values.bindAll(step.object)))?.value;
     props.pending = this.session.then(async (session) => {
@@ -261,12 +259,12 @@ export class Installation {
     if (!isCrd(step.object) || mayBeEdited) return;
     // The schema of a new, locked CRD tells a reviewer nothing, and is most of the cost of a first preview.
     const { spec } = props;
-    const outline = { ...spec, versions: spec.versions.map((version: Loose) => ({ ...version, schema: UNKNOWN })) };
+    const outline = { ...spec, versions: crdVersionsOf(props).map((version) => ({ ...version, schema: UNKNOWN })) };
     props.spec = this.session.then((session) => (session && !session.inventory.find(step.object) ? outline : spec));
   }
 
   private async warn(text: string): Promise<void> {
-    const bound = pulumi.output(this.values.bind(text) as pulumi.Input<string>);
+    const bound = this.values.bindText(text);
     const shown = (await pulumi.isSecret(bound)) ? undefined : await known(bound);
     await pulumi.log.warn(shown?.value ?? text, this.root.resource);
   }

@@ -1,5 +1,6 @@
 import type { Cluster } from "../cluster/cluster";
-import { annotate, isPartial, type Loose, type Manifest, PREFIX } from "../manifest/manifest";
+import type { V1LocalObjectReference } from "../manifest/kubernetes";
+import { annotate, isPartial, type Manifest, PREFIX } from "../manifest/manifest";
 import type { Step } from "../plan/model";
 import { known } from "./outputs";
 import type { Values } from "./values";
@@ -17,10 +18,10 @@ export async function settledObject({ object }: Step, cluster: Cluster | undefin
   if (!isPartial(object)) return cluster?.scoped(object) ?? object;
   // The list is written as a whole, so the entries that others put there are sent again.
   const live = await cluster?.get(object);
-  const ours: Loose[] = object.imagePullSecrets ?? [];
-  const names = (await known<Loose[]>(values.bindAll(ours)))?.value.map(({ name }) => name) ?? [];
+  const ours: V1LocalObjectReference[] = object.imagePullSecrets ?? [];
+  const names = (await known<V1LocalObjectReference[]>(values.bindAll(ours)))?.value.map(({ name }) => name) ?? [];
   const notTheirs = [...names, ...(live?.metadata.annotations?.[ADDED]?.split(",") ?? [])];
-  const theirs = (live?.imagePullSecrets ?? []).filter(({ name }: Loose) => !notTheirs.includes(name));
+  const theirs = (live?.imagePullSecrets ?? []).filter(({ name }: V1LocalObjectReference) => !notTheirs.includes(name));
   const sent = { ...object, metadata: { ...object.metadata }, imagePullSecrets: [...theirs, ...ours] };
   annotate(sent, { [ADDED]: ours.map(({ name }) => name).join(",") });
   return sent;

@@ -11,14 +11,6 @@ export async function known<T>(input: pulumi.Input<T>): Promise<{ value: T } | u
   return result;
 }
 
-/** A resource's property with this value is unknown to the engine. */
-export const UNKNOWN = pulumi.runtime.unknownValue;
-
-/** The mock monitor claims to support hooks, and throws when one is registered. */
-export function isMocked(): boolean {
-  return "mocks" in (pulumi.runtime.getMonitor() ?? {});
-}
-
 export interface Latch<T> {
   promise: Promise<T>;
   open(value: T | Promise<T>): void;

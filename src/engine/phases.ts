@@ -1,5 +1,6 @@
 import { isCrd } from "../manifest/manifest";
 import { isLongRunning } from "../manifest/pods";
+import { mustGet } from "../manifest/walk";
 import type { Step } from "../plan/model";
 
 /** New CRDs that are sent together, and then the steps that follow them. No step needs one of a later phase. */
@@ -41,7 +42,7 @@ export function phasesOf(steps: readonly Step[], isNew: (step: Step) => boolean,
   const foundation = foundationOf(steps);
   const phaseOf = new Map(steps.map((step) => [step, paysForStateSize || foundation.has(step.key) ? 0 : 1]));
   if (paysForStateSize) {
-    const large = fresh.filter((step) => sizes.get(step)! > LARGE_BYTES);
+    const large = fresh.filter((step) => mustGet(sizes, step) > LARGE_BYTES);
     for (const step of heldUpBy(large, steps)) phaseOf.set(step, 1);
     for (const step of heldUpBy(
       large.filter(({ key }) => !foundation.has(key)),
@@ -52,7 +53,9 @@ export function phasesOf(steps: readonly Step[], isNew: (step: Step) => boolean,
   return [0, 1, 2].map((phase) => {
     const members = steps.filter((step) => phaseOf.get(step) === phase);
     return {
-      crds: members.filter((step) => sizes.has(step)).sort((left, right) => sizes.get(left)! - sizes.get(right)!),
+      crds: members
+        .filter((step) => sizes.has(step))
+        .sort((left, right) => mustGet(sizes, left) - mustGet(sizes, right)),
       others: members.filter((step) => !sizes.has(step)),
     };
   });

@@ -1,20 +1,13 @@
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { KubeflowError } from "../errors";
-import { type ProviderInputs, showsInputs } from "./access";
+import { inputsOfProvider, isConfigSecret, pluginOf, rawValueOf } from "./sdk-internals";
 
 /** Only a server-side apply takes over an object that exists, and from 4.29 the provider must be told to create by one. */
 export const UPSERTS = { enableServerSideApply: "true", upsertExistingObjects: "true" };
 
 /** Unless it is told this, the provider changes a ConfigMap's data by deleting it and creating it again. */
 export const UPDATES_CONFIG_MAPS = { enableConfigMapMutable: "true" };
-
-/** Members of the SDK that its declarations leave out. */
-interface Plugin {
-  __version?: string;
-  __pluginDownloadURL?: string;
-}
-const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
 
 /** `k8s.Provider` would add the environment's settings, and encode once more those that are already text. */
 class ProviderCopy extends pulumi.ProviderResource {
@@ -31,18 +24,19 @@ function defaultProviderInputs(): pulumi.Inputs {
 }
 
 function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
-  if (!showsInputs(provider)) {
+  const inputs = inputsOfProvider(provider);
+  if (!inputs) {
     throw new KubeflowError(
       "adopt: the given provider does not show its settings, so its cluster is not known.",
       "Pass `kubeconfig` in place of the provider.",
     );
   }
-  const entries = Object.entries(provider as unknown as ProviderInputs).filter(
-    ([key, value]) => !["urn", "id"].includes(key) && pulumi.Output.isInstance(value),
-  );
   // Passed on as it is, an input that was never set would be unknown in a preview.
   return Object.fromEntries(
-    entries.map(([key, input]) => [key, input!.promise(true).then((value) => (value === undefined ? value : input))]),
+    Object.entries(inputs).map(([key, input]) => [
+      key,
+      rawValueOf(input).then((value) => (value === undefined ? value : input)),
+    ]),
   );
 }
 
@@ -56,16 +50,11 @@ export function copyProvider(
   original: pulumi.ProviderResource | undefined,
   parent: pulumi.Resource,
 ): pulumi.ProviderResource {
-  const plugin = original as Plugin | undefined;
+  const { version = getVersion(), pluginDownloadURL } = original ? pluginOf(original) : {};
   return new ProviderCopy(
     name,
     { ...(original ? inputsOf(original) : defaultProviderInputs()), ...settings },
     // It goes when it is no longer needed, so it must not inherit the caller's `protect`.
-    {
-      parent,
-      protect: false,
-      version: plugin?.__version ?? getVersion(),
-      pluginDownloadURL: plugin?.__pluginDownloadURL,
-    },
+    { parent, protect: false, version, pluginDownloadURL },
   );
 }

@@ -2,20 +2,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { PLATFORM } from "../blueprint/catalog";
 import { parseUrn, tokenOf, type Urn } from "./names";
 import { known } from "./outputs";
+import { hasAliasedAncestor } from "./sdk-internals";
 
 async function parse(input: pulumi.Input<string>): Promise<Urn> {
-  return parseUrn((await known(input))!.value);
-}
-
-/** Members of the SDK that its declarations leave out. */
-interface Lineage {
-  __parentResource?: Lineage;
-  __aliases?: unknown[];
-}
-
-function hasAliasedAncestor(resource: object): boolean {
-  const parent = (resource as Lineage).__parentResource;
-  return parent !== undefined && (Boolean(parent.__aliases?.length) || hasAliasedAncestor(parent));
+  return parseUrn((await known(input))?.value ?? "");
 }
 
 /** Gives a resource, by its name, type and parent, the URNs that it had under its component's aliases. */

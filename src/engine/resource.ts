@@ -5,7 +5,8 @@ import { FIELD_MANAGER } from "../cluster/cluster";
 import { OWNER, ROOT_TYPE } from "../cluster/inventory";
 import { hasReadiness } from "../cluster/readiness";
 import { keyedFingerprint } from "../manifest/digest";
-import { annotate, isCrd, isPartial, type Loose, type Manifest } from "../manifest/manifest";
+import type { V1ServiceStatus } from "../manifest/kubernetes";
+import { annotate, isCrd, isPartial, type Manifest } from "../manifest/manifest";
 import { needsFilling } from "../manifest/placeholder";
 import { podTemplateOf } from "../manifest/pods";
 import type { Owned } from "../plan/model";
@@ -18,7 +19,7 @@ const MANAGER = "pulumi.com/patchFieldManager";
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
 export class KubernetesObject extends pulumi.CustomResource {
   /** Present only if the inputs have the key. */
-  declare readonly status?: pulumi.Output<Loose>;
+  declare readonly status?: pulumi.Output<V1ServiceStatus | undefined>;
 
   constructor(name: string, object: Manifest, props: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
     const additionalSecretOutputs = object.kind === "Secret" ? ["data", "stringData"] : undefined;
@@ -74,7 +75,7 @@ function providerAnnotations(entry: Owned, writing: Writing): Record<string, str
 }
 
 /** The provider moves fields to their new manager only in a real run, so its dry run conflicts with the old one. */
-export function changesManager(props: Loose, live: Manifest | undefined): boolean {
+export function changesManager(props: Manifest, live: Manifest | undefined): boolean {
   const [wanted, present] = [props, live].map((each) => each?.metadata.annotations?.[MANAGER]);
   return present !== undefined && present !== wanted;
 }
@@ -100,7 +101,7 @@ export function propsOf(entry: Owned, values: Values, writing: Writing): Manifes
     ...providerAnnotations(entry, writing),
     ...props.metadata.annotations,
     [OWNER]: writing.owner,
-    [ROOT_TYPE]: writing.rootType as Loose,
+    [ROOT_TYPE]: writing.rootType,
     [COMPONENT]: writing.componentId,
   });
   // The provider marks these itself, but not while its configuration is unknown.

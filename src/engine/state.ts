@@ -4,9 +4,10 @@ import { nameIn, ownerOf } from "../cluster/inventory";
 import type { Holder, State } from "../cluster/preflight/check";
 import { KubeflowError, messageOf } from "../errors";
 import { keyOf } from "../manifest/identity";
-import { isPartial, type Loose, type Manifest } from "../manifest/manifest";
+import { isPartial, type Manifest } from "../manifest/manifest";
 import { nameOf, parseUrn, type Urn } from "./names";
 import type { Renames } from "./renames";
+import { readStack } from "./sdk-internals";
 
 interface Recorded {
   readonly urn: Urn;
@@ -15,23 +16,21 @@ interface Recorded {
   readonly rootName: string;
 }
 
-/** The engine has this function, though the SDK has no wrapper for it. It is slow, so it is asked only in doubt. */
+/** This is slow, so it is called only when the cluster leaves a doubt. */
 async function readState(): Promise<Recorded[]> {
   const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const read = (name: string): Promise<Loose> =>
-    pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName: name });
   // A backend with the older layout of folders takes a stack's bare name.
-  const { outputs } = await read(stackName)
-    .catch(() => read(pulumi.getStack()))
+  const outputs = await readStack(stackName)
+    .catch(() => readStack(pulumi.getStack()))
     .catch((cause: unknown) => {
       throw new KubeflowError(
         `The stack's state cannot be read, so what this run would delete is not known: ${messageOf(cause)}`,
         "Nothing was written.",
       );
     });
-  return Object.entries<Loose>(outputs).flatMap(([urn, { outputs: object }]) => {
+  return Object.entries(outputs).flatMap(([urn, { outputs: object }]) => {
     const owner = object?.metadata && ownerOf(object);
-    return owner ? [{ urn: parseUrn(urn), object, rootName: nameIn(owner) }] : [];
+    return object && owner ? [{ urn: parseUrn(urn), object, rootName: nameIn(owner) }] : [];
   });
 }
 

@@ -2,7 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { idOf, keyOf } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
-import { podTemplateOf, referencesOf } from "../manifest/pods";
+import { podSpecOf, referencesOf } from "../manifest/pods";
+import { mustGet } from "../manifest/walk";
 import type { Gate, Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { ClusterSession } from "./cluster-session";
@@ -45,7 +46,7 @@ export class StepScheduler {
       batcher?.schedule(
         this.steps,
         ({ object }) => !found.inventory.find(object),
-        ({ key }) => this.sent.get(key)!.promise,
+        ({ key }) => mustGet(this.sent, key).promise,
       );
     });
   }
@@ -55,7 +56,7 @@ export class StepScheduler {
   }
 
   registered({ key }: Step, resource: pulumi.CustomResource): void {
-    this.sent.get(key)!.open(known(resource.id).then((id) => ({ resource, exists: Boolean(id?.value) })));
+    mustGet(this.sent, key).open(known(resource.id).then((id) => ({ resource, exists: Boolean(id?.value) })));
   }
 
   /** The resources of those keys that are this installation's or a precedent's, once they are ready. */
@@ -119,9 +120,7 @@ export class StepScheduler {
 
   /** A Secret that is declared empty and mounted is one that the workload fills in. */
   private secretsFilledBy(workload: Manifest): string[] {
-    const mounted = referencesOf(podTemplateOf(workload)?.spec ?? {}).filter(
-      ({ kind, use }) => kind === "Secret" && use === "mounts",
-    );
+    const mounted = referencesOf(podSpecOf(workload)).filter(({ kind, use }) => kind === "Secret" && use === "mounts");
     const secrets = mounted.flatMap(({ name }) =>
       this.blueprint.plan.index.get("", "Secret", workload.metadata.namespace, name),
     );

@@ -23,22 +23,25 @@ export class Values {
 
   defineAll(bindings: ReadonlyMap<string, Binding>): void {
     for (const [name, { value, secret, accept }] of bindings) {
-      const checked = (secret ? pulumi.secret<Loose>(value) : pulumi.output<Loose>(value)).apply(
-        (resolved: unknown) => {
-          try {
-            return accept(resolved);
-          } catch (error) {
-            throw forPulumi(error);
-          }
-        },
-      );
+      const checked = (secret ? pulumi.secret : pulumi.output)<Loose>(value).apply((resolved: unknown) => {
+        try {
+          return accept(resolved);
+        } catch (error) {
+          throw forPulumi(error);
+        }
+      });
       this.define(name, checked);
     }
   }
 
   /** Binds in the one string that holds a placeholder, so that the rest of an object stays known and readable. */
-  bind(text: string): unknown {
+
+  private bind(text: string): unknown {
     return needsFilling(text) ? this.filling(text, text) : text;
+  }
+
+  bindText(text: string): pulumi.Output<string> {
+    return pulumi.output<string>(this.bindAll(text));
   }
 
   bindAll(data: unknown): Loose {

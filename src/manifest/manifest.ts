@@ -1,11 +1,11 @@
 import type { Input } from "@pulumi/pulumi";
-import type { V1MutatingWebhook } from "./kubernetes";
+import type { V1CustomResourceDefinitionVersion, V1MutatingWebhook, V1ObjectMeta } from "./kubernetes";
 
-/** Manifests hold kinds that no type describes, so everything below `metadata` is loosely typed. */
+/** Parsed YAML or JSON of any shape. Code that knows which part of an object it has uses the client's type for it. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 export type Loose = any;
 
-export interface Metadata {
+export interface Metadata extends Pick<V1ObjectMeta, "uid" | "finalizers" | "ownerReferences" | "managedFields"> {
   name: string;
   namespace?: string;
   labels?: Record<string, string>;
@@ -31,7 +31,10 @@ export function isPartial({ metadata }: Manifest): boolean {
   return metadata.annotations?.[PARTIAL] === "true";
 }
 
-export function annotate(target: { metadata?: Loose }, annotations: Record<string, Input<string | undefined>>): void {
+export function annotate(
+  target: { metadata?: { annotations?: object } },
+  annotations: Record<string, Input<string | undefined>>,
+): void {
   target.metadata ??= {};
   target.metadata.annotations = { ...target.metadata.annotations, ...annotations };
 }
@@ -44,8 +47,12 @@ export function isWebhookConfiguration(object: Manifest): boolean {
   return object.kind === "MutatingWebhookConfiguration" || object.kind === "ValidatingWebhookConfiguration";
 }
 
+export function crdVersionsOf(crd: Manifest | undefined): V1CustomResourceDefinitionVersion[] {
+  return crd?.spec.versions ?? [];
+}
+
 export function servedVersions(crd: Manifest): string[] {
-  return crd.spec.versions.filter((version: Loose) => version.served).map((version: Loose) => version.name);
+  return crdVersionsOf(crd).flatMap(({ name, served }) => (served ? name : []));
 }
 
 /** A kind, with its plural where that does not follow from its name. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { KubeflowError } from "../errors";
 import { stableName } from "./identity";
+import type { V1Container, V1PodSpec } from "./kubernetes";
 import { isCrd, type Loose, type Manifest } from "./manifest";
 import { containersOf, podTemplateOf } from "./pods";
 import { isPlainObject, visitHolders } from "./walk";
@@ -10,8 +11,8 @@ import { parseDocuments } from "./yaml-reader";
 /** One thing that becomes a pod, or part of one. Changes to it are changes to its object. */
 export interface PodSource {
   /** Absent where only a container is described, which a controller adds to pods of its own making. */
-  readonly spec?: Loose;
-  readonly containers: readonly Loose[];
+  readonly spec?: V1PodSpec;
+  readonly containers: readonly V1Container[];
   /** True for a built-in workload's own pods. False for a template, from which a controller later makes pods for users. */
   readonly isWorkload: boolean;
 }
@@ -38,8 +39,8 @@ function visitTemplates(data: unknown, visit: Visitor): void {
 }
 
 function visitFiles(configMap: Manifest, visit: Visitor, podFiles: PodFiles): void {
-  const files: Loose = configMap.data ?? {};
-  for (const [key, text] of Object.entries<unknown>(files)) {
+  const files: Record<string, unknown> = configMap.data ?? {};
+  for (const [key, text] of Object.entries(files)) {
     if (typeof text !== "string") continue;
     const partial = podFiles[`${stableName(configMap)}/${key}`];
     // A Go template, such as a sidecar injector's, would not survive being written back as data.

@@ -1,17 +1,32 @@
 import { isBuiltIn } from "./kinds";
-import type { Loose, Manifest } from "./manifest";
+import type {
+  V1ConfigMapEnvSource,
+  V1Container,
+  V1EnvFromSource,
+  V1EnvVar,
+  V1EnvVarSource,
+  V1ObjectMeta,
+  V1PodSpec,
+  V1SecretVolumeSource,
+} from "./kubernetes";
+import type { Manifest } from "./manifest";
 
 export interface PodTemplate {
-  metadata?: Loose;
-  spec: Loose;
+  metadata?: V1ObjectMeta;
+  spec: V1PodSpec;
 }
 
 /** The pods that a built-in workload creates as soon as it exists. */
 export function podTemplateOf(object: Manifest): PodTemplate | undefined {
   if (!isBuiltIn(object)) return undefined;
-  if (object.kind === "Pod") return object as unknown as PodTemplate;
+  if (object.kind === "Pod") return { metadata: object.metadata, spec: object.spec };
   const template = (object.spec?.jobTemplate ?? object).spec?.template;
   return template?.spec ? template : undefined;
+}
+
+/** A spec with no containers for an object that makes no pods. */
+export function podSpecOf(object: Manifest): V1PodSpec {
+  return podTemplateOf(object)?.spec ?? { containers: [] };
 }
 
 /** Whether the object keeps pods running, and rolls them when its template changes. */
@@ -19,17 +34,17 @@ export function isLongRunning(object: Manifest): boolean {
   return object.apiVersion === "apps/v1" && ["Deployment", "StatefulSet", "DaemonSet"].includes(object.kind);
 }
 
-export function containersOf(spec: Loose): Loose[] {
+export function containersOf(spec: Partial<V1PodSpec>): V1Container[] {
   return [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
 }
 
 /** The number of the port that a workload's containers declare under this name. */
 export function containerPortOf(workload: Manifest, name: string): number | undefined {
-  const ports = containersOf(podTemplateOf(workload)?.spec ?? {}).flatMap(
-    (container): Loose[] => container.ports ?? [],
-  );
+  const ports = containersOf(podSpecOf(workload)).flatMap((container) => container.ports ?? []);
   return ports.find((port) => port.name === name)?.containerPort;
 }
+
+type Source = V1ConfigMapEnvSource & Pick<V1SecretVolumeSource, "secretName"> & { claimName?: string };
 
 export interface Reference {
   kind: "ConfigMap" | "Secret" | "PersistentVolumeClaim";
@@ -39,11 +54,11 @@ export interface Reference {
 }
 
 /** Every ConfigMap, Secret and claim that a pod names. */
-export function referencesOf(spec: Loose): Reference[] {
+export function referencesOf(spec: V1PodSpec): Reference[] {
   const found: Reference[] = [];
-  const add = (kind: Reference["kind"], use: Reference["use"], source: Loose): void => {
+  const add = (kind: Reference["kind"], use: Reference["use"], source?: Source): void => {
     const name = source?.name ?? source?.secretName ?? source?.claimName;
-    if (name) found.push({ kind, name, use, optional: source.optional === true });
+    if (name) found.push({ kind, name, use, optional: source?.optional === true });
   };
   for (const volume of spec.volumes ?? []) {
     for (const source of [volume, ...(volume.projected?.sources ?? [])]) {
@@ -53,7 +68,11 @@ export function referencesOf(spec: Loose): Reference[] {
     add("PersistentVolumeClaim", "mounts", volume.persistentVolumeClaim);
   }
   for (const container of containersOf(spec)) {
-    for (const source of [...(container.envFrom ?? []), ...(container.env ?? []).map((env: Loose) => env.valueFrom)]) {
+    const sources: ((V1EnvFromSource & V1EnvVarSource) | undefined)[] = [
+      ...(container.envFrom ?? []),
+      ...(container.env ?? []).map((env) => env.valueFrom),
+    ];
+    for (const source of sources) {
       add("ConfigMap", "reads", source?.configMapRef ?? source?.configMapKeyRef);
       add("Secret", "reads", source?.secretRef ?? source?.secretKeyRef);
     }
@@ -63,13 +82,13 @@ export function referencesOf(spec: Loose): Reference[] {
 }
 
 /** Sets a variable in place, so that later `$(NAME)` references still see it. `undefined` removes it. */
-export function setEnv(container: Loose, name: string, value: string | { valueFrom: Loose } | undefined): void {
-  const env: Loose[] = (container.env ??= []);
+export function setEnv(container: V1Container, name: string, value: string | Omit<V1EnvVar, "name"> | undefined): void {
+  const env = (container.env ??= []);
   const at = env.findIndex((entry) => entry.name === name);
   const entries = value === undefined ? [] : [{ name, ...(typeof value === "string" ? { value } : value) }];
   env.splice(at < 0 ? env.length : at, 1, ...entries);
 }
 
-export function fromSecret(name: string, key: string): { valueFrom: Loose } {
+export function fromSecret(name: string, key: string): Omit<V1EnvVar, "name"> {
   return { valueFrom: { secretKeyRef: { name, key } } };
 }

@@ -1,18 +1,9 @@
+import type { V1LabelSelector, V1LabelSelectorRequirement } from "./kubernetes";
+
 export type Labels = Record<string, string>;
 
-interface Requirement {
-  key: string;
-  operator: "In" | "NotIn" | "Exists" | "DoesNotExist";
-  values?: string[];
-}
-
-export interface Selector {
-  matchLabels?: Labels;
-  matchExpressions?: Requirement[];
-}
-
 /** An absent or empty selector selects everything, as it does in a webhook or a NetworkPolicy. */
-export function selects(selector: Selector | undefined, labels: Labels = {}): boolean {
+export function selects(selector: V1LabelSelector | undefined, labels: Labels = {}): boolean {
   return requirementsOf(selector).every(({ key, operator, values = [] }) => {
     const present = Object.hasOwn(labels, key);
     if (operator === "Exists") return present;
@@ -22,7 +13,7 @@ export function selects(selector: Selector | undefined, labels: Labels = {}): bo
 }
 
 /** The fewest labels that a selector selects. */
-export function labelsSatisfying(selector: Selector | undefined): Labels {
+export function labelsSatisfying(selector: V1LabelSelector | undefined): Labels {
   return Object.fromEntries(
     requirementsOf(selector)
       .filter(({ operator }) => operator === "In" || operator === "Exists")
@@ -31,7 +22,7 @@ export function labelsSatisfying(selector: Selector | undefined): Labels {
 }
 
 /** The selector as the `labelSelector` parameter of a list request. */
-export function selectorQuery(selector: Selector): string {
+export function selectorQuery(selector: V1LabelSelector): string {
   return requirementsOf(selector)
     .map(({ key, operator, values = [] }) => {
       if (operator === "Exists") return key;
@@ -40,10 +31,10 @@ export function selectorQuery(selector: Selector): string {
     .join(",");
 }
 
-function requirementsOf(selector: Selector | undefined): Requirement[] {
+function requirementsOf(selector: V1LabelSelector | undefined): V1LabelSelectorRequirement[] {
   const exact = Object.entries(selector?.matchLabels ?? {});
   return [
-    ...exact.map(([key, value]): Requirement => ({ key, operator: "In", values: [value] })),
+    ...exact.map(([key, value]): V1LabelSelectorRequirement => ({ key, operator: "In", values: [value] })),
     ...(selector?.matchExpressions ?? []),
   ];
 }

@@ -52,11 +52,21 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
 }
 
 export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
+  cached(groups, key, () => []).push(item);
 }
 
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
+}
+
+/** The value under a key, which `make` supplies the first time that it is asked for. */
+export function cached<K, T>(cache: Map<K, T>, key: K, make: () => T): T {
+  if (!cache.has(key)) cache.set(key, make());
+  return mustGet(cache, key);
+}
+
+/** The value under a key that the caller has put there. A missing one is a fault of this library. */
+export function mustGet<K, T>(map: ReadonlyMap<K, T>, key: K): T {
+  if (!map.has(key)) throw new Error(`Nothing is recorded under ${String(key)}.`);
+  return map.get(key) as T;
 }

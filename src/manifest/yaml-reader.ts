@@ -14,6 +14,7 @@ import {
 } from "yaml";
 import { KubeflowError } from "../errors";
 import type { Loose } from "./manifest";
+import { mustGet } from "./walk";
 
 /** Far above what the whole platform needs, and below what exhausts the stack or a heap of 1 GB. */
 const MOST_DEPTH = 200;
@@ -97,7 +98,7 @@ function checkAliases(document: Document.Parsed, at: (offset: number) => string)
       throw refuse(
         "a value that starts with * is an alias, and no complete anchor of its name comes before it. If it is text, put it in quotes.",
       );
-    if (isAlias(node)) return sizes.get(node.source)!;
+    if (isAlias(node)) return mustGet(sizes, node.source);
     // An alias inside its own anchor would never end.
     if (node.anchor) sizes.delete(node.anchor);
     const size = isCollection(node)

@@ -17,7 +17,7 @@ export function parseManifests(text: string, file: string): Located[] {
 function flatten(data: Loose, where: string): Located[] {
   if (data === null || (isPlainObject(data) && Object.keys(data).length === 0)) return [];
   if (/List$/.test(data.kind) && "items" in data)
-    return (data.items ?? []).flatMap((item: Loose) => flatten(item, where));
+    return (data.items ?? []).flatMap((item: unknown) => flatten(item, where));
   return [{ object: checkManifest(data, where), where }];
 }
 
@@ -53,17 +53,17 @@ export function toEmbeddedYaml(data: unknown): string {
 }
 
 /** Reads a YAML file that is held in a string, such as a ConfigMap's entry. */
-export function readEmbeddedYaml(holder: Loose, key: string): Loose {
+export function readEmbeddedYaml(holder: Record<string, string>, key: string): Loose {
   return parseDocuments(holder[key] ?? "", key)[0]?.toData() ?? {};
 }
 
-export function editEmbeddedYaml(holder: Loose, key: string, edit: (data: Loose) => void): void {
+export function editEmbeddedYaml(holder: Record<string, string>, key: string, edit: (data: Loose) => void): void {
   const data = readEmbeddedYaml(holder, key);
   edit(data);
   holder[key] = toEmbeddedYaml(data);
 }
 
-export function editEmbeddedJson(holder: Loose, key: string, edit: (data: Loose) => void): void {
+export function editEmbeddedJson(holder: Record<string, string>, key: string, edit: (data: Loose) => void): void {
   const data = JSON.parse(holder[key]);
   edit(data);
   holder[key] = JSON.stringify(data, null, 2);

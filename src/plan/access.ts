@@ -1,18 +1,19 @@
-import type { Loose, Manifest } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
-import { labelsSatisfying, type Selector, selects } from "../manifest/selector";
+import type { RbacV1Subject, V1LabelSelector, V1PolicyRule } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
+import { podSpecOf } from "../manifest/pods";
+import { labelsSatisfying, selects } from "../manifest/selector";
 import { append, groupBy, unique } from "../manifest/walk";
 import { type ObjectIndex, RBAC } from "./object-index";
 
 export function accountOf(workload: Manifest): string {
-  const { spec } = podTemplateOf(workload)!;
+  const spec = podSpecOf(workload);
   return spec.serviceAccountName ?? spec.serviceAccount ?? "default";
 }
 
 export function accountsBoundBy(binding: Manifest): { namespace?: string; name: string }[] {
   return (binding.subjects ?? [])
-    .filter((subject: Loose) => subject.kind === "ServiceAccount")
-    .map(({ namespace = binding.metadata.namespace, name }: Loose) => ({ namespace, name }));
+    .filter((subject: RbacV1Subject) => subject.kind === "ServiceAccount")
+    .map(({ namespace = binding.metadata.namespace, name }: RbacV1Subject) => ({ namespace, name }));
 }
 
 function bindingsByAccount(index: ObjectIndex): Map<string, Manifest[]> {
@@ -47,7 +48,7 @@ function clusterRolesByLabel(index: ObjectIndex): Map<string, Manifest[]> {
 
 /** The roles whose rules are aggregated into this one. */
 export function partsOf(role: Manifest, index: ObjectIndex): Manifest[] {
-  return (role.aggregationRule?.clusterRoleSelectors ?? []).flatMap((selector: Selector) => {
+  return (role.aggregationRule?.clusterRoleSelectors ?? []).flatMap((selector: V1LabelSelector) => {
     const [label] = Object.keys(labelsSatisfying(selector));
     const candidates = label ? (index.derive(clusterRolesByLabel).get(label) ?? []) : index.ofKind("ClusterRole");
     return candidates.filter((part) => part !== role && selects(selector, part.metadata.labels));
@@ -66,7 +67,7 @@ function definitionsByComponent(index: ObjectIndex): Map<string, Manifest[]> {
 
 /** The definitions of the kinds on which a workload may use one of `verbs`, or any verb. */
 export function definitionsUsedBy(workload: Manifest, index: ObjectIndex, verbs?: string[]): Manifest[] {
-  const rules = bindingsOf(workload, index).flatMap((binding): Loose[] =>
+  const rules = bindingsOf(workload, index).flatMap((binding): V1PolicyRule[] =>
     binding.roleRef?.name === "cluster-admin"
       ? [CLUSTER_ADMIN]
       : rolesGrantedBy(binding, index).flatMap((role) => role.rules ?? []),
@@ -76,7 +77,7 @@ export function definitionsUsedBy(workload: Manifest, index: ObjectIndex, verbs?
     (group === "*"
       ? index.derive(definitionsByComponent).get(index.ownerOf(workload).component)
       : index.derive(definitionsByGroup).get(group)) ?? [];
-  const names = (rule: Loose, { spec }: Manifest): boolean =>
+  const names = (rule: V1PolicyRule, { spec }: Manifest): boolean =>
     ["*", spec.names.plural, `${spec.names.plural}/finalizers`].some((name) => rule.resources?.includes(name));
   return unique(
     rules

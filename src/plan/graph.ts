@@ -1,4 +1,5 @@
 import { compareText } from "../manifest/identity";
+import { mustGet } from "../manifest/walk";
 
 export interface Edge {
   /** The node that must come first. */
@@ -52,12 +53,12 @@ export class Graph {
         if (!next) {
           depths.set(
             via.key,
-            this.edgesOf(via.key).reduce((most, { key }) => Math.max(most, depths.get(key)! + 1), 0),
+            this.edgesOf(via.key).reduce((most, { key }) => Math.max(most, mustGet(depths, key) + 1), 0),
           );
           open.delete(via.key);
           stack.pop();
         } else if (open.has(next.key)) {
-          return { cycle: [...stack.slice(open.get(next.key)! + 1).map((frame) => frame.via), next] };
+          return { cycle: [...stack.slice(mustGet(open, next.key) + 1).map((frame) => frame.via), next] };
         } else if (!depths.has(next.key)) {
           open.set(next.key, stack.length);
           stack.push({ via: next, pending: this.edgesOf(next.key) });

@@ -1,4 +1,5 @@
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1RuleWithOperations } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import type { Labels } from "../manifest/selector";
 import type { Edge } from "./graph";
 
@@ -77,7 +78,7 @@ export interface Facts {
   /** Custom kinds that have no namespace, as `group/Kind`, for an overlay that is planned without their CRDs. */
   readonly clusterScoped?: readonly string[];
   /** By the webhook's name: the rules that it gives itself as it starts. */
-  readonly lateRules: Readonly<Record<string, Loose[]>>;
+  readonly lateRules: Readonly<Record<string, V1RuleWithOperations[]>>;
   /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */
   readonly injectors: Readonly<Record<string, { mark: string; helpers: readonly Pattern[] }>>;
   /** The workload that copies a CA into objects that ask for it by annotation. */

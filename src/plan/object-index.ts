@@ -1,9 +1,10 @@
 import { groupOf, keyFor, keyOf, stableName } from "../manifest/identity";
 import { Kinds } from "../manifest/kinds";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { AdmissionregistrationV1ServiceReference } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import { type Labels, selects } from "../manifest/selector";
-import { append } from "../manifest/walk";
+import { append, cached, mustGet } from "../manifest/walk";
 import type { Facts, Owned, Pattern } from "./model";
 
 export const RBAC = "rbac.authorization.k8s.io";
@@ -39,7 +40,7 @@ export class ObjectIndex {
   }
 
   ownerOf(object: Manifest): Owned {
-    return this.owners.get(object)!;
+    return mustGet(this.owners, object);
   }
 
   /** Whether the facts that go by name are about this object. */
@@ -71,11 +72,14 @@ export class ObjectIndex {
   }
 
   /** A Service, and the workloads whose pods it selects. */
-  backendOf(reference: Loose): { service: Manifest[]; workloads: Manifest[] } {
+  backendOf(reference: Partial<AdmissionregistrationV1ServiceReference> | undefined): {
+    service: Manifest[];
+    workloads: Manifest[];
+  } {
     const service = this.get("", "Service", reference?.namespace, reference?.name);
     const matchLabels: Labels | undefined = service[0]?.spec?.selector;
     const workloads = this.workloadsIn(reference?.namespace).filter(
-      (workload) => matchLabels && selects({ matchLabels }, podTemplateOf(workload)!.metadata?.labels),
+      (workload) => matchLabels && selects({ matchLabels }, podTemplateOf(workload)?.metadata?.labels),
     );
     return { service, workloads };
   }
@@ -97,7 +101,6 @@ export class ObjectIndex {
 
   /** Builds a further look-up once for each index. */
   derive<T>(build: (index: ObjectIndex) => T): T {
-    if (!this.derived.has(build)) this.derived.set(build, build(this));
-    return this.derived.get(build) as T;
+    return cached(this.derived, build, () => build(this)) as T;
   }
 }

@@ -1,7 +1,7 @@
 import { KubeflowError } from "../errors";
 import { compareText, idOf, keyOf } from "../manifest/identity";
 import type { Manifest } from "../manifest/manifest";
-import { append, unique } from "../manifest/walk";
+import { append, mustGet, unique } from "../manifest/walk";
 import { type Edge, Graph } from "./graph";
 import type { Facts, Gate, Owned, Plan, Step } from "./model";
 import { ObjectIndex } from "./object-index";
@@ -54,7 +54,7 @@ export function plan({ objects, settled = [], facts }: PlanInput): FullPlan {
 
   const gates = new Map<string, Gate[]>();
   for (const service of [...byService.keys()].sort(compareText)) {
-    const users = byService.get(service)!;
+    const users = mustGet(byService, service);
     const exempt = graph.closure(unique(users.flatMap(({ need }) => need.first)).map(keyOf));
     for (const { key, object, need } of users) {
       if (!exempt.has(key)) {
@@ -95,7 +95,7 @@ function sortedByKey(entries: readonly Owned[]): { key: string; entry: Owned }[]
 }
 
 function cycleError(cycle: Edge[], objects: Map<string, Manifest>): KubeflowError {
-  const id = (edge: Edge): string => idOf(objects.get(edge.key)!);
+  const id = (edge: Edge): string => idOf(mustGet(objects, edge.key));
   return new KubeflowError(
     "These objects need each other, so none of them can be sent first:",
     id(cycle[cycle.length - 1]),

@@ -1,3 +1,4 @@
+import type { V1CustomResourceDefinitionVersion } from "../manifest/kubernetes";
 import { isWebhookConfiguration, type Loose, type Manifest } from "../manifest/manifest";
 import { type Labels, labelsSatisfying } from "../manifest/selector";
 import { unique } from "../manifest/walk";
@@ -56,7 +57,7 @@ function smallestValue(schema: Loose = {}): unknown {
 }
 
 function sampleOf({ spec }: Manifest, namespace: string, labels: Labels): Manifest {
-  const version = spec.versions.find((each: Loose) => each.storage) ?? spec.versions[0];
+  const version = spec.versions.find((each: V1CustomResourceDefinitionVersion) => each.storage) ?? spec.versions[0];
   return {
     apiVersion: `${spec.group}/${version.name}`,
     kind: spec.names.kind,

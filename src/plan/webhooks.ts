@@ -1,5 +1,6 @@
 import { groupOf, keyOf, versionOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1MutatingWebhook, V1RuleWithOperations } from "../manifest/kubernetes";
+import { type Manifest, webhooksIn } from "../manifest/manifest";
 import { selects } from "../manifest/selector";
 import { append, unique } from "../manifest/walk";
 import type { WebhookGate } from "./model";
@@ -8,12 +9,12 @@ import type { ObjectIndex } from "./object-index";
 export interface Webhook {
   configuration: Manifest;
   /** The entry under `webhooks`. */
-  spec: Loose;
-  rules: Loose[];
+  spec: V1MutatingWebhook;
+  rules: V1RuleWithOperations[];
 }
 
 export function webhooksOf(configuration: Manifest, index: ObjectIndex): Webhook[] {
-  return (configuration.webhooks ?? []).map((spec: Loose) => ({
+  return webhooksIn(configuration).map((spec) => ({
     configuration,
     spec,
     rules: spec.rules?.length ? spec.rules : (index.facts.lateRules[spec.name] ?? []),
@@ -42,7 +43,7 @@ export function webhooksMatching(object: Manifest, index: ObjectIndex, operation
   const { namespace, name, labels } = object.metadata;
   const judgedNamespace = object.kind === "Namespace" ? name : namespace;
   const has = (list: string[] = [], ...values: string[]): boolean => ["*", ...values].some((one) => list.includes(one));
-  const applies = (rule: Loose, spec: Loose): boolean =>
+  const applies = (rule: V1RuleWithOperations, spec: V1MutatingWebhook): boolean =>
     has(rule.apiGroups, group) &&
     has(rule.resources, plural, "*/*") &&
     has(rule.operations, ...(operations ?? ["CREATE", "UPDATE", "DELETE"])) &&
@@ -65,7 +66,7 @@ export function asksForInjectedCa({ metadata }: Manifest): boolean {
 
 /** With no CA and nobody asked to supply one, the backend must publish its own, and looks for this object to do so. */
 export function isSelfCertifying(configuration: Manifest): boolean {
-  const webhooks: Loose[] = configuration.webhooks ?? [];
+  const webhooks = webhooksIn(configuration);
   return !asksForInjectedCa(configuration) && webhooks.some(({ clientConfig }) => !clientConfig?.caBundle);
 }
 

@@ -6,9 +6,10 @@ import type { Binding } from "../config/check";
 import { fingerprint } from "../manifest/digest";
 import { compareText, groupOf, idOf } from "../manifest/identity";
 import { isReplacement } from "../manifest/immutable";
-import { isCrd, type Loose, type Manifest, servedVersions } from "../manifest/manifest";
+import type { V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../manifest/kubernetes";
+import { isCrd, type Manifest, servedVersions } from "../manifest/manifest";
 import { fillAll, placeholdersIn } from "../manifest/placeholder";
-import { formatPath, isPlainObject, type Path, unique } from "../manifest/walk";
+import { formatPath, isPlainObject, mustGet, type Path, unique } from "../manifest/walk";
 import { CHECKSUMS } from "../transform/checksum";
 import { visitImages } from "../transform/image-sites";
 
@@ -34,7 +35,7 @@ export interface Side {
 }
 
 /** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
-function flatten(value: Loose, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
+function flatten(value: unknown, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
   const names = Array.isArray(value)
     ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string")
     : [];
@@ -79,13 +80,17 @@ function decoded({ data = {}, stringData, ...rest }: Manifest): object {
 
 /** A schema runs to thousands of lines, so only its versions and its fields' comings and goings are shown. */
 function definitionLines(before: Manifest, after: Manifest): string[] {
-  const fields = (schema: Loose, path: string): string[] =>
-    Object.entries<Loose>((schema?.items ?? schema?.additionalProperties ?? schema)?.properties ?? {}).flatMap(
-      ([name, child]) => [`${path}.${name}`, ...fields(child, `${path}.${name}`)],
-    );
+  const fields = (schema: V1JSONSchemaProps | undefined, path: string): string[] =>
+    Object.entries<V1JSONSchemaProps>(
+      (schema?.items ?? schema?.additionalProperties ?? schema)?.properties ?? {},
+    ).flatMap(([name, child]) => [`${path}.${name}`, ...fields(child, `${path}.${name}`)]);
   const [old, next] = [before, after].map(
     ({ spec }) =>
-      new Set<string>(spec.versions.flatMap((version: Loose) => fields(version.schema?.openAPIV3Schema, version.name))),
+      new Set<string>(
+        spec.versions.flatMap((version: V1CustomResourceDefinitionVersion) =>
+          fields(version.schema?.openAPIV3Schema, version.name),
+        ),
+      ),
   );
   const outermost = (these: Set<string>, others: Set<string>): string[] => {
     const only = new Set([...these].filter((path) => !others.has(path)));
@@ -168,7 +173,7 @@ export function changesBetween(base: Side, head: Side): Change[] {
   const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Change[] => {
     const change = compare(old.get(key)?.object, next.get(key)?.object, secretChanged);
     return change
-      ? [{ ...change, lines: fillAll(change.lines), component: (next.get(key) ?? old.get(key))!.component }]
+      ? [{ ...change, lines: fillAll(change.lines), component: (next.get(key) ?? mustGet(old, key)).component }]
       : [];
   });
   const rank = ({ risks }: Change): number => (risks.length > 0 ? RISKS.indexOf(risks[0]) : RISKS.length);

@@ -42,7 +42,7 @@ export function freshValues({ credentials }: Blueprint, bindings: ReadonlyMap<st
       values.set(`${credential.name}.hash`, hashOf(stored, credential.given && String(fill(credential.given, values))));
     // The login page needs only the hash. The password goes beside it, because no log may show it.
     if (credential.type === "login" && !credential.given)
-      setSecretValue(credential.secret, `${credential.key}_PLAIN`, stored.value!);
+      setSecretValue(credential.secret, `${credential.key}_PLAIN`, stored.value ?? "");
   }
   return values;
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { KubeflowError, messageOf } from "../errors";
+import { codeOf, KubeflowError, messageOf } from "../errors";
 
 export function cacheFolder(): string {
   const { KUBEFLOW_CACHE, XDG_CACHE_HOME } = process.env;
@@ -13,7 +13,7 @@ export function readIfPresent(file: string): Buffer | undefined {
   try {
     return readFileSync(file);
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EISDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error))) return undefined;
     throw error;
   }
 }

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { gte } from "semver";
-import { KubeflowError } from "../errors";
+import { KubeflowError, messageOf } from "../errors";
 import type { Manifest } from "../manifest/manifest";
 import { parseManifests } from "../manifest/yaml";
 import { parseDocuments } from "../manifest/yaml-reader";
@@ -70,7 +70,7 @@ function syntaxErrors(root: string, cause: string): string[] {
         parseDocuments(readFileSync(file, "utf8"), relative(root, file));
         return [];
       } catch (error) {
-        return [(error as KubeflowError).message];
+        return [messageOf(error)];
       }
     })
     .slice(0, 5);

@@ -56,7 +56,7 @@ class Recorder {
     const label = `${name}@${ref}`;
     const read = (path: string): Buffer => {
       const content = readIfPresent(join(root, path));
-      const hash = (repository.files[path] = listed.get(path) ?? sha256(content!));
+      const hash = (repository.files[path] = listed.get(path) ?? sha256(content ?? ""));
       if (content && sha256(content) !== hash)
         throw new AlteredMirror(`${path} of ${label} is altered or truncated in the mirror.`);
       if (content && !mirrored) writeToCache(join("files", hash), content);

@@ -18,7 +18,9 @@ export function addChecksums(
 ): void {
   const byKey = new Map(visible.map((object) => [keyOf(object), object]));
   for (const { metadata, spec } of workloads.filter(isLongRunning)) {
-    const references = referencesOf(spec?.template?.spec ?? {}).filter(({ use }) => use !== "pulls images with");
+    const references = referencesOf(spec?.template?.spec ?? { containers: [] }).filter(
+      ({ use }) => use !== "pulls images with",
+    );
     for (const [kind, annotation] of Object.entries(CHECKSUMS)) {
       const names = unique(references.filter((each) => each.kind === kind).map(({ name }) => name)).sort();
       const contents = names

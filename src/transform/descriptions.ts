@@ -1,4 +1,5 @@
-import { isCrd, type Loose, type Manifest } from "../manifest/manifest";
+import type { V1JSONSchemaProps } from "../manifest/kubernetes";
+import { isCrd, type Manifest } from "../manifest/manifest";
 
 export function dropDescriptions(objects: readonly Manifest[]): void {
   for (const { spec } of objects.filter(isCrd)) {
@@ -7,7 +8,7 @@ export function dropDescriptions(objects: readonly Manifest[]): void {
 }
 
 /** Follows the schema's structure, because a property or a default's field may itself be called `description`. */
-function dropFrom(schema: Loose): void {
+function dropFrom(schema: V1JSONSchemaProps | undefined): void {
   if (typeof schema !== "object" || schema === null) return;
   delete schema.description;
   const lists = [schema.items, schema.additionalProperties, schema.not, schema.allOf, schema.anyOf, schema.oneOf];

@@ -1,7 +1,8 @@
 import { keyFor, keyOf } from "../manifest/identity";
 import type { Kinds } from "../manifest/kinds";
-import { isCrd, type Loose, type Manifest } from "../manifest/manifest";
-import { isPlainObject, visitHolders } from "../manifest/walk";
+import type { AdmissionregistrationV1WebhookClientConfig } from "../manifest/kubernetes";
+import { isCrd, type Manifest, webhooksIn } from "../manifest/manifest";
+import { isPlainObject, mustGet, visitHolders } from "../manifest/walk";
 
 /** Empty, or the base64 of a line break: what scaffolds write where a controller will put a CA. */
 const CA_PLACEHOLDERS = ["", "Cg=="];
@@ -23,14 +24,17 @@ export function normalise(source: Manifest): Manifest {
     if (object.apiVersion === "v1" && isPlainObject(object[field]) && Object.keys(object[field]).length === 0)
       delete object[field];
   }
-  const clients: Loose[] = [object.spec, object.spec?.conversion?.webhook?.clientConfig];
-  for (const client of [...clients, ...(object.webhooks ?? []).map((webhook: Loose) => webhook.clientConfig)]) {
-    if (CA_PLACEHOLDERS.includes(client?.caBundle)) delete client.caBundle;
+  const clients: (AdmissionregistrationV1WebhookClientConfig | undefined)[] = [
+    object.spec,
+    object.spec?.conversion?.webhook?.clientConfig,
+  ];
+  for (const client of [...clients, ...webhooksIn(object).map((webhook) => webhook.clientConfig)]) {
+    if (client?.caBundle !== undefined && CA_PLACEHOLDERS.includes(client.caBundle)) delete client.caBundle;
   }
   return object;
 }
 
-function dropEmpty(holder: Loose): void {
+function dropEmpty(holder: unknown): void {
   if (!isPlainObject(holder)) return;
   for (const key of Object.keys(holder)) if (holder[key] === null) delete holder[key];
   const { metadata } = holder;
@@ -58,7 +62,7 @@ export function autoscaledAmong(objects: readonly Manifest[]): [Manifest, Manife
         return [keyFor("apps", kind, scaler.metadata.namespace, name), scaler];
       }),
   );
-  return objects.flatMap((object) => (scalers.has(keyOf(object)) ? [[object, scalers.get(keyOf(object))!]] : []));
+  return objects.flatMap((object) => (scalers.has(keyOf(object)) ? [[object, mustGet(scalers, keyOf(object))]] : []));
 }
 
 export function dropAutoscaledReplicas(objects: readonly Manifest[]): void {

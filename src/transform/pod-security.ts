@@ -1,4 +1,4 @@
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest/manifest";
 import { type PodFiles, type PodSource, visitPodSources } from "../manifest/pod-specs";
 
 export const RESTRICTED = { "pod-security.kubernetes.io/enforce": "restricted" };
@@ -8,11 +8,11 @@ export function restrictPods(objects: readonly Manifest[]): void {
   for (const object of objects) {
     visitPodSources(object, ({ spec, containers, isWorkload }) => {
       for (const container of isWorkload ? containers : []) {
-        const context: Loose = (container.securityContext ??= {});
+        const context = (container.securityContext ??= {});
         context.allowPrivilegeEscalation ??= false;
         context.capabilities ??= { drop: ["ALL"] };
-        if (!spec.securityContext?.runAsNonRoot) context.runAsNonRoot ??= true;
-        if (!spec.securityContext?.seccompProfile) context.seccompProfile ??= { type: "RuntimeDefault" };
+        if (!spec?.securityContext?.runAsNonRoot) context.runAsNonRoot ??= true;
+        if (!spec?.securityContext?.seccompProfile) context.seccompProfile ??= { type: "RuntimeDefault" };
       }
     });
   }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Common } from "../config/common";
 import { suggest } from "../errors";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1Container } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { visitPodSources } from "../manifest/pod-specs";
 import { append, formatPath } from "../manifest/walk";
 
@@ -23,8 +24,11 @@ export function applyScheduling(
       return [`${formatPath(["scheduling", "resources", name])}: there is no such workload. ${suggest(name, names)}`];
     }
     for (const container of found) {
-      for (const [bound, given] of Object.entries(amounts)) {
-        container.resources = { ...container.resources, [bound]: { ...container.resources?.[bound], ...given } };
+      for (const bound of (["requests", "limits"] as const).filter((each) => amounts[each])) {
+        container.resources = {
+          ...container.resources,
+          [bound]: { ...container.resources?.[bound], ...amounts[bound] },
+        };
       }
     }
     return [];
@@ -36,15 +40,15 @@ function place(
   objects: readonly Manifest[],
   { nodeSelector, tolerations = [] }: Scheduling,
   areUsers: boolean,
-): Map<string, Loose[]> {
-  const named = new Map<string, Loose[]>();
+): Map<string, V1Container[]> {
+  const named = new Map<string, V1Container[]>();
   for (const object of objects.filter(({ kind }) => kind !== "ConfigMap")) {
     visitPodSources(object, ({ spec, containers, isWorkload }) => {
-      if (!isWorkload) return;
+      if (!spec || !isWorkload) return;
       // Istio's CNI must run wherever a sidecar does.
       if (nodeSelector && object.kind !== "DaemonSet")
         spec.nodeSelector = { ...spec.nodeSelector, ...nodeSelector, ...(areUsers && spec.nodeSelector) };
-      const present: Loose[] = spec.tolerations ?? [];
+      const present = spec.tolerations ?? [];
       const missing = tolerations.filter((each) => !present.some((other) => isDeepStrictEqual(each, other)));
       if (missing.length > 0) spec.tolerations = [...present, ...structuredClone(missing)];
       if (spec.containers?.[0]) append(named, object.metadata.name, spec.containers[0]);

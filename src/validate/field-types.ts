@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
-import { suggest } from "../errors";
+import { codeOf, suggest } from "../errors";
 import { versionOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
-import { isCrd, type Loose, type Manifest } from "../manifest/manifest";
+import { crdVersionsOf, isCrd, type Manifest } from "../manifest/manifest";
 import { isPlaceholder } from "../manifest/placeholder";
 import { parseQuantity } from "../manifest/quantity";
-import { isPlainObject, type Path } from "../manifest/walk";
+import { isPlainObject, mustGet, type Path } from "../manifest/walk";
 
 /** Something that the API server would refuse. The cause never quotes a value, which might be a secret. */
 export interface Flaw {
@@ -53,10 +53,12 @@ function schemaOfType(type: string, format: string | undefined, isQuantity: bool
 
 /** Empty for a type that the client library does not have. */
 function schemaOfModel(name: string): Schema {
-  if (models.has(name)) return models.get(name)!;
+  if (models.has(name)) return mustGet(models, name);
   let schema: Schema = {};
   try {
-    const fields: Loose[] = load(`@kubernetes/client-node/dist/gen/models/${name}.js`)[name].attributeTypeMap;
+    const fields: Record<"baseName" | "type" | "format", string>[] = load(
+      `@kubernetes/client-node/dist/gen/models/${name}.js`,
+    )[name].attributeTypeMap;
     const isQuantity = (field: string): boolean =>
       QUANTITIES.test(field) || (name === "V2MetricTarget" && field === "value");
     const entries = fields.map(({ baseName, type, format }) => [
@@ -65,7 +67,7 @@ function schemaOfModel(name: string): Schema {
     ]);
     schema = { type: "object", properties: Object.fromEntries(entries), isGrowing: GROWING.test(name) };
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
+    if (codeOf(error) !== "MODULE_NOT_FOUND") throw error;
   }
   models.set(name, schema);
   return schema;
@@ -81,7 +83,7 @@ const TYPES: Record<string, [(value: unknown) => boolean, string]> = {
   object: [isPlainObject, "must be a map."],
 };
 
-function flawsAt(value: Loose, given: Schema, path: Path): Flaw[] {
+function flawsAt(value: unknown, given: Schema, path: Path): Flaw[] {
   if (value === undefined || value === null || isPlaceholder(value)) return [];
   const schema = given.model ? schemaOfModel(given.model) : given;
   const [fits, cause] = TYPES[schema.type ?? ""] ?? [() => true];
@@ -134,7 +136,9 @@ export function typeFlaws(object: Manifest, crd: Manifest | undefined): Flaw[] {
   const metadata = { model: "V1ObjectMeta" };
   if (isBuiltIn(object) && !isCrd(object) && /^\w+$/.test(version + object.kind))
     return flawsAt(object, { model: `${version.replace("v", "V")}${object.kind}` }, []);
-  const versions: Loose[] = crd?.spec.versions.filter(({ served }: Loose) => served) ?? [];
+  const versions: { name: string; schema?: { openAPIV3Schema?: Schema } }[] = crdVersionsOf(crd).filter(
+    ({ served }) => served,
+  );
   const declared = versions.find(({ name }) => name === version);
   if (crd && !declared)
     return [{ path: ["apiVersion"], cause: `its CRD serves only ${versions.map(({ name }) => name).join(", ")}.` }];

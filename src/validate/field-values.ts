@@ -1,17 +1,25 @@
 import { DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE } from "../manifest/formats";
 import { groupOf } from "../manifest/identity";
 import { isBuiltIn } from "../manifest/kinds";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type {
+  V1Container,
+  V1ObjectMeta,
+  V1PersistentVolumeClaim,
+  V1PodSpec,
+  V1ResourceRequirements,
+  V1ServiceSpec,
+} from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { placeholdersIn } from "../manifest/placeholder";
-import { isLongRunning, podTemplateOf } from "../manifest/pods";
+import { containersOf, isLongRunning, podTemplateOf } from "../manifest/pods";
 import { parseQuantity } from "../manifest/quantity";
-import { selects } from "../manifest/selector";
+import { type Labels, selects } from "../manifest/selector";
 import type { Path } from "../manifest/walk";
 import type { Flaw } from "./field-types";
 
 const MOST_DATA_BYTES = 2 ** 20;
 const MOST_ANNOTATION_BYTES = 2 ** 18;
-const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
+const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"] as const;
 
 type Flaws = Generator<Flaw>;
 
@@ -35,25 +43,25 @@ function* port(value: unknown, path: Path): Flaws {
   if (typeof value === "number") yield* unless(value >= 1 && value <= 65535, path, "must be from 1 to 65535.");
 }
 
-function bytesOf(...maps: Loose[]): number {
+function bytesOf(...maps: (object | undefined)[]): number {
   return Buffer.byteLength(maps.flatMap((map) => Object.values(map ?? {})).join(""));
 }
 
-function* labels(map: Loose, path: Path): Flaws {
+function* labels(map: Labels | undefined, path: Path): Flaws {
   for (const [key, value] of Object.entries(map ?? {})) {
     yield* matching(key, LABEL_KEY, [...path, key], "a key such as example.com/name");
     yield* matching(value ?? "", LABEL_VALUE, [...path, key], "63 at most of letters, digits, '-', '_' and '.'");
   }
 }
 
-function* metadata({ labels: own, annotations }: Loose, path: Path): Flaws {
+function* metadata({ labels: own, annotations }: V1ObjectMeta, path: Path): Flaws {
   yield* labels(own, [...path, "labels"]);
   for (const key of Object.keys(annotations ?? {}))
     yield* matching(key.toLowerCase(), LABEL_KEY, [...path, "annotations", key], "a key such as example.com/name");
   yield* unless(bytesOf(annotations) <= MOST_ANNOTATION_BYTES, [...path, "annotations"], "must be 256 KiB at most.");
 }
 
-function* resources({ requests = {}, limits = {} }: Loose, path: Path): Flaws {
+function* resources({ requests = {}, limits = {} }: V1ResourceRequirements, path: Path): Flaws {
   for (const name of Object.keys({ ...requests, ...limits })) {
     const [request, limit] = [requests[name], limits[name]].map(parseQuantity);
     const at = [...path, name in requests ? "requests" : "limits", name];
@@ -70,7 +78,7 @@ function* resources({ requests = {}, limits = {} }: Loose, path: Path): Flaws {
   }
 }
 
-function* container(each: Loose, volumes: string[], path: Path): Flaws {
+function* container(each: V1Container, volumes: (string | undefined)[], path: Path): Flaws {
   yield* matching(each.name ?? "", DNS_LABEL, [...path, "name"], "lower-case letters, digits and hyphens");
   yield* oneOf(each.imagePullPolicy, ["Always", "IfNotPresent", "Never"], [...path, "imagePullPolicy"]);
   yield* resources(each.resources ?? {}, [...path, "resources"]);
@@ -90,20 +98,19 @@ function* container(each: Loose, volumes: string[], path: Path): Flaws {
       [...path, "volumeMounts", at, "name"],
       "is not a volume of this pod.",
     );
-  for (const probe of ["livenessProbe", "readinessProbe", "startupProbe"].filter(
-    (name) => each[name] && !isLate(each[name]),
-  )) {
-    const count = PROBE_HANDLERS.filter((handler) => each[probe][handler]).length;
+  for (const probe of ["livenessProbe", "readinessProbe", "startupProbe"] as const) {
+    if (!each[probe] || isLate(each[probe])) continue;
+    const count = PROBE_HANDLERS.filter((handler) => each[probe]?.[handler]).length;
     yield* unless(count === 1, [...path, probe], `must have exactly one of ${PROBE_HANDLERS.join(", ")}.`);
   }
 }
 
-function* pod(spec: Loose, claims: Loose[], path: Path): Flaws {
+function* pod(spec: V1PodSpec, claims: V1PersistentVolumeClaim[], path: Path): Flaws {
   const volumes = [...(spec.volumes ?? []), ...claims.map((claim) => claim.metadata)].map((volume) => volume?.name);
-  const all: Loose[] = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
+  const all = containersOf(spec);
   const others = all.filter(({ image }) => image).map(({ name }) => name);
   yield* unless(spec.containers?.length, [...path, "containers"], "must have a container.");
-  for (const list of ["initContainers", "containers"]) {
+  for (const list of ["initContainers", "containers"] as const) {
     for (const [at, each] of (spec[list] ?? []).entries()) {
       const hint =
         others.length > 0 ? ` If it is meant to change another container, name one of ${others.join(", ")}.` : "";
@@ -150,7 +157,7 @@ function* workload(object: Manifest): Flaws {
     );
 }
 
-function* service({ type = "ClusterIP", ports = [] }: Loose): Flaws {
+function* service({ type = "ClusterIP", ports = [] }: V1ServiceSpec): Flaws {
   yield* oneOf(type, ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"], ["spec", "type"]);
   for (const [at, each] of ports.entries()) {
     const path = ["spec", "ports", at];

@@ -1,5 +1,5 @@
 import { idOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest/manifest";
 import { selects } from "../manifest/selector";
 import type { ObjectIndex } from "../plan/object-index";
 import { type Mesh, podLabelsOf } from "./sidecar";
@@ -42,6 +42,10 @@ function mtlsModeOf({ spec }: Manifest, port: number): string | undefined {
   return [spec?.portLevelMtls?.[port]?.mode, spec?.mtls?.mode].find((mode) => mode && mode !== "UNSET");
 }
 
+/** The parts of an AuthorizationPolicy's rule. A clause has one key, `source` or `operation`. */
+type Clause = Record<string, Record<string, string[]> | undefined>;
+type PolicyRule = { from?: Clause[]; to?: Clause[]; when?: { key: string; values?: string[]; notValues?: string[] }[] };
+
 const IDENTITY = /^(principals|namespaces|serviceAccounts|source\.(principal|namespace|serviceAccount))$/i;
 const PORT = /^(ports|destination\.port)$/i;
 const HTTP_ONLY = /^(hosts|methods|paths|requestPrincipals|request\..*)$/i;
@@ -58,12 +62,12 @@ function matches({ spec }: Manifest, port: number, isAllow: boolean): boolean {
   };
   const allHold = (fields: Record<string, unknown[]> = {}): boolean =>
     Object.entries(fields).every(([name, values]) => holds(name.replace(/^not/, ""), values, name.startsWith("not")));
-  const anyHolds = (entries: Loose[] | undefined, key: string): boolean =>
+  const anyHolds = (entries: Clause[] | undefined, key: string): boolean =>
     !entries?.length || entries.some((entry) => allHold(entry[key]));
   return (spec?.rules ?? []).some(
-    ({ from, to, when = [] }: Loose) =>
+    ({ from, to, when = [] }: PolicyRule) =>
       anyHolds(from, "source") &&
       anyHolds(to, "operation") &&
-      when.every(({ key, values, notValues }: Loose) => holds(key, values, false) && holds(key, notValues, true)),
+      when.every(({ key, values, notValues }) => holds(key, values, false) && holds(key, notValues, true)),
   );
 }

@@ -1,5 +1,6 @@
 import { groupOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1NetworkPolicyPeer, V1NetworkPolicyPort } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { containerPortOf } from "../manifest/pods";
 import { selects } from "../manifest/selector";
 import type { ObjectIndex } from "../plan/object-index";
@@ -17,11 +18,14 @@ export function policiesShuttingOut(workload: Manifest, port: number, index: Obj
     .filter(
       ({ spec = {} }) => (spec.policyTypes ?? ["Ingress"]).includes("Ingress") && selects(spec.podSelector, labels),
     );
-  const covers = ({ protocol = "TCP", port: first, endPort }: Loose): boolean => {
+  const covers = ({ protocol = "TCP", port: first, endPort }: V1NetworkPolicyPort): boolean => {
     const lowest = typeof first === "string" ? containerPortOf(workload, first) : first;
-    return protocol === "TCP" && (first === undefined || (lowest <= port && port <= (endPort ?? lowest)));
+    return (
+      protocol === "TCP" &&
+      (first === undefined || (lowest !== undefined && lowest <= port && port <= (endPort ?? lowest)))
+    );
   };
-  const admits = ({ from, ports }: Loose): boolean =>
-    (!from?.length || from.some((peer: Loose) => peer.ipBlock)) && (!ports?.length || ports.some(covers));
+  const admits = ({ from, ports }: { from?: V1NetworkPolicyPeer[]; ports?: V1NetworkPolicyPort[] }): boolean =>
+    (!from?.length || from.some((peer) => peer.ipBlock)) && (!ports?.length || ports.some(covers));
   return isolating.some(({ spec }) => spec?.ingress?.some(admits)) ? [] : isolating;
 }

@@ -1,5 +1,6 @@
 import { idOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { V1Container, V1PodSpec, V1SecurityContext } from "../manifest/kubernetes";
+import type { Manifest } from "../manifest/manifest";
 import { containersOf, podTemplateOf } from "../manifest/pods";
 import type { ObjectIndex } from "../plan/object-index";
 import { injectedContainersOf } from "./sidecar";
@@ -19,23 +20,23 @@ const RESTRICTED_VOLUMES = words(
 
 /** What a level of the Pod Security Standards forbids, each as the words that describe it and a test. */
 interface Standard {
-  pod: Record<string, (spec: Loose) => unknown>;
+  pod: Record<string, (spec: V1PodSpec) => unknown>;
   /** `context` is the container's security context over the pod's. */
-  container: Record<string, (context: Loose, container: Loose) => unknown>;
+  container: Record<string, (context: V1SecurityContext, container: V1Container) => unknown>;
 }
 
 const BASELINE: Standard = {
   pod: {
     "shares a namespace of the host": ({ hostNetwork, hostPID, hostIPC }) => hostNetwork || hostPID || hostIPC,
-    "has a hostPath volume": ({ volumes }) => volumes?.some(({ hostPath }: Loose) => hostPath),
+    "has a hostPath volume": ({ volumes }) => volumes?.some(({ hostPath }) => hostPath),
     "sets an unsafe sysctl": ({ securityContext }) =>
-      securityContext?.sysctls?.some(({ name }: Loose) => !SAFE_SYSCTL.test(name)),
+      securityContext?.sysctls?.some(({ name }) => !SAFE_SYSCTL.test(name)),
   },
   container: {
     "is privileged": ({ privileged, windowsOptions }) => privileged || windowsOptions?.hostProcess,
     "adds a capability beyond the default ones": ({ capabilities }) =>
-      capabilities?.add?.some((name: string) => !BASELINE_CAPABILITIES.includes(name)),
-    "has a hostPort": (_, { ports }) => ports?.some(({ hostPort }: Loose) => hostPort),
+      capabilities?.add?.some((name) => !BASELINE_CAPABILITIES.includes(name)),
+    "has a hostPort": (_, { ports }) => ports?.some(({ hostPort }) => hostPort),
     "names a host in a probe or a hook": (_, { livenessProbe, readinessProbe, startupProbe, lifecycle }) =>
       [livenessProbe, readinessProbe, startupProbe, lifecycle?.postStart, lifecycle?.preStop].some(
         (handler) => handler?.httpGet?.host || handler?.tcpSocket?.host,
@@ -65,7 +66,7 @@ const RESTRICTED: Standard = {
     "has no seccompProfile": ({ seccompProfile }) => !seccompProfile?.type,
     "does not drop ALL capabilities": ({ capabilities }) => !capabilities?.drop?.includes("ALL"),
     "adds a capability other than NET_BIND_SERVICE": ({ capabilities }) =>
-      capabilities?.add?.some((name: string) => name !== "NET_BIND_SERVICE"),
+      capabilities?.add?.some((name) => name !== "NET_BIND_SERVICE"),
   },
 };
 
@@ -81,10 +82,11 @@ export interface Violation {
 export function podSecurityViolations(objects: readonly Manifest[], index: ObjectIndex): Violation[] {
   return objects.flatMap((workload) => {
     const spec = podTemplateOf(workload)?.spec;
-    const level = spec && index.namespaceLabels(workload.metadata.namespace ?? "default")[ENFORCE];
+    if (!spec) return [];
+    const level = index.namespaceLabels(workload.metadata.namespace ?? "default")[ENFORCE];
     const standard = STANDARDS[level];
     if (!standard) return [];
-    const broken = (subject: string, container: Loose): string[] =>
+    const broken = (subject: string, container: V1Container): string[] =>
       Object.entries(standard.container)
         .filter(([, test]) => test({ ...spec.securityContext, ...container.securityContext }, container))
         .map(([text]) => `${subject} ${container.name} ${text}`);

@@ -1,17 +1,14 @@
 import { idOf } from "../manifest/identity";
-import { isCrd, isWebhookConfiguration, type Loose, type Manifest } from "../manifest/manifest";
-import { containerPortOf, podTemplateOf } from "../manifest/pods";
+import type { AdmissionregistrationV1ServiceReference, V1ServicePort } from "../manifest/kubernetes";
+import { isCrd, isWebhookConfiguration, type Manifest, webhooksIn } from "../manifest/manifest";
+import { containerPortOf, podSpecOf } from "../manifest/pods";
 import { groupBy, unique } from "../manifest/walk";
 import type { ObjectIndex } from "../plan/object-index";
 import { sidecarRefusal } from "./mesh-policies";
 import { policiesShuttingOut } from "./network-policies";
 import { EXCLUDED_PORTS, isIntercepted, type Mesh } from "./sidecar";
 
-interface ServiceReference {
-  name: string;
-  namespace: string;
-  port?: number;
-}
+type ServiceReference = AdmissionregistrationV1ServiceReference;
 
 type Cause =
   | { type: "service"; why: string }
@@ -23,7 +20,7 @@ export type Obstacle = Cause & { reference: ServiceReference; registrations: Man
 /** The Services that a webhook configuration, a CRD's conversion webhook or an APIService makes the API server call. */
 function servicesCalledFor(object: Manifest): ServiceReference[] {
   if (isWebhookConfiguration(object))
-    return (object.webhooks ?? []).flatMap(({ clientConfig }: Loose) => clientConfig?.service ?? []);
+    return webhooksIn(object).flatMap(({ clientConfig }) => clientConfig?.service ?? []);
   if (isCrd(object)) return [object.spec.conversion?.webhook?.clientConfig?.service ?? []].flat();
   return object.kind === "APIService" ? [object.spec?.service ?? []].flat() : [];
 }
@@ -49,7 +46,7 @@ function causesAt(reference: ServiceReference, index: ObjectIndex, mesh: Mesh): 
   // Without a selector, the endpoints are managed by other means.
   if (!service.spec?.selector) return [];
   const { port: wanted = 443 } = reference;
-  const servicePort = service.spec.ports?.find(({ port }: Loose) => port === wanted);
+  const servicePort = service.spec.ports?.find(({ port }: V1ServicePort) => port === wanted);
   if (!servicePort) return broken(`the Service has no port ${wanted}`);
   const running = workloads.filter(({ spec }) => spec.replicas !== 0);
   if (running.length === 0) return broken("the Service selects no pod");
@@ -82,7 +79,7 @@ function causesAt(reference: ServiceReference, index: ObjectIndex, mesh: Mesh): 
 
 /** A program may listen on a port that its container does not declare, so a number in its arguments counts too. */
 function mayListenOn(workload: Manifest, port: number): boolean {
-  const containers: Loose[] = podTemplateOf(workload)?.spec.containers ?? [];
+  const { containers = [] } = podSpecOf(workload);
   const mention = new RegExp(`\\b${port}\\b`);
   return containers.some(
     ({ ports, command, args, env }) => !ports?.length || mention.test(JSON.stringify([ports, command, args, env])),

@@ -1,4 +1,5 @@
 import { idOf } from "../manifest/identity";
+import type { V1Container } from "../manifest/kubernetes";
 import type { Loose, Manifest } from "../manifest/manifest";
 import { podTemplateOf } from "../manifest/pods";
 import type { Labels } from "../manifest/selector";
@@ -63,7 +64,7 @@ function injectorValues(index: ObjectIndex): Loose {
 }
 
 /** Of the containers that the injector adds to a workload's pods, their names and security contexts. */
-export function injectedContainersOf(workload: Manifest, index: ObjectIndex): Loose[] {
+export function injectedContainersOf(workload: Manifest, index: ObjectIndex): V1Container[] {
   if (!isInjected(workload, index)) return [];
   const { global, pilot } = index.derive(injectorValues);
   const { privileged = false, seccompProfile } = global?.proxy ?? {};

@@ -1,6 +1,6 @@
 import { CookieJar } from "tough-cookie";
 import { type Dispatcher, request } from "undici";
-import { messageOf } from "../errors";
+import { codeOf, messageOf } from "../errors";
 import type { Loose } from "../manifest/manifest";
 
 /** How the gateway is reached. */
@@ -80,7 +80,7 @@ export class Browser {
       const summary = `${name} answered ${status}${location ? `, to ${location.pathname}` : this.quote(text)}`;
       return { summary, url, status, location, text, json: parseJson(text) };
     } catch (error) {
-      throw new Error(`${name} got no answer from the gateway: ${messageOf(error) || (error as Loose).code}`);
+      throw new Error(`${name} got no answer from the gateway: ${messageOf(error) || codeOf(error)}`);
     }
   }
 

@@ -2,7 +2,8 @@ import type { Blueprint } from "../blueprint/blueprint";
 import { conditionOf } from "../cluster/cluster";
 import { never, notYet, OK, type Verdict } from "../cluster/poll";
 import { idOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest/manifest";
+import type { PodTemplate } from "../manifest/pods";
 import { applyImages, type ImageMove } from "../transform/images";
 import type { VerifyContext } from "./step";
 
@@ -21,7 +22,7 @@ export function jobImageOf({ common }: Blueprint): ImageMove {
 }
 
 /** A pod that runs one shell command and ends. It has no sidecar to outlive it, and satisfies Pod Security `restricted`. */
-export function shellPod(blueprint: Blueprint, name: string, script: string): Loose {
+export function shellPod(blueprint: Blueprint, name: string, script: string): PodTemplate {
   const amounts = { cpu: "100m", memory: "64Mi" };
   const container = {
     name,

@@ -6,7 +6,7 @@ import { notYet, OK, type Patience, poll } from "../cluster/poll";
 import { messageOf } from "../errors";
 import { idOf } from "../manifest/identity";
 import { type Manifest, PREFIX } from "../manifest/manifest";
-import { unique } from "../manifest/walk";
+import { cached, unique } from "../manifest/walk";
 import { RESTRICTED } from "../transform/pod-security";
 import { pullSecretNames } from "../transform/pull-secrets";
 import type { Frontend } from "./step";
@@ -86,8 +86,7 @@ export class Scratch {
   }
 
   private namespace(name: string, owner: string): Promise<string> {
-    if (!this.namespaces.has(name)) this.namespaces.set(name, this.makeNamespace(name, owner));
-    return this.namespaces.get(name)!;
+    return cached(this.namespaces, name, () => this.makeNamespace(name, owner));
   }
 
   private async makeNamespace(name: string, owner: string): Promise<string> {

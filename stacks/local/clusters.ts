@@ -12,7 +12,7 @@ export interface Target {
   prefix: string[];
 }
 
-const SANDBOX = join(ROOT, "test/sandbox/cluster.sh");
+const SANDBOX = join(ROOT, "stacks/local/sandbox/cluster.sh");
 
 export function sandboxAt(folder: string): Target {
   return { kubeconfig: join(folder, "kubeconfig"), prefix: [SANDBOX, "run", folder] };
@@ -39,7 +39,7 @@ export async function startSandbox(
   // It ends by itself once the sandbox is gone.
   const images = spawn(
     SANDBOX,
-    ["run", folder, process.execPath, join(ROOT, "test/sandbox/images.js"), folder, tlsWait, ...controllers],
+    ["run", folder, process.execPath, join(ROOT, "stacks/local/sandbox/images.js"), folder, tlsWait, ...controllers],
     { detached: true, stdio: ["ignore", output, output] },
   );
   while (!existsSync(join(folder, "images.ready"))) {

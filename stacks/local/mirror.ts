@@ -1,17 +1,22 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "./shell";
+import { ROOT, say } from "./shell";
 
 const REPOSITORY = "kubeflow/community-distribution";
 export const PROFILE_SCRIPT =
   "applications/pipeline/upstream/base/installs/multi-user/pipelines-profile-controller/sync.py";
 export const COMMAND = join(ROOT, "dist/cli/main.js");
 
-/** `KUBEFLOW_MIRROR`, or else a mirror beside the checkout. */
+/** `KUBEFLOW_MIRROR`, or else a mirror beside the checkout, which is announced because nobody asked for it. */
 export function useMirror(): string | undefined {
   const beside = join(ROOT, "../shared/upstream");
-  if (!process.env.KUBEFLOW_MIRROR && existsSync(beside)) process.env.KUBEFLOW_MIRROR = beside;
+  if (process.env.KUBEFLOW_MIRROR === undefined && existsSync(beside)) {
+    say(
+      `Reading upstream's files from the mirror ${beside}. Set KUBEFLOW_MIRROR to another, or to nothing for GitHub.`,
+    );
+    process.env.KUBEFLOW_MIRROR = beside;
+  }
   return process.env.KUBEFLOW_MIRROR || undefined;
 }
 

@@ -3,7 +3,7 @@ const mesh = ["pilot-discovery", "pilot-agent", "install-cni", "istio-cni", "env
 const login = ["kube-network-policies", ...mesh, "dex", "oauth2-proxy"];
 const katib = ["katib-controller", "katib-db-manager", "katib-ui", "suggestion-goptuna", "file-metrics-collector"];
 
-/** Sets of real programs for the sandbox to run, by their names in `test/sandbox/tools.sh`. */
+/** Sets of real programs for the sandbox to run, by their names in `stacks/local/sandbox/tools.sh`. */
 export const CONTROLLERS = {
   platform: controllers,
   batch: ["jobset", "kueue", "trainer-2.2", "kuberay", "training-operator"],

@@ -142,7 +142,7 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   const run = quote(helper);
   const email = stack === "all-in-one" ? "user@example.com" : undefined;
   const forward = isSandbox
-    ? `node ${quote(join(ROOT, "test/sandbox/forward.js"))} ${quote(SANDBOX)} istio-system istio-ingressgateway 80 8080`
+    ? `node ${quote(join(ROOT, "stacks/local/sandbox/forward.js"))} ${quote(SANDBOX)} istio-system istio-ingressgateway 80 8080`
     : `${run} kubectl -n istio-system port-forward svc/istio-ingressgateway 8080:80`;
   const remove = kubeconfig
     ? `set kubeflow:protectData to false in stacks/Pulumi.${stack}.yaml, run this command again, and then\n                      ${run} pulumi destroy --stack ${stack} --config-file ${quote(config)}`

@@ -89,7 +89,7 @@ function build(names: readonly string[]): void {
   if (missing.length === 0) return;
   if (!succeeds("go", "version")) throw new Error(`Building ${missing.join(", ")} needs Go 1.26: https://go.dev/dl/`);
   say(`Building ${missing.join(", ")}. This happens once, and takes about ${minutesToBuild(missing)} min.`);
-  run(join(ROOT, "test/sandbox/tools.sh"), BUILT, ...missing);
+  run(join(ROOT, "stacks/local/sandbox/tools.sh"), BUILT, ...missing);
 }
 
 function hasPulumi(): boolean {

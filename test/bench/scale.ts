@@ -13,7 +13,7 @@ const clusterScoped = named(({ metadata }) => !metadata.namespace);
 
 /** A further tenant's objects, in namespaces of their own. CRDs and webhooks stay shared, as on one cluster. */
 function copy(suffix) {
-  const isShared = ({ object }) => isDefinition(object) || object.webhooks;
+  const isShared = ({ object }) => isCrd(object) || object.webhooks;
   const text = JSON.stringify(originals.filter((entry) => !isShared(entry)));
   const entries = JSON.parse(
     text.replace(
@@ -38,7 +38,7 @@ for (let suffix = 1; objects.length < wanted; suffix++) objects.push(...copy(suf
 const measure = () => {
   global.gc!();
   const [heap, began] = [process.memoryUsage().heapUsed, performance.now()];
-  const result = plan({ objects, facts: FACTS });
+  const result = plan({ objects, facts: CATALOG.facts });
   const milliseconds = performance.now() - began;
   global.gc!();
   return { milliseconds, bytes: process.memoryUsage().heapUsed - heap, objects: result.steps.length };

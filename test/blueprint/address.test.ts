@@ -54,7 +54,7 @@ describe.skipIf(!HAS_UPSTREAM)("the public address", () => {
     const url = `${isHttps ? "https" : "http"}://${hostname}`;
     const [routeHost, gatewayHosts] = FORMS[hostname];
     const port = Number(new URL(url).port) || undefined;
-    expect([publicUrlOf(blueprint.site), faultsOf(blueprint)]).toEqual([url, []]);
+    expect([publicUrlOf(blueprint.enabled), faultsOf(blueprint)]).toEqual([url, []]);
 
     const dex = parse(get("ConfigMap/auth/dex").data["config.yaml"]);
     expect([dex.issuer, ...dex.staticClients[0].redirectURIs]).toEqual(

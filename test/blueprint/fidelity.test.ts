@@ -83,7 +83,10 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     const whole = ours.blueprint;
     const precedent: any = { site: {}, steps: [] };
     for (const key of keysOf(whole.site)) {
-      const { plan } = compose({ common: whole.common, site: { [key]: whole.site[key] }, precedent }, whole.upstream);
+      const { plan } = compose(
+        { common: whole.common, enabled: { [key]: whole.site[key] }, precedent },
+        whole.upstream,
+      );
       precedent.site[key] = whole.site[key];
       precedent.steps = [...precedent.steps, ...plan.steps];
     }
@@ -169,7 +172,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
 
   test.each([true, false])("no step needs one of a later phase (checkpoints: %s)", (checkpoints) => {
     const steps = ownSteps(blueprintOf({ components: { kueue: true, kuberay: true } }));
-    const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ definitions, others }) => [definitions, others]);
+    const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ crds, others }) => [definitions, others]);
     const turn = new Map(phases.flatMap((members, at) => members.map(({ key }) => [key, at] as const)));
     expect([turn.size, phases.filter((members) => members.length > 0).length]).toEqual([
       steps.length,

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Upstream } from "../../src/blueprint/upstream";
+import { CATALOG } from "../../src/components";
 import { rewriteProfileScript, useObjectStore } from "../../src/components/pipelines/object-store";
 import { idOf } from "../../src/manifest/identity";
 import { lockFor } from "../../src/releases";
@@ -270,7 +271,7 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
   });
 
   test("of an external object store", () => {
-    const objects = new Upstream(lockFor(blueprintOf().common)).objectsOf("pipelines");
+    const objects = new Upstream(CATALOG, lockFor(blueprintOf().common)).objectsOf("pipelines");
     objects.find(({ data }) => data?.["sync.py"])!.data["sync.py"] = PROFILE_SCRIPT;
     expect(mentions(useObjectStore(objects, store), /seaweedfs|minio:\/\/|s3.example.com:443/)).toEqual([]);
   });

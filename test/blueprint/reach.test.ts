@@ -76,7 +76,11 @@ describe.skipIf(!HAS_UPSTREAM)("a setting reaches all that is upstream's", () =>
   });
 
   test("a fork's own users are kept, and the first owns the example's profile", () => {
-    const { common, site, upstream: plain } = blueprintOf({ components: only({ ...mesh, dex: true, profiles: true }) });
+    const {
+      common,
+      enabled,
+      upstream: plain,
+    } = blueprintOf({ components: only({ ...mesh, dex: true, profiles: true }) });
     const fork = Object.create(plain) as Upstream;
     const second = "- email: bo@example.com\n  hashFromEnv: BO_PASSWORD\n  username: bo\n  userID: bo\n";
     fork.objectsOf = (...args) =>
@@ -88,7 +92,7 @@ describe.skipIf(!HAS_UPSTREAM)("a setting reaches all that is upstream's", () =>
             .replace("staticClients:", `${second}$&`);
         return each;
       });
-    const { credentials, plan } = compose({ common, site }, fork);
+    const { credentials, plan } = compose({ common, enabled }, fork);
     expect(credentials.flatMap((each) => (each.type === "login" ? [[each.email, each.key]] : []))).toEqual([
       ["ada@example.com", "DEX_USER_PASSWORD"],
       ["bo@example.com", "BO_PASSWORD"],

@@ -97,7 +97,7 @@ describe.skipIf(!HAS_UPSTREAM)("what a real cluster would not accept", () => {
 
   test("every server that a client waits for has a readiness probe", () => {
     const { index } = blueprintOf({ components: { modelRegistry: true } }).plan;
-    const servers = FACTS.orderings
+    const servers = CATALOG.facts.orderings
       .filter(({ first }) => first.startsWith("Deployment/"))
       .flatMap(({ first }) => index.matching(first));
     expect(servers.map(idOf)).toContain("Deployment/kubeflow/mysql");

@@ -66,7 +66,7 @@ test.each([
   [{ observedGeneration: 2, updatedReplicas: 1, replicas: 1 }, false],
 ])("a Deployment with the status %j is ready: %s", (status, ok) => {
   const live: any = { kind: "Deployment", metadata: { generation: 2 }, spec: { replicas: 1 }, status };
-  expect(readinessOf(deployment("a/b"), live).ok).toBe(ok);
+  expect(readinessOf({ object: deployment("a/b"), component: "own" }, live).ok).toBe(ok);
 });
 
 test("only an unreachable webhook is retried, and not for ever", () => {

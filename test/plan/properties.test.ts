@@ -34,7 +34,7 @@ const holds = (arbitrary, check) =>
     fc.property(arbitrary, (value) => void check(value)),
     { seed: 7, numRuns: 200 },
   );
-const planOf = (objects) => plan({ objects, facts: FACTS });
+const planOf = (objects) => plan({ objects, facts: CATALOG.facts });
 
 test("shuffling the input changes nothing", () => {
   const shuffled = installs.chain((objects) =>

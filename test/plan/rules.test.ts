@@ -17,7 +17,7 @@ import {
 } from "../support/objects";
 
 const planOf = (...objects) =>
-  plan({ objects: objects.flat().map((each) => ({ object: each, component: "test" })), facts: FACTS });
+  plan({ objects: objects.flat().map((each) => ({ object: each, component: "test" })), facts: CATALOG.facts });
 const waitsFor = (result, later, first) => result.graph.closure([keyOf(later)]).has(keyOf(first));
 const gatesOf = (result, each) => result.steps.find(({ key }) => key === keyOf(each)).gates;
 

@@ -13,7 +13,7 @@ function reasons(workload, level, { labels = {}, injector = undefined }: any = {
     );
   const index = new ObjectIndex(
     objects.map((object) => ({ object, component: "test" })),
-    FACTS,
+    CATALOG.facts,
   );
   return podSecurityViolations(objects, index).flatMap((each) => each.reasons);
 }

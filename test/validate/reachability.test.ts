@@ -33,7 +33,7 @@ function obstacles(
   ];
   const index = new ObjectIndex(
     objects.map((each) => ({ object: each, component: "test" })),
-    FACTS,
+    CATALOG.facts,
   );
   return obstaclesTo(objects, index, { rootNamespace: "istio-system", isExisting })
     .map(({ why }) => why)

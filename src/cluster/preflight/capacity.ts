@@ -1,5 +1,5 @@
-import type { Loose } from "../../manifest/manifest";
-import { podTemplateOf } from "../../manifest/pods";
+import type { V1Container } from "../../manifest/kubernetes";
+import { podSpecOf } from "../../manifest/pods";
 import { parseQuantity } from "../../manifest/quantity";
 import { core } from "../cluster";
 import type { Check } from "./check";
@@ -12,17 +12,17 @@ export function amountOf(quantity: string | number | undefined): number {
 }
 
 /** Only a warning, because clusters add nodes when pods are pending. */
-export const capacity: Check = async ({ cluster, objects }) => {
+export const capacity: Check<"cluster" | "objects"> = async ({ cluster, objects }) => {
   const nodes = (await cluster.list(core("Node"))).filter(({ spec }) => !spec?.unschedulable);
   const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
   return Object.entries({ cpu: [1, "cores"], memory: [GIB, "GiB of memory"] } as const).flatMap(
     ([resource, [scale, unit]]) => {
-      const request = ({ resources }: Loose): number =>
+      const request = ({ resources }: V1Container): number =>
         amountOf(resources?.requests?.[resource] ?? resources?.limits?.[resource]);
       const requested = sum(
         objects.map((object) => {
           const copies = object.kind === "DaemonSet" ? nodes.length : (object.spec?.replicas ?? 1);
-          return sum((podTemplateOf(object)?.spec.containers ?? []).map(request)) * (Number(copies) || 0);
+          return sum((podSpecOf(object).containers ?? []).map(request)) * (Number(copies) || 0);
         }),
       );
       const allocatable = sum(nodes.map(({ status }) => amountOf(status?.allocatable?.[resource])));

@@ -47,7 +47,9 @@ export interface Subject {
   resolve(text: string): Promise<string | undefined>;
 }
 
-export type Check = (subject: Subject) => Promise<Omit<Finding, "check">[]>;
+export type Check<Needs extends keyof Subject = keyof Subject> = (
+  subject: Pick<Subject, Needs>,
+) => Promise<Omit<Finding, "check">[]>;
 
 export function error(problem: string, fix: string, mayArrive?: boolean): Omit<Finding, "check"> {
   return { severity: "error", problem, fix, mayArrive };

@@ -18,9 +18,7 @@ import { validity } from "./validity";
 import { version } from "./version";
 
 const CHECKS: Record<string, Check> = {
-  version,
   storage,
-  capacity,
   ownership,
   adoption,
   existing,
@@ -61,11 +59,11 @@ export async function preflight(
     return kept.map((each) => ({ severity: "warning", ...each }));
   });
   const objects = planned.map((object) => cluster.scoped(object));
-  if (scope === "all") await run("permissions", () => permissions({ ...given, objects }));
+  for (const [name, check] of scope === "all" ? Object.entries({ permissions, version, capacity }) : [])
+    await run(name, () => check({ ...given, objects }));
   for (const [name, check] of Object.entries(CHECKS)) {
-    const isWanted = scope === "all" || SAFETY.includes(check);
-    if (isWanted && (inventory || check === version || check === capacity))
-      await run(name, () => check({ ...given, objects, inventory: inventory! }));
+    const subject = inventory && { ...given, objects, inventory };
+    if (subject && (scope === "all" || SAFETY.includes(check))) await run(name, () => check(subject));
   }
   return { findings, inventory };
 }

@@ -1,5 +1,5 @@
 import { ownSteps } from "../../blueprint/blueprint";
-import { isCrd, isPartial, type Loose, type Manifest } from "../../manifest/manifest";
+import { crdVersionsOf, isCrd, isPartial, type Manifest } from "../../manifest/manifest";
 import { groupBy, unique } from "../../manifest/walk";
 import { nameIn, ownerOf, rootTypeOf, stackOf } from "../inventory";
 import { type Check, error, type Finding, listIds, type Subject } from "./check";
@@ -17,8 +17,8 @@ type Found = Omit<Finding, "check">;
 
 /** The API server and controllers write an object's status, so their names say nothing of who made it. */
 function writersOf(objects: Manifest[]): string {
-  const entries = objects.flatMap(({ metadata }): Loose[] =>
-    (metadata.managedFields ?? []).filter((each: Loose) => !each.subresource).slice(0, 1),
+  const entries = objects.flatMap(({ metadata }) =>
+    (metadata.managedFields ?? []).filter((each) => !each.subresource).slice(0, 1),
   );
   const names = unique(entries.map(({ manager }) => manager));
   return names.length > 0 ? ` (written by ${names.slice(0, 3).join(", ")})` : "";
@@ -52,7 +52,7 @@ export const ownership: Check = async (subject) => {
 async function judge(group: Present[], { cluster, blueprint, owner }: Subject): Promise<Found[]> {
   const [{ holder, component }] = group;
   const objects = group.map(({ live }) => live);
-  if (holder && stackOf(holder) === stackOf(owner!)) {
+  if (holder && owner && stackOf(holder) === stackOf(owner)) {
     const fix = `If you renamed it, pass \`aliases: [{ name: "${nameIn(holder)}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
     return [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
   }
@@ -85,8 +85,8 @@ async function judge(group: Present[], { cluster, blueprint, owner }: Subject): 
   return [error(`${component}: somebody else made ${listIds(objects)}${writersOf(objects)}.`, advice.join(" "))];
 }
 
-export function versionsOf({ spec }: Manifest): string[] {
-  return spec.versions.map(({ name }: Loose) => name);
+export function versionsOf(crd: Manifest): string[] {
+  return crdVersionsOf(crd).map(({ name }) => name);
 }
 
 /** A component's class and parents are part of its URN. If they change, Pulumi writes each object and then deletes it. */

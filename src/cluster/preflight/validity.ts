@@ -1,7 +1,8 @@
 import { ownObjects } from "../../blueprint/blueprint";
 import { idOf } from "../../manifest/identity";
 import { isBuiltIn } from "../../manifest/kinds";
-import type { Loose, Manifest } from "../../manifest/manifest";
+import type { V1StatusCause } from "../../manifest/kubernetes";
+import type { Manifest } from "../../manifest/manifest";
 import { fillAll, placeholdersIn } from "../../manifest/placeholder";
 import type { Reply } from "../connection";
 import { type Check, error } from "./check";
@@ -47,12 +48,14 @@ function causesIn({ status, body }: Reply, object: Manifest): string[] {
     const [, mistyped] = /into Go struct field \w+\.(\S+) of type/.exec(body?.message) ?? [];
     return [...unknown, ...(mistyped && !hasLateValue ? [`${mistyped} has the wrong type`] : [])];
   }
-  const causes: Loose[] = status === 422 ? (body?.details?.causes ?? []) : [];
+  const causes: V1StatusCause[] = status === 422 ? (body?.details?.causes ?? []) : [];
   return (
     causes
       // A placeholder is not the value that will be sent, and a live Service already holds its own port and address.
-      .filter(({ field, message }) => field && field !== "<nil>" && !/\(\(kubeflow:|already allocated/.test(message))
-      .map(({ field, message }) => `${field}: ${withoutValue(message)}`)
+      .filter(
+        ({ field, message = "" }) => field && field !== "<nil>" && !/\(\(kubeflow:|already allocated/.test(message),
+      )
+      .map(({ field, message = "" }) => `${field}: ${withoutValue(message)}`)
   );
 }
 

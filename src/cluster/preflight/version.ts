@@ -18,7 +18,7 @@ export function minorVersionOf({
   return stated ? `${stated.major}.${stated.minor}` : undefined;
 }
 
-export const version: Check = async ({ cluster, blueprint }) => {
+export const version: Check<"cluster" | "blueprint"> = async ({ cluster, blueprint }) => {
   const info = await cluster.read("/version");
   const actual = minorVersionOf(info ?? {});
   if (!actual)

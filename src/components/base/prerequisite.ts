@@ -1,7 +1,7 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import type { Installation } from "../../engine/installation";
 import { groupOf } from "../../manifest/identity";
-import { isCrd, type Loose, type Manifest } from "../../manifest/manifest";
+import { isCrd, type Manifest, webhooksIn } from "../../manifest/manifest";
 import { unique } from "../../manifest/walk";
 
 /** The id of a component, or of one of Trainer's parts. As a type argument it stands for all of them. */
@@ -33,7 +33,7 @@ export type Prerequisite<Id extends string = AnyComponent> = Provides<Id> | { re
 export type HandleSource = { installation: Installation } | { existing: EnabledComponents };
 
 /** A handle holds names only, so that it can be printed or exported. */
-const SOURCES = new WeakMap<Provides, HandleSource>();
+const SOURCES = new WeakMap<object, HandleSource>();
 
 export function providesOf(objects: readonly Manifest[], source: HandleSource): Provides {
   const list = (pick: (object: Manifest) => string[] | string | false | undefined): readonly string[] =>
@@ -41,7 +41,7 @@ export function providesOf(objects: readonly Manifest[], source: HandleSource): 
   const provides = Object.freeze({
     namespaces: list(({ kind, metadata }) => (kind === "Namespace" ? metadata.name : metadata.namespace)),
     kinds: list((object) => isCrd(object) && `${object.spec.names.kind}.${object.spec.group}`),
-    webhooks: list(({ webhooks }) => webhooks?.map((webhook: Loose) => webhook.name)),
+    webhooks: list((object) => webhooksIn(object).map(({ name }) => name)),
     issuers: list(({ kind, metadata }) => kind === "ClusterIssuer" && metadata.name),
     gateways: list(
       (object) =>
@@ -56,5 +56,5 @@ export function providesOf(objects: readonly Manifest[], source: HandleSource): 
 
 export function sourceOfHandle(value: unknown): HandleSource | undefined {
   if (typeof value !== "object" || value === null) return undefined;
-  return SOURCES.get(value as Provides) ?? SOURCES.get((value as { provides: Provides }).provides);
+  return SOURCES.get(value) ?? SOURCES.get(Reflect.get(value, "provides"));
 }

@@ -1,7 +1,6 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
 import { findObject } from "../../manifest/identity";
-import type { Loose } from "../../manifest/manifest";
 import { readEmbeddedYaml } from "../../manifest/yaml";
 import type { DexConfig } from "./settings";
 
@@ -10,8 +9,11 @@ export const dexIn = settingsReader<DexConfig>("dex");
 export const EXAMPLE_USER = "user@example.com";
 export const DEX_IN_CLUSTER = "http://dex.auth.svc.cluster.local:5556/dex";
 
-/** The entries of `staticPasswords` that the release ships, which a fork may have changed. */
-export function shippedUsersOf(upstream: Upstream): Loose[] {
+/** An entry of `staticPasswords` in Dex's configuration. */
+export type StaticUser = { email: string } & Partial<Record<"hash" | "hashFromEnv" | "username" | "userID", string>>;
+
+/** The users that the release ships, which a fork may have changed. */
+export function shippedUsersOf(upstream: Upstream): StaticUser[] {
   const maps = upstream.objectsOf("dex", upstream.release, ({ kind }) => kind === "ConfigMap");
   return readEmbeddedYaml(findObject(maps, "ConfigMap", "dex")?.data ?? {}, "config.yaml").staticPasswords ?? [];
 }

@@ -24,9 +24,7 @@ export class Dex extends NamespacedComponent<"dex" | "gateway" | "certManager"> 
     super(dex, name, args, opts);
     const { blueprint, values } = this.installation;
     const logins = blueprint.credentials.filter((credential) => credential.type === "login");
-    const passwords = logins.map(
-      (login) => values.bind(placeholder(`${login.name}.password`)) as pulumi.Output<string | undefined>,
-    );
+    const passwords = logins.map((login) => values.bindText(placeholder(`${login.name}.password`)));
     this.email = pulumi.output(logins.at(0)?.email);
     this.password = pulumi.secret(passwords.at(0));
     this.passwords = pulumi.secret(Object.fromEntries(logins.map(({ email }, at) => [email, passwords[at]])));

@@ -4,12 +4,11 @@ import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { fingerprint } from "../../manifest/digest";
 import { groupOf } from "../../manifest/identity";
-import type { Loose } from "../../manifest/manifest";
 import { editEmbeddedYaml } from "../../manifest/yaml";
 import { mustFind } from "../base/objects";
 import { gatewayIn } from "../gateway/provides";
 import { loginUrlsOf } from "../oauth2-proxy/provides";
-import { DEX_IN_CLUSTER, EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "./provides";
+import { DEX_IN_CLUSTER, EXAMPLE_USER, shippedUsersOf, type StaticUser, staticUsersOf } from "./provides";
 import { type DexConfig, dexSchema, type DexSettings } from "./settings";
 
 const EXAMPLE_VARIABLE = "DEX_USER_PASSWORD";
@@ -20,7 +19,7 @@ function variableOf(email: string): string {
 }
 
 /** A user's entry in `staticPasswords`. One that the release has keeps its id, on which the user's tokens depend. */
-function entryOf(email: string, shipped: readonly Loose[], isListed: boolean): Loose {
+function entryOf(email: string, shipped: readonly StaticUser[], isListed: boolean): StaticUser {
   const own = shipped.find((user) => user.email === email);
   if (!own) return { email, hashFromEnv: variableOf(email), username: email.split("@")[0], userID: fingerprint(email) };
   // The example's password is published, so it never stays. A fork's own hash does, unless the settings name the user.
@@ -50,7 +49,7 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
     credentials.generate("dex", "clientSecret", { secret: client, key: "OIDC_CLIENT_SECRET" });
     const shipped = shippedUsersOf(upstream);
     for (const field of ["data", "stringData"]) {
-      for (const { hashFromEnv } of shipped) delete passwords[field]?.[hashFromEnv];
+      for (const { hashFromEnv } of shipped) delete passwords[field]?.[hashFromEnv ?? ""];
       if (Object.keys(passwords[field] ?? {}).length === 0) delete passwords[field];
     }
     const entries = staticUsersOf(enabled, upstream).map(({ email, password }) => {
@@ -69,7 +68,9 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
       config.staticPasswords = entries;
       config.enablePasswordDB = config.staticPasswords.length > 0;
       if (connectors.length === 0) return;
-      const others = (config.connectors ?? []).filter((each: Loose) => !connectors.some(({ id }) => id === each.id));
+      const others = (config.connectors ?? []).filter(
+        (each: { id: string }) => !connectors.some(({ id }) => id === each.id),
+      );
       const own = connectors.map(({ id, name = id, scopes, ...provider }) => ({
         type: "oidc",
         id,

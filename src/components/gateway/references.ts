@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { isCrd, type Loose, type Manifest } from "../../manifest/manifest";
+import type { V1LabelSelector, V1NetworkPolicyPeer } from "../../manifest/kubernetes";
+import { isCrd, type Manifest } from "../../manifest/manifest";
 import { filtered } from "../../manifest/placeholder";
 import { editStrings, visitHolders } from "../../manifest/walk";
 import {
@@ -74,10 +75,10 @@ function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: R
 
 /** Wherever a policy admits upstream's gateway pods or Istio's namespace, it admits the real ones. */
 function admitPods(policy: Manifest, ingress: Ingress, meshNamespace: string): void {
-  const inNamespace = (name: string): Loose => ({ matchLabels: { "kubernetes.io/metadata.name": name } });
+  const inNamespace = (name: string): V1LabelSelector => ({ matchLabels: { "kubernetes.io/metadata.name": name } });
   visitHolders(policy.spec.ingress, (rule) => {
     if (!Array.isArray(rule.from)) return;
-    rule.from = rule.from.flatMap((peer: Loose) => {
+    rule.from = rule.from.flatMap((peer: V1NetworkPolicyPeer) => {
       if (!JSON.stringify(peer.namespaceSelector ?? {}).includes('"istio-system"')) return [peer];
       const pods = JSON.stringify(peer.podSelector ?? {});
       const podSelector =

@@ -39,7 +39,8 @@ export class Gateway extends NamespacedComponent<"gateway" | "istio" | "certMana
     const found = this.address.apply(
       (host) => urlOf(address, host?.includes(":") ? `[${host}]` : host) ?? forwardedUrlOf(address),
     );
-    this.url = this.onceServing(address.host ? (values.bind(urlOf(address)!) as pulumi.Input<string>) : found);
+    const configured = urlOf(address);
+    this.url = this.onceServing(configured ? values.bindText(configured) : found);
   }
 
   /** Stands for a Gateway that others manage, in their mesh. It is verified before use, and never changed. */

@@ -1,7 +1,8 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError } from "../../errors";
-import { annotate, type Loose, type Manifest } from "../../manifest/manifest";
+import type { V1ServicePort } from "../../manifest/kubernetes";
+import { annotate, type Manifest } from "../../manifest/manifest";
 import { filtered } from "../../manifest/placeholder";
 import { unique } from "../../manifest/walk";
 import { mustFind, without } from "../base/objects";
@@ -51,7 +52,12 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
     if (settings.existing)
       return { objects: objects.filter((each) => each !== object), external: [configure(object, resolved, false)] };
     configure(object, resolved, !istioIn(enabled)?.existing);
-    return { objects: [...objects, ...(resolved.address.endsTls ? serveHttps(object, resolved, settings.tls!) : [])] };
+    return {
+      objects: [
+        ...objects,
+        ...(settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls) : []),
+      ],
+    };
   },
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
   usages: [
@@ -96,8 +102,9 @@ function configure(
 ): Manifest {
   Object.assign(object.metadata, { name, namespace });
   if (ingress.selector) object.spec.selector = { ...ingress.selector };
-  for (const server of host ? object.spec.servers : [])
-    server.hosts = unique([filtered(host!, "gatewayHost"), ...(hasSubdomains ? [filtered(host!, "subdomains")] : [])]);
+  if (!host) return object;
+  for (const server of object.spec.servers)
+    server.hosts = unique([filtered(host, "gatewayHost"), ...(hasSubdomains ? [filtered(host, "subdomains")] : [])]);
   return object;
 }
 
@@ -112,7 +119,7 @@ function expose(
   if (serviceType) service.spec.type = serviceType;
   if (service.spec.type === "ClusterIP" && !isExposed(address)) return [];
   publishPort(service.spec.ports, address);
-  const targets = unique<number>(service.spec.ports.map(({ targetPort }: Loose) => targetPort));
+  const targets = unique(service.spec.ports.map(({ targetPort }: V1ServicePort) => targetPort));
   const ports = targets.map((port) => ({ port, protocol: "TCP" }));
   return [
     {
@@ -129,9 +136,11 @@ function expose(
 }
 
 /** Makes the port that people type lead to the proxy's listener. Ports 80 and 443 stay, as Gateways name them. */
-function publishPort(ports: Loose[], address: PublicAddress): void {
+function publishPort(ports: V1ServicePort[], address: PublicAddress): void {
   const { scheme, endsTls, serviceType, port = defaultPortOf(address) } = address;
   const listener = ports.find((each) => each.port === (endsTls ? 443 : 80));
+  if (!listener)
+    throw new KubeflowError("gateway: this release's Service lacks the port 80 or 443, so it cannot be exposed.");
   // Where TLS ends in front, or the port is no node port, it belongs to something between the browser and the nodes.
   const isNodePort = (endsTls || scheme === "http") && port >= NODE_PORTS.least && port <= NODE_PORTS.most;
   if (serviceType === "NodePort" && isNodePort) listener.nodePort = port;

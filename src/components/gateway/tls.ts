@@ -11,6 +11,7 @@ const SOLVER_PORT = 8089;
 /** Adds HTTPS to a Gateway, and returns the other objects that it takes. */
 export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls): Manifest[] {
   const { name, address, ingress } = resolved;
+  const { host = "" } = address;
   // Istio reads a Gateway's certificate from the namespace of its pods, wherever the Gateway is.
   const metadata = { name: tls.secretName ?? `${name}-tls`, namespace: ingress.namespace };
   const [http] = gateway.spec.servers;
@@ -22,7 +23,7 @@ export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tl
   // Istio's own redirect spares no path, and knows no port but 443.
   const needsRoutes = tls.issuer !== undefined || address.port !== undefined;
   if (!needsRoutes) http.tls = { httpsRedirect: true };
-  return [...certificateOf(tls, address.host!, metadata), ...(needsRoutes ? splitOffHttp(gateway, resolved, tls) : [])];
+  return [...certificateOf(tls, host, metadata), ...(needsRoutes ? splitOffHttp(gateway, resolved, tls) : [])];
 }
 
 function certificateOf(
@@ -46,8 +47,9 @@ function splitOffHttp(
   { issuer }: Tls,
 ): Manifest[] {
   const { apiVersion, spec } = gateway;
+  const { host = "" } = address;
   const http = `${name}-http`;
-  const server = { ...spec.servers.shift(), hosts: [filtered(address.host!, "gatewayHost")] };
+  const server = { ...spec.servers.shift(), hosts: [filtered(host, "gatewayHost")] };
   // cert-manager starts a solver pod beside the Certificate. This reaches it whatever ingress class the issuer names.
   const solver = {
     apiVersion: "v1",
@@ -55,10 +57,10 @@ function splitOffHttp(
     metadata: { name: "kubeflow-acme-solver", namespace: ingress.namespace },
     spec: { selector: { "acme.cert-manager.io/http01-solver": "true" }, ports: [{ name: "http", port: SOLVER_PORT }] },
   };
-  const host = `${solver.metadata.name}.${ingress.namespace}.svc.cluster.local`;
+  const solverHost = `${solver.metadata.name}.${ingress.namespace}.svc.cluster.local`;
   const challenge = {
     match: [{ uri: { prefix: ACME_CHALLENGE } }],
-    route: [{ destination: { host, port: { number: SOLVER_PORT } } }],
+    route: [{ destination: { host: solverHost, port: { number: SOLVER_PORT } } }],
     // The solver of another Certificate in that namespace answers 404, and Istio retries on a different pod.
     retries: { attempts: 5, retryOn: "404,connect-failure" },
   };
@@ -67,7 +69,7 @@ function splitOffHttp(
     kind: "VirtualService",
     metadata: { name: `${name}-${suffix}`, namespace },
     spec: {
-      hosts: [filtered(address.host!, "routeHost")],
+      hosts: [filtered(host, "routeHost")],
       gateways: gateways.map((each) => `${namespace}/${each}`),
       http: [route],
     },

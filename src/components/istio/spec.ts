@@ -1,6 +1,7 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import { type Loose, type Manifest, webhooksIn } from "../../manifest/manifest";
+import type { V1Volume } from "../../manifest/kubernetes";
+import { type Manifest, webhooksIn } from "../../manifest/manifest";
 import { setEnv } from "../../manifest/pods";
 import { editEmbeddedJson } from "../../manifest/yaml";
 import type { ImageVisitor } from "../../transform/image-sites";
@@ -29,7 +30,7 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
       if (webhook.failurePolicy === "Ignore") delete webhook.failurePolicy;
     }
     if (existing) {
-      const isUsed = ({ kind, spec }: Loose): boolean =>
+      const isUsed = ({ kind, spec }: Manifest): boolean =>
         kind !== "CustomResourceDefinition" || /^(networking|security)\./.test(spec.group);
       return { objects: [], external: crdsAndWebhooksOf(objects).filter(isUsed) };
     }
@@ -47,7 +48,7 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     })) {
       if (!path) continue;
       const { volumes } = mustFind(objects, "DaemonSet", "istio-cni-node").spec.template.spec;
-      volumes.find((volume: Loose) => volume.name === name).hostPath.path = path;
+      volumes.find((volume: V1Volume) => volume.name === name).hostPath.path = path;
     }
     const pullSecrets = pullSecretNames(images);
     if (pullSecrets.length > 0)

@@ -4,11 +4,9 @@ import { mustBePlain } from "../../config/check";
 import { checkStackFile } from "../../config/file";
 import { fromStackConfig } from "../../config/stack-config";
 import { forPulumi } from "../../engine/outputs";
+import { isConfigSecret } from "../../engine/sdk-internals";
 import { mapLeaves, type Path } from "../../manifest/walk";
 import { type KubeflowArgs, kubeflowSchema } from "./settings";
-
-/** The SDK has this at run time, and leaves it out of its types. */
-const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
 
 function takesOutputAt(args: unknown, path: Path): boolean {
   const trial = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));

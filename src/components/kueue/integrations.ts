@@ -36,9 +36,10 @@ export async function observeIntegrations(
     const isOn = watched.includes(integration);
     const live = await Promise.all(crds.map((crd) => cluster.get(named(CRD, crd))));
     const isUsable = (crd?: Manifest): boolean =>
+      crd !== undefined &&
       conditionOf(crd, "Established")?.status === "True" &&
-      !crd!.metadata.deletionTimestamp &&
-      (isOn || !isLeaving(crd!));
+      !crd.metadata.deletionTimestamp &&
+      (isOn || !isLeaving(crd));
     const missingCrds = crds.filter((_, at) => !isUsable(live[at]));
     const status = isOn && missingCrds.length === 0;
     observation.conditions[name] = {
@@ -46,7 +47,7 @@ export async function observeIntegrations(
       reason: status ? "Available" : isOn ? "CrdsMissing" : "NotEnabled",
       missingCrds,
     };
-    if (status) observation.arrivals[name] = fingerprint([frameworks, live.map((crd) => crd!.metadata.uid)]);
+    if (status) observation.arrivals[name] = fingerprint([frameworks, live.map((crd) => crd?.metadata.uid)]);
   }
   return observation;
 }

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { CRD, named } from "../../cluster/cluster";
 import { ownerOf } from "../../cluster/inventory";
 import type { Installation } from "../../engine/installation";
-import { isMocked } from "../../engine/outputs";
+import { isMocked } from "../../engine/sdk-internals";
 import { fingerprint } from "../../manifest/digest";
 import { keyOf } from "../../manifest/identity";
 import { annotate, type Manifest, PREFIX } from "../../manifest/manifest";

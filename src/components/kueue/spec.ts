@@ -3,7 +3,8 @@ import { conditionOf } from "../../cluster/cluster";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, suggest } from "../../errors";
 import { findObject, groupOf } from "../../manifest/identity";
-import { type Loose, type Manifest, servedVersions, webhooksIn } from "../../manifest/manifest";
+import type { V1MutatingWebhook } from "../../manifest/kubernetes";
+import { type Manifest, servedVersions, webhooksIn } from "../../manifest/manifest";
 import { unique } from "../../manifest/walk";
 import { editEmbeddedYaml } from "../../manifest/yaml";
 import { releaseAsset } from "../../source/remote";
@@ -127,11 +128,9 @@ function versionFor({ version }: KueueConfig, { enabled, upstream }: BuildContex
 }
 
 /** Kueue's webhooks fail closed. On built-in kinds they get only what asks for a queue, so that nothing else waits for it. */
-function limitToQueuedObjects(webhook: Loose): void {
-  if (
-    !webhook.rules.some((rule: Loose) => rule.apiGroups.some((group: string) => ["", "apps", "batch"].includes(group)))
-  )
-    return;
+function limitToQueuedObjects(webhook: V1MutatingWebhook): void {
+  const groups = (webhook.rules ?? []).flatMap(({ apiGroups = [] }) => apiGroups);
+  if (!groups.some((group) => ["", "apps", "batch"].includes(group))) return;
   webhook.objectSelector = { matchExpressions: [{ key: "kueue.x-k8s.io/queue-name", operator: "Exists" }] };
 }
 

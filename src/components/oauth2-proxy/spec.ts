@@ -1,7 +1,7 @@
 import { Credentials, setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import type { Loose, Manifest } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest/manifest";
 import { mustFind } from "../base/objects";
 import { before, server } from "../base/orderings";
 import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
@@ -52,8 +52,8 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
 
     const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
     const operations = requests
-      .flatMap(({ spec }): Loose[] => spec.rules ?? [])
-      .flatMap(({ to = [] }) => to.map(({ operation }: Loose) => operation));
+      .flatMap(({ spec }): { to?: { operation: Record<string, string[] | undefined> }[] }[] => spec.rules ?? [])
+      .flatMap(({ to = [] }) => to.map(({ operation }) => operation));
     if (gatewayIn(enabled)?.tls?.issuer)
       for (const operation of operations) operation.notPaths?.push(`${ACME_CHALLENGE}*`);
     if (!istioIn(enabled)?.existing) return { objects };

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
-import type { Loose } from "../../manifest/manifest";
 import { unique } from "../../manifest/walk";
 import type { Page } from "../../verify/browser";
 import { Skipped, type VerifyStep } from "../../verify/step";
@@ -22,8 +21,8 @@ function protectedPathsOf(blueprint: Blueprint): string[] {
       ({ object, component }) =>
         object.kind === "VirtualService" && object.spec.gateways && !component.startsWith("overlays."),
     )
-    .flatMap(({ object }): Loose[] => object.spec.http ?? []);
-  const paths = routes.flatMap(({ match = [] }): string[] => match.flatMap(({ uri }: Loose) => uri?.prefix ?? []));
+    .flatMap(({ object }): { match?: { uri?: { prefix?: string } }[] }[] => object.spec.http ?? []);
+  const paths = routes.flatMap(({ match = [] }) => match.flatMap(({ uri }) => uri?.prefix ?? []));
   return unique(paths)
     .filter((path) => !["/dex/", "/oauth2/"].includes(path))
     .sort();

@@ -1,4 +1,4 @@
-import { type Loose, type Manifest, PARTIAL } from "../../manifest/manifest";
+import { type Manifest, PARTIAL } from "../../manifest/manifest";
 import { PROFILE_ACCOUNTS } from "./provides";
 
 /** What a container gets if it asks for nothing. Argo's executor and Pipelines' driver and launcher are such containers. */
@@ -9,7 +9,7 @@ const DEFAULTS = {
 
 /** A quota on a resource refuses every container that does not state an amount of it, so each is given a default. */
 export function limitRangeFor(namespace: string, quota: Record<string, string> = {}): Manifest[] {
-  const pick = (bound: keyof typeof DEFAULTS, prefixes: string[]): Loose => {
+  const pick = (bound: keyof typeof DEFAULTS, prefixes: string[]): Record<string, string> | undefined => {
     const amounts = Object.entries(DEFAULTS[bound]).filter(([name]) =>
       prefixes.some((prefix) => prefix + name in quota),
     );

@@ -1,7 +1,6 @@
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { isSystemNamespace } from "../../manifest/kinds";
-import type { Loose } from "../../manifest/manifest";
 import { unique } from "../../manifest/walk";
 import { before } from "../base/orderings";
 import { dexIn, EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "../dex/provides";
@@ -96,9 +95,11 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
   verify: [isolation],
 };
 
+type Place = { namespace?: string; existing?: Place; ingress?: Place };
+
 /** Where the settings put components, or say that existing ones are. Model Registry belongs in a profile. */
 function namespacesNamedIn(enabled: EnabledComponents): (string | undefined)[] {
-  const places = Object.values<Loose>({ ...enabled, modelRegistry: undefined }).flatMap((settings) => [
+  const places = Object.values<Place | undefined>({ ...enabled, modelRegistry: undefined }).flatMap((settings) => [
     settings,
     settings?.existing,
     settings?.ingress,

@@ -10,7 +10,7 @@ import { gateFor, type Webhook, webhooksMatching } from "../webhooks";
 function needOf(webhook: Webhook, index: ObjectIndex, subject: Manifest, isPod: boolean): ServiceNeed {
   const { configuration, spec } = webhook;
   const { service, workloads } = index.backendOf(spec.clientConfig?.service);
-  const injector = index.facts.injectors[spec.clientConfig?.service?.name];
+  const injector = index.facts.injectors[spec.clientConfig?.service?.name ?? ""];
   const injects = isPod && injector !== undefined && configuration.kind === "MutatingWebhookConfiguration";
   const sample = isPod ? samplePod(subject.metadata.namespace, labelsSatisfying(spec.objectSelector)) : subject;
   // A dry run through a webhook that fails open succeeds whether or not the webhook answered.

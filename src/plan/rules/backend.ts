@@ -1,14 +1,15 @@
-import { isWebhookConfiguration, type Loose, type Manifest } from "../../manifest/manifest";
+import { isWebhookConfiguration, type Manifest, webhooksIn } from "../../manifest/manifest";
 import { append, unique } from "../../manifest/walk";
 import type { ObjectIndex } from "../object-index";
 import { required, type Rule } from "../rule";
 import { isSelfCertifying } from "../webhooks";
 
 function backendsOf(registration: Manifest, index: ObjectIndex): { services: Manifest[]; workloads: Manifest[] } {
-  const references = registration.webhooks?.map((each: Loose) => each.clientConfig?.service) ?? [
+  const references = [
     registration.spec?.service,
+    ...webhooksIn(registration).map((each) => each.clientConfig?.service),
   ];
-  const backends = (references as Loose[]).map((reference) => index.backendOf(reference));
+  const backends = references.map((reference) => index.backendOf(reference));
   return {
     services: unique(backends.flatMap(({ service }) => service)),
     workloads: unique(backends.flatMap(({ workloads }) => workloads)),

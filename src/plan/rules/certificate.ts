@@ -1,6 +1,6 @@
 import { groupOf } from "../../manifest/identity";
 import { isWebhookConfiguration, type Manifest } from "../../manifest/manifest";
-import { podTemplateOf, referencesOf } from "../../manifest/pods";
+import { podSpecOf, referencesOf } from "../../manifest/pods";
 import type { ObjectIndex } from "../object-index";
 import { preferred, required, type Rule } from "../rule";
 import { asksForInjectedCa } from "../webhooks";
@@ -45,7 +45,7 @@ export const certificateChain: Rule = (object, index) => {
       ...targets.map((each) => required(each, "receives it")),
     ];
   }
-  return referencesOf(podTemplateOf(object)?.spec ?? {})
+  return referencesOf(podSpecOf(object))
     .filter(({ kind }) => kind === "Secret")
     .flatMap(({ name, use, optional }) =>
       certificatesWriting(name, namespace, index).map((certificate) =>

@@ -1,4 +1,4 @@
-import type { Loose } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest/manifest";
 import { podTemplateOf, referencesOf } from "../../manifest/pods";
 import { type Need, preferred, required, type Rule } from "../rule";
 
@@ -7,7 +7,7 @@ export const configurationBeforeWorkload: Rule = (object, index) => {
   const { namespace } = object.metadata;
   const named = (group: string, kind: string, name: string | undefined): Need[] =>
     index.get(group, kind, undefined, name).map((found) => required(found, `is its ${kind}`));
-  const storageOf = (claim: Loose): Need[] => [
+  const storageOf = (claim: Manifest): Need[] => [
     ...named("storage.k8s.io", "StorageClass", claim.spec?.storageClassName),
     ...named("", "PersistentVolume", claim.spec?.volumeName),
   ];

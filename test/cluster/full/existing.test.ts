@@ -106,14 +106,14 @@ test("a cluster that does not exist yet does not fail a preview", async () => {
 test.each(Object.keys(VARIANTS))("the render of the variant %s passes the API server's validation", async (name) => {
   const config = fileOf({ ...RELEASE, ...VARIANTS[name], crdDescriptions: false });
   const { items } = JSON.parse((await succeed(command(["render", "--json", "--secrets", "--config", config]))).stdout);
-  const isDefinition = ({ kind }) => kind === "CustomResourceDefinition";
+  const isCrd = ({ kind }) => kind === "CustomResourceDefinition";
   const homes = [...new Set(items.map(({ metadata }) => metadata.namespace).filter(Boolean))];
   await lab.kubectl("apply --server-side --force-conflicts -f -", [
-    ...items.filter(isDefinition),
+    ...items.filter(isCrd),
     ...homes.map((home) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name: home } })),
   ]);
   await lab.kubectl("wait crd --all --for=condition=Established");
-  const rest = items.filter((item) => !isDefinition(item));
+  const rest = items.filter((item) => !isCrd(item));
   expect(
     (await lab.kubectl("apply --server-side --force-conflicts --validate=strict --dry-run=server -f -", rest))
       .trim()

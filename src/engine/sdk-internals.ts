@@ -1,0 +1,59 @@
+// Everything that this library uses of Pulumi and that Pulumi does not document. A test checks each against the SDK.
+import * as pulumi from "@pulumi/pulumi";
+import type { Manifest } from "../manifest/manifest";
+
+interface HiddenResource {
+  __parentResource?: HiddenResource;
+  __aliases?: unknown[];
+  __version?: string;
+  __pluginDownloadURL?: string;
+}
+
+function hidden<T>(value: object): T {
+  return value as T;
+}
+
+/** A resource's property with this value is unknown to the engine. */
+export const UNKNOWN = pulumi.runtime.unknownValue;
+
+export function isConfigSecret(key: string): boolean {
+  return hidden<{ isConfigSecret(key: string): boolean }>(pulumi.runtime).isConfigSecret(key);
+}
+
+/** Under mocks there is no cluster, and the mock monitor throws when a hook is registered. */
+export function isMocked(): boolean {
+  return "mocks" in (pulumi.runtime.getMonitor() ?? {});
+}
+
+/** The value of `--parallel`, which the language host passes on. */
+export function engineWorkers(): number {
+  return Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL)) || 8;
+}
+
+/** A provider's inputs, which it keeps as Outputs. Undefined for one that was made in another program. */
+export function inputsOfProvider(provider: pulumi.ProviderResource): Record<string, pulumi.Output<string>> | undefined {
+  const inputs = Object.entries(provider).filter(
+    ([key, value]) => !["urn", "id"].includes(key) && pulumi.Output.isInstance(value),
+  );
+  return "kubeconfig" in provider ? Object.fromEntries(inputs) : undefined;
+}
+
+/** Undefined for an input that was never set. In a preview, `apply` cannot tell that from one that is unknown. */
+export function rawValueOf(input: pulumi.Output<string>): Promise<string | undefined> {
+  return hidden<{ promise(withUnknowns: true): Promise<string | undefined> }>(input).promise(true);
+}
+
+export function pluginOf(provider: pulumi.ProviderResource): { version?: string; pluginDownloadURL?: string } {
+  const { __version, __pluginDownloadURL } = hidden<HiddenResource>(provider);
+  return { version: __version, pluginDownloadURL: __pluginDownloadURL };
+}
+
+export function hasAliasedAncestor(resource: object): boolean {
+  const parent = hidden<HiddenResource>(resource).__parentResource;
+  return parent !== undefined && (Boolean(parent.__aliases?.length) || hasAliasedAncestor(parent));
+}
+
+/** The outputs of each resource in a stack's state, by URN. The engine has this function, and the SDK does not wrap it. */
+export async function readStack(stackName: string): Promise<Record<string, { outputs?: Manifest }>> {
+  return (await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName })).outputs;
+}
