@@ -1,6 +1,6 @@
 import type { Common } from "../config/common";
 import type { OverlaySource } from "../config/overlay";
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import type { FullPlan } from "../plan/planner";
 import type { ImageMove } from "../transform/images";
@@ -43,7 +43,7 @@ export interface Blueprint {
   readonly meshRequest?: MeshRequest;
   /** Whether the user wrote or changed an object. */
   isAuthored(object: Manifest): boolean;
-  /** The settings or the file in which they did. Finding a file's line is slow. */
+  /** The settings or the file in which the user wrote or changed an object. Finding a file's line is slow. */
   authorOf(object: Manifest): string | undefined;
   readonly warnings: readonly string[];
   readonly upstream: Upstream;

@@ -1,10 +1,5 @@
 import type { OverlaySource } from "../config/overlay";
-import { keyOf } from "../manifest/identity";
-import { Kinds } from "../manifest/kinds";
-import type { Manifest } from "../manifest/manifest";
-import { escapePlaceholders, fill } from "../manifest/placeholder";
-import type { Sourced } from "../manifest/sourced";
-import { checkManifest } from "../manifest/yaml";
+import { checkManifest, escapePlaceholders, fill, keyOf, Kinds, type Manifest, type Sourced } from "../manifest";
 import type { Owned } from "../plan/model";
 import { fromYaml, readLocal } from "../source/local";
 import { settleNamespace } from "../transform/normalise";

@@ -1,8 +1,7 @@
 import { overlaySchema } from "../config/overlay";
-import { groupOf } from "../manifest/identity";
-import { isCrd, type Kind, type Manifest } from "../manifest/manifest";
+import { groupOf, isCrd, type Kind, type Manifest } from "../manifest";
 import type { Facts, Owned } from "../plan/model";
-import type { PodHints } from "../transform/image-sites";
+import type { PodHints } from "../transform/image-references";
 import type { ComponentSpec, ComponentType, EnabledComponents, Preset } from "./spec";
 
 export type ComponentIdentity = Pick<ComponentType, "id" | "className">;
@@ -67,7 +66,7 @@ export class Catalog {
       .map(({ id }) => id);
   }
 
-  /** Going by an object's name keeps its owner, and so its URN, when upstream merges overlays. */
+  /** An object is matched by name first, so that it keeps its owner and its URN when upstream merges two overlays. */
   ownerOf(overlay: string, { metadata }: Manifest): string | undefined {
     const claimant = (fits: (names?: RegExp) => boolean | undefined): ComponentSpec | undefined =>
       this.specs.find(({ overlays }) => overlays.some(({ path, names }) => path.test(`${overlay}/`) && fits(names)));

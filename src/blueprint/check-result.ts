@@ -1,9 +1,6 @@
 import type { Common } from "../config/common";
 import { KubeflowError } from "../errors";
-import { idOf } from "../manifest/identity";
-import { Kinds } from "../manifest/kinds";
-import type { Manifest } from "../manifest/manifest";
-import { formatPath, unique } from "../manifest/walk";
+import { formatPath, idOf, Kinds, type Manifest, unique } from "../manifest";
 import type { Owned } from "../plan/model";
 import { autoscaledAmong } from "../transform/normalise";
 import { type Flaw, typeFlaws } from "../validate/field-types";

@@ -1,8 +1,5 @@
 import { KubeflowError } from "../errors";
-import { keyFor, keyOf } from "../manifest/identity";
-import { annotate, isWebhookConfiguration, type Manifest } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
-import { mapLeaves } from "../manifest/walk";
+import { annotate, isWebhookConfiguration, keyFor, keyOf, type Manifest, mapLeaves, podTemplateOf } from "../manifest";
 import type { Owned } from "../plan/model";
 import { dropDescriptions } from "../transform/descriptions";
 import { applyDomain, DEFAULT_DOMAIN } from "../transform/domain";
@@ -71,12 +68,8 @@ export function pullSecretsFor(
       if (present.has(key)) return [];
       present.add(key);
       const content = { type: "kubernetes.io/dockerconfigjson", stringData: { ".dockerconfigjson": dockerConfigJson } };
-      return [
-        {
-          component: home?.component ?? component,
-          object: { apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, ...content },
-        },
-      ];
+      const secret = { apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, ...content };
+      return [{ component: home?.component ?? component, object: secret }];
     });
   });
 }

@@ -1,7 +1,5 @@
 import { KubeflowError } from "../errors";
-import { idOf } from "../manifest/identity";
-import { isCrd, type Manifest } from "../manifest/manifest";
-import { isPlaceholder, placeholdersIn } from "../manifest/placeholder";
+import { idOf, isCrd, isPlaceholder, type Manifest, placeholdersIn } from "../manifest";
 import type { Owned } from "../plan/model";
 import { ObjectIndex } from "../plan/object-index";
 import { plan } from "../plan/planner";
@@ -33,11 +31,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const shipped = distinct.filter(({ external, isUsers }) => !external && !isUsers);
   const usersOwn = written(distinct.filter(({ isUsers }) => isUsers));
   const meshRequest = built.find((result) => result.meshRequest)?.meshRequest;
-  const mesh =
-    catalog
-      .enabledIn(enabled)
-      .flatMap((spec) => spec.mesh?.(enabled[spec.id]) ?? [])
-      .at(0) ?? DEFAULT_MESH;
+  const [mesh = DEFAULT_MESH] = catalog.enabledIn(enabled).flatMap((spec) => spec.mesh?.(enabled[spec.id]) ?? []);
   const platform = { catalog, common, enabled, mesh, results };
   const images = applyCommonSettings([...written(shipped), ...(meshRequest?.objects ?? [])], usersOwn, platform);
   const index = new ObjectIndex([...settled, ...distinct], catalog.facts);

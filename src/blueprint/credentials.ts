@@ -1,11 +1,10 @@
-import type { Manifest } from "../manifest/manifest";
-import { placeholder } from "../manifest/placeholder";
+import { type Manifest, placeholder } from "../manifest";
 
-/** Where a cluster already holds a credential. The object is read late, as patches may still rename it. */
+/** The Secret and key that hold a credential. The object itself is kept, because a patch may still rename it. */
 export interface Home {
   readonly secret: Manifest;
   readonly key: string;
-  /** The workload and the claim that are set up with it. While neither exists, the Secret's value is another server's. */
+  /** The workload and claim that are initialised with it. A live value is reused only if one of these exists. */
   readonly server?: readonly Manifest[];
 }
 
@@ -16,7 +15,7 @@ export interface Token extends Home {
   readonly length: number;
 }
 
-/** Binds two placeholders, `<name>.password` and `<name>.hash`. Its home holds the bcrypt hash. */
+/** Binds two placeholders, `<name>.password` and `<name>.hash`. Its Secret holds the bcrypt hash. */
 export interface Login extends Home {
   readonly type: "login";
   readonly name: string;
@@ -42,18 +41,10 @@ export class Credentials {
     return placeholder(`generated.${component}.${name}`);
   }
 
-  /** Hexadecimal, so that no connection string or shell script has to escape it. */
-  generate(component: string, name: string, { secret, key, server }: Home, length = 32): void {
-    this.declared.push({
-      type: "token",
-      name: `generated.${component}.${name}`,
-      component,
-      secret,
-      key,
-      server,
-      length,
-    });
-    setSecretValue(secret, key, Credentials.placeholderOf(component, name));
+  /** The value is hexadecimal, so that no connection string or shell script has to escape it. */
+  generate(component: string, name: string, home: Home, length = 32): void {
+    this.declared.push({ type: "token", name: `generated.${component}.${name}`, component, ...home, length });
+    setSecretValue(home.secret, home.key, Credentials.placeholderOf(component, name));
   }
 
   login(component: string, email: string, { secret, key }: Home, given: string | undefined): void {

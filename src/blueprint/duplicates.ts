@@ -1,8 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { KubeflowError } from "../errors";
-import { groupOf, idOf, keyOf, stableId } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { groupBy, mustGet } from "../manifest/walk";
+import { groupBy, groupOf, idOf, keyOf, type Manifest, mustGet, stableId } from "../manifest";
 import type { Owned } from "../plan/model";
 
 /** Gives each object one owner: the first. Two that differ are an error, since either choice would lose something. */
@@ -35,16 +33,14 @@ export function dropDuplicates(
 /** A resource is named without kustomize's hash, so users' objects that differ in nothing else must keep theirs. */
 export function markTwins(entries: readonly Owned[]): Owned[] {
   const identityOf = ({ object }: Owned): string => `${stableId(object)} ${groupOf(object)}`;
-  const groups = groupBy(
-    entries.filter(({ isUsers }) => isUsers),
-    identityOf,
-  );
+  const usersOwn = entries.filter(({ isUsers }) => isUsers);
+  const groups = groupBy(usersOwn, identityOf);
   return entries.map((entry) =>
     entry.isUsers && mustGet(groups, identityOf(entry)).length > 1 ? { ...entry, hasTwin: true } : entry,
   );
 }
 
-/** What a resource is named after. It must not change while the object stays the same, or Pulumi deletes the object. */
+/** The id in a Pulumi resource's name. If it changed for the same object, Pulumi would delete that object. */
 export function resourceIdOf({ object, hasAssumedNamespace, formerNamespace, hasTwin }: Owned): string {
   const namespace = hasAssumedNamespace ? undefined : (formerNamespace ?? object.metadata.namespace);
   return (hasTwin ? idOf : stableId)({ ...object, metadata: { ...object.metadata, namespace } });

@@ -10,7 +10,7 @@ export interface Stored {
   hash?: string;
 }
 
-/** The least that Dex accepts. The hash is computed on every run, and a generated password is beyond guessing anyway. */
+/** This is the lowest cost that Dex accepts. A higher one would slow every run, since each computes the hash again. */
 const BCRYPT_COST = 10;
 
 export function generate(credential: Credential): Stored {

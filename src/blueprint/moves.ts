@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 import { relocate } from "../transform/relocate";
 import type { Blueprint } from "./blueprint";
 
@@ -8,13 +8,13 @@ import type { Blueprint } from "./blueprint";
  */
 export async function keepClaimsInPlace(
   { results, plan }: Blueprint,
-  exists: (claim: Manifest) => Promise<boolean>,
+  find: (claim: Manifest) => Promise<Manifest | undefined>,
 ): Promise<{ problem: string; fix: string }[]> {
   const warnings: { problem: string; fix: string }[] = [];
   for (const { objects, from, to } of [...results.values()].flatMap(({ moved }) => (moved?.mayStay ? moved : []))) {
     const claim = objects.find(({ kind, metadata }) => kind === "PersistentVolumeClaim" && metadata.namespace === to);
     const owned = claim && plan.index.ownerOf(claim);
-    if (!owned || !(await exists({ ...claim, metadata: { ...claim.metadata, namespace: from } }))) continue;
+    if (!owned || !(await find({ ...claim, metadata: { ...claim.metadata, namespace: from } }))) continue;
     relocate(objects, to, from);
     warnings.push({
       problem: `${owned.component} stays in ${from}, where its data is, though a new install would go to ${to}.`,

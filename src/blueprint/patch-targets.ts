@@ -1,9 +1,6 @@
 import type { Common } from "../config/common";
 import { KubeflowError, suggest } from "../errors";
-import { groupOf, idOf, stableName } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { selects } from "../manifest/selector";
-import { unique } from "../manifest/walk";
+import { groupOf, idOf, type Manifest, selects, stableName, unique } from "../manifest";
 import type { Owned } from "../plan/model";
 
 type Target = Common["patches"][number]["target"];
@@ -42,9 +39,6 @@ function noMatch(path: string, target: Target, objects: Manifest[]): KubeflowErr
 export function targetsOf(target: Target, entries: readonly Owned[], path: string): Owned[] {
   const matched = entries.filter(({ object, formerNamespace }) => isTargeted(object, target, formerNamespace));
   if (matched.length > 0) return matched;
-  throw noMatch(
-    path,
-    target,
-    entries.map(({ object }) => object),
-  );
+  const objects = entries.map(({ object }) => object);
+  throw noMatch(path, target, objects);
 }

@@ -1,8 +1,7 @@
-import { annotate } from "../manifest/manifest";
-import { podSpecOf } from "../manifest/pods";
-import { groupBy, unique } from "../manifest/walk";
+import { annotate, groupBy, podSpecOf, unique } from "../manifest";
 import type { Owned } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
+import { openPorts } from "../transform/network-policy";
 import { podSecurityViolations } from "../validate/pod-security";
 import { obstaclesTo } from "../validate/reachability";
 import { EXCLUDED_PORTS, listedPorts, type Mesh } from "../validate/sidecar";
@@ -23,24 +22,13 @@ export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, 
   const isolated = obstacles.filter(({ type }) => type === "networkPolicy");
   return [...groupBy(isolated, ({ reference }) => `${reference.namespace}/${reference.name}`).values()].map((group) => {
     const [{ service, workload }] = group;
-    const ports = unique(group.map(({ port }) => port)).map((port) => ({ port, protocol: "TCP" }));
-    return {
-      component: index.ownerOf(workload).component,
-      object: {
-        apiVersion: "networking.k8s.io/v1",
-        kind: "NetworkPolicy",
-        metadata: { name: `allow-apiserver-to-${service.metadata.name}`, namespace: service.metadata.namespace },
-        spec: {
-          podSelector: { matchLabels: { ...service.spec.selector } },
-          policyTypes: ["Ingress"],
-          ingress: [{ ports }],
-        },
-      },
-    };
+    const ports = group.map(({ port }) => port);
+    const object = openPorts(`allow-apiserver-to-${service.metadata.name}`, service, ports);
+    return { component: index.ownerOf(workload).component, object };
   });
 }
 
-/** A sidecar with no seccomp profile of its own inherits the pod's, so a pod that it would get refused is given one. */
+/** Pod Security refuses a sidecar that has no seccomp profile, so the pod is given one for the sidecar to inherit. */
 export function coverSidecars(entries: readonly Owned[], index: ObjectIndex): void {
   const objects = entries.map(({ object }) => object);
   for (const { workload } of podSecurityViolations(objects, index)) {

@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import type { Cluster } from "../cluster/cluster";
 import type { Common } from "../config/common";
-import type { Kind, Manifest, Metadata } from "../manifest/manifest";
+import type { Kind, Manifest, Metadata } from "../manifest";
 import type { Facts } from "../plan/model";
-import type { PodHints } from "../transform/image-sites";
+import type { PodHints } from "../transform/image-references";
 import type { Mesh } from "../validate/sidecar";
 import type { VerifyStep } from "../verify/step";
 import type { Blueprint } from "./blueprint";

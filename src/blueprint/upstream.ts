@@ -1,7 +1,5 @@
 import { KubeflowError } from "../errors";
-import type { Manifest } from "../manifest/manifest";
-import type { Sourced } from "../manifest/sourced";
-import { cached } from "../manifest/walk";
+import { cached, type Manifest, type Sourced } from "../manifest";
 import { shippedLock } from "../releases";
 import { locate } from "../source/local";
 import type { Lock } from "../source/lock";

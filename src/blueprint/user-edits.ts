@@ -1,14 +1,11 @@
 import type { Common } from "../config/common";
 import { KubeflowError } from "../errors";
-import { idOf } from "../manifest/identity";
-import type { Loose, Manifest } from "../manifest/manifest";
-import { append, cached } from "../manifest/walk";
-import { checkManifest } from "../manifest/yaml";
+import { append, cached, checkManifest, idOf, type Loose, type Manifest } from "../manifest";
 import type { Owned } from "../plan/model";
 import { applyPatches } from "../source/patcher";
 import { targetsOf } from "./patch-targets";
 
-/** A patch or the transform, as one object met it. */
+/** A patch or the transform that was applied to one object. */
 interface Edit {
   readonly setting: string;
   /** Absent for the transform, which always comes last. */
@@ -166,7 +163,7 @@ function refuseIgnoredFields(patch: Loose, { object, formerNamespace }: Owned, s
       ".metadata.namespace",
       "A merge cannot move an object. Remove it, or replace /metadata/namespace in a JSON patch.",
     );
-  // A patch that was written for kustomize must have a name, which may be any.
+  // Kustomize makes people put some name in every patch, so a name is refused only if the patch has nothing else.
   if (name && name !== object.metadata.name && Object.keys({ ...content, ...rest }).length === 0)
     refuse(".metadata.name", "A merge cannot rename an object. Replace /metadata/name in a JSON patch.");
 }

@@ -12,14 +12,10 @@ export interface Fault {
 export function faultsOf(blueprint: Blueprint): Fault[] {
   const { plan, mesh } = blueprint;
   const objects = ownObjects(blueprint);
+  const obstacles = obstaclesTo(objects, plan.index, mesh).map(describeObstacle);
+  const violations = podSecurityViolations(objects, plan.index).map(describeViolation);
   return [
-    ...obstaclesTo(objects, plan.index, mesh).map((each): Fault => ({
-      check: "reachability",
-      ...describeObstacle(each),
-    })),
-    ...podSecurityViolations(objects, plan.index).map((each): Fault => ({
-      check: "podSecurity",
-      ...describeViolation(each),
-    })),
+    ...obstacles.map((each): Fault => ({ check: "reachability", ...each })),
+    ...violations.map((each): Fault => ({ check: "podSecurity", ...each })),
   ];
 }

@@ -6,7 +6,7 @@ import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
 import { readConfigFiles } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
-import { placeholdersIn } from "../manifest/placeholder";
+import { placeholdersIn } from "../manifest";
 
 export type Flags = Record<string, string | string[] | boolean | undefined>;
 

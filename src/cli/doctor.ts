@@ -1,5 +1,5 @@
 import { describeFinding, preflight } from "../cluster/preflight";
-import { placeholdersIn } from "../manifest/placeholder";
+import { placeholdersIn } from "../manifest";
 import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, warn, withCluster } from "./command";
 
 export const doctor: Command = {
@@ -18,19 +18,10 @@ export const doctor: Command = {
     const section = (title: string, list: typeof findings): string[] =>
       list.length > 0 ? [title, ...list.map(describeFinding)] : [];
     warn(...blueprint.warnings);
-    if (flags.json)
-      printJson({
-        ok: errors.length === 0,
-        findings: findings.map(({ severity, check, problem, fix }) => ({ severity, check, problem, fix })),
-      });
-    else
-      print(
-        [
-          ...section("Problems:", errors),
-          ...section("Warnings:", warnings),
-          ...(errors.length > 0 ? [] : ["The cluster is ready for this configuration."]),
-        ].join("\n"),
-      );
+    const listed = findings.map(({ severity, check, problem, fix }) => ({ severity, check, problem, fix }));
+    const verdict = errors.length > 0 ? [] : ["The cluster is ready for this configuration."];
+    if (flags.json) printJson({ ok: errors.length === 0, findings: listed });
+    else print([...section("Problems:", errors), ...section("Warnings:", warnings), ...verdict].join("\n"));
     return errors.length > 0 ? 1 : 0;
   },
 };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { KubeflowError } from "../errors";
-import { unique } from "../manifest/walk";
+import { unique } from "../manifest";
 import { readIfPresent, writeAtomically } from "../source/disk";
 import { readLocked } from "../source/files";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson } from "./command";

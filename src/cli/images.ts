@@ -1,4 +1,4 @@
-import { compareText } from "../manifest/identity";
+import { compareText } from "../manifest";
 import { jobImageOf } from "../verify/jobs";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson } from "./command";
 

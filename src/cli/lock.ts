@@ -11,11 +11,8 @@ export const lock: Command = {
   options: { repo: { type: "string" }, out: { type: "string" }, ...JSON_FLAG },
   positionals: [1, 1],
   run({ repo = DISTRIBUTION, out, json }, [ref]) {
-    const optional = CATALOG.specs
-      .map(({ optionalOverlays = [] }) => optionalOverlays)
-      .sort()
-      .flat();
-    const { lock: content, warnings } = lockDistribution(String(repo), ref, optional);
+    const optional = CATALOG.specs.map(({ optionalOverlays = [] }) => optionalOverlays).sort();
+    const { lock: content, warnings } = lockDistribution(String(repo), ref, optional.flat());
     const unknown = content.example.filter((path) => CATALOG.ownersOf(path).length === 0);
     warn(
       ...warnings,
@@ -30,11 +27,7 @@ export const lock: Command = {
       files: Object.keys(files).length,
     }));
     if (json) return printJson({ file: out, repositories, incomplete: content.incomplete });
-    print(
-      [
-        `Wrote ${out}:`,
-        ...repositories.map((each) => `  ${each.name}@${each.ref} ${each.commit} (${each.files} files)`),
-      ].join("\n"),
-    );
+    const lines = repositories.map((each) => `  ${each.name}@${each.ref} ${each.commit} (${each.files} files)`);
+    print([`Wrote ${out}:`, ...lines].join("\n"));
   },
 };

@@ -13,6 +13,7 @@ import { status } from "./status";
 import { verify } from "./verify";
 
 const COMMANDS: Record<string, Command> = { render, plan, diff, images, doctor, status, verify, lock, fetch };
+const HELP = { help: { type: "boolean", short: "h" } } as const;
 const BAD_USAGE = 2;
 
 function help(): string {
@@ -31,11 +32,7 @@ async function main([name, ...args]: string[]): Promise<number | void> {
   const line = `Usage: pulumi-kubeflow ${name} ${usage}`;
   let parsed: { values: object; positionals: string[] };
   try {
-    parsed = parseArgs({
-      args,
-      options: { ...options, help: { type: "boolean", short: "h" } },
-      allowPositionals: true,
-    });
+    parsed = parseArgs({ args, options: { ...options, ...HELP }, allowPositionals: true });
   } catch (error) {
     throw new UsageError(`${messageOf(error).split(". ")[0]}.\n${line}`);
   }

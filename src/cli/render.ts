@@ -3,11 +3,8 @@ import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { KubeflowError } from "../errors";
-import { keyedFingerprint } from "../manifest/digest";
-import { idOf } from "../manifest/identity";
-import { isCrd, type Manifest } from "../manifest/manifest";
-import { fillAll, needsFilling, placeholdersIn } from "../manifest/placeholder";
-import { toYamlStream } from "../manifest/yaml";
+import { fillAll, idOf, isCrd, keyedFingerprint, needsFilling, placeholdersIn, toYamlStream } from "../manifest";
+import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { freshValues, masked, secretKeysOf } from "../report/secrets";
 import { SCRIPT, SCRIPT_MARK, waveFiles } from "../report/waves";
@@ -44,13 +41,8 @@ export const render: Command = {
       : steps.filter(({ object }) => object.kind === "Secret" && secretKeysOf(object).length > 0);
     if (typeof flags.out === "string") {
       if (!values) refuseEncrypted(blueprint);
-      return writeWaves(
-        blueprint,
-        steps.filter((step) => !withheld.includes(step)),
-        withheld,
-        flags.out,
-        flags,
-      );
+      const written = steps.filter((step) => !withheld.includes(step));
+      return writeWaves(blueprint, written, withheld, flags.out, flags);
     }
     if (withheld.length > 0)
       warn(`${withheld.length} Secrets hold placeholders, so do not apply this. --secrets fills them in.`);

@@ -5,23 +5,13 @@ import { CATALOG } from "../components";
 import { publicAddressOf } from "../components/gateway/provides";
 import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
-import { placeholdersIn } from "../manifest/placeholder";
+import { placeholdersIn } from "../manifest";
 import { pullSecretNames } from "../transform/pull-secrets";
 import { identityOf } from "../verify/identity";
 import type { Report } from "../verify/run";
 import type { VerifyStep } from "../verify/step";
-import {
-  CLUSTER_FLAGS,
-  type Command,
-  CONFIG,
-  JSON_FLAG,
-  load,
-  print,
-  printJson,
-  table,
-  UsageError,
-  withCluster,
-} from "./command";
+import { CLUSTER_FLAGS, CONFIG, JSON_FLAG, load, print, printJson, table, UsageError, withCluster } from "./command";
+import type { Command } from "./command";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -91,15 +81,8 @@ function parseUrl(text: string): URL {
 }
 
 function refuseEncrypted({ enabled, common: { images } }: Blueprint): void {
-  const [hidden] = placeholdersIn(
-    JSON.stringify([
-      publicAddressOf(enabled).host,
-      enabled.notebooks,
-      images?.registry,
-      images?.overrides,
-      pullSecretNames(images),
-    ]),
-  );
+  const used = [publicAddressOf(enabled).host, enabled.notebooks, images?.registry, images?.overrides];
+  const [hidden] = placeholdersIn(JSON.stringify([used, pullSecretNames(images)]));
   if (hidden)
     throw new KubeflowError(
       `${hidden.name}: is encrypted in this file, and only Pulumi can read it.`,

@@ -1,7 +1,5 @@
-import { groupOf } from "../manifest/identity";
-import { isBuiltIn, Kinds } from "../manifest/kinds";
-import type { V1Condition } from "../manifest/kubernetes";
-import { crdVersionsOf, type Kind, type Loose, type Manifest } from "../manifest/manifest";
+import { crdVersionsOf, groupOf, isBuiltIn, Kinds } from "../manifest";
+import type { Kind, Loose, Manifest, V1Condition } from "../manifest";
 import type { Connection, Reply } from "./connection";
 
 export class ApiError extends Error {
@@ -22,7 +20,7 @@ export function named(kind: Kind, name: string, namespace?: string): Manifest {
   return { ...kind, metadata: { name, namespace } };
 }
 
-/** The kind that a live or declared definition serves. */
+/** The kind that a live or declared CRD serves. */
 export function kindOf(crd: Manifest): Kind {
   const { spec } = crd;
   const served = crdVersionsOf(crd).filter((each) => each.served);

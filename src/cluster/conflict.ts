@@ -1,5 +1,4 @@
-import { conflictingField, immutableFieldsOf } from "../manifest/immutable";
-import type { Manifest } from "../manifest/manifest";
+import { conflictingField, immutableFieldsOf, type Manifest } from "../manifest";
 import type { Cluster } from "./cluster";
 
 /** The first immutable field in which the cluster's copy of an object differs from it. A kind with none is not read. */

@@ -3,7 +3,7 @@ import { request as secureRequest, type RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../errors";
-import type { Loose, Manifest } from "../manifest/manifest";
+import type { Loose, Manifest } from "../manifest";
 import { type Address, loadKubeconfig } from "./kubeconfig";
 
 export interface Reply {
@@ -45,7 +45,7 @@ export async function connect(address: Address): Promise<Connection> {
         ...headers,
       },
     };
-    // On every request, since a token from an exec plugin can expire during a long wait.
+    // Credentials are read for every request, since a token from an exec plugin can expire during a long wait.
     await config.applyToHTTPSOptions(options);
     // The client sends a token file's last line break too, which no header may hold.
     const sent = options.headers as Record<string, string>;

@@ -1,8 +1,6 @@
 import { indent, messageOf } from "../errors";
-import { compareText } from "../manifest/identity";
-import type { V1ContainerStatus, V1Taint, V1Toleration } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { unique } from "../manifest/walk";
+import { compareText, unique } from "../manifest";
+import type { Manifest, V1ContainerStatus, V1Taint, V1Toleration } from "../manifest";
 import { type Cluster, conditionOf, core } from "./cluster";
 import { currentPods, eventsOf, statusesOf } from "./pods";
 
@@ -85,7 +83,7 @@ function describeContainer({ name, state, lastState, restartCount }: V1Container
   return `${name}: ${reason}${message ? `: ${message}` : "."}${history}`;
 }
 
-/** Recent schedulers say only that there are taints. */
+/** Names the taints that keep a pod off the nodes, because recent schedulers do not. */
 async function taintsAgainst(cluster: Cluster, pods: Manifest[]): Promise<string[]> {
   const pod = pods.find((each) => /untolerated taint/.test(conditionOf(each, "PodScheduled")?.message ?? ""));
   if (!pod) return [];

@@ -1,8 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { keyOf } from "../manifest/identity";
-import { crdVersionsOf, type Manifest } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
-import { cached } from "../manifest/walk";
+import { cached, crdVersionsOf, keyOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Gate, Step } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
 import type { Cluster } from "./cluster";
@@ -11,7 +8,7 @@ import type { Inventory } from "./inventory";
 import { look } from "./poll";
 import { probe } from "./probe";
 
-/** What decides which objects a CRD or a webhook's backend accepts. */
+/** A CRD's schemas, or the images of a webhook's backend. A change to these changes which objects are accepted. */
 function standardOf(judge: Manifest): unknown {
   const containers = podTemplateOf(judge)?.spec.containers;
   return containers?.map(({ image }) => image) ?? crdVersionsOf(judge).map(({ name, schema }) => [name, schema]);
@@ -33,14 +30,14 @@ export class DryRuns {
   /** `bound` gives the object with its values in place, or nothing while one is unknown. */
   async isHopeless({ object, gates }: Step, bound: () => Promise<Manifest | undefined>): Promise<boolean> {
     if (this.inventory.find(object)) {
-      // The create of a replacement meets the object that is still there.
+      // A replacement's dry run is a create, which fails because the old object is still there.
       if (await liveConflict(this.cluster, object)) return true;
     } else if ((await Promise.all(gates.map((gate) => this.isClosed(gate)))).some(Boolean)) return true;
 
     const backends = gates.flatMap((gate) => (gate.type === "webhook" ? gate.backends : []));
     const judges = [this.index.kinds.crdOf(object) ?? [], backends].flat();
     if (!(await Promise.all(judges.map((judge) => this.isUpgraded(judge)))).some(Boolean)) return false;
-    // Most objects suit the old judge too, and keep their dry run and a plain diff.
+    // The old CRD or webhook accepts most objects too, and those keep their dry run and so a readable diff.
     const sent = await bound();
     return sent !== undefined && (await this.cluster.dryApply(sent)).status >= 400;
   }

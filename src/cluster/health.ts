@@ -1,8 +1,6 @@
 import { type Blueprint, ownObjects } from "../blueprint/blueprint";
 import { keepClaimsInPlace } from "../blueprint/moves";
-import { idOf, keyOf } from "../manifest/identity";
-import { isCrd, type Manifest } from "../manifest/manifest";
-import { groupBy } from "../manifest/walk";
+import { groupBy, idOf, isCrd, keyOf, type Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { Cluster } from "./cluster";
@@ -18,14 +16,12 @@ export interface Health {
   problems: string[];
 }
 
-/** Judges each component as an install does, with one look in place of a wait. */
+/** Checks each component's readiness as an install does, but only once and without waiting. */
 export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<Health[]> {
   const { steps, index } = blueprint.plan;
-  await keepClaimsInPlace(blueprint, async (claim) => (await cluster.get(claim)) !== undefined);
-  const inventory = await Inventory.take(
-    cluster,
-    steps.map(({ object }) => object),
-  );
+  await keepClaimsInPlace(blueprint, (claim) => cluster.get(claim));
+  const planned = steps.map(({ object }) => object);
+  const inventory = await Inventory.take(cluster, planned);
   const judge = async (step: Step): Promise<string[]> => {
     const { object } = step;
     const unread = inventory.unread.find(({ kind }) => kind === object.kind);
@@ -39,12 +35,8 @@ export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<
         : readinessOf(step, live);
     return !verdict || verdict.ok ? [] : [`${idOf(object)}: ${verdict.why}`];
   };
-  const components = [
-    ...groupBy(
-      steps.filter(({ external, object }) => !external || isCrd(object)),
-      ({ component }) => component,
-    ),
-  ];
+  const judged = steps.filter(({ external, object }) => !external || isCrd(object));
+  const components = [...groupBy(judged, ({ component }) => component)];
   return Promise.all(
     components.map(async ([name, members]) => {
       const objects = members.map(({ object }) => object);

@@ -1,6 +1,4 @@
-import { keyOf } from "../manifest/identity";
-import { type Manifest, PREFIX } from "../manifest/manifest";
-import { groupBy } from "../manifest/walk";
+import { groupBy, keyOf, type Manifest, PREFIX } from "../manifest";
 import { ApiError, type Cluster, core } from "./cluster";
 
 /** On every object that the library writes: `<project>/<stack>/<name of the top component>`. */

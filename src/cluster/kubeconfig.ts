@@ -4,7 +4,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { parse } from "yaml";
 import { codeOf, KubeflowError } from "../errors";
-import type { Loose } from "../manifest/manifest";
+import type { Loose } from "../manifest";
 import { proxyFor } from "./proxy";
 
 /** The Kubernetes provider's own settings of the same names. With no `kubeconfig`, kubectl's defaults apply. */

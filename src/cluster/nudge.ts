@@ -1,4 +1,4 @@
-import { type Manifest, PREFIX } from "../manifest/manifest";
+import { type Manifest, PREFIX } from "../manifest";
 import { type Cluster, core } from "./cluster";
 
 const SEEN = `${PREFIX}/secret-version`;

@@ -1,6 +1,4 @@
-import type { V1ContainerStatus } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { selectorQuery } from "../manifest/selector";
+import { type Manifest, selectorQuery, type V1ContainerStatus } from "../manifest";
 import { type Cluster, conditionOf, core } from "./cluster";
 
 const REVISION = "deployment.kubernetes.io/revision";
@@ -11,7 +9,7 @@ export interface Generation {
   pods: Manifest[];
 }
 
-/** The pods of a live workload's present template. An old pod's fault may be the very thing that was just fixed. */
+/** The pods of a live workload's present template. Older pods are left out, because this run may fix their fault. */
 export async function currentPods(cluster: Cluster, workload: Manifest): Promise<Generation> {
   const { metadata, spec, status } = workload;
   if (!spec?.selector) return { pods: [] };
@@ -47,7 +45,7 @@ export const DENIAL =
   /violates PodSecurity|denied the request|denied request|unable to validate against any security context/;
 
 const FINAL_REASONS = ["InvalidImageName", "ErrImageNeverPull"];
-/** A registry's word that the image does not exist. Refused credentials are not final: they may be on their way. */
+/** How registries say that an image does not exist. A refused login is not final, as a pull secret may yet arrive. */
 const NO_SUCH_IMAGE = /manifest unknown|name unknown|code = NotFound|: not found/i;
 
 /** Why these pods will never run, if that is already certain. */
@@ -60,12 +58,9 @@ export async function finalCause(cluster: Cluster, { creator, pods }: Generation
       }
     }
   }
-  if (
-    !creator ||
-    pods.length > 0 ||
-    (creator.kind === "ReplicaSet" && !DENIAL.test(conditionOf(creator, "ReplicaFailure")?.message ?? ""))
-  )
-    return undefined;
+  if (!creator || pods.length > 0) return undefined;
+  const failure = conditionOf(creator, "ReplicaFailure")?.message ?? "";
+  if (creator.kind === "ReplicaSet" && !DENIAL.test(failure)) return undefined;
   // The controller's own record of a denial may be older than the change that lifted it.
   const { metadata, spec } = creator.spec.template;
   const pod = {

@@ -2,10 +2,10 @@ import { setTimeout as pause } from "node:timers/promises";
 import { messageOf } from "../errors";
 import { ApiError } from "./cluster";
 
-/** The result of one look. Waiting cannot cure a `final` cause, and one that is `progressing` is being cured. */
+/** The result of one attempt. A `final` failure ends the wait, and a `progressing` one restarts its timeout. */
 export type Verdict = { ok: true } | { ok: false; why: string; final?: boolean; progressing?: boolean };
 
-/** Progress starts the time allowed again, but only during this much of a wait, so that every wait ends. */
+/** Progress restarts the timeout only during this first part of a wait, so that every wait ends. */
 const MOST_PROGRESS_MS = 3_600_000;
 
 export const OK: Verdict = { ok: true };

@@ -1,9 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { type Duplex, PassThrough } from "node:stream";
-import type { V1ServicePort } from "../manifest/kubernetes";
-import { containerPortOf } from "../manifest/pods";
-import { selectorQuery } from "../manifest/selector";
+import { containerPortOf, selectorQuery, type V1ServicePort } from "../manifest";
 import { type Cluster, core, named } from "./cluster";
 import { isReady } from "./diagnose";
 

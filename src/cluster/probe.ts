@@ -1,5 +1,5 @@
-import type { AdmissionregistrationV1ServiceReference, V1MutatingWebhook } from "../manifest/kubernetes";
-import { type Manifest, webhooksIn } from "../manifest/manifest";
+import { webhooksIn } from "../manifest";
+import type { AdmissionregistrationV1ServiceReference, Manifest, V1MutatingWebhook } from "../manifest";
 import type { Gate, WebhookGate } from "../plan/model";
 import { type Cluster, core, CRD, named } from "./cluster";
 import type { Reply } from "./connection";
@@ -74,14 +74,8 @@ export function judge(
   if (mark) return DENIAL.test(message) ? never(`an injected pod is refused: ${message}`) : notYet(message);
   // Storage, which finds that a name is taken, comes after admission.
   if (status === 409 || message.includes(`admission webhook "${name}"`)) return OK;
-  if (
-    status === 404 ||
-    status === 429 ||
-    status === 401 ||
-    status >= 500 ||
-    /serviceaccount .* not found/.test(message)
-  )
-    return notYet(message);
+  const isTransient = [401, 404, 429].includes(status) || status >= 500 || /serviceaccount .* not found/.test(message);
+  if (isTransient) return notYet(message);
   if (/cannot create resource/.test(message)) return never(message);
   // Mutation comes before validation, so an invalid object has been through it.
   return mutating && status === 422 ? OK : undefined;

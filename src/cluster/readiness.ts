@@ -1,5 +1,4 @@
-import type { Manifest } from "../manifest/manifest";
-import { isLongRunning } from "../manifest/pods";
+import { isLongRunning, type Manifest } from "../manifest";
 import type { Owned } from "../plan/model";
 import { conditionOf } from "./cluster";
 import { never, notYet, OK, type Verdict } from "./poll";

@@ -1,6 +1,5 @@
 import type { Catalog } from "../blueprint/catalog";
-import type { V1OwnerReference } from "../manifest/kubernetes";
-import type { Kind, Manifest } from "../manifest/manifest";
+import type { Kind, Manifest, V1OwnerReference } from "../manifest";
 import { type Cluster, CRD, kindOf, named } from "./cluster";
 import { ownerOf } from "./inventory";
 

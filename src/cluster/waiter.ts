@@ -1,8 +1,5 @@
 import { KubeflowError } from "../errors";
-import { idOf } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
-import { cached } from "../manifest/walk";
+import { cached, idOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Gate, Owned } from "../plan/model";
 import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
@@ -50,9 +47,8 @@ export class Waiter {
       }
       return pull ? progressing(pull) : readiness;
     }, this.patience);
-    await this.explain(verdict, [`${idOf(object)} cannot become ready`, `${idOf(object)} was not ready`], blocked, [
-      object,
-    ]);
+    const id = idOf(object);
+    await this.explain(verdict, [`${id} cannot become ready`, `${id} was not ready`], blocked, [object]);
   }
 
   /** Each gate is passed once. Two successes in a row guard against an API server that has yet to load the webhook. */
@@ -61,12 +57,8 @@ export class Waiter {
       const verdict = await poll(() => probe(this.cluster, gate), this.patience, gate.type === "webhook" ? 2 : 1);
       const subject = describeGate(gate);
       const failed = gate.type === "namespace" ? "did not appear" : "did not answer";
-      await this.explain(
-        verdict,
-        [`${subject} cannot be used`, `${subject} ${failed}`],
-        blocked,
-        gate.type === "webhook" ? gate.backends : [],
-      );
+      const backends = gate.type === "webhook" ? gate.backends : [];
+      await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], blocked, backends);
     };
     return cached(this.passed, gate.key, run);
   }

@@ -1,6 +1,4 @@
-import { DNS_NAME } from "../manifest/formats";
-import { isAddress } from "../manifest/host";
-import { isPlaceholder } from "../manifest/placeholder";
+import { DNS_NAME, isAddress, isPlaceholder } from "../manifest";
 import { anyText, problem } from "./fields";
 
 export interface TypedAddress {
@@ -21,7 +19,7 @@ export function parseAddress(text: string): TypedAddress | undefined {
   return { scheme: scheme?.toLowerCase(), host, port: port ? Number(port) : undefined };
 }
 
-/** It is written in one way, so that an Output's value needs no more work than a plain one's. */
+/** The address is returned in one spelling, so that an Output's value can be put into manifests as it is. */
 export const address = anyText.transform((text, context) => {
   const parsed = parseAddress(text);
   if (parsed)

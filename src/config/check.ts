@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { KubeflowError } from "../errors";
-import { escapePlaceholders, placeholder } from "../manifest/placeholder";
-import { formatPath, mapLeaves, type Path } from "../manifest/walk";
+import { escapePlaceholders, formatPath, mapLeaves, type Path, placeholder } from "../manifest";
 import { hasSchemeOrPort } from "./address";
 import { explain } from "./fields";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 import {
   amounts,
   anyText,
@@ -11,12 +11,12 @@ import {
   labels,
   labelValue,
   leaf,
-  type Named,
   object,
   problem,
   secretText,
   text,
 } from "./fields";
+import type { Named } from "./fields";
 
 const tolerationFields = object({
   /** The taint's key. Leave it out, with `Exists`, to tolerate every taint. @example "pool" */

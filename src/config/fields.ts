@@ -1,9 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { suggest } from "../errors";
-import { DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE } from "../manifest/formats";
-import { IMAGE } from "../manifest/image";
-import { isPlainObject, mapLeaves } from "../manifest/walk";
+import { DNS_LABEL, DNS_NAME, IMAGE, isPlainObject, LABEL_KEY, LABEL_VALUE, mapLeaves } from "../manifest";
 
 /**
  * Takes the place of an Output, a promise or a secret while arguments are checked. It is a symbol, described by its

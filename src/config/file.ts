@@ -1,8 +1,6 @@
 import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
 import { KubeflowError } from "../errors";
-import type { Loose } from "../manifest/manifest";
-import { isPlainObject } from "../manifest/walk";
-import { parseDocuments } from "../manifest/yaml-reader";
+import { isPlainObject, type Loose, parseDocuments } from "../manifest";
 import { fromStackConfig } from "./stack-config";
 import { readTextFile } from "./text-file";
 

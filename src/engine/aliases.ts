@@ -2,9 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Blueprint } from "../blueprint/blueprint";
 import { type ComponentIdentity, PLATFORM } from "../blueprint/catalog";
 import type { Inventory } from "../cluster/inventory";
-import { stableId, stableName, versionOf } from "../manifest/identity";
-import { isBuiltIn } from "../manifest/kinds";
-import { crdVersionsOf, type Manifest } from "../manifest/manifest";
+import { crdVersionsOf, isBuiltIn, type Manifest, stableId, stableName, versionOf } from "../manifest";
 import type { Step } from "../plan/model";
 import { COMPONENT, nameOf, tokenOf, typeOf, type Urn } from "./names";
 import type { Renames } from "./renames";
@@ -25,8 +23,6 @@ export interface Placement {
   readonly parentName: string;
   readonly renames: Renames;
   readonly inventory: Promise<Inventory | undefined>;
-  /** False with the gates off, when the cluster may turn out to be unreadable. */
-  readonly expectsInventory: boolean;
 }
 
 /**
@@ -56,13 +52,13 @@ function typesOf(object: Manifest, crd: Manifest | undefined): string[] {
 }
 
 /**
- * Upstream moves objects between overlays, so any other component of a `Kubeflow` may have held this one. The live
- * object says which. Naming them all takes seconds and hundreds of megabytes, so that is done only if it may not be read.
+ * Upstream moves objects between overlays, so any other component may have held this one. The live object's annotation
+ * says which. An alias for every component is costly, and is given only with the gates off, when it may be unreadable.
  */
-function formerComponentsOf({ step, blueprint, inventory, expectsInventory }: Placement): (Path | Promise<Path>)[] {
+function formerComponentsOf({ step, blueprint, inventory }: Placement): (Path | Promise<Path>)[] {
   const { holders } = blueprint.catalog;
   const own = blueprint.catalog.holderOf(step);
-  if (!expectsInventory) return [...holders].filter(([id]) => id !== own).map(([, path]) => path);
+  if (!blueprint.common.gates) return [...holders].filter(([id]) => id !== own).map(([, path]) => path);
   const previous = inventory.then((found) => found?.find(step.object)?.metadata.annotations?.[COMPONENT] ?? own);
   return [previous.then((id) => holders.get(id) ?? holders.get(own) ?? [])];
 }

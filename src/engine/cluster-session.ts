@@ -64,10 +64,8 @@ export async function openSession(args: SessionArgs): Promise<ClusterSession | u
 
   const { findings, inventory } = result;
   const unchecked = gates ? [] : findings.filter(({ couldNotLook }) => couldNotLook);
-  await report(
-    findings.filter((finding) => !unchecked.includes(finding)),
-    args,
-  );
+  const checked = findings.filter((finding) => !unchecked.includes(finding));
+  await report(checked, args);
   if (unchecked.length > 0) await goOnUnchecked(args, unchecked[0].problem);
   if (!inventory) return undefined;
   const waits = gates && !pulumi.runtime.isDryRun() && !process.env.KUBEFLOW_SKIP_WAITS;
@@ -111,10 +109,7 @@ async function goOnUnchecked(args: SessionArgs, cause: string): Promise<undefine
 }
 
 async function keepRecordedClaims({ blueprint, state, root }: SessionArgs): Promise<undefined> {
-  for (const { problem, fix } of await keepClaimsInPlace(
-    blueprint,
-    async (claim) => (await state.find(claim)) !== undefined,
-  ))
+  for (const { problem, fix } of await keepClaimsInPlace(blueprint, (claim) => state.find(claim)))
     await pulumi.log.warn(`${problem} ${fix}`, root);
   return undefined;
 }

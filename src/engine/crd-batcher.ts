@@ -4,7 +4,7 @@ import { latch } from "./outputs";
 import { type Phase, phasesOf } from "./phases";
 import { engineWorkers } from "./sdk-internals";
 
-/** A batch that stops filling has lost workers to other resources, and goes as it is. */
+/** A batch is sent incomplete after this long, because other resources may be holding the workers that it needs. */
 const MOST_IDLE_TICKS = 15;
 const TICK_MS = 1000;
 
@@ -51,7 +51,7 @@ export class CrdBatcher {
     });
   }
 
-  /** `whenSent` is kept once the engine has dealt with a step. */
+  /** `whenSent` resolves once the engine has dealt with a step. */
   schedule(steps: readonly Step[], isNew: (step: Step) => boolean, whenSent: WhenSent): void {
     let turn: Promise<unknown> = Promise.resolve();
     for (const phase of phasesOf(steps, isNew, paysForStateSize())) {

@@ -2,10 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Credential } from "../blueprint/credentials";
 import { generate, hashOf, type Stored } from "../blueprint/generate";
 import { ownerOf } from "../cluster/inventory";
-import type { Loose } from "../manifest/manifest";
+import type { Loose } from "../manifest";
 import type { ClusterSession } from "./cluster-session";
-import { STASH } from "./names";
-import type { FormerUrns } from "./renames";
 import type { Values } from "./values";
 
 /** A database keeps the password that it was initialised with, so one that the cluster already holds is kept. */
@@ -18,23 +16,20 @@ async function recoverOrGenerate(credential: Credential, session: ClusterSession
   if (encoded === undefined) return fresh;
   const held = Buffer.from(encoded, "base64").toString();
   if (credential.type === "token") return { value: held };
-  // A hash that this library wrote, with no state to go with it, is of a password that nobody has seen.
+  // If this library wrote the hash and the state is gone, the password is lost too, so a new one is generated.
   return live && ownerOf(live) ? fresh : { salt: fresh.salt, hash: held };
 }
 
+/** The name and the options of a Stash. */
+export interface Stashing extends pulumi.CustomResourceOptions {
+  name: string;
+}
+
 /** Keeps the first value that it is ever given in state, as a secret. */
-export function stash<T>(
-  name: string,
-  first: T | Promise<T>,
-  parent: pulumi.Resource,
-  formerUrns: FormerUrns,
-): pulumi.Output<T> {
+export function stash<T>(first: T | Promise<T>, { name, ...opts }: Stashing): pulumi.Output<T> {
   const input = pulumi.secret<Loose>(first);
-  const { output } = new pulumi.Stash(
-    name,
-    { input },
-    { parent, aliases: formerUrns(name, STASH, parent), ignoreChanges: ["input"], additionalSecretOutputs: ["output"] },
-  );
+  const keeping = { ignoreChanges: ["input"], additionalSecretOutputs: ["output"] };
+  const { output } = new pulumi.Stash(name, { input }, { ...opts, ...keeping });
   // Mocks that only echo inputs give a Stash no output.
   return pulumi.secret(pulumi.all([output, input]).apply(([kept, fresh]) => kept ?? fresh)) as pulumi.Output<T>;
 }
@@ -44,28 +39,15 @@ export function stashCredential(
   credential: Credential,
   values: Values,
   session: Promise<ClusterSession | undefined>,
-  name: string,
-  parent: pulumi.Resource,
-  formerUrns: FormerUrns,
+  stashing: Stashing,
 ): void {
-  const stored = stash(
-    name,
-    session.then((found) => recoverOrGenerate(credential, found)),
-    parent,
-    formerUrns,
-  );
-  if (credential.type === "token")
-    return values.define(
-      credential.name,
-      stored.apply(({ value }) => value),
-    );
-  const chosen = pulumi.output(credential.given && values.bindText(credential.given));
-  values.define(
-    `${credential.name}.password`,
-    pulumi.all([stored, chosen]).apply(([{ value }, given]) => given ?? value),
-  );
-  values.define(
-    `${credential.name}.hash`,
-    pulumi.all([stored, chosen]).apply(([kept, given]) => hashOf(kept, given)),
-  );
+  const { name } = credential;
+  const first = session.then((found) => recoverOrGenerate(credential, found));
+  const stored = stash(first, stashing);
+  if (credential.type === "token") return values.define(name, pulumi.output(stored.value));
+  const both = pulumi.all([stored, credential.given && values.bindText(credential.given)]);
+  const password = both.apply(([{ value }, chosen]) => chosen ?? value);
+  const hash = both.apply(([kept, chosen]) => hashOf(kept, chosen));
+  values.define(`${name}.password`, password);
+  values.define(`${name}.hash`, hash);
 }

@@ -4,16 +4,14 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { type ComponentIdentity, OVERLAYS } from "../blueprint/catalog";
 import type { Binding } from "../config/check";
-import type { V1ServiceStatus } from "../manifest/kubernetes";
-import { crdVersionsOf, isCrd, isPartial, type Manifest } from "../manifest/manifest";
-import { cached, groupBy } from "../manifest/walk";
+import { cached, crdVersionsOf, groupBy, isCrd, isPartial, type Manifest, type V1ServiceStatus } from "../manifest";
 import type { Step } from "../plan/model";
 import { aliasesOf } from "./aliases";
 import { type ClusterSession, openSession } from "./cluster-session";
 import { CrdBatcher } from "./crd-batcher";
-import { stash, stashCredential } from "./credentials";
+import { stash, stashCredential, type Stashing } from "./credentials";
 import { dependsOnCluster, settledObject } from "./late-objects";
-import { nameOf, tokenOf } from "./names";
+import { nameOf, STASH, tokenOf } from "./names";
 import { forPulumi, known } from "./outputs";
 import { guardAgainstDestroy, holdsData } from "./protection";
 import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
@@ -108,39 +106,32 @@ export class Installation {
       signal: this.stop.signal,
     };
     this.session = isMocked() ? Promise.resolve(undefined) : failing(openSession(args));
-    this.scheduler = new StepScheduler(
-      blueprint,
-      this.session,
-      prerequisites.map(({ scheduler }) => scheduler),
-      this.hooks?.batcher,
-      failing,
-    );
+    const earlier = prerequisites.map(({ scheduler }) => scheduler);
+    this.scheduler = new StepScheduler(blueprint, this.session, earlier, this.hooks?.batcher, failing);
 
     for (const warning of blueprint.warnings) void this.warn(warning);
     const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
     const last = this.scheduler.resourcesOf(steps.map(({ key }) => key).filter((key) => !needed.has(key)));
-    guardAgainstDestroy(name, resource, blueprint.common.protectData, last, this.renames.formerUrns);
+    guardAgainstDestroy(this.stashing(`${name}/protectData`, resource), blueprint.common.protectData, last);
   }
 
   has(id: string): boolean {
     return this.byHolder.has(id);
   }
 
-  /** Registers the objects that one class holds, under its resource. The promise is kept once they all serve. */
+  /** Registers the objects that one class holds, under its resource. The promise resolves once they all serve. */
   fill(id: string, parent: pulumi.ComponentResource, name: string, edit?: InputsEditor): Promise<void> {
     for (const credential of this.blueprint.credentials.filter(({ component }) => component === id)) {
-      stashCredential(
-        credential,
-        this.values,
-        this.session,
-        `${name}/${credential.name.split(".").slice(2).join(".")}`,
-        parent,
-        this.renames.formerUrns,
-      );
+      const stashName = `${name}/${credential.name.split(".").slice(2).join(".")}`;
+      stashCredential(credential, this.values, this.session, this.stashing(stashName, parent));
     }
     const steps = this.byHolder.get(id) ?? [];
     for (const step of steps) this.register(step, id, parent, name, edit);
     return this.scheduler.serving(steps, id);
+  }
+
+  private stashing(name: string, parent: pulumi.Resource): Stashing {
+    return { name, parent, aliases: this.renames.formerUrns(name, STASH, parent) };
   }
 
   private chooseProvider(): pulumi.ProviderResource | undefined {
@@ -152,10 +143,7 @@ export class Installation {
         this.prerequisites.map(({ provider }) => provider).find(Boolean)
       );
     // Without an identifier, a kubeconfig that is unknown or has a new endpoint plans the replacement of every object.
-    const args = {
-      kubeconfig: this.values.bindText(kubeconfig),
-      clusterIdentifier: "pulumi-kubeflow",
-    };
+    const args = { kubeconfig: this.values.bindText(kubeconfig), clusterIdentifier: "pulumi-kubeflow" };
     return new Provider(`${name}/provider`, args, { parent: resource });
   }
 
@@ -175,12 +163,7 @@ export class Installation {
     const { gates, adopt } = this.blueprint.common;
     const { name, resource } = this.root;
     const checksumKey = (): pulumi.Output<string> =>
-      (this.checksumKey ??= stash(
-        `${name}/checksumKey`,
-        randomBytes(32).toString("hex"),
-        resource,
-        this.renames.formerUrns,
-      ));
+      (this.checksumKey ??= stash(randomBytes(32).toString("hex"), this.stashing(`${name}/checksumKey`, resource)));
     const writing = { owner: this.owner, rootType: this.rootType, checksumKey, componentId: id, gates, adopt };
     const props = propsOf(step, this.values, writing);
     if (pulumi.runtime.isDryRun()) this.adaptToPreview(step, props);
@@ -195,15 +178,10 @@ export class Installation {
     return { ...props, ...Object.fromEntries(Object.keys(object).map((key) => [key, late.then((each) => each[key])])) };
   }
 
-  private register(
-    step: Step,
-    id: string,
-    parent: pulumi.ComponentResource,
-    parentName: string,
-    edit?: InputsEditor,
-  ): void {
+  private register(step: Step, id: string, parent: pulumi.Resource, parentName: string, edit?: InputsEditor): void {
     const { object, gates, needs } = step;
-    const { common } = this.blueprint;
+    const { blueprint, renames } = this;
+    const { common } = blueprint;
     const props = this.inputsOf(step, id);
     edit?.(step, props, this);
     const timeout = `${common.timeoutSeconds}s`;
@@ -218,15 +196,7 @@ export class Installation {
       parent,
       provider: this.writerOf(step),
       dependsOn,
-      aliases: aliasesOf({
-        step,
-        blueprint: this.blueprint,
-        parent,
-        parentName,
-        renames: this.renames,
-        inventory,
-        expectsInventory: common.gates,
-      }),
+      aliases: aliasesOf({ step, blueprint, parent, parentName, renames, inventory }),
       protect: (common.protectData && holdsData(object, this.blueprint)) || undefined,
       // An account's pull secrets are one field, so taking ours away would take the ones that others added too.
       retainOnDelete: isPartial(object) || undefined,

@@ -1,6 +1,5 @@
 import type { Cluster } from "../cluster/cluster";
-import type { V1LocalObjectReference } from "../manifest/kubernetes";
-import { annotate, isPartial, type Manifest, PREFIX } from "../manifest/manifest";
+import { annotate, isPartial, type Manifest, PREFIX, type V1LocalObjectReference } from "../manifest";
 import type { Step } from "../plan/model";
 import { known } from "./outputs";
 import type { Values } from "./values";
@@ -8,7 +7,7 @@ import type { Values } from "./values";
 /** On an account that a controller made: the pull secrets that were added to it, so that others' can be told apart. */
 const ADDED = `${PREFIX}/pull-secrets`;
 
-/** Whether the cluster has a say in what is sent for this step. */
+/** Whether what is sent for this step depends on what the cluster holds. */
 export function dependsOnCluster({ object, hasAssumedNamespace, formerNamespace }: Step): boolean {
   return Boolean(hasAssumedNamespace || formerNamespace) || isPartial(object);
 }

@@ -1,6 +1,5 @@
 import { resourceIdOf } from "../blueprint/duplicates";
-import { groupOf, versionOf } from "../manifest/identity";
-import { isPartial, type Manifest, PREFIX } from "../manifest/manifest";
+import { groupOf, isPartial, type Manifest, PREFIX, versionOf } from "../manifest";
 import type { Owned } from "../plan/model";
 
 export const STASH = "pulumi:index:Stash";

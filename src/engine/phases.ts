@@ -1,6 +1,4 @@
-import { isCrd } from "../manifest/manifest";
-import { isLongRunning } from "../manifest/pods";
-import { mustGet } from "../manifest/walk";
+import { isCrd, isLongRunning, mustGet } from "../manifest";
 import type { Step } from "../plan/model";
 
 /** New CRDs that are sent together, and then the steps that follow them. No step needs one of a later phase. */
@@ -44,11 +42,8 @@ export function phasesOf(steps: readonly Step[], isNew: (step: Step) => boolean,
   if (paysForStateSize) {
     const large = fresh.filter((step) => mustGet(sizes, step) > LARGE_BYTES);
     for (const step of heldUpBy(large, steps)) phaseOf.set(step, 1);
-    for (const step of heldUpBy(
-      large.filter(({ key }) => !foundation.has(key)),
-      steps,
-    ))
-      phaseOf.set(step, 2);
+    const unshared = large.filter(({ key }) => !foundation.has(key));
+    for (const step of heldUpBy(unshared, steps)) phaseOf.set(step, 2);
   }
   return [0, 1, 2].map((phase) => {
     const members = steps.filter((step) => phaseOf.get(step) === phase);

@@ -1,9 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Blueprint } from "../blueprint/blueprint";
 import { kindOf } from "../cluster/cluster";
-import { isCrd, type Manifest } from "../manifest/manifest";
-import { STASH } from "./names";
-import type { FormerUrns } from "./renames";
+import { isCrd, type Manifest } from "../manifest";
+import type { Stashing } from "./credentials";
 
 /**
  * Whether `protectData` sets Pulumi's `protect` on an object. CRDs and other namespaces are left to the preflight, which
@@ -21,17 +20,10 @@ export function holdsData(object: Manifest, { catalog, common, plan }: Blueprint
  * depends on all the others, so it is met first. It stays when the guard is off, as a protected resource cannot go.
  */
 export function guardAgainstDestroy(
-  name: string,
-  parent: pulumi.Resource,
+  { name, ...opts }: Stashing,
   isOn: boolean,
   last: Promise<pulumi.Resource[]>,
-  formerUrns: FormerUrns,
 ): void {
   const input = "Set protectData to false and run pulumi up before you destroy or remove this installation.";
-  const own = `${name}/protectData`;
-  new pulumi.Stash(
-    own,
-    { input },
-    { parent, aliases: formerUrns(own, STASH, parent), protect: isOn || undefined, dependsOn: last },
-  );
+  new pulumi.Stash(name, { input }, { ...opts, protect: isOn || undefined, dependsOn: last });
 }

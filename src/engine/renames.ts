@@ -8,9 +8,6 @@ async function parse(input: pulumi.Input<string>): Promise<Urn> {
   return parseUrn((await known(input))?.value ?? "");
 }
 
-/** Gives a resource, by its name, type and parent, the URNs that it had under its component's aliases. */
-export type FormerUrns = (name: string, type: string, parent: pulumi.Resource) => Promise<string>[];
-
 /**
  * The engine hands a component's alias down to its children only if the new URN is not yet in the state. A rename that
  * the preflight refused leaves it there, and the run with the alias would then delete every object under its old name.
@@ -63,10 +60,12 @@ export class Renames {
       );
   }
 
-  readonly formerUrns: FormerUrns = (name, type, parent) =>
-    this.former.map(async (pending) => {
+  /** The URNs that a resource had under its component's aliases. */
+  formerUrns(name: string, type: string, parent: pulumi.Resource): Promise<string>[] {
+    return this.former.map(async (pending) => {
       const [former, root, holder] = await Promise.all([pending, parse(this.root.urn), parse(parent.urn)]);
       const types = `${former.types}${holder.types.slice(root.types.length)}$${type}`;
       return `${former.prefix}::${types}::${former.name}${name.slice(root.name.length)}`;
     });
+  }
 }

@@ -1,6 +1,6 @@
 // Everything that this library uses of Pulumi and that Pulumi does not document. A test checks each against the SDK.
 import * as pulumi from "@pulumi/pulumi";
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 
 interface HiddenResource {
   __parentResource?: HiddenResource;

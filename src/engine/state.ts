@@ -3,8 +3,7 @@ import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { nameIn, ownerOf } from "../cluster/inventory";
 import type { Holder, State } from "../cluster/preflight/check";
 import { KubeflowError, messageOf } from "../errors";
-import { keyOf } from "../manifest/identity";
-import { isPartial, type Manifest } from "../manifest/manifest";
+import { isPartial, keyOf, type Manifest } from "../manifest";
 import { nameOf, parseUrn, type Urn } from "./names";
 import type { Renames } from "./renames";
 import { readStack } from "./sdk-internals";
@@ -16,7 +15,7 @@ interface Recorded {
   readonly rootName: string;
 }
 
-/** This is slow, so it is called only when the cluster leaves a doubt. */
+/** This is slow, so it is called only when the live objects' annotations do not answer a check's question. */
 async function readState(): Promise<Recorded[]> {
   const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
   // A backend with the older layout of folders takes a stack's bare name.

@@ -1,9 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
-import { idOf, keyOf } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { podSpecOf, referencesOf } from "../manifest/pods";
-import { mustGet } from "../manifest/walk";
+import { idOf, keyOf, type Manifest, mustGet, podSpecOf, referencesOf } from "../manifest";
 import type { Gate, Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { ClusterSession } from "./cluster-session";
@@ -59,12 +56,12 @@ export class StepScheduler {
     mustGet(this.sent, key).open(known(resource.id).then((id) => ({ resource, exists: Boolean(id?.value) })));
   }
 
-  /** The resources of those keys that are this installation's or a precedent's, once they are ready. */
+  /** The resources of those keys that are this installation's or a prerequisite's, once they are ready. */
   async resourcesOf(keys: readonly string[]): Promise<pulumi.CustomResource[]> {
     return (await this.whenReady(keys)).map(({ resource }) => resource);
   }
 
-  /** A step's `dependsOn`: kept once its needs are ready and its gates are passed. */
+  /** A step's `dependsOn`. It resolves once the step's needs are ready and its gates are passed. */
   clearToSend(step: Step): Promise<pulumi.Resource[]> {
     const clear = async (): Promise<pulumi.Resource[]> => {
       await this.batchesPlanned;
@@ -76,16 +73,14 @@ export class StepScheduler {
     return this.failing(clear());
   }
 
-  /** Kept once these steps are ready and their webhooks answer. */
+  /** Resolves once these steps are ready and their webhooks answer. */
   serving(steps: readonly Step[], label: string): Promise<void> {
     const prove = async (): Promise<void> => {
       const { index } = this.blueprint.plan;
       const done = await this.whenReady(steps.map(({ key }) => key));
       if (!(await this.session)?.waiter) return;
-      const gates = closingGates(
-        steps.map(({ object }) => object),
-        index,
-      );
+      const objects = steps.map(({ object }) => object);
+      const gates = closingGates(objects, index);
       const crds = gates.flatMap(({ samples }) => samples).flatMap((sample) => index.kinds.crdOf(sample) ?? []);
       await this.pass(gates, [...done, ...(await this.whenReady(crds.map(keyOf)))], `${label} is not ready for use`);
     };

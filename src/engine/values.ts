@@ -1,8 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Binding } from "../config/check";
-import type { Loose } from "../manifest/manifest";
-import { fill, fillAll, hasPlaceholderKey, needsFilling, placeholdersIn } from "../manifest/placeholder";
-import { isPlainObject, unique } from "../manifest/walk";
+import { fill, fillAll, hasPlaceholderKey, isPlainObject, needsFilling, placeholdersIn, unique } from "../manifest";
+import type { Loose } from "../manifest";
 import { forPulumi, known } from "./outputs";
 
 /** The Outputs behind an installation's placeholders. */
@@ -35,7 +34,6 @@ export class Values {
   }
 
   /** Binds in the one string that holds a placeholder, so that the rest of an object stays known and readable. */
-
   private bind(text: string): unknown {
     return needsFilling(text) ? this.filling(text, text) : text;
   }
@@ -48,7 +46,7 @@ export class Values {
     if (typeof data === "string") return this.bind(data);
     if (Array.isArray(data)) return data.map((item) => this.bindAll(item));
     if (!isPlainObject(data)) return data;
-    // A key cannot be an Output, so a map with a late key is one as a whole.
+    // A key cannot be an Output, so a map with a placeholder in a key becomes one Output as a whole.
     if (hasPlaceholderKey(data)) return this.filling(data, JSON.stringify(data));
     return Object.fromEntries(Object.entries(data).map(([key, item]) => [fill(key), this.bindAll(item)]));
   }

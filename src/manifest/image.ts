@@ -14,11 +14,7 @@ export interface Image {
 
 /** Docker's rule: the first part is a host only if it has a dot or a port, or is `localhost`. */
 export function parseImage(reference: string): Image {
-  const [, repository, version, tag] = /^(.*?)((?::([\w.-]+))?(?:@.*)?)$/s.exec(reference) ?? [
-    reference,
-    reference,
-    "",
-  ];
+  const [, repository = reference, version = "", tag] = /^(.*?)((?::([\w.-]+))?(?:@.*)?)$/s.exec(reference) ?? [];
   const [first, ...rest] = repository.split("/");
   const hasHost = rest.length > 0 && (/[.:]/.test(first) || first === "localhost");
   const host = hasHost ? first.replace(/^(index|registry-1)\.docker\.io$/, "docker.io") : "docker.io";

@@ -16,7 +16,7 @@ const IMMUTABLE: Record<string, string[]> = {
   Job: ["spec.template"],
 };
 
-/** The server adds nothing to these, so a key that only the live object has is a difference too. */
+/** The API server adds no defaults to these, so a key that only the live object has is a difference too. */
 const EXACT = ["spec.selector", "parameters"];
 
 export function immutableFieldsOf(object: Manifest): string[] {

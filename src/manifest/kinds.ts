@@ -2,35 +2,13 @@ import { groupOf } from "./identity";
 import type { Manifest } from "./manifest";
 
 const CLUSTER_SCOPED = new Set([
-  "APIService",
-  "CSIDriver",
-  "CSINode",
-  "CertificateSigningRequest",
-  "ClusterRole",
-  "ClusterRoleBinding",
-  "ClusterTrustBundle",
-  "CustomResourceDefinition",
-  "DeviceClass",
-  "FlowSchema",
-  "IPAddress",
-  "IngressClass",
-  "MutatingAdmissionPolicy",
-  "MutatingAdmissionPolicyBinding",
-  "MutatingWebhookConfiguration",
-  "Namespace",
-  "Node",
-  "PersistentVolume",
-  "PriorityClass",
-  "PriorityLevelConfiguration",
-  "RuntimeClass",
-  "ResourceSlice",
-  "ServiceCIDR",
-  "StorageClass",
-  "ValidatingAdmissionPolicy",
-  "ValidatingAdmissionPolicyBinding",
-  "ValidatingWebhookConfiguration",
-  "VolumeAttachment",
-  "VolumeAttributesClass",
+  ...["APIService", "CustomResourceDefinition", "Namespace", "Node", "PriorityClass", "RuntimeClass"],
+  ...["ClusterRole", "ClusterRoleBinding", "CertificateSigningRequest", "ClusterTrustBundle"],
+  ...["CSIDriver", "CSINode", "PersistentVolume", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"],
+  ...["IPAddress", "IngressClass", "ServiceCIDR", "DeviceClass", "ResourceSlice"],
+  ...["FlowSchema", "PriorityLevelConfiguration"],
+  ...["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration"],
+  ...["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"],
 ]);
 
 const BUILT_IN_GROUP =
@@ -45,7 +23,7 @@ export function isSystemNamespace(name: string): boolean {
   return ["default", "kube-system", "kube-public", "kube-node-lease"].includes(name);
 }
 
-/** What is known of kinds from a set of definitions. */
+/** What is known of kinds from a set of CRDs. */
 export class Kinds {
   private readonly crds = new Map<string, Manifest>();
 
@@ -65,7 +43,7 @@ export class Kinds {
     return this.crds.get(`${groupOf(object)}/${object.kind}`);
   }
 
-  /** Undefined for a custom resource whose definition is not at hand. */
+  /** Undefined for a custom resource whose CRD is not at hand. */
   isNamespaced(object: Manifest): boolean | undefined {
     if (isBuiltIn(object)) return !CLUSTER_SCOPED.has(object.kind);
     const crd = this.crdOf(object);

@@ -61,3 +61,9 @@ export type Kind = Pick<Manifest, "apiVersion" | "kind"> & { plural?: string };
 export function webhooksIn({ webhooks }: Manifest): V1MutatingWebhook[] {
   return webhooks ?? [];
 }
+
+export interface Sourced {
+  readonly object: Manifest;
+  /** The file and line that it came from. A function, because finding them is slow and only an error needs them. */
+  readonly where: () => string;
+}

@@ -1,8 +1,5 @@
-import type { RbacV1Subject, V1LabelSelector, V1PolicyRule } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { podSpecOf } from "../manifest/pods";
-import { labelsSatisfying, selects } from "../manifest/selector";
-import { append, groupBy, unique } from "../manifest/walk";
+import { append, groupBy, labelsSatisfying, podSpecOf, selects, unique } from "../manifest";
+import type { Manifest, RbacV1Subject, V1LabelSelector, V1PolicyRule } from "../manifest";
 import { type ObjectIndex, RBAC } from "./object-index";
 
 export function accountOf(workload: Manifest): string {
@@ -57,16 +54,16 @@ export function partsOf(role: Manifest, index: ObjectIndex): Manifest[] {
 
 const CLUSTER_ADMIN = { apiGroups: ["*"], resources: ["*"], verbs: ["*"] };
 
-function definitionsByGroup(index: ObjectIndex): Map<string, Manifest[]> {
+function crdsByGroup(index: ObjectIndex): Map<string, Manifest[]> {
   return groupBy(index.ofKind("CustomResourceDefinition"), (crd) => crd.spec.group);
 }
 
-function definitionsByComponent(index: ObjectIndex): Map<string, Manifest[]> {
+function crdsByComponent(index: ObjectIndex): Map<string, Manifest[]> {
   return groupBy(index.ofKind("CustomResourceDefinition"), (crd) => index.ownerOf(crd).component);
 }
 
-/** The definitions of the kinds on which a workload may use one of `verbs`, or any verb. */
-export function definitionsUsedBy(workload: Manifest, index: ObjectIndex, verbs?: string[]): Manifest[] {
+/** The CRDs of the kinds on which a workload may use one of `verbs`, or any verb. */
+export function crdsUsedBy(workload: Manifest, index: ObjectIndex, verbs?: string[]): Manifest[] {
   const rules = bindingsOf(workload, index).flatMap((binding): V1PolicyRule[] =>
     binding.roleRef?.name === "cluster-admin"
       ? [CLUSTER_ADMIN]
@@ -75,8 +72,8 @@ export function definitionsUsedBy(workload: Manifest, index: ObjectIndex, verbs?
   // A wildcard over groups says nothing about other components' kinds.
   const inGroup = (group: string): Manifest[] =>
     (group === "*"
-      ? index.derive(definitionsByComponent).get(index.ownerOf(workload).component)
-      : index.derive(definitionsByGroup).get(group)) ?? [];
+      ? index.derive(crdsByComponent).get(index.ownerOf(workload).component)
+      : index.derive(crdsByGroup).get(group)) ?? [];
   const names = (rule: V1PolicyRule, { spec }: Manifest): boolean =>
     ["*", spec.names.plural, `${spec.names.plural}/finalizers`].some((name) => rule.resources?.includes(name));
   return unique(

@@ -1,6 +1,4 @@
-import { compareText, idOf } from "../manifest/identity";
-import { isLongRunning } from "../manifest/pods";
-import { groupBy, unique } from "../manifest/walk";
+import { compareText, groupBy, idOf, isLongRunning, unique } from "../manifest";
 import { Graph } from "./graph";
 import type { Gate, Plan, Step } from "./model";
 

@@ -1,5 +1,4 @@
-import { compareText } from "../manifest/identity";
-import { mustGet } from "../manifest/walk";
+import { compareText, mustGet } from "../manifest";
 
 export interface Edge {
   /** The node that must come first. */

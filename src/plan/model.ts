@@ -1,6 +1,4 @@
-import type { V1RuleWithOperations } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import type { Labels } from "../manifest/selector";
+import type { Labels, Manifest, V1RuleWithOperations } from "../manifest";
 import type { Edge } from "./graph";
 
 /** An object and the one component that owns it. */

@@ -1,10 +1,16 @@
-import { groupOf, keyFor, keyOf, stableName } from "../manifest/identity";
-import { Kinds } from "../manifest/kinds";
-import type { AdmissionregistrationV1ServiceReference } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
-import { type Labels, selects } from "../manifest/selector";
-import { append, cached, mustGet } from "../manifest/walk";
+import {
+  append,
+  cached,
+  groupOf,
+  keyFor,
+  keyOf,
+  Kinds,
+  mustGet,
+  podTemplateOf,
+  selects,
+  stableName,
+} from "../manifest";
+import type { AdmissionregistrationV1ServiceReference, Labels, Manifest } from "../manifest";
 import type { Facts, Owned, Pattern } from "./model";
 
 export const RBAC = "rbac.authorization.k8s.io";

@@ -1,7 +1,5 @@
 import { KubeflowError } from "../errors";
-import { compareText, idOf, keyOf } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { append, mustGet, unique } from "../manifest/walk";
+import { append, compareText, idOf, keyOf, type Manifest, mustGet, unique } from "../manifest";
 import { type Edge, Graph } from "./graph";
 import type { Facts, Gate, Owned, Plan, Step } from "./model";
 import { ObjectIndex } from "./object-index";
@@ -77,13 +75,8 @@ export function plan({ objects, settled = [], facts }: PlanInput): FullPlan {
 
   const depthOf = depths();
   const steps = sorted.map(({ key, entry }): Step => {
-    return {
-      ...entry,
-      key,
-      needs: graph.reducedEdgesOf(key),
-      gates: gates.get(key) ?? [],
-      depth: depthOf.get(key) ?? 0,
-    };
+    const needs = graph.reducedEdgesOf(key);
+    return { ...entry, key, needs, gates: gates.get(key) ?? [], depth: depthOf.get(key) ?? 0 };
   });
   return { steps: steps.sort((left, right) => left.depth - right.depth), dropped, graph, index };
 }

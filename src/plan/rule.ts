@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 import type { Gate } from "./model";
 import type { ObjectIndex } from "./object-index";
 

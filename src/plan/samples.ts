@@ -1,7 +1,5 @@
-import type { V1CustomResourceDefinitionVersion } from "../manifest/kubernetes";
-import { isWebhookConfiguration, type Loose, type Manifest } from "../manifest/manifest";
-import { type Labels, labelsSatisfying } from "../manifest/selector";
-import { unique } from "../manifest/walk";
+import { isWebhookConfiguration, labelsSatisfying, unique } from "../manifest";
+import type { Labels, Loose, Manifest, V1CustomResourceDefinitionVersion } from "../manifest";
 import type { WebhookGate } from "./model";
 import type { ObjectIndex } from "./object-index";
 import { gateFor, type Webhook, webhooksMatching, webhooksOf } from "./webhooks";

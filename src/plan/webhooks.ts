@@ -1,8 +1,5 @@
-import { groupOf, keyOf, versionOf } from "../manifest/identity";
-import type { V1MutatingWebhook, V1RuleWithOperations } from "../manifest/kubernetes";
-import { type Manifest, webhooksIn } from "../manifest/manifest";
-import { selects } from "../manifest/selector";
-import { append, unique } from "../manifest/walk";
+import { append, groupOf, keyOf, selects, unique, versionOf, webhooksIn } from "../manifest";
+import type { Manifest, V1MutatingWebhook, V1RuleWithOperations } from "../manifest";
 import type { WebhookGate } from "./model";
 import type { ObjectIndex } from "./object-index";
 

@@ -3,15 +3,24 @@ import { diffArrays } from "diff";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { resourceIdOf } from "../blueprint/duplicates";
 import type { Binding } from "../config/check";
-import { fingerprint } from "../manifest/digest";
-import { compareText, groupOf, idOf } from "../manifest/identity";
-import { isReplacement } from "../manifest/immutable";
-import type { V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../manifest/kubernetes";
-import { isCrd, type Manifest, servedVersions } from "../manifest/manifest";
-import { fillAll, placeholdersIn } from "../manifest/placeholder";
-import { formatPath, isPlainObject, mustGet, type Path, unique } from "../manifest/walk";
+import {
+  compareText,
+  fillAll,
+  fingerprint,
+  formatPath,
+  groupOf,
+  idOf,
+  isCrd,
+  isPlainObject,
+  isReplacement,
+  mustGet,
+  placeholdersIn,
+  servedVersions,
+  unique,
+} from "../manifest";
+import type { Manifest, Path, V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../manifest";
 import { CHECKSUMS } from "../transform/checksum";
-import { visitImages } from "../transform/image-sites";
+import { visitImages } from "../transform/image-references";
 
 /** Finding a diff takes time in proportion to its length, and nobody reads one that is longer than this. */
 const MOST_CHANGED_LINES = 2000;
@@ -79,7 +88,7 @@ function decoded({ data = {}, stringData, ...rest }: Manifest): object {
 }
 
 /** A schema runs to thousands of lines, so only its versions and its fields' comings and goings are shown. */
-function definitionLines(before: Manifest, after: Manifest): string[] {
+function crdLines(before: Manifest, after: Manifest): string[] {
   const fields = (schema: V1JSONSchemaProps | undefined, path: string): string[] =>
     Object.entries<V1JSONSchemaProps>(
       (schema?.items ?? schema?.additionalProperties ?? schema)?.properties ?? {},
@@ -129,9 +138,10 @@ function compare(
   after: Manifest | undefined,
   secretChanged: (value: unknown) => boolean,
 ): Omit<Change, "component"> | undefined {
-  const object = (after ?? before)!;
+  const object = after ?? before;
+  if (!object) return undefined;
   const lines =
-    !before || !after ? [] : isCrd(object) ? definitionLines(before, after) : fieldLines(before, after, secretChanged);
+    !before || !after ? [] : isCrd(object) ? crdLines(before, after) : fieldLines(before, after, secretChanged);
   if (before && after && lines.length === 0) return undefined;
   const action = !before ? "create" : !after ? "delete" : isReplacement(before, after) ? "replace" : "update";
   const known = before ? imagesOf(before) : [];

@@ -1,4 +1,4 @@
-import { groupBy } from "../manifest/walk";
+import { groupBy } from "../manifest";
 import type { Change } from "./changes";
 
 /** GitHub refuses a longer comment. Bytes are counted, which is never less than characters. */

@@ -3,8 +3,7 @@ import { setSecretValue } from "../blueprint/credentials";
 import { generate, hashOf } from "../blueprint/generate";
 import type { Binding } from "../config/check";
 import { KubeflowError } from "../errors";
-import type { Manifest } from "../manifest/manifest";
-import { fill, placeholder, placeholdersIn } from "../manifest/placeholder";
+import { fill, type Manifest, placeholder, placeholdersIn } from "../manifest";
 
 /** Keys that name an account or a client. Any other value in a Secret is taken to be secret. */
 const PUBLIC_KEY = /(^|[-_])(client[-_]id|user|user_?name)$/i;

@@ -1,10 +1,17 @@
 import type { Catalog } from "../blueprint/catalog";
-import { groupOf } from "../manifest/identity";
-import { isBuiltIn } from "../manifest/kinds";
-import { annotate, isCrd, isPartial, type Manifest } from "../manifest/manifest";
-import { isLongRunning } from "../manifest/pods";
-import { groupBy, unique } from "../manifest/walk";
-import { toYaml, toYamlStream } from "../manifest/yaml";
+import {
+  annotate,
+  groupBy,
+  groupOf,
+  isBuiltIn,
+  isCrd,
+  isLongRunning,
+  isPartial,
+  toYaml,
+  toYamlStream,
+  unique,
+} from "../manifest";
+import type { Manifest } from "../manifest";
 import type { Step, WebhookGate } from "../plan/model";
 
 export const SCRIPT = "apply.sh";

@@ -1,8 +1,6 @@
 import { posix } from "node:path";
 import { KubeflowError } from "../errors";
-import type { Loose } from "../manifest/manifest";
-import { toYaml } from "../manifest/yaml";
-import { parseDocuments } from "../manifest/yaml-reader";
+import { type Loose, parseDocuments, toYaml } from "../manifest";
 import { isUrl, parseRemote, type Remote } from "./remote";
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

@@ -6,7 +6,7 @@ import { extract, type ReadEntry } from "tar";
 import { EnvHttpProxyAgent, fetch } from "undici";
 
 /** Vendored code and web sites are most of some repositories, and no kustomization reads them. */
-const UNREAD = /^[^/]+\/(vendor|enabled|node_modules)\//;
+const UNREAD = /^[^/]+\/(vendor|site|node_modules)\//;
 
 async function download(url: string, folder: string): Promise<string> {
   const response = await fetch(url, {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { KubeflowError } from "../errors";
-import { sha256 } from "../manifest/digest";
+import { sha256 } from "../manifest";
 import { cacheFolder, readIfPresent, withTemporaryFolder, writeToCache } from "./disk";
 import { downloadArchive } from "./github";
 import type { Repository } from "./lock";

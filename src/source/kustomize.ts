@@ -3,9 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { gte } from "semver";
 import { KubeflowError, messageOf } from "../errors";
-import type { Manifest } from "../manifest/manifest";
-import { parseManifests } from "../manifest/yaml";
-import { parseDocuments } from "../manifest/yaml-reader";
+import { type Manifest, parseDocuments, parseManifests } from "../manifest";
 import { withTemporaryFolder, writeWithFolders } from "./disk";
 
 const OLDEST = "5.4.0";

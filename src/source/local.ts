@@ -2,11 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readTextFile } from "../config/text-file";
 import { KubeflowError } from "../errors";
-import { idOf, stableName } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import type { Sourced } from "../manifest/sourced";
-import { parseManifests } from "../manifest/yaml";
-import { parseDocuments } from "../manifest/yaml-reader";
+import { idOf, type Manifest, parseDocuments, parseManifests, type Sourced, stableName } from "../manifest";
 import { KUSTOMIZATION_FILES } from "./closure";
 import { kustomize, yamlFilesIn } from "./kustomize";
 

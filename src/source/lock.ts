@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readTextFile } from "../config/text-file";
 import { KubeflowError } from "../errors";
-import { formatPath } from "../manifest/walk";
+import { formatPath } from "../manifest";
 
 const MOST_MEGABYTES = 10;
 

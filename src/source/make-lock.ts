@@ -1,15 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { KubeflowError } from "../errors";
-import { sha256 } from "../manifest/digest";
-import { compareText } from "../manifest/identity";
-import { parseDocuments } from "../manifest/yaml-reader";
+import { compareText, parseDocuments, sha256 } from "../manifest";
 import { Closure, KUSTOMIZATION_FILES, type Tree } from "./closure";
 import { readIfPresent, withTemporaryFolder, writeToCache } from "./disk";
 import { mirrorFolder } from "./files";
 import { downloadArchive } from "./github";
 import { type Lock, type Repository, REPOSITORY_NAME } from "./lock";
-import { isUrl, type Remote } from "./remote";
+import { isUrl } from "./remote";
 
 function pairsIn(file: string): string[][] {
   const lines = readIfPresent(file)?.toString().split(/\r?\n/) ?? [];
@@ -84,12 +82,12 @@ export interface LockResult {
   warnings: string[];
 }
 
-function record(
-  choose: (recorder: Recorder) => { bases: Remote[]; example: string[]; optional: string[] },
-): LockResult {
+/** Locks a release of the distribution: each overlay of its `example`, and those of `wanted` that it has. */
+export function lockDistribution(repository: string, ref: string, wanted: readonly string[]): LockResult {
   return withTemporaryFolder((scratch) => {
     const recorder = new Recorder(scratch);
-    const { bases, example, optional } = choose(recorder);
+    const { example, optional } = overlaysOf(recorder.open(repository, ref), repository, ref, wanted);
+    const bases = [...example, ...optional].map((path) => ({ repository, ref, path }));
     const incomplete: Lock["incomplete"] = {};
     const warnings: string[] = [];
     for (const base of bases) {
@@ -110,40 +108,37 @@ function record(
   });
 }
 
-/** Locks a release of the distribution: each overlay of its `example`, and those of `wanted` that it has. */
-export function lockDistribution(repository: string, ref: string, wanted: readonly string[]): LockResult {
-  return record((recorder) => {
-    const tree = recorder.open(repository, ref);
-    const kustomizationIn = (folder: string): string | undefined =>
-      KUSTOMIZATION_FILES.map((name) => `${folder}/${name}`).find((file) => tree.has(file));
-    const index = kustomizationIn("example");
-    if (!index) {
-      const mirror = mirrorFolder();
-      throw new KubeflowError(
-        `${tree.label} has no example/kustomization.yaml.`,
-        mirror && commitInMirror(mirror, repository, ref)
-          ? `It was read from the mirror ${mirror}, and \`fetch\` copies only part of a release. Unset KUBEFLOW_MIRROR to lock it from GitHub.`
-          : "Only a Kubeflow distribution can be locked. Check --repo.",
-      );
-    }
-    const content = parseDocuments(tree.read(index).toString(), index)[0]?.toData() ?? {};
-    const listed: string[] = [...(content.resources ?? []), ...(content.bases ?? [])];
-    const example = listed.map((path) => posix.join("example", path).replace(/\/$/, ""));
-    const stray = listed.find((path, at) => isUrl(path) || example[at].startsWith("..") || tree.has(example[at]));
-    const edits = Object.keys(content).filter(
-      (key) => !["apiVersion", "kind", "resources", "bases", "sortOptions"].includes(key),
+function overlaysOf(
+  tree: Tree,
+  repository: string,
+  ref: string,
+  wanted: readonly string[],
+): Pick<Lock, "example" | "optional"> {
+  const kustomizationIn = (folder: string): string | undefined =>
+    KUSTOMIZATION_FILES.map((name) => `${folder}/${name}`).find((file) => tree.has(file));
+  const index = kustomizationIn("example");
+  if (!index) {
+    const mirror = mirrorFolder();
+    throw new KubeflowError(
+      `${tree.label} has no example/kustomization.yaml.`,
+      mirror && commitInMirror(mirror, repository, ref)
+        ? `It was read from the mirror ${mirror}, and \`fetch\` copies only part of a release. Unset KUBEFLOW_MIRROR to lock it from GitHub.`
+        : "Only a Kubeflow distribution can be locked. Check --repo.",
     );
-    if (stray || edits.length > 0) {
-      throw new KubeflowError(
-        `${index} of ${tree.label} has ${stray ? `the resource ${stray}` : edits.join(", ")}, which would be lost: each overlay is rendered alone.`,
-        "Move it into an overlay folder that `example` lists.",
-      );
-    }
-    const optional = wanted.filter((path) => !example.includes(path) && kustomizationIn(path));
-    return { example, optional, bases: [...example, ...optional].map((path) => ({ repository, ref, path })) };
-  });
-}
-
-export function lockBases(bases: Remote[]): LockResult {
-  return record(() => ({ bases, example: [], optional: [] }));
+  }
+  const content = parseDocuments(tree.read(index).toString(), index)[0]?.toData() ?? {};
+  const listed: string[] = [...(content.resources ?? []), ...(content.bases ?? [])];
+  const example = listed.map((path) => posix.join("example", path).replace(/\/$/, ""));
+  const stray = listed.find((path, at) => isUrl(path) || example[at].startsWith("..") || tree.has(example[at]));
+  const edits = Object.keys(content).filter(
+    (key) => !["apiVersion", "kind", "resources", "bases", "sortOptions"].includes(key),
+  );
+  if (stray || edits.length > 0) {
+    throw new KubeflowError(
+      `${index} of ${tree.label} has ${stray ? `the resource ${stray}` : edits.join(", ")}, which would be lost: each overlay is rendered alone.`,
+      "Move it into an overlay folder that `example` lists.",
+    );
+  }
+  const optional = wanted.filter((path) => !example.includes(path) && kustomizationIn(path));
+  return { example, optional };
 }

@@ -1,6 +1,5 @@
 import { KubeflowError, messageOf } from "../errors";
-import type { Manifest } from "../manifest/manifest";
-import { toYaml } from "../manifest/yaml";
+import { type Manifest, toYaml } from "../manifest";
 import { kustomizeFiles } from "./kustomize";
 
 /** An object, and the strategic-merge patches (maps) and JSON patches (lists) to apply to it in order. */

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { KubeflowError } from "../errors";
-import { sha256 } from "../manifest/digest";
-import type { Manifest } from "../manifest/manifest";
+import { type Manifest, sha256 } from "../manifest";
 import { Closure, type OpenTree } from "./closure";
 import { cacheFolder, readIfPresent, writeToCache } from "./disk";
 import { readLocked } from "./files";

@@ -1,9 +1,16 @@
-import { fingerprint } from "../manifest/digest";
-import { keyFor, keyOf } from "../manifest/identity";
-import { annotate, type Manifest, PREFIX } from "../manifest/manifest";
-import { filtered, placeholdersIn } from "../manifest/placeholder";
-import { isLongRunning, referencesOf } from "../manifest/pods";
-import { unique } from "../manifest/walk";
+import {
+  annotate,
+  filtered,
+  fingerprint,
+  isLongRunning,
+  keyFor,
+  keyOf,
+  placeholdersIn,
+  PREFIX,
+  referencesOf,
+  unique,
+} from "../manifest";
+import type { Manifest } from "../manifest";
 
 export const CHECKSUMS = { ConfigMap: `${PREFIX}/config-checksum`, Secret: `${PREFIX}/secret-checksum` };
 

@@ -1,5 +1,4 @@
-import type { V1JSONSchemaProps } from "../manifest/kubernetes";
-import { isCrd, type Manifest } from "../manifest/manifest";
+import { isCrd, type Manifest, type V1JSONSchemaProps } from "../manifest";
 
 export function dropDescriptions(objects: readonly Manifest[]): void {
   for (const { spec } of objects.filter(isCrd)) {

@@ -1,5 +1,4 @@
-import type { Manifest } from "../manifest/manifest";
-import { editStrings } from "../manifest/walk";
+import { editStrings, type Manifest } from "../manifest";
 
 export const DEFAULT_DOMAIN = "cluster.local";
 

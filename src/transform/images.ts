@@ -1,11 +1,8 @@
 import type { Common } from "../config/common";
 import { suggest } from "../errors";
-import { compareText } from "../manifest/identity";
-import { fullName, parseImage } from "../manifest/image";
-import type { Manifest } from "../manifest/manifest";
-import { placeholdersIn } from "../manifest/placeholder";
-import { formatPath, groupBy, unique } from "../manifest/walk";
-import { type ImageVisitor, type PodHints, visitImages } from "./image-sites";
+import { compareText, formatPath, fullName, groupBy, parseImage, placeholdersIn, unique } from "../manifest";
+import type { Manifest } from "../manifest";
+import { type ImageVisitor, type PodHints, visitImages } from "./image-references";
 import { outOfRetirement } from "./retired-registries";
 
 export interface ImageMove {

@@ -1,8 +1,5 @@
-import { keyFor, keyOf } from "../manifest/identity";
-import type { Kinds } from "../manifest/kinds";
-import type { AdmissionregistrationV1WebhookClientConfig } from "../manifest/kubernetes";
-import { isCrd, type Manifest, webhooksIn } from "../manifest/manifest";
-import { isPlainObject, mustGet, visitHolders } from "../manifest/walk";
+import { isCrd, isPlainObject, keyFor, keyOf, mustGet, visitHolders, webhooksIn } from "../manifest";
+import type { AdmissionregistrationV1WebhookClientConfig, Kinds, Manifest } from "../manifest";
 
 /** Empty, or the base64 of a line break: what scaffolds write where a controller will put a CA. */
 const CA_PLACEHOLDERS = ["", "Cg=="];

@@ -1,5 +1,4 @@
-import type { Manifest } from "../manifest/manifest";
-import { type PodFiles, type PodSource, visitPodSources } from "../manifest/pod-specs";
+import { type Manifest, type PodFiles, type PodSource, visitPodSources } from "../manifest";
 
 export const RESTRICTED = { "pod-security.kubernetes.io/enforce": "restricted" };
 

@@ -1,7 +1,6 @@
 import type { Common } from "../config/common";
-import type { V1LocalObjectReference, V1PodSpec } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { type PodFiles, visitPodSources } from "../manifest/pod-specs";
+import { visitPodSources } from "../manifest";
+import type { Manifest, PodFiles, V1LocalObjectReference, V1PodSpec } from "../manifest";
 
 export function pullSecretNames(images: Common["images"]): string[] {
   return (images?.pullSecrets ?? []).map((each) => (typeof each === "string" ? each : each.name));

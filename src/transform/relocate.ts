@@ -1,5 +1,4 @@
-import { isCrd, type Manifest } from "../manifest/manifest";
-import { editStrings, visitHolders } from "../manifest/walk";
+import { editStrings, isCrd, type Manifest, visitHolders } from "../manifest";
 
 /** Moves objects to another namespace, with every reference to the old one: subjects, webhooks, selectors and DNS. */
 export function relocate(objects: readonly Manifest[], from: string, to: string): void {

@@ -1,10 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Common } from "../config/common";
 import { suggest } from "../errors";
-import type { V1Container } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { visitPodSources } from "../manifest/pod-specs";
-import { append, formatPath } from "../manifest/walk";
+import { append, formatPath, type Manifest, type V1Container, visitPodSources } from "../manifest";
 
 type Scheduling = NonNullable<Common["scheduling"]>;
 

@@ -1,11 +1,16 @@
 import { createRequire } from "node:module";
 import { codeOf, suggest } from "../errors";
-import { versionOf } from "../manifest/identity";
-import { isBuiltIn } from "../manifest/kinds";
-import { crdVersionsOf, isCrd, type Manifest } from "../manifest/manifest";
-import { isPlaceholder } from "../manifest/placeholder";
-import { parseQuantity } from "../manifest/quantity";
-import { isPlainObject, mustGet, type Path } from "../manifest/walk";
+import {
+  crdVersionsOf,
+  isBuiltIn,
+  isCrd,
+  isPlaceholder,
+  isPlainObject,
+  mustGet,
+  parseQuantity,
+  versionOf,
+} from "../manifest";
+import type { Manifest, Path } from "../manifest";
 
 /** Something that the API server would refuse. The cause never quotes a value, which might be a secret. */
 export interface Flaw {
@@ -130,7 +135,7 @@ function unknownField({ properties = {}, isGrowing }: Schema, path: Path): Flaw 
   };
 }
 
-/** Fields that an object's kind does not have, or has with another type. `definition` is a custom resource's CRD. */
+/** Fields that an object's kind does not have, or has with another type. `crd` is given for a custom resource. */
 export function typeFlaws(object: Manifest, crd: Manifest | undefined): Flaw[] {
   const version = versionOf(object);
   const metadata = { model: "V1ObjectMeta" };

@@ -1,24 +1,36 @@
-import { DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE } from "../manifest/formats";
-import { groupOf } from "../manifest/identity";
-import { isBuiltIn } from "../manifest/kinds";
+import {
+  containersOf,
+  DNS_LABEL,
+  DNS_NAME,
+  groupOf,
+  isBuiltIn,
+  isLongRunning,
+  LABEL_KEY,
+  LABEL_VALUE,
+  parseQuantity,
+  placeholdersIn,
+  podTemplateOf,
+  selects,
+} from "../manifest";
 import type {
+  Labels,
+  Manifest,
+  Path,
   V1Container,
   V1ObjectMeta,
   V1PersistentVolumeClaim,
   V1PodSpec,
   V1ResourceRequirements,
   V1ServiceSpec,
-} from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { placeholdersIn } from "../manifest/placeholder";
-import { containersOf, isLongRunning, podTemplateOf } from "../manifest/pods";
-import { parseQuantity } from "../manifest/quantity";
-import { type Labels, selects } from "../manifest/selector";
-import type { Path } from "../manifest/walk";
+} from "../manifest";
 import type { Flaw } from "./field-types";
 
 const MOST_DATA_BYTES = 2 ** 20;
 const MOST_ANNOTATION_BYTES = 2 ** 18;
+const LABEL_WORDS = "lower-case letters, digits and hyphens";
+const RESOURCE_NAME = /\/|^(cpu|memory|ephemeral-storage|hugepages-.+)$/;
+/** These kinds, like roles and their bindings, may have nearly any name. */
+const FREELY_NAMED = /^(IPAddress|CertificateSigningRequest|ClusterTrustBundle|APIService)$/;
 const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"] as const;
 
 type Flaws = Generator<Flaw>;
@@ -65,12 +77,7 @@ function* resources({ requests = {}, limits = {} }: V1ResourceRequirements, path
   for (const name of Object.keys({ ...requests, ...limits })) {
     const [request, limit] = [requests[name], limits[name]].map(parseQuantity);
     const at = [...path, name in requests ? "requests" : "limits", name];
-    yield* matching(
-      name,
-      /\/|^(cpu|memory|ephemeral-storage|hugepages-.+)$/,
-      at,
-      "cpu, memory, ephemeral-storage, or a name with a domain",
-    );
+    yield* matching(name, RESOURCE_NAME, at, "cpu, memory, ephemeral-storage, or a name with a domain");
     yield* unless(!(request > limit), at, "is more than its limit. Set both.");
     // The API server lets nothing but its own resources be overcommitted.
     if (name.includes("/") && name in requests && !isLate([requests[name], limits[name]]))
@@ -79,25 +86,19 @@ function* resources({ requests = {}, limits = {} }: V1ResourceRequirements, path
 }
 
 function* container(each: V1Container, volumes: (string | undefined)[], path: Path): Flaws {
-  yield* matching(each.name ?? "", DNS_LABEL, [...path, "name"], "lower-case letters, digits and hyphens");
+  yield* matching(each.name ?? "", DNS_LABEL, [...path, "name"], LABEL_WORDS);
   yield* oneOf(each.imagePullPolicy, ["Always", "IfNotPresent", "Never"], [...path, "imagePullPolicy"]);
   yield* resources(each.resources ?? {}, [...path, "resources"]);
   for (const [at, { name, value, valueFrom }] of (each.env ?? []).entries()) {
     yield* unless(name, [...path, "env", at, "name"], "is required.");
-    yield* unless(
-      !(value && valueFrom),
-      [...path, "env", at],
-      "has both value and valueFrom. Set the old one to null.",
-    );
+    if (value && valueFrom)
+      yield { path: [...path, "env", at], cause: "has both value and valueFrom. Set the old one to null." };
   }
   for (const [at, { containerPort = 0 }] of (each.ports ?? []).entries())
     yield* port(containerPort, [...path, "ports", at, "containerPort"]);
   for (const [at, { name }] of (each.volumeMounts ?? []).entries())
-    yield* unless(
-      volumes.includes(name) || isLate([name, volumes]),
-      [...path, "volumeMounts", at, "name"],
-      "is not a volume of this pod.",
-    );
+    if (!volumes.includes(name) && !isLate([name, volumes]))
+      yield { path: [...path, "volumeMounts", at, "name"], cause: "is not a volume of this pod." };
   for (const probe of ["livenessProbe", "readinessProbe", "startupProbe"] as const) {
     if (!each[probe] || isLate(each[probe])) continue;
     const count = PROBE_HANDLERS.filter((handler) => each[probe]?.[handler]).length;
@@ -115,11 +116,8 @@ function* pod(spec: V1PodSpec, claims: V1PersistentVolumeClaim[], path: Path): F
       const hint =
         others.length > 0 ? ` If it is meant to change another container, name one of ${others.join(", ")}.` : "";
       yield* unless(each.image, [...path, list, at, "image"], `is required.${hint}`);
-      yield* unless(
-        all.find(({ name }) => name === each.name) === each,
-        [...path, list, at, "name"],
-        "is another container's too.",
-      );
+      if (all.find(({ name }) => name === each.name) !== each)
+        yield { path: [...path, list, at, "name"], cause: "is another container's too." };
       yield* container(each, volumes, [...path, list, at]);
     }
   }
@@ -143,18 +141,11 @@ function* workload(object: Manifest): Flaws {
   yield* unless(!(spec.replicas < 0), ["spec", "replicas"], "must not be negative.");
   yield* oneOf(template.spec.restartPolicy, ["Always"], [...path, "spec", "restartPolicy"]);
   const isSelected = spec.selector && selects(spec.selector, template.metadata?.labels);
-  yield* unless(
-    isSelected || isLate([spec.selector, template.metadata?.labels]),
-    ["spec", "selector"],
-    "must select the labels of its own pod template.",
-  );
+  if (!isSelected && !isLate([spec.selector, template.metadata?.labels]))
+    yield { path: ["spec", "selector"], cause: "must select the labels of its own pod template." };
   yield* oneOf(spec.strategy?.type, ["Recreate", "RollingUpdate"], ["spec", "strategy", "type"]);
-  if (spec.strategy?.type === "Recreate")
-    yield* unless(
-      !spec.strategy.rollingUpdate,
-      ["spec", "strategy", "rollingUpdate"],
-      "must be null with the type Recreate.",
-    );
+  if (spec.strategy?.type === "Recreate" && spec.strategy.rollingUpdate)
+    yield { path: ["spec", "strategy", "rollingUpdate"], cause: "must be null with the type Recreate." };
 }
 
 function* service({ type = "ClusterIP", ports = [] }: V1ServiceSpec): Flaws {
@@ -163,11 +154,8 @@ function* service({ type = "ClusterIP", ports = [] }: V1ServiceSpec): Flaws {
     const path = ["spec", "ports", at];
     yield* port(each.port ?? 0, [...path, "port"]);
     yield* unless(each.name || ports.length === 1, [...path, "name"], "is required where there are several ports.");
-    yield* unless(
-      !each.nodePort || type !== "ClusterIP",
-      [...path, "nodePort"],
-      "needs the type NodePort or LoadBalancer.",
-    );
+    if (each.nodePort && type === "ClusterIP")
+      yield { path: [...path, "nodePort"], cause: "needs the type NodePort or LoadBalancer." };
   }
 }
 
@@ -177,11 +165,8 @@ function* content({ kind, data, stringData, binaryData }: Manifest): Flaws {
       yield* matching(key, /^[-.\w]{1,253}$/, [field, key], "a key of letters, digits, '-', '_' and '.'");
       if (kind === "Secret" && field === "data" && !isLate(value)) {
         const text = String(value ?? "").replace(/[\r\n]/g, "");
-        yield* unless(
-          text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text),
-          [field, key],
-          "must be base64. Put plain text under stringData.",
-        );
+        const isBase64 = text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text);
+        yield* unless(isBase64, [field, key], "must be base64. Put plain text under stringData.");
       }
     }
   }
@@ -192,40 +177,19 @@ function* content({ kind, data, stringData, binaryData }: Manifest): Flaws {
 export function* valueFlaws(object: Manifest): Flaws {
   const { kind, metadata: own } = object;
   const isCore = object.apiVersion === "v1";
-  // Roles and their bindings may have nearly any name.
-  if (
-    groupOf(object) !== "rbac.authorization.k8s.io" &&
-    !/^(IPAddress|CertificateSigningRequest|ClusterTrustBundle|APIService)$/.test(kind)
-  ) {
-    const isLabel = isCore && (kind === "Namespace" || kind === "Service");
-    yield* matching(
-      own.name,
-      isLabel ? DNS_LABEL : DNS_NAME,
-      ["metadata", "name"],
-      isLabel ? "63 at most of lower-case letters, digits and hyphens" : "a lower-case DNS name",
-    );
-  }
-  yield* matching(
-    own.namespace || undefined,
-    DNS_LABEL,
-    ["metadata", "namespace"],
-    "lower-case letters, digits and hyphens",
-  );
+  const isLabel = isCore && (kind === "Namespace" || kind === "Service");
+  const expected = isLabel ? "63 at most of lower-case letters, digits and hyphens" : "a lower-case DNS name";
+  if (groupOf(object) !== "rbac.authorization.k8s.io" && !FREELY_NAMED.test(kind))
+    yield* matching(own.name, isLabel ? DNS_LABEL : DNS_NAME, ["metadata", "name"], expected);
+  yield* matching(own.namespace || undefined, DNS_LABEL, ["metadata", "namespace"], LABEL_WORDS);
   yield* metadata(own, ["metadata"]);
   if (!isBuiltIn(object)) return;
   yield* workload(object);
   if (kind === "Service") yield* service(object.spec ?? {});
   if (kind === "ConfigMap" || kind === "Secret") yield* content(object);
-  if (kind === "PersistentVolumeClaim")
-    yield* unless(
-      !(parseQuantity(object.spec?.resources?.requests?.storage) <= 0),
-      ["spec", "resources", "requests", "storage"],
-      "must be more than zero.",
-    );
-  if (kind === "HorizontalPodAutoscaler")
-    yield* unless(
-      !(object.spec?.minReplicas > object.spec?.maxReplicas),
-      ["spec", "minReplicas"],
-      "is more than maxReplicas.",
-    );
+  const { resources, minReplicas, maxReplicas } = object.spec ?? {};
+  if (kind === "PersistentVolumeClaim" && parseQuantity(resources?.requests?.storage) <= 0)
+    yield { path: ["spec", "resources", "requests", "storage"], cause: "must be more than zero." };
+  if (kind === "HorizontalPodAutoscaler" && minReplicas > maxReplicas)
+    yield { path: ["spec", "minReplicas"], cause: "is more than maxReplicas." };
 }

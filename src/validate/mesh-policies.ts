@@ -1,6 +1,4 @@
-import { idOf } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import { selects } from "../manifest/selector";
+import { idOf, type Manifest, selects } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
 import { type Mesh, podLabelsOf } from "./sidecar";
 

@@ -1,8 +1,5 @@
-import { groupOf } from "../manifest/identity";
-import type { V1NetworkPolicyPeer, V1NetworkPolicyPort } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { containerPortOf } from "../manifest/pods";
-import { selects } from "../manifest/selector";
+import { containerPortOf, groupOf, selects } from "../manifest";
+import type { Manifest, V1NetworkPolicyPeer, V1NetworkPolicyPort } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
 import { podLabelsOf } from "./sidecar";
 

@@ -1,7 +1,5 @@
-import { idOf } from "../manifest/identity";
-import type { V1Container, V1PodSpec, V1SecurityContext } from "../manifest/kubernetes";
-import type { Manifest } from "../manifest/manifest";
-import { containersOf, podTemplateOf } from "../manifest/pods";
+import { containersOf, idOf, podTemplateOf } from "../manifest";
+import type { Manifest, V1Container, V1PodSpec, V1SecurityContext } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
 import { injectedContainersOf } from "./sidecar";
 

@@ -1,8 +1,14 @@
-import { idOf } from "../manifest/identity";
-import type { AdmissionregistrationV1ServiceReference, V1ServicePort } from "../manifest/kubernetes";
-import { isCrd, isWebhookConfiguration, type Manifest, webhooksIn } from "../manifest/manifest";
-import { containerPortOf, podSpecOf } from "../manifest/pods";
-import { groupBy, unique } from "../manifest/walk";
+import {
+  containerPortOf,
+  groupBy,
+  idOf,
+  isCrd,
+  isWebhookConfiguration,
+  podSpecOf,
+  unique,
+  webhooksIn,
+} from "../manifest";
+import type { AdmissionregistrationV1ServiceReference, Manifest, V1ServicePort } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
 import { sidecarRefusal } from "./mesh-policies";
 import { policiesShuttingOut } from "./network-policies";

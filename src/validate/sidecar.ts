@@ -1,9 +1,5 @@
-import { idOf } from "../manifest/identity";
-import type { V1Container } from "../manifest/kubernetes";
-import type { Loose, Manifest } from "../manifest/manifest";
-import { podTemplateOf } from "../manifest/pods";
-import type { Labels } from "../manifest/selector";
-import { parseDocuments } from "../manifest/yaml-reader";
+import { idOf, parseDocuments, podTemplateOf } from "../manifest";
+import type { Labels, Loose, Manifest, V1Container } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
 
 const INJECT = "sidecar.istio.io/inject";

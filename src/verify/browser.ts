@@ -1,7 +1,7 @@
 import { CookieJar } from "tough-cookie";
 import { type Dispatcher, request } from "undici";
 import { codeOf, messageOf } from "../errors";
-import type { Loose } from "../manifest/manifest";
+import type { Loose } from "../manifest";
 
 /** How the gateway is reached. */
 export interface Route {

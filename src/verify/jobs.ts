@@ -1,9 +1,7 @@
 import type { Blueprint } from "../blueprint/blueprint";
-import { conditionOf } from "../cluster/cluster";
+import { conditionOf, core, named } from "../cluster/cluster";
 import { never, notYet, OK, type Verdict } from "../cluster/poll";
-import { idOf } from "../manifest/identity";
-import type { Manifest } from "../manifest/manifest";
-import type { PodTemplate } from "../manifest/pods";
+import { idOf, type Manifest, type PodTemplate } from "../manifest";
 import { applyImages, type ImageMove } from "../transform/images";
 import type { VerifyContext } from "./step";
 
@@ -12,12 +10,7 @@ const JOB_IMAGE = "docker.io/library/busybox:1.28";
 
 /** The image that jobs run, and where the `images` settings say to pull it from. */
 export function jobImageOf({ common }: Blueprint): ImageMove {
-  const pod = {
-    apiVersion: "v1",
-    kind: "Pod",
-    metadata: { name: "job" },
-    spec: { containers: [{ image: JOB_IMAGE }] },
-  };
+  const pod = { ...named(core("Pod"), "job"), spec: { containers: [{ image: JOB_IMAGE }] } };
   return applyImages([pod], common.images).moves[0];
 }
 
@@ -56,6 +49,6 @@ export async function untilCondition(
     if (!condition) return notYet("no controller has given it a condition");
     return notYet(`${condition.type} is ${condition.status}: ${condition.message ?? condition.reason}`);
   };
-  await until(`${idOf(object)} to be ${type}`, look, object.metadata.name);
+  await until({ what: `${idOf(object)} to be ${type}`, pods: object.metadata.name }, look);
   return found;
 }

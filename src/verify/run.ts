@@ -4,7 +4,7 @@ import { describePod } from "../cluster/diagnose";
 import { finalCause, pullUnderWay } from "../cluster/pods";
 import { never, type Patience, poll, progressing, type Verdict } from "../cluster/poll";
 import { messageOf } from "../errors";
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 import { Browser, type Route } from "./browser";
 import type { Identity } from "./identity";
 import { openRoute } from "./route";
@@ -62,7 +62,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     user: identity.user,
     stranger: () => open(),
     session: () => (session ??= startSession()),
-    until: (what, look, pods) =>
+    until: ({ what, pods }, look) =>
       until(run, what, look, async () => (pods ? podsNamed(cluster, scratch.name, pods) : [])),
   };
 

@@ -1,7 +1,7 @@
 import type { Blueprint } from "../blueprint/blueprint";
 import type { Cluster } from "../cluster/cluster";
 import type { Verdict } from "../cluster/poll";
-import type { Manifest } from "../manifest/manifest";
+import type { Manifest } from "../manifest";
 import type { Browser } from "./browser";
 import type { Scratch } from "./scratch";
 
@@ -19,7 +19,7 @@ export interface VerifyContext {
   /** The one browser in which the user has logged in. */
   session(): Promise<Browser>;
   /** Looks until the verdict is good. A failure describes the pods in the user's profile whose names start with `pods`. */
-  until(what: string, look: () => Promise<Verdict>, pods?: string): Promise<void>;
+  until(wait: { what: string; pods?: string }, look: () => Promise<Verdict>): Promise<void>;
 }
 
 /** One of a user's jobs. */

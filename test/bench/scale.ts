@@ -1,6 +1,9 @@
 // Plans COPIES renamed copies of the platform, and prints the time and the memory that the plan holds.
 //
 //   node --expose-gc --import tsx test/bench/scale.ts COPIES SETTINGS_JSON
+import { CATALOG } from "../../src/components";
+import { composePlatform } from "../../src/components/kubeflow/blueprint";
+import { isCrd } from "../../src/manifest";
 import { editStrings } from "../../src/manifest/walk";
 import { plan } from "../../src/plan/planner";
 

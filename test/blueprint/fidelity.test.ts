@@ -81,22 +81,20 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
 
   test("built one by one, the components own each object once and imply every required edge of the whole plan", () => {
     const whole = ours.blueprint;
-    const precedent: any = { site: {}, steps: [] };
-    for (const key of keysOf(whole.site)) {
-      const { plan } = compose(
-        { common: whole.common, enabled: { [key]: whole.site[key] }, precedent },
-        whole.upstream,
-      );
-      precedent.site[key] = whole.site[key];
-      precedent.steps = [...precedent.steps, ...plan.steps];
+    const prerequisites: any = { enabled: {}, steps: [] };
+    for (const { id } of whole.catalog.enabledIn(whole.enabled)) {
+      const request = { common: whole.common, enabled: { [id]: whole.enabled[id] }, prerequisites };
+      const { plan } = compose(request, whole.upstream);
+      prerequisites.enabled[id] = whole.enabled[id];
+      prerequisites.steps = [...prerequisites.steps, ...plan.steps];
     }
-    expect(precedent.steps.map(({ key, component }) => `${key} ${component}`).sort()).toEqual(
+    expect(prerequisites.steps.map(({ key, component }) => `${key} ${component}`).sort()).toEqual(
       ownSteps(whole)
         .map(({ key, component }) => `${key} ${component}`)
         .sort(),
     );
     const piecewise = new Graph();
-    for (const { key, needs } of precedent.steps) for (const edge of needs) piecewise.add(key, edge);
+    for (const { key, needs } of prerequisites.steps) for (const edge of needs) piecewise.add(key, edge);
     const unimplied = whole.plan.steps.flatMap(({ key }) => {
       const reached = piecewise.closure([key]);
       return whole.plan.graph
@@ -172,7 +170,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
 
   test.each([true, false])("no step needs one of a later phase (checkpoints: %s)", (checkpoints) => {
     const steps = ownSteps(blueprintOf({ components: { kueue: true, kuberay: true } }));
-    const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ crds, others }) => [definitions, others]);
+    const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ crds, others }) => [crds, others]);
     const turn = new Map(phases.flatMap((members, at) => members.map(({ key }) => [key, at] as const)));
     expect([turn.size, phases.filter((members) => members.length > 0).length]).toEqual([
       steps.length,

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { CATALOG } from "../../src/components";
 import { faultsOf } from "../../src/blueprint/validate";
 import { idOf } from "../../src/manifest/identity";
 import { closingGates } from "../../src/plan/samples";

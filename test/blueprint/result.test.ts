@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
+import { CATALOG } from "../../src/components";
 import { idOf } from "../../src/manifest/identity";
 import * as kustomize from "../../src/source/kustomize";
 import { typeFlaws } from "../../src/validate/field-types";
@@ -107,9 +108,11 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
   });
 
   test("the list of custom kinds with no namespace agrees with the CRDs", () => {
+    const { clusterScoped } = CATALOG.facts;
+    const groups = clusterScoped.map((name) => name.split("/")[0]);
     const wrong = platform({ components: everything })
-      .objects.filter(({ kind, spec }) => kind === "CustomResourceDefinition" && spec.group in CLUSTER_SCOPED_CUSTOM)
-      .filter(({ spec }) => CLUSTER_SCOPED_CUSTOM[spec.group].includes(spec.names.kind) !== (spec.scope === "Cluster"));
+      .objects.filter(({ kind, spec }) => kind === "CustomResourceDefinition" && groups.includes(spec.group))
+      .filter(({ spec }) => clusterScoped.includes(`${spec.group}/${spec.names.kind}`) !== (spec.scope === "Cluster"));
     expect(wrong.map(({ spec }) => spec.names.kind)).toEqual([]);
   });
 });

@@ -6,12 +6,21 @@ import { check } from "../../src/config/check";
 import { readConfigFile } from "../../src/config/file";
 import { ROOT } from "../../stacks/local/shell";
 import { fileOf, folderOf, run, succeed } from "../support/run";
-import { apiReport, jsonSchema, reference } from "./api";
+import { apiReport, jsonSchema, reference, settings } from "./api";
 
 test("the API report is the checked-in one", () => expect(apiReport()).toMatchFileSnapshot("../golden/api.txt"));
 test("the reference is up to date", () => expect(reference()).toMatchFileSnapshot("../../docs/reference.md"));
 test("the JSON Schema is up to date", () =>
   expect(`${JSON.stringify(jsonSchema(), null, 1)}\n`).toMatchFileSnapshot("../../docs/config.schema.json"));
+
+test("an editor shows a description for every setting, and a default or an example for every value", () => {
+  const all = settings();
+  expect(all.length).toBeGreaterThan(200);
+  expect(all.filter(({ description }) => !description).map(({ path }) => path)).toEqual([]);
+  // A group of settings, a prerequisite and a list of choices show what they take by their type.
+  const values = all.filter(({ path, type }) => !/Settings|Args|Target|Prerequisite|^"/.test(type) && !path.startsWith("ComponentsArgs"));
+  expect(values.filter((each) => !each.default && !each.example).map(({ path }) => path)).toEqual([]);
+});
 
 test("the types and the checks know the same keys, at every depth", () => {
   const STRANGER = "z".repeat(40);
@@ -39,7 +48,7 @@ test("the types and the checks know the same keys, at every depth", () => {
 const pages = [
   "README.md",
   ...readdirSync(join(ROOT, "docs"))
-    .filter((file) => file.endsWith(".md") && file !== "reference.md")
+    .filter((file) => file.endsWith(".md") && !["reference.md", "CONTRIBUTING.md"].includes(file))
     .map((file) => `docs/${file}`),
 ];
 const examples = (language) =>
@@ -49,15 +58,37 @@ const examples = (language) =>
     ),
   );
 
-test("every TypeScript example in the docs compiles", async () => {
-  const files = Object.fromEntries(examples("ts").map((text, at) => [`example-${at}.ts`, text]));
+function compile(files) {
   const compilerOptions = { strict: true, module: "node16", noEmit: true, skipLibCheck: true, types: [] };
   const folder = folderOf({ ...files, "tsconfig.json": { compilerOptions } });
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(ROOT, join(folder, "node_modules/pulumi-kubeflow"));
   symlinkSync(join(ROOT, "node_modules/@pulumi"), join(folder, "node_modules/@pulumi"));
+  return succeed(run([join(ROOT, "node_modules/.bin/tsc"), "--project", folder]));
+}
+
+const PREREQUISITES = `
+import * as kf from "pulumi-kubeflow";
+const istio = new kf.Istio("istio");
+const certManager = new kf.CertManager("certs");
+const gateway = new kf.Gateway("gateway", { istio });
+const untyped: kf.Prerequisite = certManager;
+new kf.Katib("a", { certManager: kf.CertManager.existing(), gateway: gateway.provides });
+new kf.Katib("b", { certManager: untyped, gateway: new kf.Kubeflow("all") });
+// @ts-expect-error
+new kf.Gateway("c", { istio: certManager });
+// @ts-expect-error
+new kf.Katib("d", { certManager, gateway: istio.provides });
+// @ts-expect-error
+new kf.Trainer("e", { jobset: kf.KubeRay.existing() });
+// @ts-expect-error
+new kf.Kubeflow("f", { components: { katib: { databaseSise: "1Gi" } } });
+`;
+
+test("every TypeScript example in the docs compiles, and a wrong prerequisite does not", async () => {
+  const files = Object.fromEntries(examples("ts").map((text, at) => [`example-${at}.ts`, text]));
   expect(Object.keys(files).length).toBeGreaterThan(3);
-  await succeed(run([join(ROOT, "node_modules/.bin/tsc"), "--project", folder]));
+  await compile({ ...files, "prerequisites.ts": PREREQUISITES });
 });
 
 test("every YAML example in the docs, and every stack, is a valid configuration", () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { CATALOG } from "../../src/components";
 import { keyOf } from "../../src/manifest/identity";
 import { planData } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { CATALOG } from "../../src/components";
 import { idOf, keyOf } from "../../src/manifest/identity";
 import { describePlan, longestChain, toMermaid } from "../../src/plan/explain";
 import { plan } from "../../src/plan/planner";

@@ -1,4 +1,5 @@
 import { ownSteps } from "../../src/blueprint/blueprint";
+import { composePlatform } from "../../src/components/kubeflow/blueprint";
 import { stableId } from "../../src/manifest/identity";
 import { RELEASE } from "./upstream";
 

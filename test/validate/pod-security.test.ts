@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { CATALOG } from "../../src/components";
 import { ObjectIndex } from "../../src/plan/object-index";
 import { samplePod } from "../../src/plan/samples";
 import { podSecurityViolations } from "../../src/validate/pod-security";

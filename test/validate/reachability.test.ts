@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { CATALOG } from "../../src/components";
 import { ObjectIndex } from "../../src/plan/object-index";
 import { obstaclesTo } from "../../src/validate/reachability";
 import { core, definition, deployment, namespace, object, webhook } from "../support/objects";

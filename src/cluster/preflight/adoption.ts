@@ -1,9 +1,9 @@
-import { idOf } from "../../manifest/identity";
+import { idOf } from "../../manifest";
 import { liveConflict } from "../conflict";
 import { ownerOf, stackOf } from "../inventory";
 import { type Check, error } from "./check";
 
-/** To Pulumi an adoption is a create, so it would not replace such an object, and would fail on it half way. */
+/** Pulumi adopts an object by creating it, so one whose immutable field differs would fail the run half way. */
 export const adoption: Check = async ({ cluster, blueprint, objects, inventory, owner }) => {
   if (!blueprint.common.adopt) return [];
   const isOwn = (holder?: string): boolean =>

@@ -1,9 +1,9 @@
-import { isCrd } from "../../manifest/manifest";
+import { isCrd } from "../../manifest";
 import { ownerOf } from "../inventory";
 import { declaredInstancesOf } from "../users-objects";
-import { type Check, listIds } from "./check";
+import { type Check, listIds, warning } from "./check";
 
-/** A destroy runs no program, so the run that turns `protectData` off is the last that can name what it will hang on. */
+/** `pulumi destroy` runs no program, so finalizers that would block it are reported when `protectData` is turned off. */
 export const blockers: Check = async ({ cluster, blueprint, objects, inventory }) => {
   if (blueprint.common.protectData) return [];
   const crds = objects.filter((object) => isCrd(object) && inventory.find(object));
@@ -17,12 +17,7 @@ export const blockers: Check = async ({ cluster, blueprint, objects, inventory }
       ? [`Whether ${crds[at].metadata.name} would hold up a destroy is not known: ${list.reason.message}`]
       : [],
   );
-  const problems = [
-    ...(held.length > 0
-      ? [`A destroy would remove the controllers and then time out on the finalizers of ${listIds(held, 20)}.`]
-      : []),
-    ...unread,
-  ];
   const fix = "If you mean to destroy, delete those first. `pulumi-kubeflow status` lists all that it would take.";
-  return problems.map((problem) => ({ severity: "warning", problem, fix }));
+  const hang = `A destroy would remove the controllers and then time out on the finalizers of ${listIds(held, 20)}.`;
+  return [...(held.length > 0 ? [hang] : []), ...unread].map((problem) => warning(problem, fix));
 };

@@ -1,8 +1,6 @@
-import type { V1Container } from "../../manifest/kubernetes";
-import { podSpecOf } from "../../manifest/pods";
-import { parseQuantity } from "../../manifest/quantity";
+import { parseQuantity, podSpecOf, type V1Container } from "../../manifest";
 import { core } from "../cluster";
-import type { Check } from "./check";
+import { type Check, warning } from "./check";
 
 const GIB = 2 ** 30;
 
@@ -11,7 +9,7 @@ export function amountOf(quantity: string | number | undefined): number {
   return parseQuantity(quantity) || 0;
 }
 
-/** Only a warning, because clusters add nodes when pods are pending. */
+/** A lack of capacity is only a warning, because clusters add nodes when pods are pending. */
 export const capacity: Check<"cluster" | "objects"> = async ({ cluster, objects }) => {
   const nodes = (await cluster.list(core("Node"))).filter(({ spec }) => !spec?.unschedulable);
   const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
@@ -28,9 +26,7 @@ export const capacity: Check<"cluster" | "objects"> = async ({ cluster, objects 
       const allocatable = sum(nodes.map(({ status }) => amountOf(status?.allocatable?.[resource])));
       if (requested <= allocatable) return [];
       const problem = `The pods request ${(requested / scale).toFixed(1)} ${unit} before sidecars, and the nodes have ${(allocatable / scale).toFixed(1)}.`;
-      return [
-        { severity: "warning", problem, fix: "Unless the cluster autoscales, add nodes or switch components off." },
-      ];
+      return [warning(problem, "Unless the cluster autoscales, add nodes or switch components off.")];
     },
   );
 };

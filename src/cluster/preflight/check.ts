@@ -1,6 +1,5 @@
 import type { Blueprint } from "../../blueprint/blueprint";
-import { idOf } from "../../manifest/identity";
-import type { Manifest } from "../../manifest/manifest";
+import { idOf, type Manifest } from "../../manifest";
 import type { Cluster } from "../cluster";
 import type { Inventory } from "../inventory";
 
@@ -21,7 +20,7 @@ export interface Holder {
   readonly isSameClass: boolean;
 }
 
-/** What Pulumi has on record. Reading it is slow, so a check asks only when the cluster leaves a doubt. */
+/** What Pulumi has on record. Reading it is slow, so a check asks only what the live objects cannot tell it. */
 export interface State {
   /** This component's objects that the present run would delete. */
   departing(): Promise<Manifest[]>;
@@ -35,11 +34,11 @@ export interface Subject {
   /** The objects to be written. */
   readonly objects: readonly Manifest[];
   readonly inventory: Inventory;
-  /** The value of the owner annotation. Unknown to `doctor`, which then takes any install by this library for this one. */
+  /** The owner annotation's value. `doctor` has none, and assumes that whatever this library wrote belongs here. */
   readonly owner?: string;
   /** The value of the annotation that gives the owner's type. */
   readonly rootType?: string;
-  /** Unknown to `doctor`. */
+  /** `doctor` cannot read Pulumi's state, and leaves this out. */
   readonly state?: State;
   /** The names in the caller's aliases. Pulumi knows the objects that they own in this stack to be the same. */
   readonly formerNames?: readonly string[];
@@ -47,12 +46,17 @@ export interface Subject {
   resolve(text: string): Promise<string | undefined>;
 }
 
-export type Check<Needs extends keyof Subject = keyof Subject> = (
-  subject: Pick<Subject, Needs>,
-) => Promise<Omit<Finding, "check">[]>;
+/** A finding before it is given the name of its check. */
+export type Found = Omit<Finding, "check">;
 
-export function error(problem: string, fix: string, mayArrive?: boolean): Omit<Finding, "check"> {
+export type Check<Needs extends keyof Subject = keyof Subject> = (subject: Pick<Subject, Needs>) => Promise<Found[]>;
+
+export function error(problem: string, fix: string, mayArrive?: boolean): Found {
   return { severity: "error", problem, fix, mayArrive };
+}
+
+export function warning(problem: string, fix: string): Found {
+  return { severity: "warning", problem, fix };
 }
 
 export function listIds(objects: readonly Manifest[], most = 8): string {

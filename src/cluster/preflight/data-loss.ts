@@ -1,10 +1,9 @@
-import { groupOf, idOf, keyOf } from "../../manifest/identity";
-import type { Kind, Manifest } from "../../manifest/manifest";
+import { groupOf, idOf, keyOf, type Kind, type Manifest } from "../../manifest";
 import { ApiError, core, CRD } from "../cluster";
 import { liveConflict } from "../conflict";
 import { ownerOf, rootTypeOf } from "../inventory";
 import { contentsOf, declaredInstancesOf, namespacedKinds } from "../users-objects";
-import { type Check, error, listIds, type Subject } from "./check";
+import { type Check, error, type Found, listIds, type Subject } from "./check";
 
 const WAY_ON =
   "Keep what it belongs to. Or save what matters, run `pulumi up` with only `protectData: false` changed, and then make this change.";
@@ -17,7 +16,7 @@ class Departures {
   constructor(private readonly subject: Subject) {
     const { objects, inventory, owner } = subject;
     this.kept = new Set(objects.map(keyOf));
-    // With no owner to go by, or after a rename, this component is whichever holds the objects that stay.
+    // `doctor` has no owner, and a rename changes it, so the owners of the objects that stay count as this one too.
     const holders = objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf);
     this.owners = new Set([owner, ...holders].filter(Boolean));
   }
@@ -55,7 +54,7 @@ export const dataLoss: Check = async (subject) => {
   const { cluster, blueprint, objects, inventory } = subject;
   if (!blueprint.common.protectData) return [];
   const departures = new Departures(subject);
-  const findings: Awaited<ReturnType<Check>> = [];
+  const findings: Found[] = [];
   const refuse = (object: Manifest, loss: string, fix = WAY_ON): unknown =>
     findings.push(error(`This run would delete ${idOf(object)}${loss}.`, fix));
   const refuseIfAny = (object: Manifest, loss: string, lost: Manifest[], fix?: string): unknown =>
@@ -81,23 +80,16 @@ export const dataLoss: Check = async (subject) => {
   }
   const namespaces = await departures.among(inventory.namespaces);
   const kinds = namespaces.length > 0 ? await namespacedKinds(cluster) : [];
-  for (const namespace of namespaces)
-    refuseIfAny(
-      namespace,
-      "and with it",
-      await departures.notAmong(await contentsOf(cluster, namespace.metadata.name, kinds, catalog)),
-    );
+  for (const namespace of namespaces) {
+    const contents = await contentsOf(cluster, namespace.metadata.name, kinds, catalog);
+    refuseIfAny(namespace, "and with it", await departures.notAmong(contents));
+  }
   for (const { used, user, uses } of catalog.specs.flatMap(({ usages = [] }) => usages)) {
     const gone = await departures.ofKind(used);
     const users = gone.length > 0 ? await departures.notAmong(await cluster.list(user)) : [];
     const fix = "Keep it until those are gone or use another, or set `protectData: false`.";
-    for (const object of gone)
-      refuseIfAny(
-        object,
-        "which is still used by",
-        users.filter((each) => uses(each, object.metadata)),
-        fix,
-      );
+    const usersOf = ({ metadata }: Manifest): Manifest[] => users.filter((each) => uses(each, metadata));
+    for (const object of gone) refuseIfAny(object, "which is still used by", usersOf(object), fix);
   }
   return findings;
 };

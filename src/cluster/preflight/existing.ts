@@ -1,5 +1,4 @@
-import { isCrd, isWebhookConfiguration, type Manifest } from "../../manifest/manifest";
-import { groupBy, unique } from "../../manifest/walk";
+import { groupBy, isCrd, isWebhookConfiguration, type Manifest, unique } from "../../manifest";
 import { conditionOf } from "../cluster";
 import { type Check, error, listIds } from "./check";
 
@@ -11,12 +10,8 @@ export const existing: Check = async ({ cluster, blueprint }) => {
     return isCrd(object) ? conditionOf(live, "Established")?.status === "True" : live !== undefined;
   };
   const verdicts = await Promise.all(expected.map(({ object }) => isThere(object)));
-  return [
-    ...groupBy(
-      expected.filter((_, at) => !verdicts[at]),
-      ({ component }) => component,
-    ),
-  ].map(([component, missing]) =>
+  const absent = expected.filter((_, at) => !verdicts[at]);
+  return [...groupBy(absent, ({ component }) => component)].map(([component, missing]) =>
     error(
       `${component} is said to exist, but the cluster lacks ${listIds(missing.map(({ object }) => object))}.`,
       "Install it first, or remove `existing` to have it installed.",
@@ -34,22 +29,13 @@ export const namespaces: Check = async ({ blueprint: { plan }, objects, inventor
   const leaving = inventory.namespaces.filter(
     ({ metadata }) => metadata.deletionTimestamp && isProvided(metadata.name),
   );
+  const contentsOf = (name: string): Manifest[] => objects.filter(({ metadata }) => metadata.namespace === name);
+  const create = "Create it, or declare it under `overlays`.";
+  const wait = "Wait until it is gone. `kubectl describe namespace` shows what it waits for.";
   return [
     ...missing.map((name) =>
-      error(
-        `The namespace ${name} does not exist, and ${listIds(
-          objects.filter(({ metadata }) => metadata.namespace === name),
-          3,
-        )} would go there.`,
-        "Create it, or declare it under `overlays`.",
-        true,
-      ),
+      error(`The namespace ${name} does not exist, and ${listIds(contentsOf(name), 3)} would go there.`, create, true),
     ),
-    ...leaving.map(({ metadata }) =>
-      error(
-        `The namespace ${metadata.name} is being deleted.`,
-        "Wait until it is gone. `kubectl describe namespace` shows what it waits for.",
-      ),
-    ),
+    ...leaving.map(({ metadata }) => error(`The namespace ${metadata.name} is being deleted.`, wait)),
   ];
 };

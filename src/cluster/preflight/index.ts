@@ -17,20 +17,9 @@ import { storedVersions } from "./stored-versions";
 import { validity } from "./validity";
 import { version } from "./version";
 
-const CHECKS: Record<string, Check> = {
-  storage,
-  ownership,
-  adoption,
-  existing,
-  namespaces,
-  storedVersions,
-  validity,
-  dataLoss,
-  blockers,
-};
-
-/** The checks that guard against a loss. No setting turns them off, except that `protectData` governs the last two. */
-const SAFETY: Check[] = [ownership, adoption, storedVersions, dataLoss, blockers];
+/** These guard against a loss. No setting turns them off, except that `protectData` governs the last two. */
+const SAFETY: Record<string, Check> = { ownership, adoption, storedVersions, dataLoss, blockers };
+const CHECKS: Record<string, Check> = { storage, ownership, adoption, existing, namespaces, validity, ...SAFETY };
 
 /** Runs the checks and reports all that they find. It only reads, and rejects only if the cluster does not answer. */
 export async function preflight(
@@ -38,10 +27,8 @@ export async function preflight(
   scope: "all" | "safety" = "all",
 ): Promise<{ findings: Finding[]; inventory?: Inventory }> {
   const { cluster, blueprint } = given;
-  const findings = (scope === "all" ? faultsOf(blueprint) : []).map((fault): Finding => ({
-    severity: "warning",
-    ...fault,
-  }));
+  const findings: Finding[] =
+    scope === "all" ? faultsOf(blueprint).map((each) => ({ severity: "warning", ...each })) : [];
   const run = async (check: string, find: () => ReturnType<Check>): Promise<void> => {
     const found = await find().catch((cause: unknown) => {
       if (!(cause instanceof ApiError)) throw cause;
@@ -54,17 +41,16 @@ export async function preflight(
   const planned = ownObjects(blueprint);
   let inventory: Inventory | undefined;
   await run("ownership", async () => {
-    const kept = await keepClaimsInPlace(blueprint, async (claim) => (await cluster.get(claim)) !== undefined);
+    const kept = await keepClaimsInPlace(blueprint, (claim) => cluster.get(claim));
     inventory = await Inventory.take(cluster, planned);
     return kept.map((each) => ({ severity: "warning", ...each }));
   });
   const objects = planned.map((object) => cluster.scoped(object));
   for (const [name, check] of scope === "all" ? Object.entries({ permissions, version, capacity }) : [])
     await run(name, () => check({ ...given, objects }));
-  for (const [name, check] of Object.entries(CHECKS)) {
-    const subject = inventory && { ...given, objects, inventory };
-    if (subject && (scope === "all" || SAFETY.includes(check))) await run(name, () => check(subject));
-  }
+  const subject = inventory && { ...given, objects, inventory };
+  for (const [name, check] of Object.entries(scope === "all" ? CHECKS : SAFETY))
+    if (subject) await run(name, () => check(subject));
   return { findings, inventory };
 }
 

@@ -1,8 +1,7 @@
 import { ownSteps } from "../../blueprint/blueprint";
-import { crdVersionsOf, isCrd, isPartial, type Manifest } from "../../manifest/manifest";
-import { groupBy, unique } from "../../manifest/walk";
+import { crdVersionsOf, groupBy, isCrd, isPartial, type Manifest, unique } from "../../manifest";
 import { nameIn, ownerOf, rootTypeOf, stackOf } from "../inventory";
-import { type Check, error, type Finding, listIds, type Subject } from "./check";
+import { type Check, error, type Found, listIds, type Subject } from "./check";
 
 /** An object that is to be written, and is already in the cluster. */
 interface Present {
@@ -12,8 +11,6 @@ interface Present {
   /** Empty if this library did not write it. */
   readonly holder: string;
 }
-
-type Found = Omit<Finding, "check">;
 
 /** The API server and controllers write an object's status, so their names say nothing of who made it. */
 function writersOf(objects: Manifest[]): string {
@@ -66,13 +63,9 @@ async function judge(group: Present[], { cluster, blueprint, owner }: Subject): 
     return [error(problem, fix)];
   }
   if (blueprint.common.adopt) return [];
-  if (holder)
-    return [
-      error(
-        `${listIds(objects)} belong to ${holder}.`,
-        "If that stack was renamed or its state is gone, set `adopt: true`. If it is in use, switch off here what it installs.",
-      ),
-    ];
+  const takeOver = "If that stack was renamed or its state is gone, set `adopt: true`.";
+  const leave = "If it is in use, switch off here what it installs.";
+  if (holder) return [error(`${listIds(objects)} belong to ${holder}.`, `${takeOver} ${leave}`)];
   const spec = blueprint.catalog.specOf(component);
   const canExist = spec && "existing" in spec.settings.shape && !spec.hasTopLevelSettings;
   const advice = [
@@ -100,9 +93,7 @@ async function underAnotherUrn(present: Present[], { rootType, state }: Subject)
     const fix = holder.isSameClass
       ? `If you changed its parent, pass \`aliases: ["${holder.urn}"]\`, or Pulumi would delete these objects.`
       : "Keep that component, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.";
-    return error(
-      `${listIds(group.map(({ live }) => live))} belong to another component of this stack, ${holder.urn}.`,
-      fix,
-    );
+    const objects = listIds(group.map(({ live }) => live));
+    return error(`${objects} belong to another component of this stack, ${holder.urn}.`, fix);
   });
 }

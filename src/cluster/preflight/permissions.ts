@@ -1,8 +1,6 @@
-import { groupOf } from "../../manifest/identity";
-import { podTemplateOf } from "../../manifest/pods";
-import { groupBy, unique } from "../../manifest/walk";
+import { groupBy, groupOf, podTemplateOf, unique } from "../../manifest";
 import { ApiError, type Cluster } from "../cluster";
-import { error, type Finding, type Subject } from "./check";
+import { type Check, error } from "./check";
 
 interface Attributes {
   group: string;
@@ -23,10 +21,9 @@ async function isAllowed(cluster: Cluster, resourceAttributes: Attributes): Prom
   return reply.body.status.allowed;
 }
 
-export async function permissions({
-  cluster,
-  objects,
-}: Pick<Subject, "cluster" | "objects">): Promise<Omit<Finding, "check">[]> {
+const VERBS = ["get", "list", "watch", "create", "patch", "delete"];
+
+export const permissions: Check<"cluster" | "objects"> = async ({ cluster, objects }) => {
   if (await isAllowed(cluster, { group: "*", resource: "*", verb: "*" })) return [];
   const wanted = objects.flatMap((object): Attributes[] => {
     const { namespace } = object.metadata;
@@ -35,19 +32,11 @@ export async function permissions({
     // The API server lets nobody grant rights that they lack, unless they may `escalate` and `bind`.
     const grants = /^(Cluster)?Role$/.test(object.kind) ? ["escalate", "bind"] : [];
     return [
-      ...on(groupOf(object), cluster.pluralOf(object), [
-        "get",
-        "list",
-        "watch",
-        "create",
-        "patch",
-        "delete",
-        ...grants,
-      ]),
+      ...on(groupOf(object), cluster.pluralOf(object), [...VERBS, ...grants]),
       ...(podTemplateOf(object) ? [...on("", "pods", ["list", "create"]), ...on("apps", "replicasets", ["list"])] : []),
     ];
   });
-  const lists = ["namespaces", "nodes", "persistentvolumeclaims"].map((resource): Attributes => ({
+  const lists = ["namespaces", "nodes", "persistentvolumeclaims"].map((resource) => ({
     group: "",
     resource,
     verb: "list",
@@ -60,10 +49,6 @@ export async function permissions({
   );
   if (denied.size === 0) return [];
   const lines = [...denied].map(([resource, all]) => `${resource} (${unique(all.map(({ verb }) => verb)).join(", ")})`);
-  return [
-    error(
-      `The cluster's user lacks rights on ${lines.join("; ")}.`,
-      "Grant them, or install as cluster-admin: Kubeflow creates CRDs, webhooks and cluster roles.",
-    ),
-  ];
-}
+  const fix = "Grant them, or install as cluster-admin: Kubeflow creates CRDs, webhooks and cluster roles.";
+  return [error(`The cluster's user lacks rights on ${lines.join("; ")}.`, fix)];
+};

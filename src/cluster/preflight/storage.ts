@@ -1,7 +1,7 @@
-import { idOf } from "../../manifest/identity";
-import type { Manifest } from "../../manifest/manifest";
-import { type Check, error, listIds } from "./check";
+import { idOf, type Manifest } from "../../manifest";
+import { type Check, error, type Found, listIds } from "./check";
 
+const HOW_TO_MOVE = "To move, copy the data to a new claim of the same name, and set `adopt: true`.";
 const ADVICE: Record<string, string> = {
   eks: " On EKS, install the EBS CSI add-on first: a new cluster has no default class.",
 };
@@ -15,7 +15,7 @@ export const storage: Check = async ({ cluster, blueprint, objects, inventory, r
     ({ annotations }) => annotations?.["storageclass.kubernetes.io/is-default-class"] === "true",
   );
   const names = classes.map(({ name }) => name);
-  const findings: Awaited<ReturnType<Check>> = [];
+  const findings: Found[] = [];
   const [classless, unknown]: Manifest[][] = [[], []];
   for (const claim of claims) {
     const declared: string | undefined = claim.spec.storageClassName;
@@ -23,32 +23,16 @@ export const storage: Check = async ({ cluster, blueprint, objects, inventory, r
     const present = inventory.find(claim) && (await cluster.get(claim));
     if (present && wanted && present.spec.storageClassName !== wanted) {
       const problem = `${idOf(claim)} has the class ${present.spec.storageClassName}. A claim's class cannot change, and a new claim would be empty.`;
-      findings.push(
-        error(
-          problem,
-          "Put `storage.className` back. To move, copy the data to a new claim of the same name, and set `adopt: true`.",
-        ),
-      );
+      findings.push(error(problem, `Put \`storage.className\` back. ${HOW_TO_MOVE}`));
     }
     if (!present && declared === undefined && !hasDefault && !claim.spec.volumeName) classless.push(claim);
     if (!present && wanted && !names.includes(wanted)) unknown.push(claim);
   }
   const choices = `Classes here: ${names.join(", ") || "none"}.${ADVICE[blueprint.common.distribution ?? ""] ?? ""}`;
+  const unbound = `The cluster has no default storage class, so ${listIds(classless)} would never bind.`;
   if (classless.length > 0)
-    findings.push(
-      error(
-        `The cluster has no default storage class, so ${listIds(classless)} would never bind.`,
-        `Mark a class as the default, or set \`storage.className\`. ${choices}`,
-        true,
-      ),
-    );
-  if (unknown.length > 0)
-    findings.push(
-      error(
-        `The storage class of ${listIds(unknown)} does not exist.`,
-        `Correct \`storage.className\`. ${choices}`,
-        true,
-      ),
-    );
+    findings.push(error(unbound, `Mark a class as the default, or set \`storage.className\`. ${choices}`, true));
+  const misnamed = `The storage class of ${listIds(unknown)} does not exist.`;
+  if (unknown.length > 0) findings.push(error(misnamed, `Correct \`storage.className\`. ${choices}`, true));
   return findings;
 };

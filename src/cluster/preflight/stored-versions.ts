@@ -1,9 +1,9 @@
-import { isCrd } from "../../manifest/manifest";
+import { isCrd } from "../../manifest";
 import { ownerOf } from "../inventory";
 import { type Check, error } from "./check";
 import { versionsOf } from "./ownership";
 
-/** The API server refuses such a change, but only after the objects before it have been upgraded. */
+/** The API server refuses to drop a CRD's stored version, but by then the objects before it would be upgraded. */
 export const storedVersions: Check = async ({ cluster, blueprint, objects, inventory }) => {
   const findings = objects
     .filter((object) => isCrd(object) && inventory.find(object))
@@ -13,7 +13,7 @@ export const storedVersions: Check = async ({ cluster, blueprint, objects, inven
       const dropped = (live?.status?.storedVersions ?? []).filter((name: string) => !kept.includes(name));
       if (!live || dropped.length === 0) return [];
       const common = versionsOf(live).find((name) => kept.includes(name));
-      // Another program's CRD is refused for being that, and advice on its versions would damage it.
+      // The ownership check reports another program's CRD, and following the advice below would damage it.
       if (!ownerOf(live) && !(common && blueprint.common.adopt)) return [];
       const fix = common
         ? `Make ${common} its storage version, rewrite its objects, remove the old version from the CRD's \`status.storedVersions\`, and try again.`

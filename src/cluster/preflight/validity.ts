@@ -1,11 +1,7 @@
 import { ownObjects } from "../../blueprint/blueprint";
-import { idOf } from "../../manifest/identity";
-import { isBuiltIn } from "../../manifest/kinds";
-import type { V1StatusCause } from "../../manifest/kubernetes";
-import type { Manifest } from "../../manifest/manifest";
-import { fillAll, placeholdersIn } from "../../manifest/placeholder";
+import { fillAll, idOf, isBuiltIn, type Manifest, placeholdersIn, type V1StatusCause } from "../../manifest";
 import type { Reply } from "../connection";
-import { type Check, error } from "./check";
+import { type Check, error, warning } from "./check";
 
 /** Has the API server validate what the user wrote or changed, since it knows far more rules than can be checked offline. */
 export const validity: Check = async ({ cluster, blueprint, inventory }) => {
@@ -21,14 +17,10 @@ export const validity: Check = async ({ cluster, blueprint, inventory }) => {
     const reply = await cluster.dryRun(fillAll({ ...object, metadata }), { fieldValidation: "Strict" });
     const subject = (): string => `${blueprint.authorOf(object)}: the API server`;
     if (reply.status === 404) {
-      const fix = isBuiltIn(object)
-        ? "Check its kind and apiVersion."
-        : "Check its kind and apiVersion, or install its CRD first.";
+      const problem = `${subject()} does not serve ${object.kind} in ${object.apiVersion}.`;
+      if (isBuiltIn(object)) return [error(problem, "Check its kind and apiVersion.")];
       // Something else in this run may still install a CRD, and the provider waits a minute for one.
-      const severity = isBuiltIn(object) ? "error" : "warning";
-      return [
-        { severity, problem: `${subject()} does not serve ${object.kind} in ${object.apiVersion}.`, fix } as const,
-      ];
+      return [warning(problem, "Check its kind and apiVersion, or install its CRD first.")];
     }
     const causes = causesIn(reply, object);
     return causes.length > 0
@@ -49,14 +41,10 @@ function causesIn({ status, body }: Reply, object: Manifest): string[] {
     return [...unknown, ...(mistyped && !hasLateValue ? [`${mistyped} has the wrong type`] : [])];
   }
   const causes: V1StatusCause[] = status === 422 ? (body?.details?.causes ?? []) : [];
-  return (
-    causes
-      // A placeholder is not the value that will be sent, and a live Service already holds its own port and address.
-      .filter(
-        ({ field, message = "" }) => field && field !== "<nil>" && !/\(\(kubeflow:|already allocated/.test(message),
-      )
-      .map(({ field, message = "" }) => `${field}: ${withoutValue(message)}`)
-  );
+  // A placeholder is not the value that will be sent, and a live Service already holds its own port and address.
+  return causes
+    .filter(({ field, message = "" }) => field && field !== "<nil>" && !/\(\(kubeflow:|already allocated/.test(message))
+    .map(({ field, message = "" }) => `${field}: ${withoutValue(message)}`);
 }
 
 /** The message is `<reason>: <value>: <detail>`, and the value may be a secret. */

@@ -1,18 +1,11 @@
 import { coerce, lt } from "semver";
-import { type Check, error } from "./check";
+import type { VersionInfo } from "../../manifest";
+import { type Check, error, warning } from "./check";
 
 const OLDEST_FOR_ANY = "1.29";
 
 /** Vendors append text that semver reads as a pre-release, such as `-eks-abc`, so only the number is judged. */
-export function minorVersionOf({
-  gitVersion,
-  major,
-  minor,
-}: {
-  gitVersion?: string;
-  major?: string;
-  minor?: string;
-}): string | undefined {
+export function minorVersionOf({ gitVersion, major, minor }: Partial<VersionInfo>): string | undefined {
   const version = coerce(gitVersion) ?? coerce(`${major}.${minor}`);
   const stated = version?.major ? version : coerce(`${major}.${minor}`);
   return stated ? `${stated.major}.${stated.minor}` : undefined;
@@ -21,14 +14,7 @@ export function minorVersionOf({
 export const version: Check<"cluster" | "blueprint"> = async ({ cluster, blueprint }) => {
   const info = await cluster.read("/version");
   const actual = minorVersionOf(info ?? {});
-  if (!actual)
-    return [
-      {
-        severity: "warning",
-        problem: "The cluster does not state its version.",
-        fix: "Check it against docs/settings.md.",
-      },
-    ];
+  if (!actual) return [warning("The cluster does not state its version.", "Check it against docs/settings.md.")];
   const isTooNew = (needed: string): boolean => lt(`${actual}.0`, `${needed}.0`);
   const installed = new Set(
     blueprint.plan.steps

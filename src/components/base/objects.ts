@@ -1,7 +1,5 @@
 import { KubeflowError } from "../../errors";
-import { findObject } from "../../manifest/identity";
-import type { V1Container } from "../../manifest/kubernetes";
-import { isCrd, isWebhookConfiguration, type Manifest } from "../../manifest/manifest";
+import { findObject, isCrd, isWebhookConfiguration, type Manifest, type V1Container } from "../../manifest";
 
 /** The namespace that a controller with `PlacementSettings` needs to have created, as a list of none or one. */
 export function namespaceToCreate(

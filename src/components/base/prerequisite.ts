@@ -1,8 +1,6 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import type { Installation } from "../../engine/installation";
-import { groupOf } from "../../manifest/identity";
-import { isCrd, type Manifest, webhooksIn } from "../../manifest/manifest";
-import { unique } from "../../manifest/walk";
+import { groupOf, isCrd, type Manifest, unique, webhooksIn } from "../../manifest";
 
 /** The id of a component, or of one of Trainer's parts. As a type argument it stands for all of them. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any

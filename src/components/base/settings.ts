@@ -1,20 +1,9 @@
 import { z } from "zod";
-import {
-  anyText,
-  dnsName,
-  excludes,
-  label,
-  leaf,
-  type Named,
-  object,
-  port,
-  secretText,
-  url,
-  word,
-} from "../../config/fields";
+import { anyText, dnsName, excludes, label, leaf, object, port, secretText, url, word } from "../../config/fields";
+import type { Named } from "../../config/fields";
 
 export const noSettings = object({});
-/** Written as `{}`. */
+/** A component that has no settings takes `{}`. */
 export type NoSettings = Record<string, never>;
 
 export const existingFields = object({

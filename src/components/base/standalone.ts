@@ -10,7 +10,7 @@ import { excludes, object } from "../../config/fields";
 import type { OverlaySource } from "../../config/overlay";
 import type { Installation, Prepared } from "../../engine/installation";
 import { KubeflowError } from "../../errors";
-import { unique } from "../../manifest/walk";
+import { unique } from "../../manifest";
 import { lockFor } from "../../releases";
 import { CATALOG } from "..";
 import { type HandleSource, type Provides, providesOf, sourceOfHandle } from "./prerequisite";

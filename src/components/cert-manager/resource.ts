@@ -1,9 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Provides } from "../base/prerequisite";
-import type { ExistingSettings } from "../base/settings";
-import { describeExisting } from "../base/standalone";
+import type { ExistingSettings } from "../base";
+import { type ComponentArgs, describeExisting, NamespacedComponent, type Provides } from "../base/resource";
 import type { CertManagerSettings } from "./settings";
 import { certManager } from "./spec";
 

@@ -1,7 +1,7 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
-import { groupOf } from "../../manifest/identity";
-import { crdsAndWebhooksOf } from "../base/objects";
+import { groupOf } from "../../manifest";
+import { crdsAndWebhooksOf } from "../base";
 import { certManagerSchema, type CertManagerSettings } from "./settings";
 
 export const certManager: ComponentSpec<"CertManager", CertManagerSettings, CertManagerSettings> = {

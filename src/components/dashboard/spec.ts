@@ -1,6 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { editEmbeddedJson } from "../../manifest/yaml";
-import { type NoSettings, noSettings } from "../base/settings";
+import { editEmbeddedJson } from "../../manifest";
+import { type NoSettings, noSettings } from "../base";
 
 const MODEL_REGISTRY = { type: "item", link: "/model-registry/", text: "Model Registry", icon: "assignment" };
 

@@ -1,7 +1,6 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
-import { findObject } from "../../manifest/identity";
-import { readEmbeddedYaml } from "../../manifest/yaml";
+import { findObject, readEmbeddedYaml } from "../../manifest";
 import type { DexConfig } from "./settings";
 
 export const dexIn = settingsReader<DexConfig>("dex");

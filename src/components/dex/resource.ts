@@ -1,8 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { placeholder } from "../../manifest/placeholder";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite } from "../base/prerequisite";
+import { placeholder } from "../../manifest";
+import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
 import type { DexSettings } from "./settings";
 import { dex } from "./spec";
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { anyText, distinctList, email, label, leaf, type Named, object } from "../../config/fields";
-import { oidcFields, type OidcSettings } from "../base/settings";
+import { oidcFields, type OidcSettings } from "../base";
 
 /** bcrypt ignores everything after 72 bytes, and Dex refuses such a password. */
 const password = anyText.refine(

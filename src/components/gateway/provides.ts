@@ -1,7 +1,6 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import { parseAddress } from "../../config/address";
-import { PORT_FORMS } from "../../manifest/host";
-import type { Labels } from "../../manifest/selector";
+import { type Labels, PORT_FORMS } from "../../manifest";
 import { istioIn, meshNamespaceOf } from "../istio/provides";
 import type { GatewayConfig } from "./settings";
 

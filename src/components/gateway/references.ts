@@ -1,16 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { V1LabelSelector, V1NetworkPolicyPeer } from "../../manifest/kubernetes";
-import { isCrd, type Manifest } from "../../manifest/manifest";
-import { filtered } from "../../manifest/placeholder";
-import { editStrings, visitHolders } from "../../manifest/walk";
-import {
-  type Ingress,
-  needsInsecureCookies,
-  renamedGatewayOf,
-  type ResolvedGateway,
-  UPSTREAM_GATEWAY,
-  UPSTREAM_INGRESS,
-} from "./provides";
+import { editStrings, filtered, isCrd, visitHolders } from "../../manifest";
+import type { Manifest, V1LabelSelector, V1NetworkPolicyPeer } from "../../manifest";
+import { needsInsecureCookies, renamedGatewayOf, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
+import type { Ingress, ResolvedGateway } from "./provides";
 
 /** Rewrites every reference to the gateway: in routes, in policies, and in the controllers that create routes later. */
 export function rewriteReferences(
@@ -44,12 +36,7 @@ function attachRoutes(objects: readonly Manifest[], renamed: string): void {
 
 function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: ResolvedGateway): void {
   const principal = ({ namespace, serviceAccount }: Ingress): string => `/ns/${namespace}/sa/${serviceAccount}`;
-  if (
-    isDeepStrictEqual(
-      { ...ingress, meshNamespace },
-      { ...UPSTREAM_INGRESS, selector: undefined, meshNamespace: "istio-system" },
-    )
-  )
+  if (isDeepStrictEqual(ingress, { ...UPSTREAM_INGRESS, selector: undefined }) && meshNamespace === "istio-system")
     return;
   // Knative's objects have already been moved to the mesh's namespace.
   const oldHost = new RegExp(

@@ -1,8 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite, Provides } from "../base/prerequisite";
-import { describeExisting } from "../base/standalone";
+import { describeExisting, NamespacedComponent } from "../base/resource";
+import type { ComponentArgs, Prerequisite, Provides } from "../base/resource";
 import { forwardedUrlOf, gatewayOf, urlOf } from "./provides";
 import type { GatewaySettings } from "./settings";
 import { gateway } from "./spec";

@@ -14,7 +14,7 @@ import {
   problem,
   text,
 } from "../../config/fields";
-import { noSettings } from "../base/settings";
+import { noSettings } from "../base";
 
 const ingress = object({
   /** The pods' namespace. Without it, Istio's. @example "istio-ingress" */

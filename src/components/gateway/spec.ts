@@ -1,22 +1,12 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError } from "../../errors";
-import type { V1ServicePort } from "../../manifest/kubernetes";
-import { annotate, type Manifest } from "../../manifest/manifest";
-import { filtered } from "../../manifest/placeholder";
-import { unique } from "../../manifest/walk";
-import { mustFind, without } from "../base/objects";
+import { annotate, filtered, type Manifest, unique, type V1ServicePort } from "../../manifest";
+import { openPorts } from "../../transform/network-policy";
+import { mustFind, without } from "../base";
 import { istioIn } from "../istio/provides";
-import {
-  defaultPortOf,
-  gatewayOf,
-  isExposed,
-  ownsIngress,
-  type PublicAddress,
-  type ResolvedGateway,
-  UPSTREAM_GATEWAY,
-  UPSTREAM_INGRESS,
-} from "./provides";
+import { defaultPortOf, gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
+import type { PublicAddress, ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
 import { type GatewayConfig, gatewaySchema, type GatewaySettings } from "./settings";
 import { serveHttps } from "./tls";
@@ -52,12 +42,8 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
     if (settings.existing)
       return { objects: objects.filter((each) => each !== object), external: [configure(object, resolved, false)] };
     configure(object, resolved, !istioIn(enabled)?.existing);
-    return {
-      objects: [
-        ...objects,
-        ...(settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls) : []),
-      ],
-    };
+    const https = settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls) : [];
+    return { objects: [...objects, ...https] };
   },
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
   usages: [
@@ -94,7 +80,7 @@ function refuseUnusable(settings: GatewayConfig, resolved: ResolvedGateway, owns
   if (problems.length > 0) throw new KubeflowError("The gateway's settings cannot work together:", ...problems);
 }
 
-/** Knative gives each model a name under the host. An existing mesh's login covers the host alone, so it gets no more. */
+/** Knative serves each model at a subdomain. An existing mesh gets none, because its login covers only the host. */
 function configure(
   object: Manifest,
   { name, namespace, address: { host }, ingress }: ResolvedGateway,
@@ -119,20 +105,8 @@ function expose(
   if (serviceType) service.spec.type = serviceType;
   if (service.spec.type === "ClusterIP" && !isExposed(address)) return [];
   publishPort(service.spec.ports, address);
-  const targets = unique(service.spec.ports.map(({ targetPort }: V1ServicePort) => targetPort));
-  const ports = targets.map((port) => ({ port, protocol: "TCP" }));
-  return [
-    {
-      apiVersion: "networking.k8s.io/v1",
-      kind: "NetworkPolicy",
-      metadata: { name: "allow-outside-to-ingressgateway", namespace: service.metadata.namespace },
-      spec: {
-        podSelector: { matchLabels: { ...service.spec.selector } },
-        policyTypes: ["Ingress"],
-        ingress: [{ ports }],
-      },
-    },
-  ];
+  const targets = service.spec.ports.map(({ targetPort }: V1ServicePort) => targetPort);
+  return [openPorts("allow-outside-to-ingressgateway", service, targets)];
 }
 
 /** Makes the port that people type lead to the proxy's listener. Ports 80 and 443 stay, as Gateways name them. */
@@ -145,13 +119,8 @@ function publishPort(ports: V1ServicePort[], address: PublicAddress): void {
   const isNodePort = (endsTls || scheme === "http") && port >= NODE_PORTS.least && port <= NODE_PORTS.most;
   if (serviceType === "NodePort" && isNodePort) listener.nodePort = port;
   if (serviceType !== "LoadBalancer") return;
+  const name = endsTls ? "https-public" : "http-public";
   const present = ports.find((each) => each.port === port);
   if (present) present.targetPort = listener.targetPort;
-  else
-    ports.push({
-      name: endsTls ? "https-public" : "http-public",
-      port,
-      protocol: "TCP",
-      targetPort: listener.targetPort,
-    });
+  else ports.push({ name, port, protocol: "TCP", targetPort: listener.targetPort });
 }

@@ -1,6 +1,4 @@
-import { bareHost, isAddress } from "../../manifest/host";
-import type { Manifest } from "../../manifest/manifest";
-import { filtered } from "../../manifest/placeholder";
+import { bareHost, filtered, isAddress, type Manifest } from "../../manifest";
 import { ACME_CHALLENGE, authorityOf, type ResolvedGateway } from "./provides";
 import type { GatewayConfig } from "./settings";
 

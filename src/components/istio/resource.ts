@@ -1,8 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Provides } from "../base/prerequisite";
-import { describeExisting } from "../base/standalone";
+import { type ComponentArgs, describeExisting, NamespacedComponent, type Provides } from "../base/resource";
 import type { ExistingIstioSettings, IstioSettings } from "./settings";
 import { istio } from "./spec";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { dnsName, excludes, leaf, type Named, object, text } from "../../config/fields";
-import { existingFields, type ExistingSettings } from "../base/settings";
+import { existingFields, type ExistingSettings } from "../base";
 
 const existingOwn = object({
   /** The mesh's trust domain. Without it, `clusterDomain`. @example "mesh.example.com" */

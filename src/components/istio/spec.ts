@@ -1,14 +1,10 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import type { V1Volume } from "../../manifest/kubernetes";
-import { type Manifest, webhooksIn } from "../../manifest/manifest";
-import { setEnv } from "../../manifest/pods";
-import { editEmbeddedJson } from "../../manifest/yaml";
-import type { ImageVisitor } from "../../transform/image-sites";
+import { editEmbeddedJson, type Manifest, setEnv, type V1Volume, webhooksIn } from "../../manifest";
+import type { ImageVisitor } from "../../transform/image-references";
 import { pullSecretNames } from "../../transform/pull-secrets";
 import { DEFAULT_MESH } from "../../validate/sidecar";
-import { crdsAndWebhooksOf, firstContainer, mustFind } from "../base/objects";
-import { before, deployments, READ_AT_START, server } from "../base/orderings";
+import { before, crdsAndWebhooksOf, deployments, firstContainer, mustFind, READ_AT_START, server } from "../base";
 import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
 
 const INJECTOR = "istio-sidecar-injector";

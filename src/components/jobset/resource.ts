@@ -1,9 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite, Provides } from "../base/prerequisite";
-import type { ExistingSettings } from "../base/settings";
-import { describeExisting } from "../base/standalone";
+import type { ExistingSettings } from "../base";
+import { describeExisting, NamespacedComponent } from "../base/resource";
+import type { ComponentArgs, Prerequisite, Provides } from "../base/resource";
 import type { JobSetSettings } from "./settings";
 import { jobset } from "./spec";
 

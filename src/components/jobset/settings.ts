@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { image, leaf, object, version } from "../../config/fields";
-import { existingSchema, notBesideExisting, placement, type PlacementSettings } from "../base/settings";
+import { existingSchema, notBesideExisting, placement, type PlacementSettings } from "../base";
 
 const own = object({
   /** Without it, the one that comes with Trainer: 0.10 with 2.1, 0.11 with 2.2, 0.12 with 2.3. @example "0.11" */

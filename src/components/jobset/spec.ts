@@ -1,5 +1,5 @@
 import { type ComponentSpec, PRESETS } from "../../blueprint/spec";
-import { crdsAndWebhooksOf, namespaceToCreate } from "../base/objects";
+import { crdsAndWebhooksOf, namespaceToCreate } from "../base";
 import { JOBSET_NAMES, placeController, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "../trainer/provides";
 import { type JobSetConfig, jobsetSchema, type JobSetSettings } from "./settings";
 

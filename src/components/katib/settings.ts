@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { excludes, object, quantity } from "../../config/fields";
-import { databaseSchema } from "../base/settings";
+import { databaseSchema } from "../base";
 
 export const katibSchema = object({
   /** The size of the bundled database's volume. Without it, upstream's. @example "20Gi" */

@@ -1,8 +1,7 @@
 import { setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec } from "../../blueprint/spec";
-import { fromSecret, setEnv } from "../../manifest/pods";
-import { firstContainer, mustFind, serverOf, setClaimSize, without } from "../base/objects";
-import { before, deployments, server } from "../base/orderings";
+import { fromSecret, setEnv } from "../../manifest";
+import { before, deployments, firstContainer, mustFind, server, serverOf, setClaimSize, without } from "../base";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
 import { experiment } from "./verify";
 

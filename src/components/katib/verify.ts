@@ -1,6 +1,6 @@
 import type { Blueprint } from "../../blueprint/blueprint";
 import { never, notYet, OK } from "../../cluster/poll";
-import type { Manifest } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest";
 import { shellPod, untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 
@@ -38,7 +38,7 @@ export const experiment: VerifyStep = {
     const { blueprint, scratch, session, until } = context;
     const browser = await session();
     const object = experimentIn(await scratch.own(), blueprint);
-    await until("Katib to accept the experiment", async () => {
+    await until({ what: "Katib to accept the experiment" }, async () => {
       const page = await browser.send("/katib/create_experiment/", { json: { postData: object } });
       if (page.status !== 200) return (page.status === 403 ? notYet : never)(page.summary);
       return (await context.cluster.get(object)) ? OK : never(`no Experiment exists, though ${page.summary}`);

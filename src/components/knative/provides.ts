@@ -1,5 +1,5 @@
 import type { EnabledComponents } from "../../blueprint/spec";
-import type { Manifest } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest";
 import { gatewayOf } from "../gateway/provides";
 
 export const LOCAL_GATEWAY = "knative-local-gateway";

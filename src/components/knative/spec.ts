@@ -1,20 +1,10 @@
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
-import type { V1RuleWithOperations } from "../../manifest/kubernetes";
-import { type Manifest, webhooksIn } from "../../manifest/manifest";
-import { filtered } from "../../manifest/placeholder";
+import { filtered, type Manifest, type V1RuleWithOperations, webhooksIn } from "../../manifest";
 import { namePullSecrets, pullSecretNames } from "../../transform/pull-secrets";
 import { relocate } from "../../transform/relocate";
-import { mustFind } from "../base/objects";
-import { before, deployments } from "../base/orderings";
-import { type NoSettings, noSettings } from "../base/settings";
-import {
-  gatewayIn,
-  gatewayOf,
-  publicAddressOf,
-  renamedGatewayOf,
-  type ResolvedGateway,
-  UPSTREAM_GATEWAY,
-} from "../gateway/provides";
+import { before, deployments, mustFind, type NoSettings, noSettings } from "../base";
+import { gatewayIn, gatewayOf, publicAddressOf, renamedGatewayOf, UPSTREAM_GATEWAY } from "../gateway/provides";
+import type { ResolvedGateway } from "../gateway/provides";
 import { istioIn, meshNamespaceOf } from "../istio/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "./provides";
 
@@ -35,14 +25,8 @@ const LATE_RULES = {
   "webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES),
   "validation.webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES, "DELETE"),
 };
-const WORKLOADS = deployments(
-  "activator",
-  "autoscaler",
-  "controller",
-  "webhook",
-  "net-istio-controller",
-  "net-istio-webhook",
-);
+const READ_BY_KNATIVE = "is what Knative reads through the API as it starts";
+const WORKLOADS = ["activator", "autoscaler", "controller", "webhook", "net-istio-controller", "net-istio-webhook"];
 
 export const knative: ComponentSpec<"Knative", NoSettings> = {
   id: "knative",
@@ -65,7 +49,7 @@ export const knative: ComponentSpec<"Knative", NoSettings> = {
     namespaces: ["knative-serving"],
     clusterScoped: ["networking.internal.knative.dev/ClusterDomainClaim"],
     orderings: [
-      ...before(["ConfigMap/*", "Secret/*"], WORKLOADS, "is what Knative reads through the API as it starts"),
+      ...before(["ConfigMap/*", "Secret/*"], deployments(...WORKLOADS), READ_BY_KNATIVE),
       ...before(["Service/autoscaler"], deployments("activator"), "is what it reports to before it turns Ready"),
     ],
     lateRules: LATE_RULES,

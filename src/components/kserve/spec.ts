@@ -1,13 +1,8 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { stableName } from "../../manifest/identity";
-import type { Manifest } from "../../manifest/manifest";
-import { filtered } from "../../manifest/placeholder";
-import { editEmbeddedJson } from "../../manifest/yaml";
-import { type ImageVisitor, splitTag } from "../../transform/image-sites";
+import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
+import { type ImageVisitor, splitTag } from "../../transform/image-references";
 import { relocate } from "../../transform/relocate";
-import { mustFind } from "../base/objects";
-import { before, deployments, READ_AT_START } from "../base/orderings";
-import { type NoSettings, noSettings } from "../base/settings";
+import { before, deployments, mustFind, type NoSettings, noSettings, READ_AT_START } from "../base";
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
 import { model } from "./verify";

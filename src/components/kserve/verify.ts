@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
 import { notYet, OK } from "../../cluster/poll";
-import type { Manifest } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest";
 import { untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
-import { mustFind } from "../base/objects";
+import { mustFind } from "../base";
 
 const NAME = "verify-model";
 const FIT = [
@@ -51,15 +51,11 @@ export const model: VerifyStep = {
     await scratch.create(policyIn(namespace));
     const { status } = await untilCondition(context, await scratch.create(modelIn(namespace, blueprint)), "Ready");
     const { host, pathname } = new URL(status.url);
-    await until(
-      "the model to predict",
-      async () => {
-        const path = `${pathname.replace(/\/$/, "")}/v1/models/${NAME}:predict`;
-        const page = await browser.send(path, { headers: { host }, json: { instances: [[1], [0]] } });
-        return isDeepStrictEqual(page.json?.predictions, [7, 3]) ? OK : notYet(page.summary);
-      },
-      NAME,
-    );
+    await until({ what: "the model to predict", pods: NAME }, async () => {
+      const path = `${pathname.replace(/\/$/, "")}/v1/models/${NAME}:predict`;
+      const page = await browser.send(path, { headers: { host }, json: { instances: [[1], [0]] } });
+      return isDeepStrictEqual(page.json?.predictions, [7, 3]) ? OK : notYet(page.summary);
+    });
     return "A model was served, and predicted correctly through the gateway.";
   },
 };

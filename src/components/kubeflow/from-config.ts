@@ -5,7 +5,7 @@ import { checkStackFile } from "../../config/file";
 import { fromStackConfig } from "../../config/stack-config";
 import { forPulumi } from "../../engine/outputs";
 import { isConfigSecret } from "../../engine/sdk-internals";
-import { mapLeaves, type Path } from "../../manifest/walk";
+import { mapLeaves, type Path } from "../../manifest";
 import { type KubeflowArgs, kubeflowSchema } from "./settings";
 
 function takesOutputAt(args: unknown, path: Path): boolean {

@@ -1,10 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { OVERLAYS, PLATFORM } from "../../blueprint/catalog";
-import { COMPONENTS } from "..";
-import { Component } from "../base/component";
-import type { AnyComponent } from "../base/prerequisite";
-import type { IntegrationCondition } from "../kueue/integrations";
 import * as classes from "../resources";
+import { OVERLAYS, PLATFORM } from "../../blueprint/catalog";
+import { type AnyComponent, Component } from "../base/resource";
+import type { IntegrationCondition } from "../kueue/integrations";
+import { COMPONENTS } from "..";
 import type { KubeflowArgs } from "./settings";
 
 type ClassNames = { [Id in keyof typeof COMPONENTS]: (typeof COMPONENTS)[Id]["className"] } & { overlays: "Overlay" };

@@ -1,4 +1,4 @@
-import { jobOperator, type JobOperatorSpec } from "../base/job-operator";
+import { jobOperator, type JobOperatorSpec } from "../base";
 
 export const kuberay: JobOperatorSpec<"KubeRay"> = jobOperator({
   id: "kuberay",

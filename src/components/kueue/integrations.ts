@@ -1,8 +1,7 @@
 import type { Blueprint } from "../../blueprint/blueprint";
 import type { BuildResult } from "../../blueprint/spec";
 import { type Cluster, conditionOf, CRD, named } from "../../cluster/cluster";
-import { fingerprint } from "../../manifest/digest";
-import type { Manifest } from "../../manifest/manifest";
+import { fingerprint, type Manifest } from "../../manifest";
 
 /** Whether Kueue can queue one kind of job. */
 export interface IntegrationCondition {

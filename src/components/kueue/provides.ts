@@ -1,5 +1,5 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
-import type { Manifest } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest";
 import type { KueueConfig } from "./settings";
 
 export const kueueIn = settingsReader<KueueConfig>("kueue");

@@ -1,6 +1,5 @@
 import { KubeflowError, suggest } from "../../errors";
-import type { Manifest } from "../../manifest/manifest";
-import { unique } from "../../manifest/walk";
+import { type Manifest, unique } from "../../manifest";
 import { DEFAULT_QUEUE, kueueObject, localQueue } from "./provides";
 import type { KueueConfig } from "./settings";
 

@@ -1,7 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite } from "../base/prerequisite";
+import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
 import type { IntegrationCondition } from "./integrations";
 import { type Conditions, restartOnArrival } from "./restart";
 import type { IntegrationSettings, KueueSettings } from "./settings";

@@ -3,18 +3,9 @@ import { CRD, named } from "../../cluster/cluster";
 import { ownerOf } from "../../cluster/inventory";
 import type { Installation } from "../../engine/installation";
 import { isMocked } from "../../engine/sdk-internals";
-import { fingerprint } from "../../manifest/digest";
-import { keyOf } from "../../manifest/identity";
-import { annotate, type Manifest, PREFIX } from "../../manifest/manifest";
-import {
-  type Integration,
-  type IntegrationCondition,
-  nextRoll,
-  observeIntegrations,
-  type Roll,
-  watchedIn,
-  withDisabled,
-} from "./integrations";
+import { annotate, fingerprint, keyOf, type Manifest, PREFIX } from "../../manifest";
+import { nextRoll, observeIntegrations, watchedIn, withDisabled } from "./integrations";
+import type { Integration, IntegrationCondition, Roll } from "./integrations";
 
 const ARRIVALS = `${PREFIX}/available-integrations`;
 const REVISION = `${PREFIX}/integrations-revision`;

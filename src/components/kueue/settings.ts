@@ -13,7 +13,7 @@ import {
   version,
   word,
 } from "../../config/fields";
-import { placement, type PlacementSettings } from "../base/settings";
+import { placement, type PlacementSettings } from "../base";
 
 /** The tag that each minor version stands for. */
 export const KUEUE_VERSIONS = { "0.16": "v0.16.9", "0.17": "v0.17.8" };

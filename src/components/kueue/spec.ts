@@ -2,16 +2,12 @@ import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
 import { conditionOf } from "../../cluster/cluster";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, suggest } from "../../errors";
-import { findObject, groupOf } from "../../manifest/identity";
-import type { V1MutatingWebhook } from "../../manifest/kubernetes";
-import { type Manifest, servedVersions, webhooksIn } from "../../manifest/manifest";
-import { unique } from "../../manifest/walk";
-import { editEmbeddedYaml } from "../../manifest/yaml";
+import { editEmbeddedYaml, findObject, groupOf, servedVersions, unique, webhooksIn } from "../../manifest";
+import type { Manifest, V1MutatingWebhook } from "../../manifest";
 import { releaseAsset } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
-import { firstContainer, mustFind, namespaceToCreate } from "../base/objects";
-import { before } from "../base/orderings";
+import { before, firstContainer, mustFind, namespaceToCreate } from "../base";
 import { bundledTrainerVersion, trainerIn } from "../trainer/provides";
 import { type Integration, INTEGRATIONS, type KueueResult, observeIntegrations, watchedIn } from "./integrations";
 import { queueObjects } from "./queues";
@@ -45,7 +41,7 @@ export const kueue: ComponentSpec<"Kueue", KueueSettings, KueueConfig> = {
     relocate(objects, NAMESPACE, settings.namespace ?? NAMESPACE);
     restrictPods(objects);
     const container = firstContainer(objects, MANAGER);
-    // The tree says Always for its moving staging tag, and the release's manifests do not.
+    // Kueue's repository says Always, which suits only its staging image. Its released manifests say this.
     container.imagePullPolicy = "IfNotPresent";
     if (settings.image) container.image = settings.image;
     objects.flatMap(webhooksIn).forEach(limitToQueuedObjects);
@@ -68,14 +64,8 @@ export const kueue: ComponentSpec<"Kueue", KueueSettings, KueueConfig> = {
     });
     const afterCrds = [mustFind(objects, "Deployment", MANAGER)];
     const all = [...objects, ...queueObjects(settings)];
-    return {
-      objects: all,
-      watches,
-      warnings,
-      afterCrds,
-      chosenImages: [settings.image],
-      forChecksum: withoutFrameworks,
-    };
+    const chosenImages = [settings.image];
+    return { objects: all, watches, warnings, afterCrds, chosenImages, forChecksum: withoutFrameworks };
   },
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `kueue.x-k8s.io/${kind}`),

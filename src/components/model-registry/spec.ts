@@ -1,8 +1,7 @@
 import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
-import { stableName } from "../../manifest/identity";
+import { stableName } from "../../manifest";
 import { relocate } from "../../transform/relocate";
-import { setClaimSize } from "../base/objects";
-import { before, deployments, server } from "../base/orderings";
+import { before, deployments, server, setClaimSize } from "../base";
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
 

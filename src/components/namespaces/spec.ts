@@ -1,7 +1,5 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { isSystemNamespace } from "../../manifest/kinds";
-import type { Manifest } from "../../manifest/manifest";
-import { unique } from "../../manifest/walk";
+import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { RESTRICTED } from "../../transform/pod-security";
 import { istioIn } from "../istio/provides";
 import { type NamespacesConfig, namespacesSchema, type NamespacesSettings } from "./settings";

@@ -1,6 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { editEmbeddedYaml } from "../../manifest/yaml";
-import { mustFind } from "../base/objects";
+import { editEmbeddedYaml } from "../../manifest";
+import { mustFind } from "../base";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
 

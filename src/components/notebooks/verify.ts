@@ -1,18 +1,16 @@
 import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
 import { notYet, OK } from "../../cluster/poll";
-import type { Manifest } from "../../manifest/manifest";
-import { parseDocuments } from "../../manifest/yaml-reader";
+import { type Manifest, readEmbeddedYaml } from "../../manifest";
 import { untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
-import { mustFind } from "../base/objects";
+import { mustFind } from "../base";
 
 const NAME = "verify-notebook";
-const FORM = "spawner_ui_config.yaml";
 
 /** What the notebook form would start if nobody changed its image. */
 export function notebookIn(namespace: string, blueprint: Blueprint): Manifest {
   const { data } = mustFind(ownObjects(blueprint), "ConfigMap", "jupyter-web-app-config");
-  const image: string = parseDocuments(data[FORM], FORM)[0].toData().spawnerFormDefaults.image.value;
+  const image: string = readEmbeddedYaml(data, "spawner_ui_config.yaml").spawnerFormDefaults.image.value;
   const container = { name: NAME, image, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
   return {
     apiVersion: "kubeflow.org/v1",
@@ -31,15 +29,11 @@ export const notebook: VerifyStep = {
     const browser = await session();
     const namespace = await scratch.own();
     await untilCondition(context, await scratch.create(notebookIn(namespace, blueprint)), "Ready");
-    await until(
-      "Jupyter to answer",
-      async () => {
-        // Until the notebook's route exists the dashboard answers this path, so a status of 200 is not enough.
-        const page = await browser.send(`/notebook/${namespace}/${NAME}/api/status`);
-        return page.json?.started ? OK : notYet(page.summary);
-      },
-      NAME,
-    );
+    await until({ what: "Jupyter to answer", pods: NAME }, async () => {
+      // Until the notebook's route exists the dashboard answers this path, so a status of 200 is not enough.
+      const page = await browser.send(`/notebook/${namespace}/${NAME}/api/status`);
+      return page.json?.started ? OK : notYet(page.summary);
+    });
     return "A notebook started, and Jupyter answered through the gateway.";
   },
 };

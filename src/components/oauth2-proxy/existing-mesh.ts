@@ -1,7 +1,6 @@
 import type { MeshRequest } from "../../blueprint/spec";
 import { indent } from "../../errors";
-import type { Manifest } from "../../manifest/manifest";
-import { toYaml, toYamlStream } from "../../manifest/yaml";
+import { type Manifest, toYaml, toYamlStream } from "../../manifest";
 import { DEFAULT_DOMAIN } from "../../transform/domain";
 
 /** What the owner of an existing mesh must add. Without it, the gateway lets anyone claim to be any user. */

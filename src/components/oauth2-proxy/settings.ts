@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { leaf, object, text, url } from "../../config/fields";
-import { oidcSchema } from "../base/settings";
+import { oidcSchema } from "../base";
 
 const tokens = object({
   /** The cluster's issuer: see `kubectl get --raw /.well-known/openid-configuration`. @example cluster.issuerUrl */

@@ -1,9 +1,8 @@
 import { Credentials, setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import type { Manifest } from "../../manifest/manifest";
-import { mustFind } from "../base/objects";
-import { before, server } from "../base/orderings";
+import type { Manifest } from "../../manifest";
+import { before, mustFind, server } from "../base";
 import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { istioIn } from "../istio/provides";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
-import { unique } from "../../manifest/walk";
+import { unique } from "../../manifest";
 import type { Page } from "../../verify/browser";
 import { Skipped, type VerifyStep } from "../../verify/step";
 import { staticUsersOf } from "../dex/provides";

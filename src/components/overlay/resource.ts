@@ -1,8 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { OVERLAYS } from "../../blueprint/catalog";
 import type { OverlaySettings } from "../../config/overlay";
-import { Component, type ComponentArgs } from "../base/component";
-import type { AnyComponent } from "../base/prerequisite";
+import { type AnyComponent, Component, type ComponentArgs } from "../base/resource";
 
 export interface OverlayArgs extends OverlaySettings, ComponentArgs {}
 

@@ -1,10 +1,7 @@
 import { setSecretValue } from "../../blueprint/credentials";
 import { KubeflowError } from "../../errors";
-import type { Manifest } from "../../manifest/manifest";
-import { filtered } from "../../manifest/placeholder";
-import { fromSecret, setEnv } from "../../manifest/pods";
-import { editEmbeddedYaml } from "../../manifest/yaml";
-import { firstContainer, mustFind, without } from "../base/objects";
+import { editEmbeddedYaml, filtered, fromSecret, type Manifest, setEnv } from "../../manifest";
+import { firstContainer, mustFind, without } from "../base";
 import type { PipelinesConfig } from "./settings";
 
 type Store = Required<NonNullable<PipelinesConfig["objectStore"]>>;

@@ -1,7 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite } from "../base/prerequisite";
+import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
 import type { PipelinesSettings } from "./settings";
 import { pipelines } from "./spec";
 

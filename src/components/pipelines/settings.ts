@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { dnsName, excludes, label, leaf, object, port, quantity, secretText } from "../../config/fields";
-import { databaseSchema } from "../base/settings";
+import { databaseSchema } from "../base";
 
 const objectStore = object({
   /** The S3 endpoint's host. @example "s3.eu-west-1.amazonaws.com" */

@@ -1,10 +1,18 @@
 import { type Credentials, setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec } from "../../blueprint/spec";
-import type { Manifest } from "../../manifest/manifest";
-import { fromSecret, setEnv } from "../../manifest/pods";
-import { splitTag } from "../../transform/image-sites";
-import { firstContainer, mustFind, serverOf, setClaimSize, without } from "../base/objects";
-import { before, deployments, READ_AT_START, server } from "../base/orderings";
+import { fromSecret, type Manifest, setEnv } from "../../manifest";
+import { splitTag } from "../../transform/image-references";
+import {
+  before,
+  deployments,
+  firstContainer,
+  mustFind,
+  READ_AT_START,
+  server,
+  serverOf,
+  setClaimSize,
+  without,
+} from "../base";
 import { useObjectStore } from "./object-store";
 import { type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { pipeline } from "./verify";
@@ -28,10 +36,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     setClaimSize(objects, /^mysql/, databaseSize);
     setClaimSize(objects, /^seaweedfs/, objectStoreSize);
     // Its DecoratorController waits for this pod, which without a probe is Ready before its script listens.
-    firstContainer(objects, PROFILE_CONTROLLER).readinessProbe ??= {
-      tcpSocket: { port: 8080 },
-      periodSeconds: 5,
-    };
+    firstContainer(objects, PROFILE_CONTROLLER).readinessProbe ??= { tcpSocket: { port: 8080 }, periodSeconds: 5 };
     // Argo makes every pod of a run from this spec, which upstream leaves out. Pull secrets are added to it.
     if (common.images?.pullSecrets?.length)
       mustFind(objects, "ConfigMap", "workflow-controller-configmap").data.workflowDefaults ??= "spec: {}\n";

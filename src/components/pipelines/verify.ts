@@ -31,7 +31,7 @@ async function create(
   json: object,
 ): Promise<string> {
   let id = "";
-  await until(`Pipelines to accept the ${kind}`, async () => {
+  await until({ what: `Pipelines to accept the ${kind}` }, async () => {
     const page = await browser.send(`${API}/${kind}s`, { json });
     id = page.json?.[`${kind}_id`];
     // The owner's rights arrive shortly after the profile's namespace does.
@@ -53,7 +53,7 @@ export const pipeline: VerifyStep = {
     const browser = await session();
     const namespace = await scratch.own();
     const experiment = await create(context, browser, "experiment", { display_name: NAME, namespace });
-    await until("Pipelines to set up the profile", async () =>
+    await until({ what: "Pipelines to set up the profile" }, async () =>
       (await cluster.get(named(core("Secret"), "mlpipeline-minio-artifact", namespace)))
         ? OK
         : notYet("its profile controller has not given the namespace a key to the object store"),
@@ -63,19 +63,15 @@ export const pipeline: VerifyStep = {
       experiment_id: experiment,
       pipeline_spec: pipelineSpec(jobImageOf(blueprint).target),
     });
-    await until(
-      "the run to succeed",
-      async () => {
-        const page = await browser.send(`${API}/runs/${run}`);
-        const { state, error } = page.json ?? {};
-        if (state === "SUCCEEDED") return OK;
-        if (!state) return notYet(page.summary);
-        return (["FAILED", "CANCELED", "SKIPPED"].includes(state) ? never : notYet)(
-          `it is ${state}${error?.message ? `: ${error.message}` : ""}`,
-        );
-      },
-      NAME,
-    );
+    await until({ what: "the run to succeed", pods: NAME }, async () => {
+      const page = await browser.send(`${API}/runs/${run}`);
+      const { state, error } = page.json ?? {};
+      if (state === "SUCCEEDED") return OK;
+      if (!state) return notYet(page.summary);
+      return (["FAILED", "CANCELED", "SKIPPED"].includes(state) ? never : notYet)(
+        `it is ${state}${error?.message ? `: ${error.message}` : ""}`,
+      );
+    });
     return "A pipeline was submitted through the gateway, and its run succeeded.";
   },
 };

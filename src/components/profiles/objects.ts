@@ -1,7 +1,6 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
-import { fingerprint } from "../../manifest/digest";
-import type { Manifest } from "../../manifest/manifest";
+import { fingerprint, type Manifest } from "../../manifest";
 import { UPSTREAM_INGRESS } from "../gateway/provides";
 import { clusterQueueNames, localQueue } from "../kueue/provides";
 import { profileOf } from "./provides";

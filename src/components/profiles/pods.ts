@@ -1,4 +1,4 @@
-import { type Manifest, PARTIAL } from "../../manifest/manifest";
+import { type Manifest, PARTIAL } from "../../manifest";
 import { PROFILE_ACCOUNTS } from "./provides";
 
 /** What a container gets if it asks for nothing. Argo's executor and Pipelines' driver and launcher are such containers. */

@@ -1,4 +1,4 @@
-import type { Manifest } from "../../manifest/manifest";
+import type { Manifest } from "../../manifest";
 
 /** The service accounts that Kubernetes and the profile controller make in each profile, and that users' pods run as. */
 export const PROFILE_ACCOUNTS = ["default", "default-editor"];

@@ -1,8 +1,7 @@
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import { isSystemNamespace } from "../../manifest/kinds";
-import { unique } from "../../manifest/walk";
-import { before } from "../base/orderings";
+import { isSystemNamespace, unique } from "../../manifest";
+import { before } from "../base";
 import { dexIn, EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "../dex/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { profileObjects } from "./objects";

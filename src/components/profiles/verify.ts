@@ -15,7 +15,7 @@ export const isolation: VerifyStep = {
     const unrefused: string[] = [];
     for (const [key, pathIn] of apps) {
       // A refusal means something only from an app that serves this user at all.
-      await until(`${key} to serve the user's own profile`, async () => {
+      await until({ what: `${key} to serve the user's own profile` }, async () => {
         const page = await browser.send(pathIn(own));
         return page.status === 200 ? OK : notYet(page.summary);
       });

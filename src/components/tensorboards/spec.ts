@@ -1,5 +1,5 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { type NoSettings, noSettings } from "../base/settings";
+import { type NoSettings, noSettings } from "../base";
 
 export const tensorboards: ComponentSpec<"Tensorboards", NoSettings> = {
   id: "tensorboards",

@@ -1,11 +1,10 @@
 import { parse } from "semver";
 import { settingsReader } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
-import { parseImage } from "../../manifest/image";
-import { annotate, type Manifest } from "../../manifest/manifest";
+import { annotate, type Manifest, parseImage } from "../../manifest";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
-import { firstContainer, mustFind } from "../base/objects";
+import { firstContainer, mustFind } from "../base";
 import { TRAINER_VERSIONS, type TrainerConfig, type TrainerVersion } from "./settings";
 
 export const trainerIn = settingsReader<TrainerConfig>("trainer");

@@ -1,9 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { Component, type ComponentArgs } from "../base/component";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite, Provides } from "../base/prerequisite";
-import type { ExistingSettings } from "../base/settings";
-import { describeExisting } from "../base/standalone";
+import type { ExistingSettings } from "../base";
+import { Component, describeExisting, NamespacedComponent } from "../base/resource";
+import type { ComponentArgs, Prerequisite, Provides } from "../base/resource";
 import { JobSet } from "../jobset/resource";
 import type {
   TrainerCrdsSettings,
@@ -17,7 +15,7 @@ type TrainerIds = "trainer" | "trainer-crds" | "trainer-manager" | "jobset" | "n
 
 export interface TrainerCrdsArgs extends TrainerCrdsSettings, ComponentArgs {}
 
-/** The definitions of TrainJob and of the two runtime kinds. */
+/** The CRDs of TrainJob and of the two runtime kinds. */
 export class TrainerCrds extends Component<"trainer" | "trainer-crds"> {
   constructor(name: string, args: TrainerCrdsArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     super(trainerCrds, name, args, opts);

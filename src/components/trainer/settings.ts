@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { choose, data, image, leaf, object, version } from "../../config/fields";
-import { existingSchema, notBesideExisting, placement, type PlacementSettings } from "../base/settings";
+import { existingSchema, notBesideExisting, placement, type PlacementSettings } from "../base";
 
 /** The tag that each minor version stands for. */
 export const TRAINER_VERSIONS = { "2.1": "v2.1.0", "2.2": "v2.2.0", "2.3": "v2.3.0" };

@@ -1,25 +1,12 @@
 import type { z } from "zod";
-import {
-  type BuildContext,
-  type ComponentPart,
-  type ComponentSpec,
-  type EnabledComponents,
-  PRESETS,
-} from "../../blueprint/spec";
+import { PRESETS } from "../../blueprint/spec";
+import type { BuildContext, ComponentPart, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
-import { isCrd, type Manifest } from "../../manifest/manifest";
-import { checkManifest } from "../../manifest/yaml";
-import { crdsAndWebhooksOf, namespaceToCreate } from "../base/objects";
+import { checkManifest, isCrd, type Manifest } from "../../manifest";
+import { crdsAndWebhooksOf, namespaceToCreate } from "../base";
 import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "./provides";
-import {
-  crdsSchema,
-  managerSchema,
-  runtimesSchema,
-  type TrainerConfig,
-  type TrainerPart,
-  trainerSchema,
-  type TrainerSettings,
-} from "./settings";
+import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
+import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
 import { trainJob } from "./verify";
 
 function partOf(object: Manifest): TrainerPart {

@@ -1,10 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ComponentArgs } from "../base/component";
-import type { OperatorSettings } from "../base/job-operator";
-import { NamespacedComponent } from "../base/namespaced";
-import type { Prerequisite, Provides } from "../base/prerequisite";
-import type { ExistingSettings } from "../base/settings";
-import { describeExisting } from "../base/standalone";
+import type { ExistingSettings, OperatorSettings } from "../base";
+import { describeExisting, NamespacedComponent } from "../base/resource";
+import type { ComponentArgs, Prerequisite, Provides } from "../base/resource";
 import { trainingOperator } from "./spec";
 
 export interface TrainingOperatorArgs extends OperatorSettings, ComponentArgs {

@@ -1,7 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { setEnv } from "../../manifest/pods";
-import { firstContainer } from "../base/objects";
-import { type NoSettings, noSettings } from "../base/settings";
+import { setEnv } from "../../manifest";
+import { firstContainer, type NoSettings, noSettings } from "../base";
 import { gatewayOf, renamedGatewayOf } from "../gateway/provides";
 
 export const volumes: ComponentSpec<"Volumes", NoSettings> = {

@@ -1,7 +1,4 @@
-import { keyOf } from "../../manifest/identity";
-import type { Manifest } from "../../manifest/manifest";
-import { podTemplateOf } from "../../manifest/pods";
-import { labelsSatisfying } from "../../manifest/selector";
+import { keyOf, labelsSatisfying, type Manifest, podTemplateOf } from "../../manifest";
 import type { ObjectIndex } from "../object-index";
 import type { Rule, ServiceNeed } from "../rule";
 import { samplePod } from "../samples";
@@ -17,7 +14,7 @@ function needOf(webhook: Webhook, index: ObjectIndex, subject: Manifest, isPod: 
   const isProvable = injects || spec.failurePolicy !== "Ignore";
   return {
     strength: "service",
-    // Injectors are settled first: where two backends match each other, neither may start without its sidecar.
+    // Injectors sort first, so that a backend gets its sidecar even if its own webhook matches the injector.
     service: `${injects ? "0" : "1"} ${keyOf(configuration)} ${spec.name}`,
     first: [
       configuration,

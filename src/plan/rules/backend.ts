@@ -1,5 +1,4 @@
-import { isWebhookConfiguration, type Manifest, webhooksIn } from "../../manifest/manifest";
-import { append, unique } from "../../manifest/walk";
+import { append, isWebhookConfiguration, type Manifest, unique, webhooksIn } from "../../manifest";
 import type { ObjectIndex } from "../object-index";
 import { required, type Rule } from "../rule";
 import { isSelfCertifying } from "../webhooks";

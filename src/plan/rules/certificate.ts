@@ -1,6 +1,4 @@
-import { groupOf } from "../../manifest/identity";
-import { isWebhookConfiguration, type Manifest } from "../../manifest/manifest";
-import { podSpecOf, referencesOf } from "../../manifest/pods";
+import { groupOf, isWebhookConfiguration, type Manifest, podSpecOf, referencesOf } from "../../manifest";
 import type { ObjectIndex } from "../object-index";
 import { preferred, required, type Rule } from "../rule";
 import { asksForInjectedCa } from "../webhooks";

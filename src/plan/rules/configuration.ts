@@ -1,5 +1,4 @@
-import type { Manifest } from "../../manifest/manifest";
-import { podTemplateOf, referencesOf } from "../../manifest/pods";
+import { type Manifest, podTemplateOf, referencesOf } from "../../manifest";
 import { type Need, preferred, required, type Rule } from "../rule";
 
 /** A pod cannot start without what it mounts or reads, nor a claim bind without its class. */

@@ -1,16 +1,14 @@
-import { keyOf } from "../../manifest/identity";
-import type { Manifest } from "../../manifest/manifest";
-import { append } from "../../manifest/walk";
-import { definitionsUsedBy } from "../access";
+import { append, keyOf, type Manifest } from "../../manifest";
+import { crdsUsedBy } from "../access";
 import type { ObjectIndex } from "../object-index";
 import type { Need, Rule } from "../rule";
 
-/** A controller comes with its definition and may change its instances, which is what setting a finalizer takes. */
-function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> {
+/** A controller comes with its CRD and may change its instances, which is what setting a finalizer takes. */
+function controllersByCrd(index: ObjectIndex): Map<Manifest, Manifest[]> {
   const controllers = new Map<Manifest, Manifest[]>();
   for (const workload of [...index.ofKind("Deployment"), ...index.ofKind("StatefulSet")]) {
     if (!workload.spec?.template?.spec) continue;
-    for (const crd of definitionsUsedBy(workload, index, ["update", "patch"])) {
+    for (const crd of crdsUsedBy(workload, index, ["update", "patch"])) {
       if (index.ownerOf(crd).component === index.ownerOf(workload).component) append(controllers, crd, workload);
     }
   }
@@ -20,7 +18,7 @@ function controllersByDefinition(index: ObjectIndex): Map<Manifest, Manifest[]> 
 /** Destroy runs in reverse, and a finalizer whose controller is gone blocks a delete for ever. */
 export const controllerBeforeInstance: Rule = (object, index) => {
   const crd = index.kinds.crdOf(object);
-  const controllers = (crd && index.derive(controllersByDefinition).get(crd)) ?? [];
+  const controllers = (crd && index.derive(controllersByCrd).get(crd)) ?? [];
   return controllers.map((controller): Need => ({
     strength: "service",
     service: `controller ${keyOf(controller)}`,

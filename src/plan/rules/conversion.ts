@@ -8,7 +8,7 @@ export const conversionBeforeInstance: Rule = (object, index) => {
   if (!crd || !reference) return [];
   const { service, workloads } = index.backendOf(reference);
   const { name } = crd.metadata;
-  // With one version nothing is ever converted, and JobSet never gives such a definition its CA.
+  // With one version nothing is ever converted, and JobSet never gives such a CRD its CA.
   const isCalled = crd.spec.versions.length > 1 && !index.ownerOf(crd).external;
   return [
     {

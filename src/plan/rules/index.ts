@@ -5,7 +5,7 @@ import { certificateChain } from "./certificate";
 import { configurationBeforeWorkload } from "./configuration";
 import { controllerBeforeInstance } from "./controller";
 import { conversionBeforeInstance } from "./conversion";
-import { definitionBeforeController, definitionBeforeInstance } from "./definition";
+import { crdBeforeController, crdBeforeInstance } from "./crd";
 import { knownOrderings } from "./known";
 import { namespaceBeforeContents } from "./namespace";
 import { policyBeforePods } from "./policy";
@@ -14,13 +14,13 @@ import { accessBeforeUse, partsBeforeAggregate } from "./rbac";
 /** Where two rules give the same edge, the earlier one's reason is shown. */
 export const RULES: readonly Rule[] = [
   namespaceBeforeContents,
-  definitionBeforeInstance,
+  crdBeforeInstance,
   accessBeforeUse,
   configurationBeforeWorkload,
   certificateChain,
   backendAndRegistration,
   knownOrderings,
-  definitionBeforeController,
+  crdBeforeController,
   admissionBeforeObject,
   conversionBeforeInstance,
   controllerBeforeInstance,

@@ -1,4 +1,4 @@
-import { stableName } from "../../manifest/identity";
+import { stableName } from "../../manifest";
 import { required, type Rule } from "../rule";
 
 /** What manifests do not show, such as a server that exits without its database. */

@@ -1,5 +1,4 @@
-import { podTemplateOf } from "../../manifest/pods";
-import { selects } from "../../manifest/selector";
+import { podTemplateOf, selects } from "../../manifest";
 import { preferred, type Rule } from "../rule";
 
 /** A pod that starts before its policies is briefly unprotected, or cut off by the one that denies by default. */

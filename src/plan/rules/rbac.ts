@@ -1,4 +1,4 @@
-import { podTemplateOf } from "../../manifest/pods";
+import { podTemplateOf } from "../../manifest";
 import { accountOf, accountsBoundBy, bindingsOf, partsOf, rolesGrantedBy } from "../access";
 import { preferred, required, type Rule } from "../rule";
 

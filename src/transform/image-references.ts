@@ -1,7 +1,5 @@
-import { IMAGE, IMAGE_PATTERN, parseImage, splitAtColon } from "../manifest/image";
-import { isCrd, type Manifest } from "../manifest/manifest";
-import { type PodFiles, type PodSource, visitPodSources } from "../manifest/pod-specs";
-import { editStrings } from "../manifest/walk";
+import { editStrings, IMAGE, IMAGE_PATTERN, isCrd, parseImage, splitAtColon, visitPodSources } from "../manifest";
+import type { Manifest, PodFiles, PodSource } from "../manifest";
 
 /** `isPulled` is false for a mention that nothing pulls as it stands: an example, a comment, or half of a name. */
 export type ImageVisitor = (reference: string, isPulled: boolean) => string;

@@ -1,0 +1,5 @@
+// What a component's settings and spec are built from. None of it loads Pulumi.
+export * from "./job-operator";
+export * from "./objects";
+export * from "./orderings";
+export * from "./settings";

@@ -1,0 +1,5 @@
+// What a component's Pulumi class is built from.
+export * from "./component";
+export * from "./namespaced";
+export * from "./prerequisite";
+export { describeExisting } from "./standalone";

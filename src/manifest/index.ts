@@ -1,0 +1,19 @@
+export * from "./digest";
+export * from "./formats";
+export * from "./host";
+export * from "./identity";
+export * from "./image";
+export * from "./immutable";
+export * from "./kinds";
+export * from "./manifest";
+export * from "./placeholder";
+export * from "./pod-specs";
+export * from "./pods";
+export * from "./quantity";
+export * from "./selector";
+export * from "./walk";
+export * from "./yaml";
+export * from "./yaml-reader";
+// The client has a function of this name too.
+export { findObject } from "./identity";
+export type * from "./kubernetes";

@@ -1,0 +1,161 @@
+// The engine's own code runs here as it does under Pulumi. The provider is a mock that copies each object into a fake cluster.
+import * as pulumi from "@pulumi/pulumi";
+import { describe, expect, test, vi } from "vitest";
+import * as kf from "../../src";
+import { fakeCluster } from "../support/fake-cluster";
+import { underMocks, valueOf } from "../support/mocks";
+import { core, deployment, namespace, object, service, webhook } from "../support/objects";
+import { HAS_UPSTREAM, only, RELEASE } from "../support/upstream";
+
+vi.mock("../../src/engine/sdk-internals", async (original) => ({ ...(await original()), isMocked: () => false }));
+// A failed run rejects the promises of every resource that was waiting, and only Pulumi's own host listens for those.
+const failures = new Set<Error>();
+process.removeAllListeners("unhandledRejection").on("unhandledRejection", (error: Error) => failures.add(error));
+
+const READY = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
+const claim = core("PersistentVolumeClaim", "a/data", { spec: { accessModes: ["ReadWriteOnce"], volumeName: "v" } });
+const settings = core("ConfigMap", "a/settings", { data: { a: "b" } });
+
+/** A stack on a fake cluster. Its state is what the last run that succeeded registered. */
+async function stackOn(...objects) {
+  const cluster = await fakeCluster(...objects);
+  let state = {};
+  const run = async (make, { preview = false, status = READY as object } = {}) => {
+    const resources: any[] = [];
+    const newResource = ({ type, name, inputs }) => {
+      const isWorkload = inputs.kind === "Deployment";
+      const live = { ...inputs, ...(isWorkload && { status, spec: { replicas: 1, ...inputs.spec } }) };
+      if (type.startsWith("kubernetes:") && !preview) cluster.put({ ...live, metadata: { ...live.metadata, generation: 1 } });
+      return { id: `${name}-id`, state: inputs };
+    };
+    const mocks = { newResource, call: () => ({ outputs: state }) };
+    failures.clear();
+    const program = () => make({ kubeconfig: cluster.kubeconfig, timeoutSeconds: 1 });
+    const ran = await underMocks(program, { preview, mocks, resources }).catch((error) => void failures.add(error));
+    const sent = resources.filter(({ type }) => type.startsWith("kubernetes:"));
+    const error = [...failures][0]?.message;
+    if (!error && !preview)
+      state = Object.fromEntries(sent.map(({ path, inputs }) => [`urn:pulumi:test::kubeflow::${path}`, { outputs: inputs }]));
+    const find = (id) => resources.find(({ name }) => name.endsWith(`/${id}`));
+    return { error, find, result: ran?.result, sent: sent.map(({ inputs }) => inputs.kind) };
+  };
+  const overlay = (own, args = {}, options = {}) =>
+    run((common) => new kf.Overlay("own", { ...common, objects: [namespace("a"), ...own], ...args }), options);
+  return { cluster, run, overlay, loseState: () => void (state = {}) };
+}
+
+describe("adoption", () => {
+  test("an object that somebody else made stops the run before any write", async () => {
+    const { error, sent } = await (await stackOn(namespace("a"), settings)).overlay([settings]);
+    expect(error).toMatch(/somebody else made .*ConfigMap\/a\/settings/);
+    expect(sent).toEqual([]);
+  });
+
+  test("with `adopt` it is written as kubectl through a provider that upserts, and is the stack's from then on", async () => {
+    const stack = await stackOn(namespace("a"), settings);
+    const adopted = (await stack.overlay([settings], { adopt: true })).find("ConfigMap/a/settings");
+    expect(adopted.provider).toContain("own/adopt");
+    expect(adopted.inputs.metadata.annotations["pulumi.com/patchFieldManager"]).toBe("kubectl");
+    const { error, find } = await stack.overlay([settings]);
+    expect(error).toBeUndefined();
+    expect(find("ConfigMap/a/settings").inputs.metadata.annotations["pulumi.com/patchFieldManager"]).toBe("pulumi-kubeflow");
+  });
+
+  test("is refused if the cluster cannot be read, even with the gates off", async () => {
+    const stack = await stackOn();
+    stack.cluster.stop();
+    const { error, sent } = await stack.overlay([settings], { adopt: true, gates: false });
+    expect(error).toContain("This run would adopt objects");
+    expect(sent).toEqual([]);
+  });
+
+  test.skipIf(!HAS_UPSTREAM)("keeps a credential that the cluster holds", async () => {
+    const held = core("Secret", "auth/dex-oidc-client", { data: { OIDC_CLIENT_SECRET: btoa("in-use") } });
+    const stack = await stackOn(namespace("auth"), held);
+    const components = only({ istio: { existing: {} }, gateway: true, dex: true });
+    const { find } = await stack.run((common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, adopt: true, gates: false }));
+    expect(find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET).toBe("in-use");
+  });
+});
+
+describe("upgrade", () => {
+  test.each([true, false])("a preview skips the dry run of a replacement, and of nothing else (gates: %s)", async (gates) => {
+    const stack = await stackOn();
+    await stack.overlay([deployment("a/app"), settings], { gates });
+    const changed = deployment("a/app", {}, { more: "yes" });
+    changed.spec.selector.matchLabels = changed.spec.template.metadata.labels;
+    const { find } = await stack.overlay([changed, settings], { gates }, { preview: true });
+    expect(find("Deployment/a/app").inputs.pending).toBe(pulumi.runtime.unknownValue);
+    expect(find("ConfigMap/a/settings").inputs.pending).toBeUndefined();
+  });
+
+  test.skipIf(!HAS_UPSTREAM)("an object that another component held has that one's URN as its alias", async () => {
+    const annotations = { "pulumi-kubeflow/owner": "kubeflow/test/ml", "pulumi-kubeflow/component": "katib" };
+    const live = core("ConfigMap", "default/moved", { metadata: { annotations } });
+    const overlays = { own: { objects: [core("ConfigMap", "default/moved")] } };
+    const { find } = await (await stackOn(live)).run((common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components: only({}), overlays }));
+    expect(find("ConfigMap/default/moved").aliases).toContainEqual(
+      expect.stringMatching(/kubeflow:index:Katib\$kubernetes:core\/v1:ConfigMap::ml-katib\/ConfigMap\/default\/moved$/),
+    );
+  });
+
+  test.skipIf(!HAS_UPSTREAM)("a preview that cannot reach the cluster does not restart Kueue", async () => {
+    const stack = await stackOn();
+    const kueue = (args) => (common) => new kf.Kueue("queues", { ...common, ...RELEASE, ...args });
+    const transform = (each) => (each.kind === "Deployment" ? undefined : null);
+    const args = { transform, createNamespace: false, namespace: "default" };
+    const templateOf = ({ find }) => find("kueue-controller-manager").inputs.spec.template;
+    const installed = await stack.run(kueue(args));
+    stack.cluster.stop();
+    const previewed = await stack.run(kueue(args), { preview: true });
+    expect(templateOf(previewed)).toEqual(templateOf(installed));
+    expect(await valueOf(previewed.result.integrations)).toMatchObject({ trainer: { reason: "NotEnabled" } });
+  });
+});
+
+describe("resuming", () => {
+  const served = [deployment("a/hook"), service("a/hook"), webhook("hook", "a/hook", "example.com/widgets")];
+
+  test("a workload that is not ready holds back what needs it, and the next run goes on from there", async () => {
+    const stack = await stackOn();
+    const first = await stack.overlay(served, {}, { status: { observedGeneration: 1 } });
+    expect(first.error).toMatch(/Deployment\/a\/hook was not ready within 1 s, so ValidatingWebhookConfiguration\/hook was not sent/);
+    expect(first.sent).not.toContain("ValidatingWebhookConfiguration");
+    const second = await stack.overlay(served);
+    expect(second.error).toBeUndefined();
+    expect(second.sent).toContain("ValidatingWebhookConfiguration");
+  });
+
+  test("objects that a killed run wrote and did not record are taken up without `adopt`", async () => {
+    const stack = await stackOn();
+    await stack.overlay([settings]);
+    stack.loseState();
+    expect(await stack.overlay([settings])).toMatchObject({ error: undefined, sent: ["Namespace", "ConfigMap"] });
+  });
+});
+
+describe("protection", () => {
+  test.each([true, false])("a run that would delete a claim writes nothing (gates: %s)", async (gates) => {
+    const stack = await stackOn();
+    await stack.overlay([claim], { gates });
+    const { error, sent } = await stack.overlay([], { gates });
+    expect(error).toContain("would delete PersistentVolumeClaim/a/data and its data");
+    expect(sent).toEqual([]);
+    expect((await stack.overlay([], { gates, protectData: false })).error).toBeUndefined();
+  });
+
+  test("with the gates off and no cluster to ask, a run may add objects but not remove any", async () => {
+    const stack = await stackOn();
+    await stack.overlay([settings], { gates: false });
+    stack.cluster.stop();
+    const role = object("rbac.authorization.k8s.io/v1", "Role", "a/reader");
+    expect((await stack.overlay([settings, role], { gates: false })).error).toBeUndefined();
+    expect((await stack.overlay([role], { gates: false })).error).toContain("would delete ConfigMap/a/settings");
+  });
+
+  test("a destroy meets the protected resource first, because it depends on the last objects", async () => {
+    const guard = (await (await stackOn()).overlay([claim, settings])).find("protectData");
+    expect(guard.protect).toBe(true);
+    expect(guard.needs.sort()).toEqual(["own/ConfigMap/a/settings", "own/PersistentVolumeClaim/a/data"]);
+  });
+});
