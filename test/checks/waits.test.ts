@@ -40,7 +40,7 @@ describe("a wait for a pod whose image", () => {
           : { items },
       };
     });
-    return new Waiter(cluster, { seconds: 1 }).untilReady(declared, [], () => "");
+    return new Waiter(cluster, { seconds: 1 }).untilReady({ object: declared, component: "own" }, [], () => "");
   }
 
   test("is being pulled outlasts the timeout", () => expect(wait(["Pulling"])).resolves.toBeUndefined());

@@ -1,4 +1,5 @@
 // The engine's own code runs here as it does under Pulumi. The provider is a mock that copies each object into a fake cluster.
+import { setImmediate } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, test, vi } from "vitest";
 import * as kf from "../../src";
@@ -8,9 +9,14 @@ import { core, deployment, namespace, object, service, webhook } from "../suppor
 import { HAS_UPSTREAM, only, RELEASE } from "../support/upstream";
 
 vi.mock("../../src/engine/sdk-internals", async (original) => ({ ...(await original()), isMocked: () => false }));
-// A failed run rejects the promises of every resource that was waiting, and only Pulumi's own host listens for those.
-const failures = new Set<Error>();
-process.removeAllListeners("unhandledRejection").on("unhandledRejection", (error: Error) => failures.add(error));
+// Mocks have no hooks, and throw when one is registered.
+Object.assign(require("@pulumi/pulumi/runtime/resource"), {
+  registerResourceHook: async () => {},
+  registerErrorHook: async () => {},
+});
+// A failed run never ends under mocks. It rejects promises for which only Pulumi's own host listens.
+let onFailure;
+process.removeAllListeners("unhandledRejection").on("unhandledRejection", (error) => onFailure(error));
 
 const READY = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
 const claim = core("PersistentVolumeClaim", "a/data", { spec: { accessModes: ["ReadWriteOnce"], volumeName: "v" } });
@@ -25,17 +31,26 @@ async function stackOn(...objects) {
     const newResource = ({ type, name, inputs }) => {
       const isWorkload = inputs.kind === "Deployment";
       const live = { ...inputs, ...(isWorkload && { status, spec: { replicas: 1, ...inputs.spec } }) };
-      if (type.startsWith("kubernetes:") && !preview) cluster.put({ ...live, metadata: { ...live.metadata, generation: 1 } });
+      if (type.startsWith("kubernetes:") && !preview)
+        cluster.put({ ...live, metadata: { ...live.metadata, generation: 1 } });
       return { id: `${name}-id`, state: inputs };
     };
     const mocks = { newResource, call: () => ({ outputs: state }) };
-    failures.clear();
+    const failed = new Promise((_, reject) => (onFailure = reject));
+    let error;
     const program = () => make({ kubeconfig: cluster.kubeconfig, timeoutSeconds: 1 });
-    const ran = await underMocks(program, { preview, mocks, resources }).catch((error) => void failures.add(error));
+    const ran = await Promise.race([underMocks(program, { preview, mocks, resources }), failed as never]).catch(
+      async (cause) => {
+        error = cause.message;
+        // Anything that the failure does not hold back has been sent by then.
+        await setImmediate();
+      },
+    );
     const sent = resources.filter(({ type }) => type.startsWith("kubernetes:"));
-    const error = [...failures][0]?.message;
     if (!error && !preview)
-      state = Object.fromEntries(sent.map(({ path, inputs }) => [`urn:pulumi:test::kubeflow::${path}`, { outputs: inputs }]));
+      state = Object.fromEntries(
+        sent.map(({ path, inputs }) => [`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${path}`, { outputs: inputs }]),
+      );
     const find = (id) => resources.find(({ name }) => name.endsWith(`/${id}`));
     return { error, find, result: ran?.result, sent: sent.map(({ inputs }) => inputs.kind) };
   };
@@ -58,7 +73,9 @@ describe("adoption", () => {
     expect(adopted.inputs.metadata.annotations["pulumi.com/patchFieldManager"]).toBe("kubectl");
     const { error, find } = await stack.overlay([settings]);
     expect(error).toBeUndefined();
-    expect(find("ConfigMap/a/settings").inputs.metadata.annotations["pulumi.com/patchFieldManager"]).toBe("pulumi-kubeflow");
+    expect(find("ConfigMap/a/settings").inputs.metadata.annotations["pulumi.com/patchFieldManager"]).toBe(
+      "pulumi-kubeflow",
+    );
   });
 
   test("is refused if the cluster cannot be read, even with the gates off", async () => {
@@ -73,29 +90,38 @@ describe("adoption", () => {
     const held = core("Secret", "auth/dex-oidc-client", { data: { OIDC_CLIENT_SECRET: btoa("in-use") } });
     const stack = await stackOn(namespace("auth"), held);
     const components = only({ istio: { existing: {} }, gateway: true, dex: true });
-    const { find } = await stack.run((common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, adopt: true, gates: false }));
+    const { find } = await stack.run(
+      (common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, adopt: true, gates: false }),
+    );
     expect(find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET).toBe("in-use");
   });
 });
 
 describe("upgrade", () => {
-  test.each([true, false])("a preview skips the dry run of a replacement, and of nothing else (gates: %s)", async (gates) => {
-    const stack = await stackOn();
-    await stack.overlay([deployment("a/app"), settings], { gates });
-    const changed = deployment("a/app", {}, { more: "yes" });
-    changed.spec.selector.matchLabels = changed.spec.template.metadata.labels;
-    const { find } = await stack.overlay([changed, settings], { gates }, { preview: true });
-    expect(find("Deployment/a/app").inputs.pending).toBe(pulumi.runtime.unknownValue);
-    expect(find("ConfigMap/a/settings").inputs.pending).toBeUndefined();
-  });
+  test.each([true, false])(
+    "a preview skips the dry run of a replacement, and of nothing else (gates: %s)",
+    async (gates) => {
+      const stack = await stackOn();
+      await stack.overlay([deployment("a/app"), settings], { gates });
+      const changed = deployment("a/app", {}, { more: "yes" });
+      changed.spec.selector.matchLabels = changed.spec.template.metadata.labels;
+      const { find } = await stack.overlay([changed, settings], { gates }, { preview: true });
+      expect(find("Deployment/a/app").inputs.pending).toBe(pulumi.runtime.unknownValue);
+      expect(find("ConfigMap/a/settings").inputs.pending).toBeUndefined();
+    },
+  );
 
   test.skipIf(!HAS_UPSTREAM)("an object that another component held has that one's URN as its alias", async () => {
     const annotations = { "pulumi-kubeflow/owner": "kubeflow/test/ml", "pulumi-kubeflow/component": "katib" };
     const live = core("ConfigMap", "default/moved", { metadata: { annotations } });
     const overlays = { own: { objects: [core("ConfigMap", "default/moved")] } };
-    const { find } = await (await stackOn(live)).run((common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components: only({}), overlays }));
+    const { find } = await (
+      await stackOn(live)
+    ).run((common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components: only({}), overlays }));
     expect(find("ConfigMap/default/moved").aliases).toContainEqual(
-      expect.stringMatching(/kubeflow:index:Katib\$kubernetes:core\/v1:ConfigMap::ml-katib\/ConfigMap\/default\/moved$/),
+      expect.stringMatching(
+        /kubeflow:index:Katib\$kubernetes:core\/v1:ConfigMap::ml-katib\/ConfigMap\/default\/moved$/,
+      ),
     );
   });
 
@@ -119,7 +145,9 @@ describe("resuming", () => {
   test("a workload that is not ready holds back what needs it, and the next run goes on from there", async () => {
     const stack = await stackOn();
     const first = await stack.overlay(served, {}, { status: { observedGeneration: 1 } });
-    expect(first.error).toMatch(/Deployment\/a\/hook was not ready within 1 s, so ValidatingWebhookConfiguration\/hook was not sent/);
+    expect(first.error).toMatch(
+      /Deployment\/a\/hook was not ready within 1 s, so ValidatingWebhookConfiguration\/hook was not sent/,
+    );
     expect(first.sent).not.toContain("ValidatingWebhookConfiguration");
     const second = await stack.overlay(served);
     expect(second.error).toBeUndefined();

@@ -46,7 +46,9 @@ describe("what src/engine/sdk-internals.ts assumes of the SDK", () => {
   });
 
   test("--parallel reaches a program as PULUMI_NODEJS_PARALLEL", () => {
-    expect(readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/run/index.js`, "utf8")).toMatch(/"parallel", *argv\["parallel"\]/);
+    expect(readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/run/index.js`, "utf8")).toContain(
+      '"PULUMI_NODEJS_PARALLEL", argv["parallel"]',
+    );
   });
 });
 

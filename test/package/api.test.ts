@@ -18,7 +18,9 @@ test("an editor shows a description for every setting, and a default or an examp
   expect(all.length).toBeGreaterThan(200);
   expect(all.filter(({ description }) => !description).map(({ path }) => path)).toEqual([]);
   // A group of settings, a prerequisite and a list of choices show what they take by their type.
-  const values = all.filter(({ path, type }) => !/Settings|Args|Target|Prerequisite|^"/.test(type) && !path.startsWith("ComponentsArgs"));
+  const values = all.filter(
+    ({ path, type }) => !/Settings|Args|Target|Prerequisite|^"/.test(type) && !path.startsWith("ComponentsArgs"),
+  );
   expect(values.filter((each) => !each.default && !each.example).map(({ path }) => path)).toEqual([]);
 });
 
@@ -81,6 +83,8 @@ new kf.Gateway("c", { istio: certManager });
 new kf.Katib("d", { certManager, gateway: istio.provides });
 // @ts-expect-error
 new kf.Trainer("e", { jobset: kf.KubeRay.existing() });
+// @ts-expect-error
+new kf.Kubeflow("g", { gateway: { hostnam: "a" } });
 // @ts-expect-error
 new kf.Kubeflow("f", { components: { katib: { databaseSise: "1Gi" } } });
 `;

@@ -5,7 +5,12 @@ import { parse } from "yaml";
 import { ROOT } from "../../stacks/local/shell";
 
 const entry = join(ROOT, "dist/index.d.ts");
-const program = ts.createProgram([entry], { strict: true, module: ts.ModuleKind.Node16, skipLibCheck: true, types: [] });
+const program = ts.createProgram([entry], {
+  strict: true,
+  module: ts.ModuleKind.Node16,
+  skipLibCheck: true,
+  types: [],
+});
 const checker = program.getTypeChecker();
 const exported = checker
   .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!)
@@ -21,7 +26,11 @@ const plain = (parts) => ts.displayPartsToString(parts).replace(/\s+/g, " ");
 /** What an editor shows for a field: its description, default and example. */
 function docOf(symbol: ts.Symbol) {
   const tag = (wanted) => plain(symbol.getJsDocTags(checker).find(({ name }) => name === wanted)?.text) || undefined;
-  return { description: plain(symbol.getDocumentationComment(checker)), default: tag("default"), example: tag("example") };
+  return {
+    description: plain(symbol.getDocumentationComment(checker)),
+    default: tag("default"),
+    example: tag("example"),
+  };
 }
 
 /** Fields that are derived from a schema have no declaration to print, so their types are written out here. */
@@ -33,7 +42,9 @@ function write(type: ts.Type, isTop = false): string {
     const texts = members.map((member) => write(member));
     // An `Input` is a union of its value, a promise and an Output.
     const input = texts.map((text) => /^Promise<(.*)>$/.exec(text)?.[1]).find(Boolean);
-    const rest = texts.filter((text) => !/^(Promise|OutputInstance)</.test(text) && !input?.split(" | ").includes(text));
+    const rest = texts.filter(
+      (text) => !/^(Promise|OutputInstance)</.test(text) && !input?.split(" | ").includes(text),
+    );
     const all = [...(input ? [input === "string | number" ? "Quantity" : `Input<${input}>`] : []), ...rest];
     return all.join(" | ").replace("false | true", "boolean");
   }
@@ -48,14 +59,15 @@ function write(type: ts.Type, isTop = false): string {
   return interfaceLike(type)?.name ?? checker.typeToString(type);
 }
 
-/** The exported interface whose own fields come from the same schema as this type's. */
+/** Declarations hold a copy of a nested schema, so its interface is found by its fields' names and comments. */
 function interfaceLike(type: ts.Type) {
-  const fields = type.flags & ts.TypeFlags.Object ? type.getProperties() : [];
-  const isAlike = (other: ts.Symbol[]) =>
-    other.length === fields.length && other.every((field, at) => field.declarations?.[0] === fields[at].declarations?.[0]);
-  return fields.length > 0 && fields.every((field) => field.declarations?.every(isOurs))
-    ? exported.find((symbol) => symbol.flags & ts.SymbolFlags.Interface && isAlike(fieldsOf(symbol)))
-    : undefined;
+  const markOf = (fields: ts.Symbol[]) =>
+    fields
+      .map((field) => `${field.name} ${docOf(field).description}`)
+      .sort()
+      .join();
+  const mark = type.flags & ts.TypeFlags.Object ? markOf(type.getProperties()) : "";
+  return mark ? exported.find((symbol) => isInterface(symbol) && markOf(fieldsOf(symbol)) === mark) : undefined;
 }
 
 function fieldsOf(symbol: ts.Symbol) {
@@ -68,7 +80,9 @@ function partsOf(symbol: ts.Symbol) {
   const all = (node.heritageClauses ?? []).flatMap((clause) => [...clause.types]);
   const bases = all.filter((base) => exported.some(({ name }) => new RegExp(`^(Omit<)?${name}\\b`).test(textOf(base))));
   const inherited = bases.flatMap((base) => checker.getTypeAtLocation(base).getProperties());
-  const own = fieldsOf(symbol).filter(({ name }) => !name.startsWith("__") && !inherited.some((each) => each.name === name));
+  const own = fieldsOf(symbol).filter(
+    ({ name }) => !name.startsWith("__") && !inherited.some((each) => each.name === name),
+  );
   const rows = own.map((field) => {
     const declared: any = field.declarations?.find((each) => each.parent === node);
     const type = declared ? textOf(declared.type) : write(checker.getTypeOfSymbol(field));
@@ -96,7 +110,9 @@ export function apiReport() {
 export function settings() {
   return exported
     .filter((symbol) => isInterface(symbol) && /(Args|Settings|Target)$/.test(symbol.name))
-    .flatMap((symbol) => partsOf(symbol).rows.map(({ field, type }) => ({ path: `${symbol.name}.${field.name}`, type, ...docOf(field) })));
+    .flatMap((symbol) =>
+      partsOf(symbol).rows.map(({ field, type }) => ({ path: `${symbol.name}.${field.name}`, type, ...docOf(field) })),
+    );
 }
 
 export function reference() {
@@ -119,18 +135,25 @@ export function reference() {
   const sections = exported.map((symbol) => {
     const node: any = symbol.declarations![0];
     const parts = isInterface(symbol) ? partsOf(symbol) : undefined;
-    const members = (node.members ?? []).filter((member) => member.name && member.type && member.name.getText() !== "initialize");
+    const members = (node.members ?? []).filter(
+      (member) => member.name && member.type && member.name.getText() !== "initialize",
+    );
     const rows = parts
       ? parts.rows.map(({ name, type, field }) => row(name, type, field))
       : members.map(({ name, parameters, type }) =>
-          row(parameters ? `${symbol.name}.${name.getText()}()` : name.getText(), textOf(type), checker.getSymbolAtLocation(name)),
+          row(
+            parameters ? `${symbol.name}.${name.getText()}()` : name.getText(),
+            textOf(type),
+            checker.getSymbolAtLocation(name),
+          ),
         );
     const bases = parts?.bases.flatMap(link) ?? [];
     const constructor = node.members?.find(ts.isConstructorDeclaration);
     return [
       `## ${symbol.name}`,
       docOf(symbol).description,
-      constructor && `\`new ${symbol.name}(name, args, opts)\`, with ${link(textOf(constructor.parameters[1])).join()}.`,
+      constructor &&
+        `\`new ${symbol.name}(name, args, opts)\`, with ${link(textOf(constructor.parameters[1])).join()}.`,
       !node.members && `\`\`\`ts\n${textOf(node).replace(/^export (declare )?/, "")}\n\`\`\``,
       bases.length > 0 && `Also has the fields of ${bases.join(" and ")}.`,
       rows.length > 0 && ["| Name | Type | Meaning |", "| --- | --- | --- |", ...rows].join("\n"),

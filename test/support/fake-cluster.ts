@@ -18,7 +18,8 @@ export async function fakeCluster(...objects) {
     if (path === "/version") return [200, { gitVersion: "v1.34.0" }];
     if (stored.has(path)) return [200, stored.get(path)];
     const isList = /^\/(api|apis\/[^/]+)\/[^/]+(\/namespaces\/[^/]+)?\/[^/]+$/.test(path);
-    const isIn = (object) => [undefined, object.metadata.namespace].some((home) => paths.collectionPath(object, home) === path);
+    const isIn = (object) =>
+      [undefined, object.metadata.namespace].some((home) => paths.collectionPath(object, home) === path);
     return isList ? [200, { items: [...stored.values()].filter(isIn) }] : [404, {}];
   };
   const server = createServer((request, response) => {

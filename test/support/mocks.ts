@@ -4,15 +4,18 @@ import * as pulumi from "@pulumi/pulumi";
 /** Runs a program under mocks, and returns what it registered and what it returned. */
 export async function underMocks(program, { preview = false, mocks = {}, resources = [] as any[] } = {}) {
   await pulumi.runtime.setMocks(
-    { newResource: ({ name, inputs }) => ({ id: `${name}-id`, state: inputs }), call: ({ inputs }) => inputs, ...mocks },
+    {
+      newResource: ({ name, inputs }) => ({ id: `${name}-id`, state: inputs }),
+      call: ({ inputs }) => inputs,
+      ...mocks,
+    },
     "kubeflow",
     "test",
     preview,
+    "organization",
   );
   const monitor: any = pulumi.runtime.getMonitor();
   const register = monitor.registerResource.bind(monitor);
-  // Mocks have no hooks, and throw when one is registered.
-  monitor.registerResourceHook = monitor.registerErrorHook = (_request, done) => done(null, {});
   // Mocks are not shown a resource's options, so they are read from the request. Their URNs keep only one parent.
   const types = new Map();
   monitor.registerResource = (request, done) =>

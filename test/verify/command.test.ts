@@ -150,12 +150,12 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
 
   test.each(["SIGINT", "SIGTERM"] as const)("removes its profile after %s", async (signal) => {
     const { running, created, left } = await verifyFake(["--only", "notebook,trainjob", "--timeout", "600"]);
-    await eventually("the notebook", () => created.some(({ kind }) => kind === "Notebook"));
+    await eventually("the job", () => created.some(({ kind }) => kind === "TrainJob"));
     expect(left()).toEqual(["Profile"]);
     running.child.kill(signal);
     expect(await running).toMatchObject({
       status: 1,
-      stdout: expect.stringMatching(/^FAILED +notebook +The run was interrupted.\nskipped +trainjob/),
+      stdout: expect.stringMatching(/^FAILED +trainjob +The run was interrupted.\nskipped +notebook/),
     });
     expect(left()).toEqual([]);
   });

@@ -4,6 +4,7 @@ import { type CommonArgs, commonFields } from "../../config/common";
 import { choose, excludes, label, type Named, object } from "../../config/fields";
 import { overlaySchema, type OverlaySettings } from "../../config/overlay";
 import { CATALOG, COMPONENTS } from "..";
+import type { GatewaySettings } from "../gateway/settings";
 
 type Components = typeof COMPONENTS;
 type Switch<Spec extends ComponentSpec> = Spec extends { hasTopLevelSettings: true }
@@ -25,7 +26,7 @@ function switchOf({ id, settings, hasTopLevelSettings }: ComponentSpec): z.ZodTy
 const switchable = CATALOG.specs.filter((spec) => !spec.settingsForNamespaces);
 const switches = object(Object.fromEntries(switchable.map((spec) => [spec.id, switchOf(spec)])));
 const components = switches as z.ZodType<GivenComponents, ComponentsArgs>;
-const topLevelGateway: z.ZodType<object, SettingsOf<Components["gateway"]>> = COMPONENTS.gateway.settings;
+const topLevelGateway: z.ZodType<object, GatewaySettings> = COMPONENTS.gateway.settings;
 const overlay: Named<typeof overlaySchema, OverlaySettings> = overlaySchema;
 
 const own = object({
