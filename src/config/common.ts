@@ -38,13 +38,14 @@ const tolerationFields = object({
 export interface TolerationArgs extends z.input<typeof tolerationFields> {}
 export const toleration: Named<typeof tolerationFields, TolerationArgs> = tolerationFields;
 
-const pullSecret = object({
+const pullSecretFields = object({
   /** The Secret's name. @example "registry-login" */
   name: dnsName,
   /** The contents of a Docker `config.json`. Always kept secret. @example config.requireSecret("docker") */
   dockerConfigJson: secretText,
 });
-export interface PullSecretArgs extends z.input<typeof pullSecret> {}
+export interface PullSecretArgs extends z.input<typeof pullSecretFields> {}
+const pullSecret: Named<typeof pullSecretFields, PullSecretArgs> = pullSecretFields;
 
 const registry = text(
   /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*\/?$/,

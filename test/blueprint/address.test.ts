@@ -54,7 +54,8 @@ describe.skipIf(!HAS_UPSTREAM)("the public address", () => {
     const url = `${isHttps ? "https" : "http"}://${hostname}`;
     const [routeHost, gatewayHosts] = FORMS[hostname];
     const port = Number(new URL(url).port) || undefined;
-    expect([publicUrlOf(blueprint.enabled), faultsOf(blueprint)]).toEqual([url, []]);
+    expect(publicUrlOf(blueprint.enabled)).toEqual(url);
+    expect(faultsOf(blueprint)).toEqual([]);
 
     const dex = parse(get("ConfigMap/auth/dex").data["config.yaml"]);
     expect([dex.issuer, ...dex.staticClients[0].redirectURIs]).toEqual(
@@ -65,7 +66,8 @@ describe.skipIf(!HAS_UPSTREAM)("the public address", () => {
 
     const servers = objects.filter(({ kind }) => kind === "Gateway").flatMap(({ spec }) => spec.servers);
     const { hosts, port: served } = get("Gateway/kubeflow/kubeflow-gateway").spec.servers.at(-1);
-    expect([hosts, served.protocol]).toEqual([gatewayHosts, endsTls ? "HTTPS" : "HTTP"]);
+    expect(hosts).toEqual(gatewayHosts);
+    expect(served.protocol).toEqual(endsTls ? "HTTPS" : "HTTP");
     expect(objects.filter(({ kind, spec }) => kind === "VirtualService" && `${spec.hosts}` !== routeHost)).toEqual([]);
     const redirect = get("VirtualService/kubeflow/kubeflow-gateway-redirect")?.spec.http[0].redirect.authority;
     const isIstiosOwn = servers.some(({ tls }) => tls?.httpsRedirect);

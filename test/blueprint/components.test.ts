@@ -30,19 +30,15 @@ describe.skipIf(!HAS_UPSTREAM)("Trainer", () => {
 
   test.each(["2.1", "2.2", "2.3"])("%s in another namespace leaves no mention of the old one", (version) => {
     const { objects } = trainer({ version, namespace: "training" });
-    expect([mentions(objects, /kubeflow-system|"namespace":"kubeflow"/), names(objects, "Namespace")]).toEqual([
-      [],
-      ["training"],
-    ]);
+    expect(mentions(objects, /kubeflow-system|"namespace":"kubeflow"/)).toEqual([]);
+    expect(names(objects, "Namespace")).toEqual(["training"]);
   });
 
   test("runtimes are all, none or chosen, and a wrong name is refused", () => {
     const chosen = (runtimes) => names(trainer({ runtimes }).objects, "ClusterTrainingRuntime");
-    expect([
-      chosen("all").length,
-      chosen("none"),
-      chosen(["mlx-distributed", { metadata: { name: "own" }, spec: {} }]),
-    ]).toEqual([6, [], ["mlx-distributed", "own"]]);
+    expect(chosen("all")).toHaveLength(6);
+    expect(chosen("none")).toEqual([]);
+    expect(chosen(["mlx-distributed", { metadata: { name: "own" }, spec: {} }])).toEqual(["mlx-distributed", "own"]);
     expect(() => chosen(["torch-distribted"])).toThrow(
       'components.trainer.runtimes[0]: this Trainer has no runtime "torch-distribted". Did you mean "torch-distributed"?',
     );
@@ -50,11 +46,9 @@ describe.skipIf(!HAS_UPSTREAM)("Trainer", () => {
 
   test("the manager alone, over CRDs, a JobSet and a namespace that exist", () => {
     const { objects, blueprint } = trainer({ crds: false, runtimes: "none", createNamespace: false }, { existing: {} });
-    expect([
-      names(objects, "CustomResourceDefinition"),
-      names(objects, "Namespace"),
-      names(objects, "Deployment"),
-    ]).toEqual([[], [], ["kubeflow-trainer-controller-manager"]]);
+    expect(names(objects, "CustomResourceDefinition")).toEqual([]);
+    expect(names(objects, "Namespace")).toEqual([]);
+    expect(names(objects, "Deployment")).toEqual(["kubeflow-trainer-controller-manager"]);
     expect(
       blueprint.plan.index.externals().filter(({ object }) => object.kind === "CustomResourceDefinition"),
     ).toHaveLength(4);
@@ -117,10 +111,8 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
         "trainer.kubeflow.org/trainjob",
       ]),
     );
-    expect([
-      integrations(all).frameworks.includes("kubeflow.org/mpijob"),
-      integrations(fewer).frameworks.includes("ray.io/rayjob"),
-    ]).toEqual([false, false]);
+    expect(integrations(all).frameworks.includes("kubeflow.org/mpijob")).toBe(false);
+    expect(integrations(fewer).frameworks.includes("ray.io/rayjob")).toBe(false);
     expect(fewer.get("Deployment/kueue-system/kueue-controller-manager")).toEqual(
       all.get("Deployment/kueue-system/kueue-controller-manager"),
     );
@@ -169,12 +161,10 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
       cohortName,
       resourceGroups: [{ coveredResources, flavors }],
     } = get("ClusterQueue/team").spec;
-    expect([
-      cohortName,
-      coveredResources,
-      get("Cohort/lab").spec.parentName,
-      get("LocalQueue/default/main").spec,
-    ]).toEqual(["lab", ["cpu", "memory", "nvidia.com/gpu"], "all", { clusterQueue: "team" }]);
+    expect(cohortName).toBe("lab");
+    expect(coveredResources).toEqual(["cpu", "memory", "nvidia.com/gpu"]);
+    expect(get("Cohort/lab").spec.parentName).toBe("all");
+    expect(get("LocalQueue/default/main").spec).toEqual({ clusterQueue: "team" });
     expect(flavors.map(({ resources }) => resources.map(({ nominalQuota }) => nominalQuota))).toEqual([
       ["500m", "1Gi", "2"],
       ["8", "32Gi", "0"],

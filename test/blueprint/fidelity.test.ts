@@ -68,7 +68,8 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
           [undefined, metadata.namespace].includes(each.metadata.namespace),
       );
     const twins = new Set(example.map(twinOf).filter(Boolean));
-    expect([example.length, twins.size]).toEqual([675, 675]);
+    expect(example).toHaveLength(675);
+    expect(twins.size).toBe(675);
     expect(ours.objects.filter((object) => !twins.has(object)).map(idOf)).toEqual([
       "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",
     ]);
@@ -117,10 +118,8 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     expect(new Set(published.map(({ name }) => name)).size).toBe(6);
     for (const { name, key, value } of published) {
       const secret = ours.objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name);
-      expect([secret.data?.[key], secret.stringData[key]]).toEqual([
-        undefined,
-        expect.stringMatching(/^\(\(kubeflow:generated\./),
-      ]);
+      expect(secret.data?.[key]).toBeUndefined();
+      expect(secret.stringData[key]).toMatch(/^\(\(kubeflow:generated\./);
       if (value.length > 6) expect(mentions(ours.objects, new RegExp(value.replace(/[$./]/g, "\\$&")))).toEqual([]);
     }
     expect(ours.env("kubeflow/mysql")).toEqual({
@@ -172,10 +171,8 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     const steps = ownSteps(blueprintOf({ components: { kueue: true, kuberay: true } }));
     const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ crds, others }) => [crds, others]);
     const turn = new Map(phases.flatMap((members, at) => members.map(({ key }) => [key, at] as const)));
-    expect([turn.size, phases.filter((members) => members.length > 0).length]).toEqual([
-      steps.length,
-      checkpoints ? 6 : 4,
-    ]);
+    expect(turn.size).toEqual(steps.length);
+    expect(phases.filter((members) => members.length > 0)).toHaveLength(checkpoints ? 6 : 4);
     expect(steps.filter(({ key, needs }) => needs.some((edge) => turn.get(edge.key)! > turn.get(key)!))).toEqual([]);
   });
 

@@ -40,14 +40,10 @@ test("the profile script is rewritten for another store, and runs", () => {
   const [launcher, repository, key] = JSON.parse(
     execFileSync("python3", ["-c", rewriteProfileScript(PROFILE_SCRIPT, store)], { env, encoding: "utf8" }),
   );
-  expect([launcher.defaultPipelineRoot, JSON.parse(launcher.providers).s3.default.endpoint]).toEqual([
-    "s3://runs/team",
-    "s3.example.com",
-  ]);
-  expect([repository, key]).toEqual([
-    { endpoint: "s3.example.com", region: "eu-west-1", insecure: false },
-    { AccessKey: { AccessKeyId: "id", SecretAccessKey: "key" } },
-  ]);
+  expect(launcher.defaultPipelineRoot).toBe("s3://runs/team");
+  expect(JSON.parse(launcher.providers).s3.default.endpoint).toBe("s3.example.com");
+  expect(repository).toEqual({ endpoint: "s3.example.com", region: "eu-west-1", insecure: false });
+  expect(key).toEqual({ AccessKey: { AccessKeyId: "id", SecretAccessKey: "key" } });
   expect(() => rewriteProfileScript(PROFILE_SCRIPT.replace("put_user_policy", "other"), store)).toThrow(
     "Not found in it: the call of put_user_policy.",
   );
@@ -143,32 +139,33 @@ describe.skipIf(!HAS_UPSTREAM)("login", () => {
     const value = (id, key) => get(id).stringData?.[key] ?? atob(get(id).data[key]);
     const [rule] = get("RequestAuthentication/istio-system/dex-jwt").spec.jwtRules;
     const client = ["client-id", "client-secret"].map((key) => value("Secret/oauth2-proxy/oauth2-proxy", key));
-    expect([option("oidc_issuer_url"), rule.issuer, option("redirect_url"), option("relative_redirect_url")]).toEqual([
-      issuer,
-      issuer,
-      redirect,
-      redirect.startsWith("/"),
-    ]);
+    expect(option("oidc_issuer_url")).toEqual(issuer);
+    expect(rule.issuer).toEqual(issuer);
+    expect(option("redirect_url")).toEqual(redirect);
+    expect(option("relative_redirect_url")).toEqual(redirect.startsWith("/"));
     expect(get("ConfigMap/oauth2-proxy/oauth2-proxy-parameters").data.FORCE_HTTPS).toBe(
       String(settings.gateway === https),
     );
-    if (issuer === oidc.issuer)
-      return expect([get("Deployment/auth/dex"), rule.audiences, client[0], option("skip_oidc_discovery")]).toEqual([
-        undefined,
-        [oidc.clientId],
-        oidc.clientId,
-        false,
-      ]);
+    if (issuer === oidc.issuer) {
+      expect(get("Deployment/auth/dex")).toBeUndefined();
+      expect(rule.audiences).toEqual([oidc.clientId]);
+      expect(client[0]).toEqual(oidc.clientId);
+      expect(option("skip_oidc_discovery")).toBe(false);
+      return;
+    }
     const dex = parse(get("ConfigMap/auth/dex").data["config.yaml"]);
-    expect([dex.issuer, dex.staticClients[0].redirectURIs]).toEqual([issuer, [redirect]]);
+    expect(dex.issuer).toEqual(issuer);
+    expect(dex.staticClients[0].redirectURIs).toEqual([redirect]);
     expect(["OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET"].map((key) => value("Secret/auth/dex-oidc-client", key))).toEqual(
       client,
     );
     expect(dex.staticPasswords.map(({ hashFromEnv }) => hashFromEnv)).toEqual(
       Object.keys(get("Secret/auth/dex-passwords").stringData ?? {}),
     );
-    for (const { config } of dex.connectors ?? [])
-      expect([config.redirectURI, config.clientSecret]).toEqual([`${issuer}/callback`, "$CONNECTOR_CORP_SECRET"]);
+    for (const { config } of dex.connectors ?? []) {
+      expect(config.redirectURI).toBe(`${issuer}/callback`);
+      expect(config.clientSecret).toBe("$CONNECTOR_CORP_SECRET");
+    }
   });
 });
 
@@ -176,10 +173,8 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
   test("of the platform's own gateway, storage, placement and teams", () => {
     const { get, pod, env, objects } = platform(VARIANTS.gateway);
     expect(get("Gateway/entrance/edge").spec.servers).toMatchObject([{ tls: { credentialName: "edge-tls" } }]);
-    expect([
-      get("Certificate/istio-system/edge-tls").spec.dnsNames,
-      get("Service/istio-system/istio-ingressgateway").spec.type,
-    ]).toEqual([["ml.example.com"], "LoadBalancer"]);
+    expect(get("Certificate/istio-system/edge-tls").spec.dnsNames).toEqual(["ml.example.com"]);
+    expect(get("Service/istio-system/istio-ingressgateway").spec.type).toBe("LoadBalancer");
     expect(
       get("NetworkPolicy/istio-system/allow-outside-to-ingressgateway").spec.ingress[0].ports.map(({ port }) => port),
     ).toEqual([15021, 8080, 8443]);
@@ -189,10 +184,12 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
           kind === "VirtualService" && !`${spec.hosts} ${spec.gateways}`.startsWith("ml.example.com entrance/edge"),
       ),
     ).toEqual([]);
-    expect([
-      get("ConfigMap/kubeflow/notebook-controller-config").data,
-      env("kubeflow/pvcviewer-controller-manager").ISTIO_GATEWAY,
-    ]).toMatchObject([{ ISTIO_HOST: "ml.example.com", ENABLE_CULLING: "true", CULL_IDLE_TIME: "60" }, "entrance/edge"]);
+    expect(get("ConfigMap/kubeflow/notebook-controller-config").data).toMatchObject({
+      ISTIO_HOST: "ml.example.com",
+      ENABLE_CULLING: "true",
+      CULL_IDLE_TIME: "60",
+    });
+    expect(env("kubeflow/pvcviewer-controller-manager").ISTIO_GATEWAY).toBe("entrance/edge");
     expect(pod("kubeflow/ml-pipeline")).toMatchObject({
       nodeSelector: { pool: "platform" },
       imagePullSecrets: [{ name: "given" }, { name: "made" }],
@@ -209,17 +206,16 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
       resources: { requests: { storage: "50Gi" } },
     });
     expect(objects.filter(({ metadata }) => /^(katib-)?mysql(-pv-claim)?$/.test(metadata.name)).map(idOf)).toEqual([]);
-    expect([get("ConfigMap/kubeflow/pipeline-install-config").data, env("kubeflow/katib-db-manager")]).toMatchObject([
-      { dbHost: "db.example.com", mysqlPort: "3307" },
-      { KATIB_MYSQL_DB_HOST: "db.example.com" },
-    ]);
+    expect(get("ConfigMap/kubeflow/pipeline-install-config").data).toMatchObject({
+      dbHost: "db.example.com",
+      mysqlPort: "3307",
+    });
+    expect(env("kubeflow/katib-db-manager")).toMatchObject({ KATIB_MYSQL_DB_HOST: "db.example.com" });
     expect(objects.filter(({ metadata }) => metadata.namespace === "team").map(({ kind }) => kind)).toEqual(
       expect.arrayContaining(["AuthorizationPolicy", "LocalQueue", "PodDefault", "RoleBinding", "Secret"]),
     );
-    expect([get("Profile/team").spec.resourceQuotaSpec, get("Profile/kubeflow-user-example-com")]).toEqual([
-      { hard: { cpu: "8" } },
-      undefined,
-    ]);
+    expect(get("Profile/team").spec.resourceQuotaSpec).toEqual({ hard: { cpu: "8" } });
+    expect(get("Profile/kubeflow-user-example-com")).toBeUndefined();
     expect(get("RequestAuthentication/istio-system/m2m-token-issuer").spec.jwtRules[0].issuer).toBe(
       "https://oidc.example.com/id",
     );
@@ -278,10 +274,8 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
 
   test("of plain HTTP, and of a distribution's CNI folders", () => {
     const { env, get } = platform({ gateway: { hostname: "ml.example.com" }, distribution: "gke" });
-    expect([
-      env("kubeflow/jupyter-web-app-deployment").APP_SECURE_COOKIES,
-      get("ConfigMap/kubeflow/kserve-models-web-app-config").data.APP_SECURE_COOKIES,
-    ]).toEqual(["false", "false"]);
+    expect(env("kubeflow/jupyter-web-app-deployment").APP_SECURE_COOKIES).toBe("false");
+    expect(get("ConfigMap/kubeflow/kserve-models-web-app-config").data.APP_SECURE_COOKIES).toBe("false");
     expect(
       get("DaemonSet/kube-system/istio-cni-node").spec.template.spec.volumes.find(({ name }) => name === "cni-bin-dir")
         .hostPath.path,

@@ -51,10 +51,8 @@ describe("KUBECONFIG is read as kubectl reads it", () => {
   ])("%s gives %s", async (list, name) => {
     useFiles(list, files);
     const config = await loadKubeconfig({});
-    expect([config.getCurrentCluster()!.server, config.getCurrentUser()!.token]).toEqual([
-      `https://${name}.test`,
-      name,
-    ]);
+    expect(config.getCurrentCluster()!.server).toBe(`https://${name}.test`);
+    expect(config.getCurrentUser()!.token).toEqual(name);
   });
 
   test("a context and a cluster that are given win", async () => {

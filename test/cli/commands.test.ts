@@ -59,9 +59,8 @@ describe("render --out", () => {
 
   test("leaves a folder of other files alone", async () => {
     const out = folderOf({ "notes.txt": "mine" });
-    expect([(await command(["render", "--config", configOf(objects), "--out", out])).status, readdirSync(out)]).toEqual(
-      [1, ["notes.txt"]],
-    );
+    expect((await command(["render", "--config", configOf(objects), "--out", out])).status).toBe(1);
+    expect(readdirSync(out)).toEqual(["notes.txt"]);
   });
 });
 

@@ -85,12 +85,10 @@ describe("Kueue restarts exactly when an integration arrives", () => {
     operatorDefinitions = items.filter(({ spec }) => spec?.group === "kubeflow.org");
     await lab.apply(operatorDefinitions.filter(({ spec }) => spec.names.kind === "PyTorchJob"));
     const { restarts, trainingOperator } = await step({ ...alone, kuberay: true, trainingOperator: { existing: {} } });
-    expect([restarts, trainingOperator.status, trainingOperator.reason, trainingOperator.missingCrds.length]).toEqual([
-      0,
-      false,
-      "CrdsMissing",
-      4,
-    ]);
+    expect(restarts).toBe(0);
+    expect(trainingOperator.status).toBe(false);
+    expect(trainingOperator.reason).toBe("CrdsMissing");
+    expect(trainingOperator.missingCrds).toHaveLength(4);
   });
 
   test("all of them", async () => {
@@ -128,7 +126,8 @@ describe("quota", () => {
     await send("large", "2");
     for (const kind of Object.keys(kinds)) {
       const refusal = await eventually("Kueue's verdict", () => conditionOf(`large-${kind}`, "QuotaReserved"));
-      expect([refusal.status, await podsOf(lab, `large-${kind}`)]).toEqual(["False", []]);
+      expect(refusal.status).toBe("False");
+      expect(await podsOf(lab, `large-${kind}`)).toEqual([]);
     }
   });
 
@@ -162,7 +161,8 @@ test("verify runs a TrainJob and a queued job, and removes its namespace and que
 test("removing Ray is refused while a RayJob exists, before anything is removed", async () => {
   const deletes = lab.writes(["delete"]).length;
   const { status, output } = await lab.tryUp(stack({ kuberay: false }, 16));
-  expect([status === 0, lab.writes(["delete"]).length]).toEqual([false, deletes]);
+  expect(status).not.toBe(0);
+  expect(lab.writes(["delete"])).toHaveLength(deletes);
   expect(output).toMatch(/would delete CustomResourceDefinition\/rayjobs.ray.io.*RayJob\/default\/small-ray/);
   lab.configure(stack({}, 16));
 });
@@ -184,7 +184,8 @@ test("while Kueue is down, other Pods, Deployments and Jobs are admitted, and st
     "failed calling webhook",
   );
   const { status, stdout } = await lab.command("status");
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/kueue +unwell/)]);
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/kueue +unwell/);
 });
 
 test("no write failed in any of these runs", () => {

@@ -28,7 +28,8 @@ test("shared credentials agree, and none is in the log or in plain state", async
   const { url, email, password } = await lab.outputs();
   const secrets = await lab.list("secrets --all-namespaces");
   const value = (name, key) => atob(secrets.find(({ metadata }) => metadata.name.startsWith(name)).data[key]);
-  expect([url, email]).toEqual(["http://localhost:8080", "user@example.com"]);
+  expect(url).toBe("http://localhost:8080");
+  expect(email).toBe("user@example.com");
   expect(compareSync(password, value("dex-passwords", "DEX_USER_PASSWORD"))).toBe(true);
   expect(value("oauth2-proxy", "client-secret")).toBe(value("dex-oidc-client", "OIDC_CLIENT_SECRET"));
   const state = readFileSync(lab.stateFile, "utf8");

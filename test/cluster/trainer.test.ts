@@ -77,7 +77,8 @@ describe("the trainer stack's life", () => {
 
   test("protectData stops a destroy before its first delete", async () => {
     const { status, output } = await lab.pulumi("destroy", "--yes", "--skip-preview");
-    expect([status === 0, lab.writes(["delete"])]).toEqual([false, []]);
+    expect(status).not.toBe(0);
+    expect(lab.writes(["delete"])).toEqual([]);
     expect(output).toContain("protectData");
   });
 

@@ -59,8 +59,11 @@ describe("Overlay", () => {
         }),
     );
     const sent = find("ConfigMap/default/c").inputs.data;
-    expect([sent.plain, sent.later, isSecretValue(sent.hidden)]).toEqual([data.plain, "$1\n: 'x", true]);
-    expect([isSecretValue(find("Secret/default/s").inputs.stringData), find("own").inputs]).toEqual([true, {}]);
+    expect(sent.plain).toEqual(data.plain);
+    expect(sent.later).toBe("$1\n: 'x");
+    expect(isSecretValue(sent.hidden)).toBe(true);
+    expect(isSecretValue(find("Secret/default/s").inputs.stringData)).toBe(true);
+    expect(find("own").inputs).toEqual({});
   });
 
   test("text that looks like a placeholder of this very component stays text", async () => {
@@ -113,7 +116,8 @@ describe("Overlay", () => {
           provider.includes("::mine::") && protect && inputs.marked && path.startsWith("my:index:Group$"),
       ),
     ).toHaveLength(5);
-    expect([find("Namespace/a").needs, find("last").needs.length]).toEqual([["first"], 6]);
+    expect(find("Namespace/a").needs).toEqual(["first"]);
+    expect(find("last").needs).toHaveLength(6);
   });
 
   test.each([false, true])("adopts through a copy of the provider that upserts (preview: %s)", async (preview) => {
@@ -135,7 +139,8 @@ describe("Overlay", () => {
       upsertExistingObjects: "true",
       enableConfigMapMutable: "true",
     });
-    expect([isSecretValue(find("own/adopt").inputs.kubeconfig), find("own/adopt").protect]).toEqual([true, false]);
+    expect(isSecretValue(find("own/adopt").inputs.kubeconfig)).toBe(true);
+    expect(find("own/adopt").protect).toBe(false);
   });
 
   test("the copy of the default provider has the stack's settings", async () => {
@@ -144,7 +149,8 @@ describe("Overlay", () => {
     const { find } = await underMocks(() => new kf.Overlay("own", { objects, adopt: true }));
     pulumi.runtime.setAllConfig({}, []);
     const { kubeconfig, ...rest } = find("own/adopt").inputs;
-    expect([isSecretValue(kubeconfig), kubeconfig.value]).toEqual([true, "mine"]);
+    expect(isSecretValue(kubeconfig)).toBe(true);
+    expect(kubeconfig.value).toBe("mine");
     expect(rest).toEqual({
       context: "c",
       enableServerSideApply: "true",
@@ -183,11 +189,9 @@ test("a secret in stack config stays secret, and what must be plain stays plain"
   ]);
   const args = kf.argsFromConfig();
   pulumi.runtime.setAllConfig({}, []);
-  expect([args.clusterDomain, args.gateway!.name, await pulumi.isSecret(args.gateway!.hostname as any)]).toEqual([
-    "corp.internal",
-    "edge",
-    true,
-  ]);
+  expect(args.clusterDomain).toBe("corp.internal");
+  expect(args.gateway!.name).toBe("edge");
+  expect(await pulumi.isSecret(args.gateway!.hostname as any)).toBe(true);
 });
 
 test("the probes use the given provider's cluster, which in a preview may be known or not", async () => {
@@ -249,7 +253,8 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
         new Component(Component.name, given);
     });
     const ids = registered.map(({ type, name }) => `${type} ${name.slice(name.indexOf("/"))}`);
-    expect([ids.length > 600, ids.length - new Set(ids).size]).toEqual([true, 0]);
+    expect(ids.length).toBeGreaterThan(600);
+    expect(ids.length - new Set(ids).size).toBe(0);
     expect(find("VirtualService/kubeflow/katib-ui").inputs.spec.hosts).toEqual(["ml.example.com"]);
     expect(find("Secret/oauth2-proxy/oauth2-proxy").inputs.stringData.value["client-secret"]).toBe(
       find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET,
@@ -313,11 +318,9 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     expect(isSecretValue(find("east/provider").inputs.kubeconfig)).toBe(true);
     const [east, west] = (await Promise.all(result.map(({ password }) => valueOf(password)))) as string[];
     const hash = find("east-dex/Secret/auth/dex-passwords").inputs.stringData.value.DEX_USER_PASSWORD;
-    expect([compareSync(east, hash), compareSync(west, hash), await pulumi.isSecret(result[0].password)]).toEqual([
-      true,
-      false,
-      true,
-    ]);
+    expect(compareSync(east, hash)).toBe(true);
+    expect(compareSync(west, hash)).toBe(false);
+    expect(await pulumi.isSecret(result[0].password)).toBe(true);
   });
 
   test("URNs are the golden ones", async () => {
@@ -343,7 +346,8 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     const aliases = (await leaves("new", { aliases: [{ name: "old" }] })).flatMap((each) => each.aliases);
     // A mock's URN keeps only one parent's type, so the names are compared.
     const names = new Set(aliases.map((alias) => alias.split("::").at(-1)));
-    expect([before.length > 100, before.filter(({ name }) => !names.has(name))]).toEqual([true, []]);
+    expect(before.length).toBeGreaterThan(100);
+    expect(before.filter(({ name }) => !names.has(name))).toEqual([]);
   });
 
   test("an object that moves to another component in an upgrade has its old URN as an alias", async () => {
@@ -353,7 +357,8 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
         "NetworkPolicy/kubeflow/poddefaults",
       );
     const [before, after] = [await policy(RELEASE), await policy(nextRelease())];
-    expect([before.name.split("/")[0], after.name.split("/")[0]]).toEqual(["ml-namespaces", "ml-notebooks"]);
+    expect(before.name.split("/")[0]).toBe("ml-namespaces");
+    expect(after.name.split("/")[0]).toBe("ml-notebooks");
     expect(after.aliases).toContain(`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${before.path}`);
   });
 

@@ -1,4 +1,5 @@
 // The engine's own code runs here as it does under Pulumi. The provider is a mock that copies each object into a fake cluster.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { setImmediate } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, test, vi } from "vitest";
@@ -15,8 +16,10 @@ Object.assign(require("@pulumi/pulumi/runtime/resource"), {
   registerErrorHook: async () => {},
 });
 // A failed run never ends under mocks. It rejects promises for which only Pulumi's own host listens.
-let onFailure;
-process.removeAllListeners("unhandledRejection").on("unhandledRejection", (error) => onFailure(error));
+// Each run has its own listener and its own SDK state, because a failed one goes on rejecting after the next has begun.
+const onFailure = new AsyncLocalStorage<(error: unknown) => void>();
+process.removeAllListeners("unhandledRejection").on("unhandledRejection", (error) => onFailure.getStore()!(error));
+const { withLocalStorage } = require("@pulumi/pulumi/runtime/state");
 
 const READY = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
 const claim = core("PersistentVolumeClaim", "a/data", { spec: { accessModes: ["ReadWriteOnce"], volumeName: "v" } });
@@ -36,16 +39,17 @@ async function stackOn(...objects) {
       return { id: `${name}-id`, state: inputs };
     };
     const mocks = { newResource, call: () => ({ outputs: state }) };
-    const failed = new Promise((_, reject) => (onFailure = reject));
     let error;
     const program = () => make({ kubeconfig: cluster.kubeconfig, timeoutSeconds: 1 });
-    const ran = await Promise.race([underMocks(program, { preview, mocks, resources }), failed as never]).catch(
-      async (cause) => {
-        error = cause.message;
-        // Anything that the failure does not hold back has been sent by then.
-        await setImmediate();
-      },
-    );
+    const ran = await new Promise<any>((resolve, reject) =>
+      onFailure.run(reject, () =>
+        withLocalStorage(() => underMocks(program, { preview, mocks, resources }).then(resolve, reject)),
+      ),
+    ).catch(async (cause) => {
+      error = cause.message;
+      // Anything that the failure does not hold back has been sent by then.
+      await setImmediate();
+    });
     const sent = resources.filter(({ type }) => type.startsWith("kubernetes:"));
     if (!error && !preview)
       state = Object.fromEntries(

@@ -132,7 +132,8 @@ describe("each rule orders its pair", () => {
     ["a database, its server", deployment("k/mysql"), deployment("k/ml-pipeline"), []],
   ])("%s", (_, first, later, others) => {
     const result = planOf(later, first, others);
-    expect([waitsFor(result, later, first), waitsFor(result, first, later)]).toEqual([true, false]);
+    expect(waitsFor(result, later, first)).toBe(true);
+    expect(waitsFor(result, first, later)).toBe(false);
   });
 });
 
@@ -188,7 +189,8 @@ describe("gates", () => {
 
   test("a webhook that fails open gets a Ready backend and no dry run", () => {
     const result = planOf(app, backend, webhook("w", "h/hook", "/pods", { failurePolicy: "Ignore" }));
-    expect([waitsFor(result, app, backend[1]), gatesOf(result, app)]).toEqual([true, []]);
+    expect(waitsFor(result, app, backend[1])).toBe(true);
+    expect(gatesOf(result, app)).toEqual([]);
   });
 
   test("a webhook that ships with no rules is matched by the rules that it will have", () => {
@@ -207,7 +209,8 @@ describe("gates", () => {
       backend[0],
       deployment("h/hook", { volumes: [{ configMap: { name: "c" } }] }),
     );
-    expect([gatesOf(result, settings), waitsFor(result, configuration, settings)]).toEqual([[], true]);
+    expect(gatesOf(result, settings)).toEqual([]);
+    expect(waitsFor(result, configuration, settings)).toBe(true);
   });
 
   test("a webhook with nothing to admit is proved by a sample that fits its kind's schema", () => {

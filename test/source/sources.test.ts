@@ -163,7 +163,8 @@ describe("lock", () => {
 describe("where files come from", () => {
   test("GitHub, once for each repository, and then the cache alone", async () => {
     const first = await succeed(render());
-    expect([first.stderr, downloads.sort()]).toEqual(["", ["acme/parts", "acme/platform"]]);
+    expect(first.stderr).toBe("");
+    expect(downloads.sort()).toEqual(["acme/parts", "acme/platform"]);
     expect((await succeed(render({ ...offline(""), PATH: "" }))).stdout).toBe(first.stdout);
   });
 
@@ -185,14 +186,16 @@ describe("where files come from", () => {
     ["missing", (file) => rmSync(file), "is missing from the cache and the mirror"],
   ])("a file that is %s is refused by name", async (_, change, message) => {
     const { status, stderr } = await render(offline(alteredMirror(change)));
-    expect([status, stderr]).toEqual([1, expect.stringContaining(`apps/base/crd.yaml of acme/platform@v1 ${message}`)]);
+    expect(status).toBe(1);
+    expect(stderr).toContain(`apps/base/crd.yaml of acme/platform@v1 ${message}`);
   });
 
   test("a download that is cut short is refused", async () => {
     repositories["acme/platform"].isCutShort = true;
     const { status, stderr } = await render();
     repositories["acme/platform"].isCutShort = false;
-    expect([status, stderr]).toEqual([1, expect.stringContaining("kustomization.yaml of acme/platform@v1 is missing")]);
+    expect(status).toBe(1);
+    expect(stderr).toContain("kustomization.yaml of acme/platform@v1 is missing");
   });
 });
 

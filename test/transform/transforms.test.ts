@@ -39,7 +39,8 @@ describe("normalise", () => {
         spec: { scaleTargetRef: { kind: "Deployment", name: "scaled" } },
       }),
     ]);
-    expect([scaled.spec.replicas, fixed.spec.replicas]).toEqual([undefined, 2]);
+    expect(scaled.spec.replicas).toBeUndefined();
+    expect(fixed.spec.replicas).toBe(2);
   });
 });
 

@@ -46,7 +46,8 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     expect(stdout).toMatch(
       /^skipped +login +.*Set KUBEFLOW_PASSWORD.\nskipped +queue +components.kueue is off.\n\n0 passed, 0 failed, 2 skipped. No step ran/,
     );
-    expect([status, created]).toEqual([1, []]);
+    expect(status).toBe(1);
+    expect(created).toEqual([]);
   });
 
   test("does not take a redirect to HTTPS for a refusal", async () =>
@@ -162,7 +163,8 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
 
   test("fails, and names it, if it cannot remove its profile", async () => {
     const { exit, status, report } = await outcome("trainjob", { statusOf: having("Complete"), deletes: 500 });
-    expect([status, exit]).toEqual(["passed", 1]);
+    expect(status).toBe("passed");
+    expect(exit).toBe(1);
     expect(report.leftovers).toEqual([expect.stringMatching(/^Profile\/kubeflow-verify-\w+ was not deleted: not now/)]);
   });
 });

@@ -52,14 +52,16 @@ describe.each([
     lab.configure({ ...stack, adopt: true });
     await succeed(lab.pulumi("preview"));
     await lab.up();
-    expect([lab.failedWrites(), lab.writes(["delete"])]).toEqual([[], []]);
+    expect(lab.failedWrites()).toEqual([]);
+    expect(lab.writes(["delete"])).toEqual([]);
     expect(await snapshot()).toEqual(before);
     await lab.expectNoChanges();
   });
 
   test("adopt can then be removed, and nothing is replaced", async () => {
     await lab.up(stack);
-    expect([lab.failedWrites(), lab.writes(["delete"])]).toEqual([[], []]);
+    expect(lab.failedWrites()).toEqual([]);
+    expect(lab.writes(["delete"])).toEqual([]);
     expect(await snapshot()).toEqual(before);
     await lab.expectNoChanges();
   });

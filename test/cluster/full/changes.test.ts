@@ -49,7 +49,8 @@ async function refusal(changes, ...command) {
   propose(changes);
   const earlier = lab.writes(WRITES).length;
   const { status, output } = await lab.pulumi(...(command.length > 0 ? command : ["up", "--yes", "--skip-preview"]));
-  expect([status === 0, lab.writes(WRITES).length]).toEqual([false, earlier]);
+  expect(status).not.toBe(0);
+  expect(lab.writes(WRITES)).toHaveLength(earlier);
   return output;
 }
 

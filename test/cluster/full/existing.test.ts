@@ -54,7 +54,8 @@ test("doctor reports every problem at once, each with its fix, and up writes not
   lab.configure({ components: only({ certManager: true, istio: true, ...apps }) });
   const { status, stdout } = await lab.command("doctor", "--json");
   const errors = JSON.parse(stdout).findings.filter(({ severity }) => severity === "error");
-  expect([status, errors.map(({ check }) => check)]).toEqual([1, ["storage", "ownership", "ownership", "ownership"]]);
+  expect(status).toBe(1);
+  expect(errors.map(({ check }) => check)).toEqual(["storage", "ownership", "ownership", "ownership"]);
   expect(errors.map(({ fix }) => fix).join()).toContain("components.certManager: { existing: {} }");
   expect((await lab.tryUp()).output).toMatch(/nothing was written[^]*no default storage class[^]*somebody else made/);
   expect(lab.writes()).toEqual([]);
@@ -65,18 +66,15 @@ test("doctor names the rights that a user lacks", async () => {
   const kubeconfig = JSON.parse(await lab.kubectl("config view --raw -o json"));
   kubeconfig.users[0].user.token = (await lab.kubectl("create token default")).trim();
   const { status, stdout } = await lab.command("doctor", "--kubeconfig", fileOf(kubeconfig));
-  expect([status, stdout]).toEqual([
-    1,
-    expect.stringMatching(
-      /lacks rights on .*customresourcedefinitions.apiextensions.k8s.io \(get, list, watch, create/,
-    ),
-  ]);
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/lacks rights on .*customresourcedefinitions.apiextensions.k8s.io \(get, list, watch, create/);
 });
 
 test("installs over them on a custom gateway, host, registry and domain, with no failed write", async () => {
   before = await theirs();
   const { output } = await lab.up(stack);
-  expect([lab.failedWrites(), await lab.uninjectedPods()]).toEqual([[], []]);
+  expect(lab.failedWrites()).toEqual([]);
+  expect(await lab.uninjectedPods()).toEqual([]);
   expect(output).toMatch(/Until its owner adds[^]*extensionProviders[^]*action: CUSTOM/);
   expect(
     (await lab.list("authorizationpolicies,requestauthentications -n istio-system")).map(

@@ -41,7 +41,8 @@ test("verify passes the steps whose programs are real, and no other", async () =
 
 test("upstream's published password does not log in", async () => {
   const { status, steps } = await lab.verify(["--only", "login"], { KUBEFLOW_PASSWORD: "12341234" });
-  expect([status, steps.login]).toEqual([1, "failed: Dex refused the password of user@example.com."]);
+  expect(status).toBe(1);
+  expect(steps.login).toBe("failed: Dex refused the password of user@example.com.");
 });
 
 test("Katib's real web app serves a user's own profile and refuses another's", async () => {

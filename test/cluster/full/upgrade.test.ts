@@ -44,12 +44,12 @@ test("one setting upgrades to 26.03.1-rc.2 with no failed write, and users' obje
   lab.configure({ ...nextRelease(), ...settings });
   await succeed(lab.pulumi("preview"));
   await lab.up();
-  expect([lab.failedWrites(), await uids(KEPT), (await lab.outputs()).password]).toEqual([[], before, password]);
+  expect(lab.failedWrites()).toEqual([]);
+  expect(await uids(KEPT)).toEqual(before);
+  expect((await lab.outputs()).password).toEqual(password);
   expect(await jobsetManager()).not.toEqual(manager);
-  expect([
-    await lab.get("deployment centraldashboard -n kubeflow"),
-    Boolean(await lab.get("deployment dashboard -n kubeflow")),
-  ]).toEqual([null, true]);
+  expect(await lab.get("deployment centraldashboard -n kubeflow")).toBe(null);
+  expect(Boolean(await lab.get("deployment dashboard -n kubeflow"))).toBe(true);
   await lab.apply(trainJob("later"));
   await untilPods(lab, "later");
 });
@@ -65,7 +65,8 @@ test("a run that would lose data is refused, and lists it, before anything is re
     components,
     storage: { className: "other" },
   });
-  expect([status === 0, lab.writes(["create", "update", "patch", "delete"]).length]).toEqual([false, writes]);
+  expect(status).not.toBe(0);
+  expect(lab.writes(["create", "update", "patch", "delete"])).toHaveLength(writes);
   for (const part of [
     "A claim's class cannot change",
     "PersistentVolumeClaim/kubeflow/katib-mysql and its data",

@@ -14,5 +14,7 @@ test("the exported waves apply with kubectl, each once, past webhooks that are s
     (await succeed(lab.command("render", "--out", "waves", "--secrets", "--json"))).stdout,
   );
   await succeed(lab.inside([join(lab.project, "waves/apply.sh")]));
-  expect([lab.failedWrites(), lab.writes().length, await lab.uninjectedPods()]).toEqual([[], objects, []]);
+  expect(lab.failedWrites()).toEqual([]);
+  expect(lab.writes()).toHaveLength(objects);
+  expect(await lab.uninjectedPods()).toEqual([]);
 });
