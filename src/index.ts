@@ -13,5 +13,8 @@ export * from "./components/kubeflow/resource";
 export * from "./components/resources";
 export type { CommonArgs, ImagesArgs, PatchArgs, PatchTarget, PullSecretArgs } from "./config/common";
 export type { ResourcesArgs, SchedulingArgs, StorageArgs, TolerationArgs } from "./config/common";
+export type { MonitoringArgs } from "./config/common";
+export type { CredentialArgs, ExistingSecretArgs, GeneratedCredentialArgs } from "./config/credentials";
+export type { RotationArgs, SecretKeyArgs } from "./config/credentials";
 export type { Quantity } from "./config/fields";
 export type { Manifest } from "./manifest/manifest";

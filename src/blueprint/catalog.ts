@@ -1,8 +1,8 @@
 import { overlaySchema } from "../config/overlay";
-import { groupOf, isCrd, type Kind, type Manifest } from "../manifest";
+import { groupOf, isCrd, isLongRunning, type Kind, type Manifest } from "../manifest";
 import type { Facts, Owned } from "../plan/model";
 import type { PodHints } from "../transform/image-references";
-import type { ComponentSpec, ComponentType, EnabledComponents, Preset } from "./spec";
+import type { ComponentSpec, ComponentType, EnabledComponents, Preset, WorkloadSpec } from "./spec";
 
 export type ComponentIdentity = Pick<ComponentType, "id" | "className">;
 
@@ -28,6 +28,7 @@ export class Catalog {
       lateRules: Object.assign({}, ...facts.map((each) => each.lateRules)),
       injectors: Object.assign({}, ...facts.map((each) => each.injectors)),
       namespaceMakers: Object.assign({}, ...facts.map((each) => each.namespaceMakers)),
+      nodeProxies: facts.flatMap((each) => each.nodeProxies ?? []),
       caInjector: facts.find((each) => each.caInjector)?.caInjector,
     };
     this.podHints = {
@@ -76,6 +77,11 @@ export class Catalog {
   /** Whether an object's controller makes a namespace of the same name, which is then deleted with the object. */
   makesNamespace(object: Kind): boolean {
     return `${groupOf(object)}/${object.kind}` in this.facts.namespaceMakers;
+  }
+
+  /** Undefined for the user's own workloads, and for one that the library does not know. */
+  workloadOf({ component, object, isUsers }: Owned): WorkloadSpec | undefined {
+    return isUsers || !isLongRunning(object) ? undefined : this.specOf(component)?.workloads?.[object.metadata.name];
   }
 
   readyConditionOf(object: Manifest): string | undefined {

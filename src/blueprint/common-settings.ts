@@ -5,7 +5,7 @@ import { dropDescriptions } from "../transform/descriptions";
 import { applyDomain, DEFAULT_DOMAIN } from "../transform/domain";
 import { applyImages, type ImageMove } from "../transform/images";
 import { dropFixedIds } from "../transform/pod-security";
-import { addPullSecrets, pullSecretNames } from "../transform/pull-secrets";
+import { addPullSecrets, pullSecretNames, pullSecretObject } from "../transform/pull-secrets";
 import { applyScheduling, applyStorageClass } from "../transform/scheduling";
 import type { Blueprint } from "./blueprint";
 import type { EnabledComponents } from "./spec";
@@ -63,13 +63,11 @@ export function pullSecretsFor(
       : podTemplateOf(object) && object.metadata.namespace;
     if (!namespace || external) return [];
     const home = entries.find((each) => each.object.kind === "Namespace" && each.object.metadata.name === namespace);
-    return secrets.flatMap(({ name, dockerConfigJson }): Owned[] => {
-      const key = keyFor("", "Secret", namespace, name);
+    return secrets.flatMap((secret): Owned[] => {
+      const key = keyFor("", "Secret", namespace, secret.name);
       if (present.has(key)) return [];
       present.add(key);
-      const content = { type: "kubernetes.io/dockerconfigjson", stringData: { ".dockerconfigjson": dockerConfigJson } };
-      const secret = { apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, ...content };
-      return [{ component: home?.component ?? component, object: secret }];
+      return [{ component: home?.component ?? component, object: pullSecretObject(secret, namespace) }];
     });
   });
 }

@@ -1,8 +1,9 @@
 import { KubeflowError } from "../errors";
-import { idOf, isCrd, isPlaceholder, type Manifest, placeholdersIn } from "../manifest";
+import { idOf, isCrd, isLongRunning, isPlaceholder, type Manifest, placeholdersIn } from "../manifest";
 import type { Owned } from "../plan/model";
 import { ObjectIndex } from "../plan/object-index";
 import { plan } from "../plan/planner";
+import { nodeProxyOf } from "../plan/rules/node-proxy";
 import { addChecksums } from "../transform/checksum";
 import { DEFAULT_DOMAIN, namesDefaultDomain } from "../transform/domain";
 import { dropAutoscaledReplicas } from "../transform/normalise";
@@ -12,9 +13,11 @@ import { buildAll } from "./build";
 import { checkResult } from "./check-result";
 import { applyCommonSettings, pullSecretsFor } from "./common-settings";
 import { dropDuplicates, markTwins } from "./duplicates";
+import { redirectSecrets, secretGatesOf } from "./existing-secrets";
 import { coverSidecars, openWebhookPorts } from "./sidecars";
 import type { Upstream } from "./upstream";
 import { UserEdits } from "./user-edits";
+import { applyWorkloadSettings } from "./workload-settings";
 
 /** From checked settings to a plan: build each component, apply the common settings and the user's edits, and order. */
 export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
@@ -30,13 +33,19 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const distinct = dropDuplicates(all, settled, originOf);
   const shipped = distinct.filter(({ external, isUsers }) => !external && !isUsers);
   const usersOwn = written(distinct.filter(({ isUsers }) => isUsers));
+  redirectSecrets(written(shipped), credentials.redirects);
   const meshRequest = built.find((result) => result.meshRequest)?.meshRequest;
   const [mesh = DEFAULT_MESH] = catalog.enabledIn(enabled).flatMap((spec) => spec.mesh?.(enabled[spec.id]) ?? []);
   const platform = { catalog, common, enabled, mesh, results };
   const images = applyCommonSettings([...written(shipped), ...(meshRequest?.objects ?? [])], usersOwn, platform);
   const index = new ObjectIndex([...settled, ...distinct], catalog.facts);
   coverSidecars(shipped, index);
-  const added = [...openWebhookPorts(shipped, index, mesh), ...pullSecretsFor(distinct, settled, platform)];
+  const forWorkloads = applyWorkloadSettings(shipped, index, catalog, common);
+  const added = [
+    ...forWorkloads.added,
+    ...openWebhookPorts(shipped, index, mesh),
+    ...pullSecretsFor(distinct, settled, platform),
+  ];
 
   const edited = new UserEdits([...distinct, ...added], common);
   const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
@@ -46,7 +55,12 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   addChecksums(written(entries), written([...settled, ...entries]), (object) =>
     built.reduce((view, result) => result.forChecksum?.(view) ?? view, object),
   );
-  const objects = entries.map((entry) => ({ ...entry, readyCondition: catalog.readyConditionOf(entry.object) }));
+  const objects = entries.map((entry) => ({
+    ...entry,
+    readyCondition: catalog.readyConditionOf(entry.object),
+    podMark: isLongRunning(entry.object) ? nodeProxyOf(entry.object, catalog.facts)?.mark : undefined,
+    secretGates: secretGatesOf(entry.object, credentials.redirects),
+  }));
 
   const requested = catalog.enabledIn(request.enabled);
   return {
@@ -62,6 +76,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
       ...(prerequisites ? [] : catalog.specs.flatMap((spec) => spec.warnings?.(requested, enabled) ?? [])),
       ...(meshRequest ? [meshRequest.describe().warning] : []),
       ...domainWarnings(usersOwn, common.clusterDomain),
+      ...forWorkloads.warnings,
       ...doubts,
     ],
     upstream,

@@ -1,4 +1,6 @@
-import { type Manifest, placeholder } from "../manifest";
+import { type Chosen, isExisting, isSupplied, type SecretKeyArgs, type Supplied } from "../config/credentials";
+import { KubeflowError } from "../errors";
+import { idOf, type Manifest, placeholder } from "../manifest";
 
 /** The Secret and key that hold a credential. The object itself is kept, because a patch may still rename it. */
 export interface Home {
@@ -8,18 +10,23 @@ export interface Home {
   readonly server?: readonly Manifest[];
 }
 
-export interface Token extends Home {
-  readonly type: "token";
+interface Generated extends Home {
   readonly name: string;
   readonly component: string;
+  /** Each number has a value of its own, which is never taken from the cluster. */
+  readonly rotation?: number;
+}
+
+export interface Token extends Generated {
+  readonly type: "token";
   readonly length: number;
+  /** The path of the setting that could give or rotate it. */
+  readonly setting: string;
 }
 
 /** Binds two placeholders, `<name>.password` and `<name>.hash`. Its Secret holds the bcrypt hash. */
-export interface Login extends Home {
+export interface Login extends Generated {
   readonly type: "login";
-  readonly name: string;
-  readonly component: string;
   readonly email: string;
   /** The placeholder of a password that the user chose. */
   readonly given?: string;
@@ -27,31 +34,67 @@ export interface Login extends Home {
 
 export type Credential = Token | Login;
 
+/** A credential that pods read from somebody else's Secret, in place of the one that upstream ships. */
+export interface Redirect extends Home {
+  readonly to: SecretKeyArgs;
+  readonly setting: string;
+}
+
+function removeSecretValue(secret: Manifest, key: string): void {
+  for (const field of ["data", "stringData"].filter((each) => secret[each])) {
+    delete secret[field][key];
+    if (Object.keys(secret[field]).length === 0) delete secret[field];
+  }
+}
+
 export function setSecretValue(secret: Manifest, key: string, value: string): void {
-  delete secret.data?.[key];
-  if (secret.data && Object.keys(secret.data).length === 0) delete secret.data;
+  if (secret.data?.[key] !== undefined) removeSecretValue(secret, key);
   secret.stringData = { ...secret.stringData, [key]: value };
 }
 
 /** Puts placeholders where upstream publishes credentials. The engine generates each once and keeps it in state. */
 export class Credentials {
   readonly declared: Credential[] = [];
+  readonly redirects: Redirect[] = [];
 
   static placeholderOf(component: string, name: string): string {
     return placeholder(`generated.${component}.${name}`);
   }
 
-  /** The value is hexadecimal, so that no connection string or shell script has to escape it. */
-  generate(component: string, name: string, home: Home, length = 32): void {
-    this.declared.push({ type: "token", name: `generated.${component}.${name}`, component, ...home, length });
+  /** Puts in a credential that the user gave at the path `setting`. */
+  supply(home: Home, given: Supplied, setting: string): void {
+    if (!isExisting(given)) return setSecretValue(home.secret, home.key, given);
+    if (given.existingSecret.name === home.secret.metadata.name)
+      throw new KubeflowError(
+        `${setting}.existingSecret.name: the library writes ${idOf(home.secret)} itself. Give yours another name.`,
+      );
+    removeSecretValue(home.secret, home.key);
+    this.redirects.push({ ...home, to: given.existingSecret, setting });
+  }
+
+  /** A generated value is hexadecimal, so that no connection string or shell script has to escape it. */
+  generate(
+    component: string,
+    name: string,
+    home: Home,
+    chosen: Chosen | undefined,
+    { length = 32, field = name } = {},
+  ): void {
+    const setting = `components.${component}.${field}`;
+    if (isSupplied(chosen)) return this.supply(home, chosen, setting);
+    const identity = { name: `generated.${component}.${name}`, component, rotation: chosen?.rotation };
+    this.declared.push({ type: "token", ...identity, ...home, length, setting });
     setSecretValue(home.secret, home.key, Credentials.placeholderOf(component, name));
   }
 
-  login(component: string, email: string, { secret, key }: Home, given: string | undefined): void {
-    const name = `generated.${component}.${key}`;
+  /** An existing Secret must hold the password's bcrypt hash. */
+  login(component: string, email: string, home: Home, chosen: Chosen | undefined, setting: string): void {
+    if (isExisting(chosen)) return this.supply(home, chosen, setting);
+    const name = `generated.${component}.${home.key}`;
     // A fork may give several users one variable, and they then share its password.
     if (this.declared.some((each) => each.name === name)) return;
-    this.declared.push({ type: "login", name, component, secret, key, email, given });
-    setSecretValue(secret, key, placeholder(`${name}.hash`));
+    const choice = typeof chosen === "string" ? { given: chosen } : { rotation: chosen?.rotation };
+    this.declared.push({ type: "login", name, component, ...home, email, ...choice });
+    setSecretValue(home.secret, home.key, placeholder(`${name}.hash`));
   }
 }

@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest";
+import { type Manifest, unique } from "../manifest";
 import { relocate } from "../transform/relocate";
 import type { Blueprint } from "./blueprint";
 
@@ -15,7 +15,12 @@ export async function keepClaimsInPlace(
     const claim = objects.find(({ kind, metadata }) => kind === "PersistentVolumeClaim" && metadata.namespace === to);
     const owned = claim && plan.index.ownerOf(claim);
     if (!owned || !(await find({ ...claim, metadata: { ...claim.metadata, namespace: from } }))) continue;
-    relocate(objects, to, from);
+    // Later settings add objects beside these, such as a disruption budget.
+    const beside = plan.steps.filter(
+      ({ component, object }) => component === owned.component && object.metadata.namespace === to,
+    );
+    relocate(unique([...objects, ...beside.map(({ object }) => object)]), to, from);
+    for (const gate of beside.flatMap(({ secretGates = [] }) => secretGates)) gate.namespace = from;
     warnings.push({
       problem: `${owned.component} stays in ${from}, where its data is, though a new install would go to ${to}.`,
       fix: `Set its \`namespace\` to ${from} to say so. To move it, see docs/day-two.md.`,

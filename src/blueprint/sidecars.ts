@@ -1,4 +1,4 @@
-import { annotate, groupBy, podSpecOf, unique } from "../manifest";
+import { annotate, groupBy, type Manifest, podSpecOf, unique } from "../manifest";
 import type { Owned } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
 import { openPorts } from "../transform/network-policy";
@@ -15,10 +15,7 @@ export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, 
   const obstacles = obstaclesTo([...objects], index, mesh).flatMap((obstacle) =>
     obstacle.type !== "service" && objects.has(obstacle.workload) ? [obstacle] : [],
   );
-  for (const { workload, port } of obstacles.filter(({ type }) => type === "sidecar")) {
-    const ports = unique([...(listedPorts(workload, EXCLUDED_PORTS) ?? []), String(port)]);
-    annotate(workload.spec.template, { [EXCLUDED_PORTS]: ports.join(",") });
-  }
+  for (const { workload, port } of obstacles.filter(({ type }) => type === "sidecar")) excludePort(workload, port);
   const isolated = obstacles.filter(({ type }) => type === "networkPolicy");
   return [...groupBy(isolated, ({ reference }) => `${reference.namespace}/${reference.name}`).values()].map((group) => {
     const [{ service, workload }] = group;
@@ -26,6 +23,12 @@ export function openWebhookPorts(entries: readonly Owned[], index: ObjectIndex, 
     const object = openPorts(`allow-apiserver-to-${service.metadata.name}`, service, ports);
     return { component: index.ownerOf(workload).component, object };
   });
+}
+
+/** Lets connections to a port pass by the sidecar. */
+export function excludePort(workload: Manifest, port: number): void {
+  const ports = unique([...(listedPorts(workload, EXCLUDED_PORTS) ?? []), String(port)]);
+  annotate(workload.spec.template, { [EXCLUDED_PORTS]: ports.join(",") });
 }
 
 /** Pod Security refuses a sidecar that has no seccomp profile, so the pod is given one for the sidecar to inherit. */

@@ -70,6 +70,8 @@ export interface ComponentSpec<
   editAll?(shipped: readonly Manifest[], usersOwn: readonly Manifest[], enabled: EnabledComponents): void;
   /** Makes this the service mesh, about which the checks for reachability must know. */
   mesh?(settings: Config): Mesh;
+  /** What `highAvailability`, `monitoring` and `trustedCa` must know of each of its workloads, by name. */
+  readonly workloads?: Readonly<Record<string, WorkloadSpec>>;
   /** Makes this a web app, which trusts the gateway's user header. `listPath` lists what one namespace holds. */
   readonly webApp?: { listPath?(namespace: string): string };
 
@@ -94,6 +96,27 @@ export interface ComponentSpec<
   status?(cluster: Cluster, blueprint: Blueprint): Promise<{ fields: object; table: string[][] }>;
   /** Its steps of the `verify` command. */
   readonly verify?: readonly VerifyStep[];
+}
+
+export interface WorkloadSpec {
+  /**
+   * How it runs twice. A `stateless` one needs nothing, and an `elected` one already elects a leader. `flag` makes its
+   * container called `manager`, or else its first, do so. `single` is the reason why it cannot.
+   */
+  readonly replicas?: "stateless" | "elected" | { flag: string } | { single: string };
+  readonly metrics?: Metrics;
+  /** Whether it calls the identity provider, the database or the object store. Go and Node find the CA by themselves. */
+  readonly needsCa?: boolean;
+}
+
+export interface Metrics {
+  readonly port: number;
+  /** Without it, `/metrics`. */
+  readonly path?: string;
+  /** They are served over HTTPS, and perhaps only to an account that may read `/metrics`. */
+  readonly isSecure?: boolean;
+  /** The port also serves the program's API or pages, so it must not be opened. */
+  readonly isShared?: boolean;
 }
 
 /** What the user wrote under `components`, after it has been checked. */
@@ -123,6 +146,8 @@ export interface BuildResult {
   readonly meshRequest?: MeshRequest;
   /** Images that the user chose in its settings, which `images.registry` must leave alone. */
   readonly chosenImages?: readonly (string | undefined)[];
+  /** The URLs of databases and buckets outside the cluster in which it keeps data, for `status` to list. */
+  readonly externalData?: readonly string[];
   readonly warnings?: string[];
   /** Called once the cluster's domain and the image settings have been applied to `objects`. */
   finish?(): void;

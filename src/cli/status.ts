@@ -1,5 +1,6 @@
 import type { Blueprint } from "../blueprint/blueprint";
 import { ApiError, type Cluster } from "../cluster/cluster";
+import { dataOf, type Held } from "../cluster/data";
 import { type AtRisk, healthOf, usersObjectsAtRisk } from "../cluster/health";
 import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, table, withCluster } from "./command";
 
@@ -8,12 +9,12 @@ const MOST_PROBLEMS = 5;
 export const status: Command = {
   usage: "[--config FILE] [--kubeconfig FILE] [--context NAME] [--json]",
   summary:
-    "Show each component's health, Kueue's integrations, and what a destroy would take. Exits 1 if a component is unwell.",
+    "Show each component's health, Kueue's integrations, what holds data, and what a destroy would take. Exits 1 if a component is unwell.",
   options: { ...CONFIG, ...JSON_FLAG, ...CLUSTER_FLAGS },
   async run(flags) {
     const loaded = load(flags.config);
     const { blueprint } = loaded;
-    const { components, extras, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => ({
+    const { components, extras, data, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => ({
       components: await healthOf(cluster, blueprint),
       extras: await Promise.all(blueprint.catalog.specs.flatMap((spec) => spec.status?.(cluster, blueprint) ?? [])),
       ...(await atRisk(cluster, blueprint)),
@@ -36,22 +37,29 @@ export const status: Command = {
       ),
       ...extras.flatMap(({ table: [heading, ...rows] }) => section(heading, rows)),
       ...section(
+        ["TO BACK UP", "HOLDS", "VOLUME", "SIZE"],
+        (data ?? []).map(({ id, holds, volume = "", size = "" }) => [id, holds, volume, size]),
+      ),
+      ...section(
         ["A DESTROY WOULD TAKE", "WITH", "AND WAIT FOR"],
         (usersObjects ?? []).map((each) => [each.id, each.with, each.finalizers.join(", ")]),
       ),
-      ...(unlisted ? [`What a destroy would take is not known: ${unlisted}`] : []),
+      ...(unlisted ? [`What holds data and what a destroy would take are not known: ${unlisted}`] : []),
     ];
     const fields = Object.assign({}, ...extras.map((each) => each.fields));
-    if (flags.json) printJson({ healthy, components, ...fields, usersObjects, unlisted });
+    if (flags.json) printJson({ healthy, components, ...fields, data, usersObjects, unlisted });
     else print(sections.join("\n\n"));
     return healthy ? 0 : 1;
   },
 };
 
 /** A kind whose controller is down cannot be listed, and that is when the rest of the status is needed most. */
-async function atRisk(cluster: Cluster, blueprint: Blueprint): Promise<{ usersObjects?: AtRisk[]; unlisted?: string }> {
+async function atRisk(
+  cluster: Cluster,
+  blueprint: Blueprint,
+): Promise<{ data?: Held[]; usersObjects?: AtRisk[]; unlisted?: string }> {
   try {
-    return { usersObjects: await usersObjectsAtRisk(cluster, blueprint) };
+    return { data: await dataOf(cluster, blueprint), usersObjects: await usersObjectsAtRisk(cluster, blueprint) };
   } catch (error) {
     if (error instanceof ApiError) return { unlisted: error.message };
     throw error;

@@ -1,6 +1,6 @@
 import { webhooksIn } from "../manifest";
 import type { AdmissionregistrationV1ServiceReference, Manifest, V1MutatingWebhook } from "../manifest";
-import type { Gate, WebhookGate } from "../plan/model";
+import type { Gate, SecretGate, WebhookGate } from "../plan/model";
 import { type Cluster, core, CRD, named } from "./cluster";
 import type { Reply } from "./connection";
 import { DENIAL } from "./pods";
@@ -13,6 +13,12 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
   if (gate.type === "namespace") {
     const live = await cluster.get(named(core("Namespace"), gate.namespace));
     return live?.status?.phase === "Active" ? OK : notYet("its controller has not created it");
+  }
+  if (gate.type === "secret") {
+    const live = await secretOf(cluster, gate);
+    return live?.data?.[gate.dataKey]
+      ? OK
+      : notYet(live ? `it has no value under the key ${gate.dataKey}` : "there is no such Secret");
   }
   if (gate.type === "conversion") {
     const live = await cluster.get(named(CRD, gate.crd));
@@ -27,6 +33,10 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
   }
   const service = webhookIn(live, gate.name)?.clientConfig.service;
   return service ? reach(cluster, service) : OK;
+}
+
+export function secretOf(cluster: Cluster, { namespace, name }: SecretGate): Promise<Manifest | undefined> {
+  return cluster.get({ ...core("Secret"), metadata: { name, namespace } });
 }
 
 function webhookIn(configuration: Manifest | undefined, name: string): V1MutatingWebhook | undefined {

@@ -5,7 +5,7 @@ import type { Cluster } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause, pullUnderWay } from "./pods";
-import { never, OK, type Patience, poll, progressing, type Verdict } from "./poll";
+import { never, notYet, OK, type Patience, poll, progressing, type Verdict } from "./poll";
 import { probe } from "./probe";
 import { readinessOf } from "./readiness";
 
@@ -34,6 +34,7 @@ export class Waiter {
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
       const readiness = readinessOf(entry, live);
       const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;
+      if (readiness.ok && entry.podMark) return this.marked(live, entry.podMark);
       if (readiness.ok || !podTemplateOf(object) || !isObserved) return readiness;
       if (Date.now() - lastPodLook >= POD_LOOK_MS) {
         lastPodLook = Date.now();
@@ -56,11 +57,18 @@ export class Waiter {
     const run = async (): Promise<void> => {
       const verdict = await poll(() => probe(this.cluster, gate), this.patience, gate.type === "webhook" ? 2 : 1);
       const subject = describeGate(gate);
-      const failed = gate.type === "namespace" ? "did not appear" : "did not answer";
+      const failed = gate.type === "namespace" || gate.type === "secret" ? "did not appear" : "did not answer";
       const backends = gate.type === "webhook" ? gate.backends : [];
       await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], blocked, backends);
     };
     return cached(this.passed, gate.key, run);
+  }
+
+  /** A pod that its node's proxy missed is Ready all the same. */
+  private async marked(workload: Manifest, mark: string): Promise<Verdict> {
+    const { pods } = await currentPods(this.cluster, workload);
+    const missed = pods.find(({ metadata }) => metadata.annotations?.[mark] !== "enabled");
+    return missed ? notYet(`its pod ${missed.metadata.name} is outside the mesh: ${mark} is not "enabled"`) : OK;
   }
 
   private async explain(
@@ -79,6 +87,8 @@ export class Waiter {
 
 function describeGate(gate: Gate): string {
   if (gate.type === "namespace") return `The namespace ${gate.namespace}`;
+  if (gate.type === "secret")
+    return `The key ${gate.dataKey} of the Secret ${gate.namespace}/${gate.name} (${gate.setting})`;
   if (gate.type === "conversion") return `The conversion webhook of ${gate.crd}`;
   return `The webhook ${gate.name} of ${gate.configuration ? "" : "the existing "}${gate.component}`;
 }

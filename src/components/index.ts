@@ -46,7 +46,7 @@ export const COMPONENTS = {
   trainingOperator,
   /** The Spark Operator. */
   sparkOperator,
-  /** Knative Serving and the cluster-local gateway. */
+  /** Knative Serving and the cluster-local gateway. Without it, KServe runs in its standard mode. */
   knative,
   /** KServe and its web app. */
   kserve,

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { KubeflowError } from "../errors";
-import { escapePlaceholders, formatPath, mapLeaves, type Path, placeholder } from "../manifest";
+import { escapePlaceholders, formatPath, isPlainObject, mapLeaves, type Path, placeholder } from "../manifest";
 import { hasSchemeOrPort } from "./address";
 import { explain } from "./fields";
 
@@ -13,10 +13,17 @@ const SECRET_KEYS = new Set([
   "secretKey",
   "privateKey",
   "dockerConfigJson",
+  "cookieSecret",
+  "databasePassword",
+  "objectStoreAccessKey",
+  "objectStoreSecretKey",
+  // These two are fields of Dex's connectors.
+  "bindPW",
+  "keystonePassword",
 ]);
 
 /** Below these the keys are the user's, so `password` may be a label or a field of a schema. */
-const FREE_FORM_KEYS = new Set(["patches", "objects", "runtimes", "selector"]);
+const FREE_FORM_KEYS = new Set(["patches", "objects", "runtimes", "selector", "podDefaults"]);
 
 /** The value behind a placeholder. */
 export interface Binding {
@@ -59,6 +66,8 @@ export function check<Schema extends z.ZodType>(
       const refuse = (cause: string): KubeflowError =>
         new KubeflowError(`${subject} has invalid settings:`, `${formatPath(path)}: ${cause}`);
       if (resolved === undefined) throw refuse("its Output resolved to no value.");
+      if (isSecretPath(path) && isPlainObject(resolved))
+        throw refuse("an Output must hold the value itself. Write `existingSecret` or `rotation` as a plain value.");
       if (mustBePlain(path, resolved))
         throw refuse("an Output must hold the host alone. Give the port as `port`, and leave the scheme to `tls`.");
       const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));

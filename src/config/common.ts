@@ -1,5 +1,8 @@
+import { X509Certificate } from "node:crypto";
+import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import type { Manifest } from "../manifest";
+import { credentialAt, isExisting } from "./credentials";
 import {
   amounts,
   anyText,
@@ -7,13 +10,13 @@ import {
   data,
   dnsName,
   image,
+  label,
   labelKey,
   labels,
   labelValue,
   leaf,
   object,
   problem,
-  secretText,
   text,
 } from "./fields";
 import type { Named } from "./fields";
@@ -42,10 +45,18 @@ const pullSecretFields = object({
   /** The Secret's name. @example "registry-login" */
   name: dnsName,
   /** The contents of a Docker `config.json`. Always kept secret. @example config.requireSecret("docker") */
-  dockerConfigJson: secretText,
+  dockerConfigJson: credentialAt(".dockerconfigjson"),
 });
 export interface PullSecretArgs extends z.input<typeof pullSecretFields> {}
-const pullSecret: Named<typeof pullSecretFields, PullSecretArgs> = pullSecretFields;
+
+/** The name of a Secret that exists, or one to create. */
+export type PullSecret = string | { name: string; dockerConfigJson: string };
+const namedOrCreated = pullSecretFields.transform(({ name, dockerConfigJson }) =>
+  isExisting(dockerConfigJson) ? dockerConfigJson.existingSecret.name : { name, dockerConfigJson },
+);
+export const pullSecret: z.ZodType<PullSecret, Input<string> | PullSecretArgs> = choose((value) =>
+  typeof value === "object" ? namedOrCreated : leaf(dnsName),
+);
 
 const registry = text(
   /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*\/?$/,
@@ -60,7 +71,7 @@ const images = object({
    */
   overrides: z.record(image, leaf(image)).optional(),
   /** Pull secrets: the name of one that you provide in each namespace, or one to create. @example ["login"] */
-  pullSecrets: z.array(choose((value) => (typeof value === "object" ? pullSecret : leaf(dnsName)))).optional(),
+  pullSecrets: z.array(pullSecret).optional(),
 });
 export interface ImagesArgs extends z.input<typeof images> {}
 
@@ -87,6 +98,31 @@ const storage = object({
   className: leaf(dnsName).optional(),
 });
 export interface StorageArgs extends z.input<typeof storage> {}
+
+const monitoringFields = object({
+  /** The namespace of Prometheus's pods, which network policies then admit. @default "monitoring" */
+  namespace: label.default("monitoring"),
+  /** Labels for each monitor, if Prometheus selects monitors by label. @example { release: "prometheus" } */
+  labels: labels.optional(),
+});
+export interface MonitoringArgs extends z.input<typeof monitoringFields> {}
+export type Monitoring = z.output<typeof monitoringFields>;
+const switchedOn = z.boolean().transform((isOn) => (isOn ? monitoringFields.parse({}) : undefined));
+const monitoring: z.ZodType<Monitoring | undefined, boolean | MonitoringArgs> = choose((value) =>
+  typeof value === "object" ? monitoringFields : switchedOn,
+);
+
+function holdsOnlyCertificates(pem: string): boolean {
+  const blocks = pem.match(/-----BEGIN [^]*?(-----END [A-Z ]+-----|$)/g) ?? [];
+  try {
+    return blocks.map((block) => new X509Certificate(block)).length > 0;
+  } catch {
+    return false;
+  }
+}
+const certificates = z
+  .string()
+  .refine(holdsOnlyCertificates, "must be one or more whole PEM certificates with their line breaks, and no key.");
 
 const target = object({
   /** The object's kind. @example "Deployment" */
@@ -146,6 +182,12 @@ export const commonFields = object({
   scheduling: scheduling.optional(),
   /** The platform's volumes. */
   storage: storage.optional(),
+  /** Two replicas, a disruption budget and a spread for each workload that can take them. @default false */
+  highAvailability: z.boolean().optional(),
+  /** PodMonitors for Prometheus Operator, whose CRDs must be installed. @default false */
+  monitoring: monitoring.optional(),
+  /** Private CAs of the identity provider, the database and the object store, as PEM. @example ca.certPem */
+  trustedCa: leaf(certificates).optional(),
   /** Changes to any object, applied in order after every other setting and before planning. */
   patches: z.array(patch).default([]),
   /**

@@ -85,6 +85,7 @@ export const quantity: z.ZodType<string, Quantity> = leaf(
 );
 export const amounts = z.record(labelKey, quantity);
 export const labels = z.record(labelKey, leaf(labelValue));
+export const annotations = z.record(labelKey, leaf(anyText));
 export const secretText = leaf(anyText.min(1, { error: "must not be empty." }));
 
 /** One of a few minor versions. `2.2`, `"2.2"`, `"v2.2"` and `"v2.2.0"` are the same. */

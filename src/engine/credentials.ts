@@ -2,8 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Credential } from "../blueprint/credentials";
 import { generate, hashOf, type Stored } from "../blueprint/generate";
 import { ownerOf } from "../cluster/inventory";
+import { secretOf } from "../cluster/probe";
 import type { Loose } from "../manifest";
+import type { SecretGate } from "../plan/model";
 import type { ClusterSession } from "./cluster-session";
+import { UNKNOWN } from "./sdk-internals";
 import type { Values } from "./values";
 
 /** A database keeps the password that it was initialised with, so one that the cluster already holds is kept. */
@@ -11,7 +14,7 @@ async function recoverOrGenerate(credential: Credential, session: ClusterSession
   const fresh = generate(credential);
   // The inventory is from before the first write, so it does not show a server that this run has just made.
   const isInUse = credential.server?.some((object) => session?.inventory.find(object)) ?? true;
-  const live = isInUse ? await session?.cluster.get(credential.secret) : undefined;
+  const live = isInUse && !credential.rotation ? await session?.cluster.get(credential.secret) : undefined;
   const encoded: string | undefined = live?.data?.[credential.key];
   if (encoded === undefined) return fresh;
   const held = Buffer.from(encoded, "base64").toString();
@@ -50,4 +53,20 @@ export function stashCredential(
   const hash = both.apply(([kept, chosen]) => hashOf(kept, chosen));
   values.define(`${name}.password`, password);
   values.define(`${name}.hash`, hash);
+}
+
+/**
+ * The values that a workload reads from existing Secrets, for its checksum. Unknown in a preview that cannot read them.
+ * They are hidden from messages, and are never an input of any resource.
+ */
+export async function existingValues(
+  gates: readonly SecretGate[],
+  session: ClusterSession | undefined,
+  values: Values,
+): Promise<unknown> {
+  const read = async (gate: SecretGate): Promise<string | undefined> =>
+    session && (await secretOf(session.cluster, gate))?.data?.[gate.dataKey];
+  const encoded = await Promise.all(gates.map(read));
+  for (const each of encoded) values.hide(Buffer.from(each ?? "", "base64").toString());
+  return pulumi.runtime.isDryRun() && encoded.includes(undefined) ? UNKNOWN : encoded.join();
 }

@@ -4,19 +4,28 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { type ComponentIdentity, OVERLAYS } from "../blueprint/catalog";
 import type { Binding } from "../config/check";
-import { cached, crdVersionsOf, groupBy, isCrd, isPartial, type Manifest, type V1ServiceStatus } from "../manifest";
+import {
+  cached,
+  crdVersionsOf,
+  groupBy,
+  isCrd,
+  isLongRunning,
+  isPartial,
+  type Manifest,
+  type V1ServiceStatus,
+} from "../manifest";
 import type { Step } from "../plan/model";
 import { aliasesOf } from "./aliases";
 import { type ClusterSession, openSession } from "./cluster-session";
 import { CrdBatcher } from "./crd-batcher";
-import { stash, stashCredential, type Stashing } from "./credentials";
-import { dependsOnCluster, settledObject } from "./late-objects";
+import { existingValues, stash, stashCredential, type Stashing } from "./credentials";
+import { dependsOnCluster, isRetained, settledObject } from "./late-objects";
 import { nameOf, STASH, tokenOf } from "./names";
 import { forPulumi, known } from "./outputs";
 import { guardAgainstDestroy, holdsData } from "./protection";
 import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
 import { Renames } from "./renames";
-import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf } from "./resource";
+import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf, type Writing } from "./resource";
 import { retryHook } from "./retry";
 import { inputsOfProvider, isMocked, UNKNOWN } from "./sdk-internals";
 import { StackState } from "./state";
@@ -122,7 +131,7 @@ export class Installation {
   /** Registers the objects that one class holds, under its resource. The promise resolves once they all serve. */
   fill(id: string, parent: pulumi.ComponentResource, name: string, edit?: InputsEditor): Promise<void> {
     for (const credential of this.blueprint.credentials.filter(({ component }) => component === id)) {
-      const stashName = `${name}/${credential.name.split(".").slice(2).join(".")}`;
+      const stashName = `${name}/${[...credential.name.split(".").slice(2), credential.rotation ?? []].flat().join(".")}`;
       stashCredential(credential, this.values, this.session, this.stashing(stashName, parent));
     }
     const steps = this.byHolder.get(id) ?? [];
@@ -158,13 +167,17 @@ export class Installation {
     return object.kind === "ConfigMap" && !isUsers ? copy("configMaps", UPDATES_CONFIG_MAPS) : provider;
   }
 
-  private inputsOf(step: Step, id: string): Manifest {
-    const { object } = step;
+  private inputsOf(step: Step, id: string, cleared: Promise<unknown>): Manifest {
+    const { object, secretGates = [] } = step;
     const { gates, adopt } = this.blueprint.common;
     const { name, resource } = this.root;
     const checksumKey = (): pulumi.Output<string> =>
       (this.checksumKey ??= stash(randomBytes(32).toString("hex"), this.stashing(`${name}/checksumKey`, resource)));
-    const writing = { owner: this.owner, rootType: this.rootType, checksumKey, componentId: id, gates, adopt };
+    const writing: Writing = { owner: this.owner, rootType: this.rootType, checksumKey, componentId: id, gates, adopt };
+    if (secretGates.length > 0 && isLongRunning(object))
+      writing.existingValues = this.failing(
+        cleared.then(async () => existingValues(secretGates, await this.session, this.values)),
+      );
     const props = propsOf(step, this.values, writing);
     if (pulumi.runtime.isDryRun()) this.adaptToPreview(step, props);
     // The SDK gives a resource an output for each key of its inputs.
@@ -182,13 +195,14 @@ export class Installation {
     const { object, gates, needs } = step;
     const { blueprint, renames } = this;
     const { common } = blueprint;
-    const props = this.inputsOf(step, id);
+    const cleared = this.scheduler.clearToSend(step);
+    const props = this.inputsOf(step, id, cleared);
     edit?.(step, props, this);
     const timeout = `${common.timeoutSeconds}s`;
     // Pulumi does not hand a component's `dependsOn` to its children, so a destroy would not keep to it.
     const follows = needs.some(({ key }) => this.scheduler.has(key));
     const callers = !follows && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
-    const dependsOn = Promise.all([this.scheduler.clearToSend(step), callers]).then(
+    const dependsOn = Promise.all([cleared, callers]).then(
       ([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[],
     );
     const inventory = this.session.then((session) => session?.inventory);
@@ -198,8 +212,7 @@ export class Installation {
       dependsOn,
       aliases: aliasesOf({ step, blueprint, parent, parentName, renames, inventory }),
       protect: (common.protectData && holdsData(object, this.blueprint)) || undefined,
-      // An account's pull secrets are one field, so taking ours away would take the ones that others added too.
-      retainOnDelete: isPartial(object) || undefined,
+      retainOnDelete: isRetained(object) || undefined,
       ignoreChanges: ignoredFieldsOf(object, id),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
       hooks: this.hooks && {

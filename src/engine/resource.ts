@@ -4,7 +4,7 @@ import { OVERLAYS } from "../blueprint/catalog";
 import { FIELD_MANAGER } from "../cluster/cluster";
 import { OWNER, ROOT_TYPE } from "../cluster/inventory";
 import { hasReadiness } from "../cluster/readiness";
-import { annotate, isCrd, isPartial, keyedFingerprint, needsFilling, podTemplateOf } from "../manifest";
+import { annotate, isCrd, isPartial, keyedFingerprint, needsFilling, podTemplateOf, PREFIX } from "../manifest";
 import type { Manifest, V1ServiceStatus } from "../manifest";
 import type { Owned } from "../plan/model";
 import { secretChecksumsOf } from "../transform/checksum";
@@ -12,6 +12,7 @@ import { COMPONENT, typeOf } from "./names";
 import type { Values } from "./values";
 
 const MANAGER = "pulumi.com/patchFieldManager";
+const EXISTING_CHECKSUM = `${PREFIX}/existing-secret-checksum`;
 
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
 export class KubernetesObject extends pulumi.CustomResource {
@@ -30,6 +31,8 @@ export interface Writing {
   rootType: Promise<string | undefined>;
   /** Gives the key of the checksums that are derived from secrets. */
   checksumKey(): pulumi.Output<string>;
+  /** What a workload reads from existing Secrets. A change to it restarts the pods. */
+  existingValues?: Promise<unknown>;
   componentId: string;
   /** Whether the library does the waiting. If not, the provider does what it can. */
   gates: boolean;
@@ -109,6 +112,12 @@ export function propsOf(entry: Owned, values: Values, writing: Writing): Manifes
     annotations[name] = pulumi
       .all([annotations[name] as string, writing.checksumKey()])
       .apply(([text, key]) => keyedFingerprint(text, key));
+  }
+  if (writing.existingValues) {
+    const both = pulumi.all([writing.existingValues, writing.checksumKey()]);
+    annotate(props.spec.template, {
+      [EXISTING_CHECKSUM]: both.apply(([text, key]) => keyedFingerprint(String(text), key)),
+    });
   }
   return props;
 }

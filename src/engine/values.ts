@@ -51,6 +51,10 @@ export class Values {
     return Object.fromEntries(Object.entries(data).map(([key, item]) => [fill(key), this.bindAll(item)]));
   }
 
+  hide(secret: string): void {
+    this.secrets.add(secret);
+  }
+
   /** Pods' logs and the API server's messages can repeat a secret. */
   redact(text: string): string {
     const own = [...this.secrets]

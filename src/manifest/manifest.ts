@@ -24,7 +24,7 @@ export interface Manifest {
 /** The prefix of every annotation that this library writes. */
 export const PREFIX = "pulumi-kubeflow";
 
-/** Marks a manifest that sets some fields of an object which a controller makes. It is applied, and never deleted. */
+/** Marks a manifest that sets some fields of an object which a controller makes. */
 export const PARTIAL = `${PREFIX}/partial`;
 
 export function isPartial({ metadata }: Manifest): boolean {

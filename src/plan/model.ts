@@ -19,6 +19,12 @@ export interface Owned {
   readonly isAfterCrds?: boolean;
   /** The status condition that says that it is ready, if its kind has one. */
   readonly readyCondition?: string;
+  /** An annotation that each of its pods must have been given before it counts as ready. */
+  readonly podMark?: string;
+  /** The keys of other people's Secrets that must exist before it is sent. */
+  readonly secretGates?: readonly SecretGate[];
+  /** For an external object: what to do if the cluster lacks it. */
+  readonly advice?: string;
 }
 
 export interface Step extends Owned {
@@ -39,7 +45,18 @@ export interface Plan {
 }
 
 /** Something that no object's status proves. Gates with the same key are passed once in a run. */
-export type Gate = WebhookGate | { type: "conversion"; key: string; crd: string } | NamespaceGate;
+export type Gate = WebhookGate | { type: "conversion"; key: string; crd: string } | NamespaceGate | SecretGate;
+
+export interface SecretGate {
+  type: "secret";
+  key: string;
+  namespace: string;
+  name: string;
+  /** The key that the Secret must have. */
+  dataKey: string;
+  /** The path of the setting that names it. */
+  setting: string;
+}
 
 export interface NamespaceGate {
   type: "namespace";
@@ -67,6 +84,15 @@ export interface WebhookGate {
 /** `Kind/name`, in any namespace and without kustomize's hash. The name may be `*`. */
 export type Pattern = `${string}/${string}`;
 
+/** A mesh's proxy that runs on each node, in place of a sidecar in each pod. */
+export interface NodeProxy {
+  /** The labels of the pods that it takes in. */
+  readonly labels: Labels;
+  readonly helpers: readonly Pattern[];
+  /** The annotation that a pod gets once it has been taken in. */
+  readonly mark: string;
+}
+
 /** What manifests do not show. */
 export interface Facts {
   /** Applied between objects of one namespace, or from any to one that has none, unless `acrossNamespaces` is set. */
@@ -79,6 +105,7 @@ export interface Facts {
   readonly lateRules: Readonly<Record<string, V1RuleWithOperations[]>>;
   /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */
   readonly injectors: Readonly<Record<string, { mark: string; helpers: readonly Pattern[] }>>;
+  readonly nodeProxies?: readonly NodeProxy[];
   /** The workload that copies a CA into objects that ask for it by annotation. */
   readonly caInjector?: Pattern;
   /** By `group/Kind`: objects whose controller makes a namespace of the same name, with these labels. */

@@ -1,8 +1,8 @@
-import type { Common } from "../config/common";
+import type { PullSecret } from "../config/common";
 import { visitPodSources } from "../manifest";
 import type { Manifest, PodFiles, V1LocalObjectReference, V1PodSpec } from "../manifest";
 
-export function pullSecretNames(images: Common["images"]): string[] {
+export function pullSecretNames(images: { pullSecrets?: readonly PullSecret[] } | undefined): string[] {
   return (images?.pullSecrets ?? []).map((each) => (typeof each === "string" ? each : each.name));
 }
 
@@ -18,4 +18,9 @@ export function namePullSecrets(holder: Manifest | V1PodSpec, names: readonly st
   const present: V1LocalObjectReference[] = holder.imagePullSecrets ?? [];
   const missing = names.filter((name) => !present.some((each) => each.name === name));
   if (missing.length > 0) holder.imagePullSecrets = [...present, ...missing.map((name) => ({ name }))];
+}
+
+export function pullSecretObject({ name, dockerConfigJson }: Exclude<PullSecret, string>, namespace: string): Manifest {
+  const content = { type: "kubernetes.io/dockerconfigjson", stringData: { ".dockerconfigjson": dockerConfigJson } };
+  return { apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, ...content };
 }

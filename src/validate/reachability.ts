@@ -87,8 +87,11 @@ function causesAt(reference: ServiceReference, index: ObjectIndex, mesh: Mesh): 
 function mayListenOn(workload: Manifest, port: number): boolean {
   const { containers = [] } = podSpecOf(workload);
   const mention = new RegExp(`\\b${port}\\b`);
+  // A container that declares no port, or only the one that `monitoring` adds, may listen on any.
   return containers.some(
-    ({ ports, command, args, env }) => !ports?.length || mention.test(JSON.stringify([ports, command, args, env])),
+    ({ ports = [], command, args, env }) =>
+      ports.every(({ name }) => name?.startsWith("metrics-")) ||
+      mention.test(JSON.stringify([ports, command, args, env])),
   );
 }
 

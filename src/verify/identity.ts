@@ -17,12 +17,12 @@ export interface Given {
 }
 
 export async function identityOf(
-  { staticUsers: emails }: Frontend,
+  { staticUsers: emails, userClaim }: Frontend,
   { user: chosen, token, password: ask }: Given,
 ): Promise<Identity> {
   if (token && chosen)
     throw new KubeflowError("--user: KUBEFLOW_TOKEN is set too, and names its own user.", "Remove one of them.");
-  if (token) return { user: userOf(token), token };
+  if (token) return { user: userOf(token, userClaim), token };
   if (chosen && !emails.includes(chosen))
     throw new KubeflowError(`--user: ${chosen} is not a static user of this config. ${suggest(chosen, emails)}`);
   const user = chosen ?? emails.at(0);
@@ -35,10 +35,10 @@ export async function identityOf(
   return password ? { user, password } : { user, missing: `There is no password for ${user}. Set KUBEFLOW_PASSWORD.` };
 }
 
-/** The gateway names a person by their token's `email`, and a service account by its `sub`. */
-function userOf(token: string): string {
+/** The gateway names a person by one claim of their token, and a service account by its `sub`. */
+function userOf(token: string, claim: string): string {
   try {
-    const { email, sub } = JSON.parse(Buffer.from(token.split(".")[1], "base64url").toString());
+    const { [claim]: email, sub } = JSON.parse(Buffer.from(token.split(".")[1], "base64url").toString());
     if (/^[\w.-]+$/.test(token) && typeof (email ?? sub) === "string") return email ?? sub;
   } catch {
     // The parser's message would quote the token.

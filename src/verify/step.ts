@@ -39,6 +39,8 @@ export interface Frontend {
   readonly gateway: { namespace: string; service: string; scheme: string; endsTls: boolean; publicUrl?: string };
   /** The emails of the users who have a password. */
   readonly staticUsers: readonly string[];
+  /** The claim of a token that names its user. */
+  readonly userClaim: string;
   logIn(browser: Browser, email: string, password: string): Promise<void>;
   /** The object that makes a user's namespace, and the accounts that it then has. Undefined for a plain namespace. */
   userNamespace(name: string, owner: string): { object: Manifest; accounts: string[] } | undefined;

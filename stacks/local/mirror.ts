@@ -36,13 +36,17 @@ export function lacksProfileScript(mirror: string, release: string): boolean {
  * Copies a mirror, puts a placeholder where it lacks Pipelines' script, and locks the copy. The library refuses a
  * missing file, so the platform can be installed from such a mirror only under a lock of its own.
  */
-export function completeMirror(mirror: string, copy: string, releases: readonly string[]): Record<string, string> {
+export function completeMirror(
+  mirror: string,
+  copy: string,
+  releases: readonly string[],
+  script = "# A placeholder: the mirror lacks this script.\n",
+): Record<string, string> {
   cpSync(mirror, copy, { recursive: true });
   execFileSync("chmod", ["-R", "u+w", copy]);
   const lock = (release: string): [string, string] => {
     const tree = join(copy, REPOSITORY, commitOf(copy, release)!);
-    if (lacksProfileScript(copy, release))
-      writeFileSync(join(tree, PROFILE_SCRIPT), "# A placeholder: the mirror lacks this script.\n");
+    if (lacksProfileScript(copy, release)) writeFileSync(join(tree, PROFILE_SCRIPT), script);
     rmSync(`${tree}.sha256`, { force: true });
     const file = join(copy, `${release}.lock.json`);
     execFileSync(process.execPath, [COMMAND, "lock", release, "--out", file], {

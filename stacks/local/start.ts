@@ -15,7 +15,10 @@ import { CACHE, ROOT, say } from "./shell";
 import { namespacesIn, stateFolderOf } from "./state-folder";
 import { minutesOfBuilds, needKustomize, needPulumi } from "./tools";
 
-const STACKS = readdirSync(join(ROOT, "stacks")).flatMap((file) => /^Pulumi\.(.+)\.yaml$/.exec(file)?.[1] ?? []);
+/** The example `production` is left out, because it names a company's own cloud and identity provider. */
+const STACKS = readdirSync(join(ROOT, "stacks")).flatMap(
+  (file) => /^Pulumi\.(?!production)(.+)\.yaml$/.exec(file)?.[1] ?? [],
+);
 const USAGE = `Usage: npm start [-- STACK] [--kubeconfig FILE]    STACK is one of ${STACKS.join(", ")}\n       npm stop`;
 
 /** Everything about the throwaway cluster. A sandbox keeps its etcd and images in memory, where there is room. */

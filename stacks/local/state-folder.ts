@@ -5,7 +5,7 @@ import { Cluster, core } from "../../dist/cluster/cluster";
 import { connect } from "../../dist/cluster/connection";
 
 /** The UID of each namespace, by its name. */
-export type Namespaces = ReadonlyMap<string, string>;
+export type Namespaces = ReadonlyMap<string, string | undefined>;
 
 export async function namespacesIn(kubeconfig: string): Promise<Namespaces> {
   const namespaces = await new Cluster(await connect({ kubeconfig })).listMetadata(core("Namespace"));

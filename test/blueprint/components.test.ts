@@ -57,8 +57,8 @@ describe.skipIf(!HAS_UPSTREAM)("Trainer", () => {
 
 describe.skipIf(!HAS_UPSTREAM)("prerequisites", () => {
   test("switching one off names who needs it", () => {
-    expect(() => blueprintOf({ components: { certManager: false, knative: false } })).toThrow(
-      /components.certManager: is off, but kserve, pipelines, katib, notebooks, volumes need it.\n +components.knative: is off, but kserve needs it/,
+    expect(() => blueprintOf({ components: { certManager: false, profiles: false } })).toThrow(
+      /components.certManager: is off, but kserve, pipelines, katib, notebooks, volumes need it.\n +components.profiles: is off, but dashboard needs it/,
     );
   });
 

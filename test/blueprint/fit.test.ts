@@ -1,13 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { Upstream } from "../../src/blueprint/upstream";
-import { CATALOG } from "../../src/components";
-import { rewriteProfileScript, useObjectStore } from "../../src/components/pipelines/object-store";
+import { rewriteProfileScript } from "../../src/components/pipelines/object-store";
 import { idOf } from "../../src/manifest/identity";
-import { lockFor } from "../../src/releases";
 import { core } from "../support/objects";
 import { blueprintOf, mentions, platform } from "../support/platform";
+import { PROFILE_SCRIPT } from "../support/profile-script";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 import { oidc, VARIANTS } from "../support/variants";
 
@@ -22,19 +20,6 @@ const store = {
   secretKey: "b",
 };
 
-/** Written for this test, with the literals of Pipelines' script that must change. */
-const PROFILE_SCRIPT = `import json, os
-S3_BUCKET_NAME = 'mlpipeline'
-class Hook:
-    def run(self, namespace):
-        key = iam.create_access_key(UserName=namespace)
-        iam.put_user_policy(UserName=namespace, PolicyName="p")
-        self.upsert_lifecycle_policy(S3_BUCKET_NAME, -1)
-        launcher = {"defaultPipelineRoot": f"minio://{S3_BUCKET_NAME}/{namespace}"}
-        return [launcher, {"endpoint": f"{host}.kubeflow.svc.{domain}:9000", "insecure": True}, key]
-print(json.dumps(Hook().run("team")))
-`;
-
 test("the profile script is rewritten for another store, and runs", () => {
   const env = { ...process.env, AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "key" };
   const [launcher, repository, key] = JSON.parse(
@@ -42,11 +27,19 @@ test("the profile script is rewritten for another store, and runs", () => {
   );
   expect(launcher.defaultPipelineRoot).toBe("s3://runs/team");
   expect(JSON.parse(launcher.providers).s3.default.endpoint).toBe("s3.example.com");
-  expect(repository).toEqual({ endpoint: "s3.example.com", region: "eu-west-1", insecure: false });
+  expect(repository).toMatchObject({ endpoint: "s3.example.com", region: "eu-west-1", insecure: false });
   expect(key).toEqual({ AccessKey: { AccessKeyId: "id", SecretAccessKey: "key" } });
   expect(() => rewriteProfileScript(PROFILE_SCRIPT.replace("put_user_policy", "other"), store)).toThrow(
     "Not found in it: the call of put_user_policy.",
   );
+});
+
+test("with no key, the script has Argo and the launcher use the pod's identity", () => {
+  const env = { ...process.env, AWS_ACCESS_KEY_ID: "", AWS_SECRET_ACCESS_KEY: "" };
+  const script = rewriteProfileScript(PROFILE_SCRIPT, { ...store, accessKey: undefined, secretKey: undefined });
+  const [launcher, repository] = JSON.parse(execFileSync("python3", ["-c", script], { env, encoding: "utf8" }));
+  expect(JSON.parse(launcher.providers).s3.default.credentials).toEqual({ fromEnv: true });
+  expect(repository).toEqual({ endpoint: "s3.example.com", region: "eu-west-1", insecure: false, useSDKCreds: true });
 });
 
 test("a store on the bundled one's port is named once, with its port", () => {
@@ -267,9 +260,9 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
   });
 
   test("of an external object store", () => {
-    const objects = new Upstream(CATALOG, lockFor(blueprintOf().common)).objectsOf("pipelines");
-    objects.find(({ data }) => data?.["sync.py"])!.data["sync.py"] = PROFILE_SCRIPT;
-    expect(mentions(useObjectStore(objects, store), /seaweedfs|minio:\/\/|s3.example.com:443/)).toEqual([]);
+    const { blueprint } = platform({ components: { pipelines: { objectStore: { ...store, port: 443 } } } });
+    const { objects } = blueprint.results.get("pipelines")!;
+    expect(mentions(objects, /seaweedfs|minio:\/\/|s3.example.com:443/)).toEqual([]);
   });
 
   test("of plain HTTP, and of a distribution's CNI folders", () => {

@@ -11,7 +11,7 @@ import { HAS_UPSTREAM } from "../support/upstream";
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 30);
 
 /** Whatever still has a default that one of these settings replaces. */
-function leftovers({ gateway, images, clusterDomain, scheduling, storage, components }, all) {
+function leftovers({ gateway, images, clusterDomain, scheduling, storage, components, highAvailability }, all) {
   const objects = all.filter(({ kind }) => kind !== "CustomResourceDefinition");
   const lacking = (setting, kinds, has) =>
     objects.filter((each) => setting && kinds.test(each.kind) && !has(each)).map((each) => `${setting} ${idOf(each)}`);
@@ -30,6 +30,9 @@ function leftovers({ gateway, images, clusterDomain, scheduling, storage, compon
     ...lacking(images?.pullSecrets, workloads, (each) => pod(each).imagePullSecrets?.length),
     ...lacking(scheduling?.tolerations, workloads, (each) => pod(each).tolerations?.length),
     ...lacking(scheduling?.nodeSelector, /^(Deployment|StatefulSet)$/, (each) => pod(each).nodeSelector?.pool),
+    ...lacking(highAvailability, workloads, (each) =>
+      pod(each).containers.every(({ resources }) => resources?.requests?.cpu),
+    ),
     ...lacking(storage, /^PersistentVolumeClaim$/, ({ spec }) => spec.storageClassName === storage.className),
     ...lacking(gateway?.hostname?.includes("example"), /^VirtualService$/, ({ spec }) => !spec.hosts.includes("*")),
   ];
@@ -46,7 +49,7 @@ test.skipIf(!HAS_UPSTREAM)(
       } catch (error) {
         expect(error).toBeInstanceOf(KubeflowError);
         const [, setting] = /^\s*(\w+)[\w.[\]]*: /m.exec((error as Error).message) ?? [];
-        return void expect([...Object.keys(config), "gateway"]).toContain(setting);
+        return void expect([...Object.keys(config), "gateway", "trustedCa"]).toContain(setting);
       }
       rendered++;
       expect([...faultsOf(result.blueprint), ...leftovers(config, result.objects)]).toEqual([]);

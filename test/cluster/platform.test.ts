@@ -57,20 +57,7 @@ test.each([
   ["mysql", "mysql-secret", "password", ""],
   ["katib-mysql", "katib-mysql-secrets", "MYSQL_ROOT_PASSWORD", "test"],
 ])("%s accepts the generated password, and refuses upstream's", async (deployment, secret, key, published) => {
-  const query = (password) =>
-    lab.tryKubectl([
-      "exec",
-      "-n",
-      "kubeflow",
-      `deployment/${deployment}`,
-      "--",
-      "mysql",
-      "-h127.0.0.1",
-      "-uroot",
-      `--password=${password}`,
-      "-Ne",
-      "SELECT 6 * 7",
-    ]);
+  const query = (password) => lab.sql(deployment, password, "SELECT 6 * 7");
   expect((await query(await secretValue(secret, key))).stdout).toBe("42\n");
   expect((await query(published)).stderr).toContain("Access denied");
 });

@@ -7,6 +7,8 @@ import * as kf from "../../src";
 import { fakeCluster } from "../support/fake-cluster";
 import { underMocks, valueOf } from "../support/mocks";
 import { core, deployment, namespace, object, service, webhook } from "../support/objects";
+import { blueprintOf } from "../support/platform";
+import { existing } from "../support/production";
 import { HAS_UPSTREAM, only, RELEASE } from "../support/upstream";
 
 vi.mock("../../src/engine/sdk-internals", async (original) => ({ ...(await original()), isMocked: () => false }));
@@ -29,6 +31,7 @@ const settings = core("ConfigMap", "a/settings", { data: { a: "b" } });
 async function stackOn(...objects) {
   const cluster = await fakeCluster(...objects);
   let state = {};
+  const stashes = {};
   const run = async (make, { preview = false, status = READY as object } = {}) => {
     const resources: any[] = [];
     const newResource = ({ type, name, inputs }) => {
@@ -36,6 +39,9 @@ async function stackOn(...objects) {
       const live = { ...inputs, ...(isWorkload && { status, spec: { replicas: 1, ...inputs.spec } }) };
       if (type.startsWith("kubernetes:") && !preview)
         cluster.put({ ...live, metadata: { ...live.metadata, generation: 1 } });
+      // A Stash keeps the first value that it was given.
+      if (type === "pulumi:index:Stash")
+        return { id: name, state: { ...inputs, output: (stashes[name] ??= inputs.input) } };
       return { id: `${name}-id`, state: inputs };
     };
     const mocks = { newResource, call: () => ({ outputs: state }) };
@@ -56,7 +62,7 @@ async function stackOn(...objects) {
         sent.map(({ path, inputs }) => [`urn:pulumi:test::kubeflow::pulumi:pulumi:Stack$${path}`, { outputs: inputs }]),
       );
     const find = (id) => resources.find(({ name }) => name.endsWith(`/${id}`));
-    return { error, find, result: ran?.result, sent: sent.map(({ inputs }) => inputs.kind) };
+    return { error, find, resources, result: ran?.result, sent: sent.map(({ inputs }) => inputs.kind) };
   };
   const overlay = (own, args = {}, options = {}) =>
     run((common) => new kf.Overlay("own", { ...common, objects: [namespace("a"), ...own], ...args }), options);
@@ -190,4 +196,51 @@ describe("protection", () => {
     expect(guard.protect).toBe(true);
     expect(guard.needs.sort()).toEqual(["own/ConfigMap/a/settings", "own/PersistentVolumeClaim/a/data"]);
   });
+});
+
+describe.skipIf(!HAS_UPSTREAM)("an existing Secret", () => {
+  const vault = (data) => core("Secret", "auth/vault", { data });
+  const components = only({
+    istio: { existing: {} },
+    gateway: true,
+    dex: { clientSecret: existing("vault", "client") },
+  });
+  // The fake cluster runs no mesh, so the objects that would wait for one are left out.
+  const transform = ({ kind }) => (/^(Namespace|Secret|Deployment)$/.test(kind) ? undefined : null);
+  const dex = (common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, transform });
+  const mesh = () =>
+    blueprintOf({ components })
+      .plan.index.externals()
+      .map(({ object }) => ({ ...object, status: { conditions: [{ type: "Established", status: "True" }] } }));
+
+  test("that lacks its key is named, and holds back its reader", async () => {
+    const { error, sent } = await (await stackOn(...mesh(), vault({ other: btoa("a") }))).run(dex);
+    expect(error).toMatch(
+      /The key client of the Secret auth\/vault \(components.dex.clientSecret\) did not appear within 1 s/,
+    );
+    expect(sent).not.toContain("Deployment");
+  });
+
+  test("is in no input, and a change to it restarts its reader", async () => {
+    const stack = await stackOn(...mesh(), vault({ client: btoa("first-value") }));
+    const checksumOf = ({ find }) =>
+      find("Deployment/auth/dex").inputs.spec.template.metadata.annotations["pulumi-kubeflow/existing-secret-checksum"]
+        .value;
+    const first = await stack.run(dex);
+    expect(JSON.stringify(first.resources)).not.toMatch(new RegExp(`first-value|${btoa("first-value")}`));
+    expect(checksumOf(await stack.run(dex))).toBe(checksumOf(first));
+    stack.cluster.put(vault({ client: btoa("second-value") }));
+    expect(checksumOf(await stack.run(dex))).not.toBe(checksumOf(first));
+  });
+});
+
+test("a pod that is Ready but outside the ambient mesh is not taken to serve", async () => {
+  const app = deployment("a/app", {}, { "istio.io/dataplane-mode": "ambient" });
+  const owner = { ownerReferences: [{ uid: "set" }] };
+  const pod = (annotations) => core("Pod", "a/app-1", { metadata: { ...owner, annotations } });
+  const set = object("apps/v1", "ReplicaSet", "a/app-1", { metadata: { uid: "set", ownerReferences: [{}] } });
+  const stack = await stackOn(set, pod({}));
+  expect((await stack.overlay([app])).error).toMatch(/its pod app-1 is outside the mesh/);
+  stack.cluster.put(pod({ "ambient.istio.io/redirection": "enabled" }));
+  expect((await stack.overlay([app])).error).toBeUndefined();
 });

@@ -32,8 +32,10 @@ test("the types and the checks know the same keys, at every depth", () => {
     if (schema.items) compare(schema.items, (value) => wrap([value]));
     if (schema.additionalProperties) compare(schema.additionalProperties, (value) => wrap({ a: value }));
     if (!schema.properties) return;
+    // Which of several forms is meant shows in its required keys.
+    const required = Object.fromEntries((schema.required ?? []).map((key) => [key, 1]));
     const { message } = kubeflowSchema
-      .safeParse(wrap({ [STRANGER]: 1 }))
+      .safeParse(wrap({ ...required, [STRANGER]: 1 }))
       .error!.issues.find((issue) => issue.message.includes(STRANGER))!;
     const valid = /Valid: (.*)\.$/
       .exec(message)![1]
@@ -41,7 +43,8 @@ test("the types and the checks know the same keys, at every depth", () => {
       .filter((key) => key !== "transform");
     expect(valid.sort()).toEqual(Object.keys(schema.properties).sort());
     maps++;
-    for (const [key, child] of Object.entries(schema.properties)) compare(child, (value) => wrap({ [key]: value }));
+    for (const [key, child] of Object.entries(schema.properties))
+      compare(child, (value) => wrap({ ...required, [key]: value }));
   };
   compare(jsonSchema(), (value) => value);
   expect(maps).toBeGreaterThan(40);

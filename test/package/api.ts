@@ -33,12 +33,19 @@ function docOf(symbol: ts.Symbol) {
   };
 }
 
+/** The compiler orders a union's members by when it first met them, which differs between a clean build and a later one. */
+function membersOf({ types }: ts.UnionType) {
+  const keyOf = (type: ts.Type) =>
+    `${type.flags & ts.TypeFlags.Object ? 1 : 0} ${type.isStringLiteral() ? type.value : type.flags & ts.TypeFlags.Object ? write(type) : ""}`;
+  return types.toSorted((left, right) => Number(keyOf(left) > keyOf(right)) - Number(keyOf(left) < keyOf(right)));
+}
+
 /** Fields that are derived from a schema have no declaration to print, so their types are written out here. */
 function write(type: ts.Type, isTop = false): string {
   const named = exported.find((symbol) => symbol === (type.aliasSymbol ?? type.symbol));
   if (named && !isTop) return named.name;
   if (type.isUnion()) {
-    const members = type.types.filter(({ flags }) => !(flags & ts.TypeFlags.Undefined));
+    const members = membersOf(type).filter(({ flags }) => !(flags & ts.TypeFlags.Undefined));
     const texts = members.map((member) => write(member));
     // An `Input` is a union of its value, a promise and an Output.
     const input = texts.map((text) => /^Promise<(.*)>$/.exec(text)?.[1]).find(Boolean);
@@ -169,7 +176,7 @@ export function reference() {
 /** Undefined for what a file cannot hold: a promise, an Output or a function. */
 function schemaOf(type: ts.Type) {
   if (type.isUnion()) {
-    const options = type.types.map(schemaOf).filter(Boolean);
+    const options = membersOf(type).map(schemaOf).filter(Boolean);
     const constants = options.filter((option) => "const" in option).map((option) => option.const);
     const merged = [
       ...(constants.length > 0 ? [{ enum: constants }] : []),

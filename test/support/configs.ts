@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { existing, PRODUCTION } from "./production";
 import { oidc } from "./variants";
 
 const pick = (...values) => fc.constantFrom(...values);
@@ -7,13 +8,39 @@ const some = (shape) => fc.record(shape, { requiredKeys: [], noNullPrototype: tr
 const all = (shape) => fc.record(shape, { noNullPrototype: true });
 const onOr = (settings) => fc.oneof(pick(true), settings);
 
-const database = pick({ host: "db.example.com", username: "kubeflow", password: "p@ss: 'word ((kubeflow:a))" });
+const given = (key) => pick("p@ss: 'word ((kubeflow:a))", existing("vault", key));
+const generated = (key) => pick("0123456789abcdef", existing("vault", key), { rotation: 2 });
+const database = all({
+  host: pick("db.example.com"),
+  username: pick("kubeflow"),
+  password: given("database"),
+  tls: pick(false, false, true),
+});
+const role = pick({ "eks.amazonaws.com/role-arn": "arn:aws:iam::111122223333:role/a" });
+const objectStore = fc.oneof(
+  all({ host: pick("s3.example.com"), bucket: pick("runs"), accessKey: given("id"), secretKey: given("key") }),
+  all({
+    host: pick("s3.example.com", "storage.googleapis.com"),
+    bucket: pick("runs"),
+    serviceAccountAnnotations: role,
+  }),
+);
+const connectors = pick([], [{ id: "corp", ...oidc }], PRODUCTION.components.dex.connectors, [
+  { id: "ldap", type: "ldap", config: { host: "ldap.example.org", bindPW: existing("vault", "ldap") } },
+]);
+const team = {
+  limitRange: pick({ default: { memory: "1Gi" } }, { defaultRequest: { cpu: 2 }, max: { memory: "8Gi" } }),
+  podDefaults: pick(PRODUCTION.components.profiles.defaults.podDefaults),
+  pullSecrets: pick(["team"], [{ name: "team", dockerConfigJson: '{"auths":{}}' }]),
+};
 const size = pick("5Gi", "1Ti");
 const profile = fc.record(
   {
     name: pick("team", "research"),
     owner: pick("ada@example.org"),
     contributors: pick([{ email: "a.b@example.org" }, { email: "a-b@example.org", role: "view" }]),
+    ...team,
+    serviceAccountAnnotations: role,
     quota: pick({ cpu: 8, memory: "32Gi" }, { "limits.cpu": "500m", "requests.nvidia.com/gpu": 1 }),
   },
   { requiredKeys: ["name", "owner"], noNullPrototype: true },
@@ -28,6 +55,9 @@ const common = {
   distribution: pick("gke", "eks", "aks", "k3s"),
   scheduling: some({ nodeSelector: pick({ pool: "platform" }), tolerations: pick([{ operator: "Exists" }]) }),
   storage: pick({ className: "fast" }),
+  highAvailability: fc.boolean(),
+  monitoring: pick(true, { namespace: "observe", labels: { release: "a" } }),
+  trustedCa: pick(PRODUCTION.trustedCa),
   gates: fc.boolean(),
   protectData: fc.boolean(),
   timeoutSeconds: pick(60),
@@ -51,19 +81,58 @@ const jobs = {
 };
 
 const mesh = {
-  istio: pick(true, true, { scopeGatewayToNamespace: true }, { existing: { namespace: "mesh" } }),
+  istio: pick(true, { mode: "ambient" }, { scopeGatewayToNamespace: true }, { existing: { namespace: "mesh" } }),
   certManager: pick(true, { existing: {} }),
 };
 
 const apps = {
-  dex: onOr(some({ users: pick([{ email: "ada@example.org" }]), connectors: pick([], [{ id: "corp", ...oidc }]) })),
-  oauth2Proxy: onOr(some({ emailDomains: pick(["example.org"]), serviceAccountTokens: pick({ issuer: oidc.issuer }) })),
-  pipelines: fc.oneof(fc.boolean(), all({ database }), some({ databaseSize: size, objectStoreSize: size })),
-  katib: fc.oneof(fc.boolean(), all({ database }), all({ databaseSize: size })),
-  notebooks: onOr(some({ jupyterImages: pick(["lab.example.org/lab:1"]), culling: pick({ idleMinutes: 60 }) })),
-  profiles: onOr(all({ profiles: fc.array(profile, { maxLength: 1 }) })),
-  modelRegistry: fc.oneof(fc.boolean(), all({ databaseSize: size })),
-  ...Object.fromEntries(["kserve", "sparkOperator", "tensorboards", "volumes"].map((key) => [key, fc.boolean()])),
+  dex: onOr(
+    some({
+      users: generated("hash").map((password) => [{ email: "ada@example.org", password, groups: ["ml"] }]),
+      connectors,
+      clientSecret: generated("client"),
+    }),
+  ),
+  oauth2Proxy: onOr(
+    some({
+      emailDomains: pick(["example.org"]),
+      serviceAccountTokens: pick({ issuer: oidc.issuer }),
+      allowedGroups: pick(["ml"]),
+      cookieSecret: generated("cookie"),
+    }),
+  ),
+  pipelines: fc.oneof(
+    fc.boolean(),
+    some({ database, objectStore }),
+    some({
+      databaseSize: size,
+      objectStoreSize: size,
+      databasePassword: generated("root"),
+      objectStoreAccessKey: generated("id"),
+      objectStoreSecretKey: generated("key"),
+    }),
+  ),
+  katib: fc.oneof(fc.boolean(), all({ database }), some({ databaseSize: size, databasePassword: generated("root") })),
+  notebooks: onOr(
+    fc.oneof(
+      pick(PRODUCTION.components.notebooks),
+      some({
+        jupyterImages: pick(["lab.example.org/lab:1"]),
+        vscodeImages: pick(["lab.example.org/code:1"]),
+        rstudioImages: pick(["lab.example.org/r:1"]),
+      }),
+    ),
+  ),
+  profiles: onOr(
+    some({
+      profiles: fc.array(profile, { maxLength: 1 }),
+      defaults: some({ ...team, viewQueue: pick(false, false, true) }),
+    }),
+  ),
+  modelRegistry: fc.oneof(fc.boolean(), some({ databaseSize: size, databasePassword: generated("root") })),
+  ...Object.fromEntries(
+    ["knative", "kserve", "sparkOperator", "tensorboards", "volumes"].map((key) => [key, fc.boolean()]),
+  ),
 };
 
 const stack = (preset, settings) => some(settings).map((drawn) => ({ preset, crdDescriptions: false, ...drawn }));

@@ -5,6 +5,7 @@ import { EnvHttpProxyAgent, fetch } from "undici";
 import { commitOf, completeMirror, useMirror } from "../../stacks/local/mirror";
 import { CACHE } from "../../stacks/local/shell";
 import { needKustomize } from "../../stacks/local/tools";
+import { PROFILE_SCRIPT } from "./profile-script";
 
 async function reachesGitHub() {
   const options = { method: "HEAD", dispatcher: new EnvHttpProxyAgent(), signal: AbortSignal.timeout(5000) };
@@ -23,7 +24,7 @@ export default async function setUp() {
   process.env.KUBEFLOW_CACHE ??= join(CACHE, "test");
   if (mirror) {
     const releases = ["26.03", "26.03.1-rc.2"].filter((release) => commitOf(mirror, release));
-    process.env.TEST_LOCKS = JSON.stringify(completeMirror(mirror, join(scratch, "mirror"), releases));
+    process.env.TEST_LOCKS = JSON.stringify(completeMirror(mirror, join(scratch, "mirror"), releases, PROFILE_SCRIPT));
     process.env.KUBEFLOW_MIRROR = join(scratch, "mirror");
     // With a mirror, a test that falls through to a download has a fault, and should fail at once.
     process.env.KUBEFLOW_GITHUB_URL = "file:///no-download";

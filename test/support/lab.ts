@@ -179,6 +179,12 @@ export class Lab {
     return (await this.get(args))?.items ?? [];
   }
 
+  /** Runs a statement as root in one of the platform's MySQL servers. */
+  sql(deployment, password, statement, namespace = "kubeflow") {
+    const client = ["mysql", "-h127.0.0.1", "-uroot", `--password=${password}`, "-Ne", statement];
+    return this.tryKubectl(["exec", "-n", namespace, `deployment/${deployment}`, "--", ...client]);
+  }
+
   /** The installer's writes so far, dry runs aside. */
   writes(verbs = ["create", "update", "patch"]) {
     const logs = existsSync(this.sandbox)

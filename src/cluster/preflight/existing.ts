@@ -13,8 +13,8 @@ export const existing: Check = async ({ cluster, blueprint }) => {
   const absent = expected.filter((_, at) => !verdicts[at]);
   return [...groupBy(absent, ({ component }) => component)].map(([component, missing]) =>
     error(
-      `${component} is said to exist, but the cluster lacks ${listIds(missing.map(({ object }) => object))}.`,
-      "Install it first, or remove `existing` to have it installed.",
+      `${component} ${missing[0].advice ? "is on" : "is said to exist"}, but the cluster lacks ${listIds(missing.map(({ object }) => object))}.`,
+      missing[0].advice ?? "Install it first, or remove `existing` to have it installed.",
       true,
     ),
   );

@@ -8,6 +8,7 @@ import { adoption } from "./adoption";
 import { blockers } from "./blockers";
 import { capacity } from "./capacity";
 import { type Check, error, type Finding, type Subject } from "./check";
+import { existingSecrets, lockOut } from "./credentials";
 import { dataLoss } from "./data-loss";
 import { existing, namespaces } from "./existing";
 import { ownership } from "./ownership";
@@ -18,8 +19,17 @@ import { validity } from "./validity";
 import { version } from "./version";
 
 /** These guard against a loss. No setting turns them off, except that `protectData` governs the last two. */
-const SAFETY: Record<string, Check> = { ownership, adoption, storedVersions, dataLoss, blockers };
-const CHECKS: Record<string, Check> = { storage, ownership, adoption, existing, namespaces, validity, ...SAFETY };
+const SAFETY: Record<string, Check> = { ownership, adoption, lockOut, storedVersions, dataLoss, blockers };
+const CHECKS: Record<string, Check> = {
+  storage,
+  ownership,
+  adoption,
+  existing,
+  existingSecrets,
+  namespaces,
+  validity,
+  ...SAFETY,
+};
 
 /** Runs the checks and reports all that they find. It only reads, and rejects only if the cluster does not answer. */
 export async function preflight(

@@ -3,6 +3,8 @@ import type { VersionInfo } from "../../manifest";
 import { type Check, error, warning } from "./check";
 
 const OLDEST_FOR_ANY = "1.29";
+/** The first version in which a container's `preStop` hook may be a plain sleep. */
+const OLDEST_WITH_SLEEP = "1.30";
 
 /** Vendors append text that semver reads as a pre-release, such as `-eks-abc`, so only the number is judged. */
 export function minorVersionOf({ gitVersion, major, minor }: Partial<VersionInfo>): string | undefined {
@@ -25,6 +27,9 @@ export const version: Check<"cluster" | "blueprint"> = async ({ cluster, bluepri
     `${who} needs Kubernetes ${needed} or later, and the cluster runs ${info.gitVersion ?? actual}.`;
   return [
     ...(isTooNew(OLDEST_FOR_ANY) ? [error(problem("Kubeflow", OLDEST_FOR_ANY), "Upgrade the cluster.")] : []),
+    ...(blueprint.common.highAvailability && isTooNew(OLDEST_WITH_SLEEP)
+      ? [error(problem("highAvailability", OLDEST_WITH_SLEEP), "Upgrade the cluster, or turn it off.")]
+      : []),
     ...blueprint.catalog.specs.flatMap(({ id, oldestKubernetes: needed }) =>
       needed && installed.has(id) && isTooNew(needed)
         ? error(problem(id, needed), `Upgrade the cluster, or set \`components.${id}\` to false.`)

@@ -1,5 +1,7 @@
 // What a component's settings and spec are built from. None of it loads Pulumi.
 export * from "./job-operator";
+export * from "./mysql";
 export * from "./objects";
 export * from "./orderings";
 export * from "./settings";
+export * from "./workloads";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { anyText, dnsName, excludes, label, leaf, object, port, secretText, url, word } from "../../config/fields";
+import { credential, generated } from "../../config/credentials";
+import { anyText, dnsName, excludes, label, leaf, object, port, text, url, word } from "../../config/fields";
 import type { Named } from "../../config/fields";
 
 export const noSettings = object({});
@@ -31,20 +32,36 @@ const databaseFields = object({
   /** An account that may create the component's databases and tables. @example "kubeflow" */
   username: leaf(anyText),
   /** Its password. Always kept secret. @example config.requireSecret("databasePassword") */
-  password: secretText,
+  password: credential(),
+  /** Connect over TLS, and check the server's certificate. Pipelines then needs `trustedCa`. @default false */
+  tls: z.boolean().optional(),
 });
 export interface DatabaseSettings extends z.input<typeof databaseFields> {}
 export const databaseSchema: Named<typeof databaseFields, DatabaseSettings> = databaseFields;
 
+/** The images of MySQL and SeaweedFS, and upstream's scripts, put a credential into commands without quoting it. */
+export const serverCredential = generated(leaf(text(/^[^\s'"\\]+$/, "text with no space, quote or backslash")));
+
+/** Istio reads `*` in a policy as a wildcard, and the name also lands in oauth2-proxy's configuration file. */
+export const groupName = leaf(text(/^[^*"\\\p{Cc}]+$/u, "a group's name or id, with no *, quote or backslash"));
+
+/** Istio reads a dot in a claim's name as a step into a map. */
+const claim = text(/^[\w:/-]+$/, "the name of a claim, with no dot");
 export const oidcFields = object({
   /** The provider's issuer URL, exactly as its tokens state it. @example "https://login.example.com" */
   issuer: leaf(url),
   /** The client that is registered with the provider. @example "kubeflow" */
   clientId: leaf(word),
   /** That client's secret. Always kept secret. @example config.requireSecret("clientSecret") */
-  clientSecret: secretText,
+  clientSecret: credential(),
   /** What the provider is asked for. @default ["openid", "profile", "email"] */
   scopes: z.array(word).default(["openid", "profile", "email"]),
+  /** The claim that names the user. @default "email" @example "preferred_username" */
+  userClaim: claim.optional(),
+  /** The claim that lists the user's groups. @default "groups" */
+  groupsClaim: claim.optional(),
+  /** Accept a token that does not say `email_verified: true`, as Entra ID's do not. @default false */
+  trustUnverifiedEmail: z.boolean().optional(),
 });
 export interface OidcSettings extends z.input<typeof oidcFields> {}
 export const oidcSchema: Named<typeof oidcFields, OidcSettings> = oidcFields;

@@ -15,6 +15,11 @@ export const certManager: ComponentSpec<"CertManager", CertManagerSettings, Cert
     if (!existing) return { objects };
     return { objects: objects.filter(({ kind }) => kind === "ClusterIssuer"), external: crdsAndWebhooksOf(objects) };
   },
+  workloads: {
+    "cert-manager": { replicas: "elected", metrics: { port: 9402 } },
+    "cert-manager-cainjector": { replicas: "elected", metrics: { port: 9402 } },
+    "cert-manager-webhook": { replicas: "stateless", metrics: { port: 9402 } },
+  },
   facts: {
     namespaces: ["cert-manager"],
     clusterScoped: ["cert-manager.io/ClusterIssuer"],

@@ -9,7 +9,9 @@ export const EXAMPLE_USER = "user@example.com";
 export const DEX_IN_CLUSTER = "http://dex.auth.svc.cluster.local:5556/dex";
 
 /** An entry of `staticPasswords` in Dex's configuration. */
-export type StaticUser = { email: string } & Partial<Record<"hash" | "hashFromEnv" | "username" | "userID", string>>;
+export type StaticUser = { email: string; groups?: string[] } & Partial<
+  Record<"hash" | "hashFromEnv" | "username" | "userID", string>
+>;
 
 /** The users that the release ships, which a fork may have changed. */
 export function shippedUsersOf(upstream: Upstream): StaticUser[] {
@@ -17,7 +19,7 @@ export function shippedUsersOf(upstream: Upstream): StaticUser[] {
   return readEmbeddedYaml(findObject(maps, "ConfigMap", "dex")?.data ?? {}, "config.yaml").staticPasswords ?? [];
 }
 
-export function staticUsersOf(enabled: EnabledComponents, upstream: Upstream): { email: string; password?: string }[] {
+export function staticUsersOf(enabled: EnabledComponents, upstream: Upstream): NonNullable<DexConfig["users"]> {
   const dex = dexIn(enabled);
   if (!dex) return [];
   return dex.users ?? (dex.connectors.length === 0 ? shippedUsersOf(upstream).map(({ email }) => ({ email })) : []);

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { editEmbeddedYaml, fingerprint, groupOf } from "../../manifest";
 import { mustFind } from "../base";
 import { gatewayIn } from "../gateway/provides";
-import { loginUrlsOf } from "../oauth2-proxy/provides";
+import { loginUrlsOf, oauth2ProxyIn } from "../oauth2-proxy/provides";
+import { connectorEntry, redirects } from "./connectors";
 import { DEX_IN_CLUSTER, EXAMPLE_USER, shippedUsersOf, type StaticUser, staticUsersOf } from "./provides";
 import { type DexConfig, dexSchema, type DexSettings } from "./settings";
 
+const METRICS = { port: 5558 };
 const EXAMPLE_VARIABLE = "DEX_USER_PASSWORD";
 
 /** Derived from the email, so that adding or removing one user changes no other's password. */
@@ -35,8 +36,8 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
   isUnneeded: ({ oauth2Proxy }) =>
     typeof oauth2Proxy === "object" && "oidc" in oauth2Proxy && Boolean(oauth2Proxy.oidc),
   requires: () => ["gateway"],
-  build({ users, connectors }, { upstream, enabled, credentials }) {
-    if (connectors.length > 0 && !gatewayIn(enabled)?.hostname) {
+  build({ users, connectors, clientSecret }, { upstream, enabled, credentials, common }) {
+    if (connectors.some(redirects) && !gatewayIn(enabled)?.hostname) {
       throw new KubeflowError(
         "gateway.hostname: is required with `components.dex.connectors`, because the provider sends browsers back to it.",
       );
@@ -44,23 +45,38 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
     const objects = upstream.objectsOf("dex");
     const client = mustFind(objects, "Secret", "dex-oidc-client");
     const passwords = mustFind(objects, "Secret", "dex-passwords");
-    credentials.generate("dex", "clientSecret", { secret: client, key: "OIDC_CLIENT_SECRET" });
+    credentials.generate("dex", "clientSecret", { secret: client, key: "OIDC_CLIENT_SECRET" }, clientSecret);
     const shipped = shippedUsersOf(upstream);
     for (const field of ["data", "stringData"]) {
       for (const { hashFromEnv } of shipped) delete passwords[field]?.[hashFromEnv ?? ""];
       if (Object.keys(passwords[field] ?? {}).length === 0) delete passwords[field];
     }
-    const entries = staticUsersOf(enabled, upstream).map(({ email, password }) => {
+    const entries = staticUsersOf(enabled, upstream).map(({ email, password, groups }, at) => {
       const entry = entryOf(email, shipped, users !== undefined);
-      if (entry.hashFromEnv) credentials.login("dex", email, { secret: passwords, key: entry.hashFromEnv }, password);
-      return entry;
+      if (entry.hashFromEnv)
+        credentials.login(
+          "dex",
+          email,
+          { secret: passwords, key: entry.hashFromEnv },
+          password,
+          `components.dex.users[${at}].password`,
+        );
+      return groups ? { ...entry, groups } : entry;
     });
-    const secretVariable = (id: string): string => `CONNECTOR_${id.replaceAll("-", "_").toUpperCase()}_SECRET`;
-    for (const { id, clientSecret } of connectors) setSecretValue(client, secretVariable(id), clientSecret);
 
     const { issuer, redirect } = loginUrlsOf(enabled);
-    if (!users && issuer === DEX_IN_CLUSTER && isDeepStrictEqual(entries, shipped)) return { objects };
-    editEmbeddedYaml(mustFind(objects, "ConfigMap", "dex").data, "config.yaml", (config) => {
+    const { data } = mustFind(objects, "ConfigMap", "dex");
+    if (common.monitoring)
+      editEmbeddedYaml(data, "config.yaml", (config) => (config.telemetry = { http: `0.0.0.0:${METRICS.port}` }));
+    // A login begins on one replica and may end on the other, so a fork's storage inside the pod will not do.
+    if (common.highAvailability)
+      editEmbeddedYaml(data, "config.yaml", (config) => {
+        if (["memory", "sqlite3"].includes(config.storage?.type))
+          config.storage = { type: "kubernetes", config: { inCluster: true } };
+      });
+    if (!users && connectors.length === 0 && issuer === DEX_IN_CLUSTER && isDeepStrictEqual(entries, shipped))
+      return { objects };
+    editEmbeddedYaml(data, "config.yaml", (config) => {
       config.issuer = issuer;
       config.staticClients[0].redirectURIs = [redirect];
       config.staticPasswords = entries;
@@ -69,22 +85,17 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
       const others = (config.connectors ?? []).filter(
         (each: { id: string }) => !connectors.some(({ id }) => id === each.id),
       );
-      const own = connectors.map(({ id, name = id, scopes, ...provider }) => ({
-        type: "oidc",
-        id,
-        name,
-        // Dex expands variables in a connector's settings, which keeps the secret out of this ConfigMap.
-        config: {
-          issuer: provider.issuer,
-          clientID: provider.clientId,
-          clientSecret: `$${secretVariable(id)}`,
-          redirectURI: `${issuer}/callback`,
-          scopes,
-        },
-      }));
+      // By itself, Dex cannot know whether an oauth2-proxy that is made later will ask for groups.
+      const needsGroups = !oauth2ProxyIn(enabled) || oauth2ProxyIn(enabled)?.allowedGroups !== undefined;
+      const own = connectors.map((connector, at) =>
+        connectorEntry(connector, at, { issuer, secret: client, credentials, needsGroups }),
+      );
       config.connectors = [...others, ...own];
     });
     return { objects };
+  },
+  workloads: {
+    dex: { replicas: "stateless", metrics: METRICS, needsCa: true },
   },
   facts: { namespaces: ["auth"] },
   // Dex keeps its tokens and signing keys as custom resources.

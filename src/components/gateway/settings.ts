@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { address, parseAddress } from "../../config/address";
 import {
-  anyText,
+  annotations,
   choose,
   dnsName,
   exactlyOne,
@@ -14,6 +14,7 @@ import {
   problem,
   text,
 } from "../../config/fields";
+import { credentialAt, isExisting } from "../../config/credentials";
 import { noSettings } from "../base";
 
 const ingress = object({
@@ -47,12 +48,22 @@ const tls = object({
   /** A PEM certificate chain, from which a Secret is made in the gateway pods' namespace. @example signed.certPem */
   certificate: leaf(text(/^\s*-----BEGIN CERTIFICATE-----/, "a PEM certificate")).optional(),
   /** The PEM key of `certificate`. Always kept secret. @example key.privateKeyPem */
-  privateKey: leaf(text(/^\s*-----BEGIN /, "a PEM key")).optional(),
+  privateKey: credentialAt("tls.key", leaf(text(/^\s*-----BEGIN /, "a PEM key"))).optional(),
   /** True when something in front of the gateway ends TLS. @default false */
   external: z.boolean().optional(),
-})
-  .superRefine(exactlyOne("secretName", "issuer", "certificate", "external"))
-  .refine((given) => !given.certificate === !given.privateKey, "give `certificate` and `privateKey` together.");
+}).superRefine(({ privateKey, ...rest }, context) => {
+  // Istio reads the certificate from the Secret that holds the key, so an existing key stands for both.
+  if (isExisting(privateKey))
+    return exactlyOne(
+      "secretName",
+      "issuer",
+      "certificate",
+      "external",
+      "privateKey",
+    )({ ...rest, privateKey }, context);
+  exactlyOne("secretName", "issuer", "certificate", "external")(rest, context);
+  if (!rest.certificate !== !privateKey) problem(context, [], "give `certificate` and `privateKey` together.");
+});
 /** Give exactly one of `secretName`, `issuer`, `certificate` and `external`. */
 export interface TlsSettings extends z.input<typeof tls> {}
 
@@ -75,7 +86,7 @@ export const gatewaySchema = object({
   /** The type of the gateway's Service. @default "ClusterIP" */
   serviceType: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).optional(),
   /** Annotations on the gateway's Service. @example { "networking.gke.io/load-balancer-type": "Internal" } */
-  annotations: z.record(labelKey, leaf(anyText)).optional(),
+  annotations: annotations.optional(),
   /** Serve HTTPS. Cookies, redirects and the OIDC issuer follow. */
   tls: tls.optional(),
 }).superRefine(checkAddress);

@@ -4,7 +4,7 @@ import { KubeflowError } from "../../errors";
 import { annotate, filtered, type Manifest, unique, type V1ServicePort } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
 import { mustFind, without } from "../base";
-import { istioIn } from "../istio/provides";
+import { istioIn, PROXY } from "../istio/provides";
 import { defaultPortOf, gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
 import type { PublicAddress, ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
@@ -46,6 +46,9 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
     return { objects: [...objects, ...https] };
   },
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
+  workloads: {
+    [UPSTREAM_INGRESS.service]: PROXY,
+  },
   usages: [
     {
       used: { apiVersion: "networking.istio.io/v1beta1", kind: "Gateway" },

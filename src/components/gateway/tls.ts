@@ -1,3 +1,4 @@
+import { isExisting } from "../../config/credentials";
 import { bareHost, filtered, isAddress, type Manifest } from "../../manifest";
 import { ACME_CHALLENGE, authorityOf, type ResolvedGateway } from "./provides";
 import type { GatewayConfig } from "./settings";
@@ -10,8 +11,9 @@ const SOLVER_PORT = 8089;
 export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls): Manifest[] {
   const { name, address, ingress } = resolved;
   const { host = "" } = address;
+  const existing = isExisting(tls.privateKey) ? tls.privateKey.existingSecret.name : tls.secretName;
   // Istio reads a Gateway's certificate from the namespace of its pods, wherever the Gateway is.
-  const metadata = { name: tls.secretName ?? `${name}-tls`, namespace: ingress.namespace };
+  const metadata = { name: existing ?? `${name}-tls`, namespace: ingress.namespace };
   const [http] = gateway.spec.servers;
   gateway.spec.servers.push({
     hosts: [...http.hosts],

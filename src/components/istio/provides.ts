@@ -1,4 +1,5 @@
-import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
+import { type EnabledComponents, settingsReader, type WorkloadSpec } from "../../blueprint/spec";
+import type { Manifest } from "../../manifest";
 import { DEFAULT_MESH } from "../../validate/sidecar";
 import type { IstioConfig } from "./settings";
 
@@ -7,4 +8,24 @@ export const istioIn = settingsReader<IstioConfig>("istio");
 /** istiod's namespace. */
 export function meshNamespaceOf(enabled: EnabledComponents): string {
   return istioIn(enabled)?.existing?.namespace ?? DEFAULT_MESH.rootNamespace;
+}
+
+/** The pods of a gateway. */
+export const PROXY: WorkloadSpec = { replicas: "stateless", metrics: { port: 15090, path: "/stats/prometheus" } };
+
+/** In an ambient mesh the kubelet's probes come from these addresses, which upstream's policies would shut out. */
+export function admitProbes(): Manifest {
+  const from = ["169.254.7.127/32", "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128"].map((cidr) => ({
+    ipBlock: { cidr },
+  }));
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name: "allow-ambient-probes", namespace: "kubeflow" },
+    spec: {
+      podSelector: { matchLabels: { "istio.io/dataplane-mode": "ambient" } },
+      policyTypes: ["Ingress"],
+      ingress: [{ from }],
+    },
+  };
 }

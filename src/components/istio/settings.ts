@@ -14,12 +14,14 @@ const nodePath = leaf(text(/^\/[\w./-]*$/, "an absolute path"));
 export const istioSchema = object({
   /** Use a mesh that others installed. It is verified and never changed, and gets no mesh-wide policy. */
   existing: existingMesh.optional(),
+  /** In `ambient`, a proxy on each node replaces the sidecars of the platform's pods that can do without. @default "sidecar" */
+  mode: z.enum(["sidecar", "ambient"]).optional(),
   /** istiod runs with `PILOT_SCOPE_GATEWAY_TO_NAMESPACE`, so Gateways are put beside their pods. @default false */
   scopeGatewayToNamespace: z.boolean().optional(),
   /** Where nodes keep CNI programs, if `distribution` does not cover it. @default "/opt/cni/bin" */
   cniBinDir: nodePath.optional(),
   /** Where nodes keep CNI configuration, if `distribution` does not cover it. @default "/etc/cni/net.d" */
   cniConfDir: nodePath.optional(),
-}).superRefine(excludes("existing", "cniBinDir", "cniConfDir"));
+}).superRefine(excludes("existing", "mode", "cniBinDir", "cniConfDir"));
 export interface IstioSettings extends z.input<typeof istioSchema> {}
 export type IstioConfig = z.output<typeof istioSchema>;

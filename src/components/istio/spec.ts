@@ -5,6 +5,8 @@ import type { ImageVisitor } from "../../transform/image-references";
 import { pullSecretNames } from "../../transform/pull-secrets";
 import { DEFAULT_MESH } from "../../validate/sidecar";
 import { before, crdsAndWebhooksOf, deployments, firstContainer, mustFind, READ_AT_START, server } from "../base";
+import { AMBIENT_OVERLAY, enrol, withAmbient, ZTUNNEL } from "./ambient";
+import { istioIn } from "./provides";
 import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
 
 const INJECTOR = "istio-sidecar-injector";
@@ -19,8 +21,13 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
   settings: istioSchema,
   presets: ["all-in-one", "trainer"],
   overlays: [{ path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\// }],
-  build({ existing, scopeGatewayToNamespace, cniBinDir, cniConfDir }, { upstream, common: { distribution, images } }) {
-    const objects = upstream.objectsOf("istio");
+  optionalOverlays: [AMBIENT_OVERLAY],
+  build(
+    { existing, mode, scopeGatewayToNamespace, cniBinDir, cniConfDir },
+    { upstream, common: { distribution, images } },
+  ) {
+    const shipped = upstream.objectsOf("istio");
+    const objects = mode === "ambient" ? withAmbient(shipped, upstream, distribution) : shipped;
     // istiod sets Fail once it serves, so a declared Ignore would be a lasting conflict.
     for (const webhook of objects.flatMap(webhooksIn)) {
       if (webhook.failurePolicy === "Ignore") delete webhook.failurePolicy;
@@ -55,21 +62,30 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
       );
     return { objects };
   },
+  editAll(shipped, _, enabled) {
+    if (istioIn(enabled)?.mode === "ambient") enrol(shipped);
+  },
   mesh: ({ existing }) => ({
     rootNamespace: existing?.namespace ?? DEFAULT_MESH.rootNamespace,
     isExisting: existing !== undefined,
     trustDomain: existing?.trustDomain,
   }),
+  workloads: {
+    istiod: { replicas: "elected", metrics: { port: 15014 }, needsCa: true },
+    "istio-cni-node": { metrics: { port: 15014 } },
+    ztunnel: { metrics: { port: 15020, path: "/stats/prometheus" } },
+  },
   facts: {
     namespaces: ["istio-system", "kube-system"],
     orderings: [
       ...before(
         server("istiod"),
-        deployments("istio-ingressgateway", "cluster-local-gateway"),
+        [...deployments("istio-ingressgateway", "cluster-local-gateway"), "DaemonSet/ztunnel"],
         "configures it and writes its root certificate",
       ),
       ...before(["ConfigMap/istio", "ConfigMap/istio-sidecar-injector"], deployments("istiod"), READ_AT_START),
     ],
+    nodeProxies: [ZTUNNEL],
     injectors: { istiod: { mark: "sidecar.istio.io/status", helpers: ["DaemonSet/istio-cni-node"] } },
   },
   podHints: { joinedImages: [visitProxyImage] },

@@ -1,5 +1,5 @@
 import { type ComponentSpec, PRESETS } from "../../blueprint/spec";
-import { crdsAndWebhooksOf, namespaceToCreate } from "../base";
+import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
 import { JOBSET_NAMES, placeController, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "../trainer/provides";
 import { type JobSetConfig, jobsetSchema, type JobSetSettings } from "./settings";
 
@@ -23,6 +23,9 @@ export const jobset: ComponentSpec<"JobSet", JobSetSettings, JobSetConfig> = {
     return { ...settings, version, namespace, createNamespace };
   },
   sharedNamespaces: (settings) => namespaceToCreate(settings, TRAINER_NAMESPACE),
+  workloads: {
+    "jobset-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
+  },
   build(settings, { upstream }) {
     const { version, existing, image } = settings;
     const objects = trainerObjects("jobset", version && TRAINER_OF_JOBSET[version], upstream);

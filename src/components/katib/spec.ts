@@ -1,9 +1,27 @@
 import { setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec } from "../../blueprint/spec";
-import { fromSecret, setEnv } from "../../manifest";
-import { before, deployments, firstContainer, mustFind, server, serverOf, setClaimSize, without } from "../base";
+import { editEmbeddedYaml, fromSecret, setEnv } from "../../manifest";
+import {
+  before,
+  deployments,
+  firstContainer,
+  followPassword,
+  mustFind,
+  ON_ONE_VOLUME,
+  server,
+  serverOf,
+  setClaimSize,
+  STATELESS,
+  without,
+} from "../base";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
 import { experiment } from "./verify";
+
+/**
+ * Katib has no setting for TLS, and builds its connection string as `<database>?timeout=5s`. So the options follow the
+ * name. Katib's own suffix then ends up as a second choice of character set, which is never tried.
+ */
+const DATABASE_OVER_TLS = "katib?tls=true&timeout=5s&charset=utf8mb4,";
 
 export const katib: ComponentSpec<"Katib", KatibSettings, KatibConfig> = {
   id: "katib",
@@ -13,27 +31,43 @@ export const katib: ComponentSpec<"Katib", KatibSettings, KatibConfig> = {
   overlays: [{ path: /^applications\/katib\// }],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
-  build({ database, databaseSize }, { upstream, credentials }) {
+  build({ database, databaseSize, databasePassword }, { upstream, credentials, common }) {
     const objects = upstream.objectsOf("katib");
-    const secret = mustFind(objects, "Secret", "katib-mysql-secrets");
-    if (!database) {
-      credentials.generate("katib", "databasePassword", {
-        secret,
-        key: "MYSQL_ROOT_PASSWORD",
-        server: serverOf(objects, /^katib-mysql$/),
+    if (common.highAvailability)
+      editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ init }) => {
+        init.controller.enableLeaderElection = true;
       });
+    const home = { secret: mustFind(objects, "Secret", "katib-mysql-secrets"), key: "MYSQL_ROOT_PASSWORD" };
+    const { secret } = home;
+    if (!database) {
+      credentials.generate(
+        "katib",
+        "databasePassword",
+        { ...home, server: serverOf(objects, /^katib-mysql$/) },
+        databasePassword,
+      );
+      if (databasePassword) followPassword(mustFind(objects, "Deployment", "katib-mysql"), secret, home.key);
       setClaimSize(objects, /^katib-mysql$/, databaseSize);
       return { objects };
     }
     // `DB_PASSWORD` already reads this key.
-    setSecretValue(secret, "MYSQL_ROOT_PASSWORD", database.password);
+    credentials.supply(home, database.password, "components.katib.database.password");
     setSecretValue(secret, "DB_USER", database.username);
     const manager = firstContainer(objects, "katib-db-manager");
     setEnv(manager, "DB_USER", fromSecret(secret.metadata.name, "DB_USER"));
     setEnv(manager, "KATIB_MYSQL_DB_HOST", database.host);
     setEnv(manager, "KATIB_MYSQL_DB_PORT", database.port);
-    setEnv(manager, "KATIB_MYSQL_DB_DATABASE", "katib");
-    return { objects: without(objects, /^katib-mysql$/) };
+    setEnv(manager, "KATIB_MYSQL_DB_DATABASE", database.tls ? DATABASE_OVER_TLS : "katib");
+    return {
+      objects: without(objects, /^katib-mysql$/),
+      externalData: [`mysql://${database.host}:${database.port}/katib`],
+    };
+  },
+  workloads: {
+    "katib-controller": { replicas: "elected", metrics: { port: 8080 } },
+    "katib-db-manager": { replicas: "stateless", needsCa: true },
+    "katib-ui": STATELESS,
+    "katib-mysql": ON_ONE_VOLUME,
   },
   webApp: { listPath: (namespace) => `/katib/fetch_experiments/?namespace=${namespace}` },
   facts: { orderings: before(server("katib-mysql"), deployments("katib-db-manager"), "is its database") },

@@ -1,11 +1,12 @@
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import { CRD } from "../../cluster/cluster";
 import { filtered, type Manifest, type V1RuleWithOperations, webhooksIn } from "../../manifest";
 import { namePullSecrets, pullSecretNames } from "../../transform/pull-secrets";
 import { relocate } from "../../transform/relocate";
 import { before, deployments, mustFind, type NoSettings, noSettings } from "../base";
 import { gatewayIn, gatewayOf, publicAddressOf, renamedGatewayOf, UPSTREAM_GATEWAY } from "../gateway/provides";
 import type { ResolvedGateway } from "../gateway/provides";
-import { istioIn, meshNamespaceOf } from "../istio/provides";
+import { istioIn, meshNamespaceOf, PROXY } from "../istio/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "./provides";
 
 function onWrite(apiGroups: string[], resources: string[], ...more: string[]): V1RuleWithOperations[] {
@@ -41,9 +42,20 @@ export const knative: ComponentSpec<"Knative", NoSettings> = {
     // Knative owns these rules, so rules of ours would conflict on the next update.
     for (const webhook of objects.flatMap(webhooksIn)) if (webhook.name in LATE_RULES) delete webhook.rules;
     for (const { kind, spec } of objects) if (kind === "Image") namePullSecrets(spec, pullSecretNames(common.images));
+    if (common.monitoring)
+      mustFind(objects, "ConfigMap", "config-observability").data["metrics-protocol"] = "prometheus";
     followMesh(objects, enabled);
     followGateway(objects, gatewayOf(enabled));
     return { objects, finish, warnings: subdomainWarnings(enabled) };
+  },
+  workloads: {
+    ...Object.fromEntries(
+      WORKLOADS.map((name) => [
+        name,
+        { replicas: name === "activator" ? "stateless" : "elected", metrics: { port: 9090 } },
+      ]),
+    ),
+    "cluster-local-gateway": PROXY,
   },
   facts: {
     namespaces: ["knative-serving"],
@@ -54,6 +66,15 @@ export const knative: ComponentSpec<"Knative", NoSettings> = {
     ],
     lateRules: LATE_RULES,
   },
+  usages: [
+    {
+      used: CRD,
+      user: { apiVersion: "serving.kserve.io/v1beta1", kind: "InferenceService" },
+      // A model keeps the mode in which it was made.
+      uses: ({ status }, { name }) =>
+        name === "services.serving.knative.dev" && /^(Knative|Serverless)$/.test(status?.deploymentMode),
+    },
+  ],
   oldestKubernetes: "1.33",
   isBookkeeping: ({ kind, metadata }) => kind === "Service" && /^autoscaler-bucket-\d+-of-\d+$/.test(metadata.name),
 };

@@ -5,8 +5,10 @@ import { kserve } from "./spec";
 export interface KServeArgs extends ComponentArgs {
   /** A `CertManager`, or `CertManager.existing()`. */
   certManager: Prerequisite<"certManager">;
-  /** A `Knative`. */
-  knative: Prerequisite<"knative">;
+  /** A `Knative`. Without it, KServe runs in its standard mode. */
+  knative?: Prerequisite<"knative">;
+  /** A `Gateway`. Required without `knative`. */
+  gateway?: Prerequisite<"gateway">;
 }
 
 /** KServe, its runtimes and its web app. */

@@ -2,9 +2,19 @@ import type { ComponentSpec } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
 import { type ImageVisitor, splitTag } from "../../transform/image-references";
 import { relocate } from "../../transform/relocate";
-import { before, deployments, mustFind, type NoSettings, noSettings, READ_AT_START } from "../base";
+import {
+  before,
+  deployments,
+  mustFind,
+  type NoSettings,
+  noSettings,
+  READ_AT_START,
+  SECURE_METRICS,
+  STATELESS,
+} from "../base";
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
+import { useStandardMode } from "./standard-mode";
 import { model } from "./verify";
 
 const CONFIG = "inferenceservice-config";
@@ -27,7 +37,7 @@ export const kserve: ComponentSpec<"KServe", NoSettings> = {
   settings: noSettings,
   presets: ["all-in-one"],
   overlays: [{ path: /^applications\/kserve\// }],
-  requires: () => ["certManager", "gateway", "knative"],
+  requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build(_, { upstream, enabled }) {
     const objects = upstream.objectsOf("kserve");
@@ -35,7 +45,7 @@ export const kserve: ComponentSpec<"KServe", NoSettings> = {
     relocate(objects, "istio-system", meshNamespace);
     const ingress = {
       ...(keepsGatewaysBesidePods(enabled) && { localGateway: `${meshNamespace}/${LOCAL_GATEWAY}` }),
-      ...(address.host && { ingressDomain: filtered(address.host, "modelHost") }),
+      ...(address.host && { ingressDomain: filtered(address.host, enabled.knative ? "modelHost" : "modelDomain") }),
       ...(address.scheme === "https" && { urlScheme: "https" }),
     };
     if (Object.keys(ingress).length > 0)
@@ -46,7 +56,18 @@ export const kserve: ComponentSpec<"KServe", NoSettings> = {
       if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
         object.data.APP_SECURE_COOKIES = "false";
     }
-    return { objects, finish: guardExamples(objects) };
+    const standard = enabled.knative ? undefined : useStandardMode(mustFind(objects, "ConfigMap", CONFIG), enabled);
+    return {
+      objects: [...objects, ...(standard?.objects ?? [])],
+      warnings: standard?.warnings,
+      finish: guardExamples(objects),
+    };
+  },
+  workloads: {
+    "kserve-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
+    "kserve-localmodel-controller-manager": { replicas: { flag: "--leader-elect" } },
+    "llmisvc-controller-manager": { replicas: "elected" },
+    "kserve-models-web-app": STATELESS,
   },
   webApp: { listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices` },
   facts: {

@@ -2,7 +2,7 @@ import type { Blueprint } from "../../blueprint/blueprint";
 import type { Frontend } from "../../verify/step";
 import { staticUsersOf } from "../dex/provides";
 import { gatewayOf, urlOf } from "../gateway/provides";
-import { logIn } from "../oauth2-proxy/provides";
+import { logIn, oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { PROFILE_ACCOUNTS, profileOf } from "../profiles/provides";
 
 /** How `verify` reaches this platform, logs in to it, and gets a user's namespace on it. */
@@ -11,6 +11,7 @@ export function frontendOf({ enabled, upstream }: Blueprint): Frontend {
   return {
     gateway: { ...ingress, ...address, publicUrl: urlOf(address) },
     staticUsers: enabled.oauth2Proxy ? staticUsersOf(enabled, upstream).map(({ email }) => email) : [],
+    userClaim: oauth2ProxyIn(enabled)?.oidc?.userClaim ?? "email",
     logIn,
     userNamespace: (name, owner) => enabled.profiles && { object: profileOf(name, owner), accounts: PROFILE_ACCOUNTS },
   };

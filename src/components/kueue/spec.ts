@@ -7,7 +7,7 @@ import type { Manifest, V1MutatingWebhook } from "../../manifest";
 import { releaseAsset } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
-import { before, firstContainer, mustFind, namespaceToCreate } from "../base";
+import { before, firstContainer, mustFind, namespaceToCreate, SECURE_METRICS } from "../base";
 import { bundledTrainerVersion, trainerIn } from "../trainer/provides";
 import { type Integration, INTEGRATIONS, type KueueResult, observeIntegrations, watchedIn } from "./integrations";
 import { queueObjects } from "./queues";
@@ -66,6 +66,9 @@ export const kueue: ComponentSpec<"Kueue", KueueSettings, KueueConfig> = {
     const all = [...objects, ...queueObjects(settings)];
     const chosenImages = [settings.image];
     return { objects: all, watches, warnings, afterCrds, chosenImages, forChecksum: withoutFrameworks };
+  },
+  workloads: {
+    [MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `kueue.x-k8s.io/${kind}`),

@@ -1,7 +1,17 @@
 import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
 import { stableName } from "../../manifest";
 import { relocate } from "../../transform/relocate";
-import { before, deployments, server, setClaimSize } from "../base";
+import {
+  before,
+  deployments,
+  followPassword,
+  mustFind,
+  ON_ONE_VOLUME,
+  server,
+  serverOf,
+  setClaimSize,
+  STATELESS,
+} from "../base";
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
 
@@ -18,14 +28,19 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
   ),
   requires: () => ["gateway"],
   sharedNamespaces: () => [SHARED],
-  build({ namespace: chosen, databaseSize }, context) {
+  build({ namespace: chosen, databaseSize, databasePassword }, context) {
     const objects = context.upstream.objectsOf("modelRegistry");
     setClaimSize(objects, /^metadata-/, databaseSize);
     for (const secret of objects.filter(({ kind }) => kind === "Secret")) {
       for (const key of Object.keys({ ...secret.data, ...secret.stringData }).filter((each) =>
         each.endsWith("PASSWORD"),
-      ))
-        context.credentials.generate("modelRegistry", `${stableName(secret)}.${key}`, { secret, key });
+      )) {
+        const home = { secret, key, server: serverOf(objects, /^(model-registry-db|metadata-.*)$/) };
+        context.credentials.generate("modelRegistry", `${stableName(secret)}.${key}`, home, databasePassword, {
+          field: "databasePassword",
+        });
+        if (databasePassword) followPassword(mustFind(objects, "Deployment", "model-registry-db"), secret, key);
+      }
     }
 
     // The server's overlays name either no namespace, while their routes assume the shared one, or the example profile's.
@@ -48,6 +63,11 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
       warnings: home === SHARED && !chosen ? warnings : [],
       moved: home === shipped ? undefined : { objects: tenants, from: shipped, to: home, mayStay: !chosen },
     };
+  },
+  workloads: {
+    "model-registry-deployment": STATELESS,
+    "model-registry-ui": STATELESS,
+    "model-registry-db": ON_ONE_VOLUME,
   },
   webApp: {},
   facts: {

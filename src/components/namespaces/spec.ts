@@ -1,7 +1,7 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { RESTRICTED } from "../../transform/pod-security";
-import { istioIn } from "../istio/provides";
+import { admitProbes, istioIn } from "../istio/provides";
 import { type NamespacesConfig, namespacesSchema, type NamespacesSettings } from "./settings";
 
 /**
@@ -14,8 +14,9 @@ export const namespaces: ComponentSpec<"Namespaces", NamespacesSettings, Namespa
   settings: namespacesSchema,
   presets: [],
   overlays: [{ path: /^common\/(kubeflow-namespace|kubeflow-roles|networkpolicies)\// }],
-  build({ names, mesh }, { upstream }) {
+  build({ names, mesh }, { upstream, enabled }) {
     const shipped = mesh ? upstream.objectsOf("namespaces") : [];
+    if (istioIn(enabled)?.mode === "ambient") shipped.push(admitProbes());
     const homeOf = ({ kind, metadata }: Manifest): string =>
       kind === "Namespace" ? metadata.name : (metadata.namespace ?? "kubeflow");
     const bare = names

@@ -17,4 +17,4 @@ export class Notebooks extends NamespacedComponent<"notebooks" | "gateway" | "ce
   }
 }
 
-export type { CullingSettings, NotebooksSettings } from "./settings";
+export type { CullingSettings, GpuSettings, NotebooksSettings, TolerationGroupSettings } from "./settings";

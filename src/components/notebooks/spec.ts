@@ -1,8 +1,19 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { editEmbeddedYaml } from "../../manifest";
-import { mustFind } from "../base";
+import { editEmbeddedYaml, type Manifest } from "../../manifest";
+import { mustFind, STATELESS, WEB_APP } from "../base";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
+
+const FORM_KEYS = [
+  "jupyterImages",
+  "vscodeImages",
+  "rstudioImages",
+  "cpu",
+  "memory",
+  "workspaceSize",
+  "gpus",
+  "tolerationGroups",
+] as const;
 
 export const notebooks: ComponentSpec<"Notebooks", NotebooksSettings, NotebooksConfig> = {
   id: "notebooks",
@@ -16,7 +27,8 @@ export const notebooks: ComponentSpec<"Notebooks", NotebooksSettings, NotebooksC
   ],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
-  build({ jupyterImages: images, culling }, { upstream, common: { storage } }) {
+  build(settings, { upstream, common: { storage } }) {
+    const { culling } = settings;
     const objects = upstream.objectsOf("notebooks");
     if (culling) {
       Object.assign(mustFind(objects, "ConfigMap", "notebook-controller-config").data, {
@@ -25,15 +37,39 @@ export const notebooks: ComponentSpec<"Notebooks", NotebooksSettings, NotebooksC
         IDLENESS_CHECK_PERIOD: String(culling.checkPeriodMinutes),
       });
     }
-    if (images || storage?.className) {
-      const { data } = mustFind(objects, "ConfigMap", "jupyter-web-app-config");
-      editEmbeddedYaml(data, "spawner_ui_config.yaml", ({ spawnerFormDefaults: form }) => {
-        if (images) form.image = { value: images[0], options: images };
-        if (storage?.className) form.workspaceVolume.value.newPvc.spec.storageClassName = storage.className;
-      });
-    }
-    return { objects, chosenImages: images };
+    if (FORM_KEYS.some((key) => settings[key]) || storage?.className)
+      editForm(mustFind(objects, "ConfigMap", "jupyter-web-app-config"), settings, storage?.className);
+    return { objects, chosenImages: [settings.jupyterImages, settings.vscodeImages, settings.rstudioImages].flat() };
+  },
+  workloads: {
+    "notebook-controller-deployment": { replicas: { flag: "--enable-leader-election" }, metrics: { port: 8080 } },
+    "jupyter-web-app-deployment": WEB_APP,
+    "admission-webhook-deployment": STATELESS,
+    "poddefaults-webhook-deployment": STATELESS,
   },
   webApp: { listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks` },
   verify: [notebook],
 };
+
+function editForm({ data }: Manifest, settings: NotebooksConfig, storageClassName: string | undefined): void {
+  const { cpu, memory, workspaceSize, gpus, tolerationGroups } = settings;
+  const lists = {
+    image: settings.jupyterImages,
+    imageGroupOne: settings.vscodeImages,
+    imageGroupTwo: settings.rstudioImages,
+  };
+  editEmbeddedYaml(data, "spawner_ui_config.yaml", ({ spawnerFormDefaults: form }) => {
+    for (const [key, options] of Object.entries(lists)) if (options) form[key] = { value: options[0], options };
+    if (cpu) form.cpu.value = String(cpu);
+    if (memory) form.memory.value = memory;
+    if (workspaceSize) form.workspaceVolume.value.newPvc.spec.resources.requests.storage = workspaceSize;
+    if (storageClassName) form.workspaceVolume.value.newPvc.spec.storageClassName = storageClassName;
+    if (gpus) form.gpus.value.vendors = gpus.map(({ resource, name }) => ({ limitsKey: resource, uiName: name }));
+    if (tolerationGroups)
+      form.tolerationGroup.options = tolerationGroups.map(({ name, tolerations }) => ({
+        groupKey: name,
+        displayName: name,
+        tolerations,
+      }));
+  });
+}

@@ -1,7 +1,8 @@
 import { Credentials, setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import { isSupplied } from "../../config/credentials";
 import { KubeflowError } from "../../errors";
-import type { Manifest } from "../../manifest";
+import { type Manifest, needsFilling } from "../../manifest";
 import { before, mustFind, server } from "../base";
 import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
@@ -11,6 +12,7 @@ import { loginUrlsOf, oauth2ProxyIn } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
 import { login, noToken, wrongPassword } from "./verify";
 
+const METRICS = { port: 44180 };
 const NO_LOGIN =
   "oauth2Proxy is not among these components, and the web apps trust the `kubeflow-userid` header. Make sure that something at the gateway requires a login and sets it.";
 
@@ -22,7 +24,7 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
   overlays: [{ path: /^common\/oauth2-proxy\// }],
   requires: ({ oidc }) => (oidc ? ["gateway"] : ["gateway", "dex"]),
   build(settings, { upstream, enabled, credentials, common }) {
-    const { oidc, serviceAccountTokens } = settings;
+    const { oidc, serviceAccountTokens, allowedGroups, cookieSecret } = settings;
     if (oidc && !gatewayIn(enabled)?.hostname) {
       throw new KubeflowError(
         "gateway.hostname: is required with `components.oauth2Proxy.oidc`, because the provider sends browsers back to it.",
@@ -35,10 +37,16 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
       );
     const objects = upstream.objectsOf("oauth2Proxy");
     const secret = mustFind(objects, "Secret", "oauth2-proxy");
-    credentials.generate("oauth2Proxy", "cookieSecret", { secret, key: "cookie-secret" });
-    setSecretValue(secret, "client-secret", oidc?.clientSecret ?? Credentials.placeholderOf("dex", "clientSecret"));
+    credentials.generate("oauth2Proxy", "cookieSecret", { secret, key: "cookie-secret" }, cookieSecret);
+    const given = oidc?.clientSecret ?? dexIn(enabled)?.clientSecret;
+    const clientSecret = isSupplied(given) ? given : Credentials.placeholderOf("dex", "clientSecret");
+    credentials.supply(
+      { secret, key: "client-secret" },
+      clientSecret,
+      `components.${oidc ? "oauth2Proxy.oidc" : "dex"}.clientSecret`,
+    );
     if (oidc) setSecretValue(secret, "client-id", oidc.clientId);
-    configure(objects, settings, enabled);
+    configure(objects, settings, enabled, common.monitoring !== undefined);
 
     const authentication = mustFind(objects, "RequestAuthentication", "dex-jwt");
     const [rule] = authentication.spec.jwtRules;
@@ -48,6 +56,9 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
     if (oidc) rule.audiences = [oidc.clientId];
     // The public name may not resolve, or not be trusted, inside the cluster.
     else if (rule.issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
+    const claims: Record<string, string | undefined> = { email: oidc?.userClaim, groups: oidc?.groupsClaim };
+    for (const output of rule.outputClaimToHeaders ?? []) output.claim = claims[output.claim] ?? output.claim;
+    if (allowedGroups) requireGroup(objects, rule.issuer, claims.groups ?? "groups", allowedGroups, enabled);
 
     const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
     const operations = requests
@@ -65,6 +76,9 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
     };
   },
   warnings: (built, enabled) => (!oauth2ProxyIn(enabled) && built.some(({ webApp }) => webApp) ? [NO_LOGIN] : []),
+  workloads: {
+    "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true },
+  },
   facts: {
     orderings: before(
       [...server("dex"), "NetworkPolicy/allow-istio-and-oauth2-proxy"],
@@ -75,10 +89,36 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
   verify: [noToken, wrongPassword, login],
 };
 
+/** A request that brings its own token never reaches oauth2-proxy, so the gateway checks the groups as well. */
+function requireGroup(
+  objects: readonly Manifest[],
+  issuer: string,
+  claim: string,
+  allowed: readonly string[],
+  enabled: EnabledComponents,
+): void {
+  const dex = dexIn(enabled);
+  const held = (dex?.users ?? []).flatMap(({ groups = [] }) => groups);
+  const mayMatch = held.some((group) => allowed.includes(group) || needsFilling([group, ...allowed].join()));
+  if (dex?.connectors.length === 0 && !mayMatch) {
+    throw new KubeflowError(
+      "components.oauth2Proxy.allowedGroups: no user is in any of them, so nobody could log in.",
+      "Give one of `components.dex.users` such a group, or add a connector.",
+    );
+  }
+  const { rules } = mustFind(objects, "AuthorizationPolicy", "istio-ingressgateway-require-jwt").spec;
+  rules.push({
+    from: [{ source: { requestPrincipals: [`${issuer}/*`] } }],
+    to: structuredClone(rules[0].to),
+    when: [{ key: `request.auth.claims[${claim}]`, notValues: [...allowed] }],
+  });
+}
+
 function configure(
   objects: readonly Manifest[],
-  { oidc, emailDomains }: OAuth2ProxyConfig,
+  { oidc, emailDomains, allowedGroups }: OAuth2ProxyConfig,
   enabled: EnabledComponents,
+  servesMetrics: boolean,
 ): void {
   const { issuer, redirect } = loginUrlsOf(enabled);
   const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
@@ -86,6 +126,11 @@ function configure(
   if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
   const options: Record<string, unknown> = {
     ...(emailDomains && { email_domains: emailDomains }),
+    ...(allowedGroups && { allowed_groups: allowedGroups }),
+    ...(servesMetrics && { metrics_address: `0.0.0.0:${METRICS.port}` }),
+    ...(oidc?.userClaim && { oidc_email_claim: oidc.userClaim }),
+    ...(oidc?.groupsClaim && { oidc_groups_claim: oidc.groupsClaim }),
+    ...(oidc?.trustUnverifiedEmail && { insecure_oidc_allow_unverified_email: true }),
     ...(issuer !== DEX_IN_CLUSTER && { oidc_issuer_url: issuer, redirect_url: redirect, relative_redirect_url: false }),
     ...(oidc && { skip_oidc_discovery: false, scope: oidc.scopes.join(" "), provider_display_name: "OpenID Connect" }),
     // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.

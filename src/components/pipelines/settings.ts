@@ -1,6 +1,12 @@
 import { z } from "zod";
-import { dnsName, excludes, label, leaf, object, port, quantity, secretText } from "../../config/fields";
-import { databaseSchema } from "../base";
+import { credential } from "../../config/credentials";
+import { annotations, dnsName, excludes, label, leaf, object, port, problem, quantity } from "../../config/fields";
+import { databaseSchema, serverCredential } from "../base";
+
+/** Google's S3 endpoint takes only keys, so with no key the artifacts of runs go there by Google's own protocol. */
+export function isKeylessGcs(store: { host: string; accessKey?: unknown } | undefined): boolean {
+  return store?.host === "storage.googleapis.com" && !store.accessKey;
+}
 
 const objectStore = object({
   /** The S3 endpoint's host. @example "s3.eu-west-1.amazonaws.com" */
@@ -13,24 +19,40 @@ const objectStore = object({
   region: leaf(label).default("us-east-1"),
   /** A bucket that exists. @example "pipeline-runs" */
   bucket: leaf(dnsName),
-  /** The access key's id. Always kept secret. @example key.id */
-  accessKey: secretText,
+  /** The access key's id. Without it, each pod uses its cloud identity. Always kept secret. @example key.id */
+  accessKey: credential().optional(),
   /** Its secret. Always kept secret. @example key.secret */
-  secretKey: secretText,
+  secretKey: credential().optional(),
+  /** For Pipelines' own service accounts. @example { "eks.amazonaws.com/role-arn": role.arn } */
+  serviceAccountAnnotations: annotations.optional(),
+}).superRefine((store, context) => {
+  if (!store.accessKey !== !store.secretKey)
+    problem(context, [], "give `accessKey` and `secretKey` together, or neither.");
+  if (isKeylessGcs(store) && (store.port || !store.secure))
+    problem(context, [], "remove `port` and `secure`, which have no effect on Cloud Storage with no key.");
 });
 export interface ObjectStoreSettings extends z.input<typeof objectStore> {}
 
 export const pipelinesSchema = object({
   /** The size of the bundled database's volume. Without it, upstream's. @example "50Gi" */
   databaseSize: quantity.optional(),
+  /** The bundled database's password. It is generated if left out. Always kept secret. @example { rotation: 1 } */
+  databasePassword: serverCredential.optional(),
   /** An external MySQL server, in place of the bundled one. */
   database: databaseSchema.optional(),
   /** An external S3 store, in place of the bundled SeaweedFS. */
   objectStore: objectStore.optional(),
   /** The size of the bundled store's volume. Without it, upstream's. @example "100Gi" */
   objectStoreSize: quantity.optional(),
+  /** The id of the bundled store's key. It is generated if left out. Always kept secret. @example { rotation: 1 } */
+  objectStoreAccessKey: serverCredential.optional(),
+  /** That key's secret. It is generated if left out. Always kept secret. @example { rotation: 1 } */
+  objectStoreSecretKey: serverCredential.optional(),
 })
-  .superRefine(excludes("database", "databaseSize"))
-  .superRefine(excludes("objectStore", "objectStoreSize"));
+  .superRefine(excludes("database", "databaseSize", "databasePassword"))
+  .superRefine((settings, context) => {
+    if (!isKeylessGcs(settings.objectStore))
+      excludes("objectStore", "objectStoreSize", "objectStoreAccessKey", "objectStoreSecretKey")(settings, context);
+  });
 export interface PipelinesSettings extends z.input<typeof pipelinesSchema> {}
 export type PipelinesConfig = z.output<typeof pipelinesSchema>;

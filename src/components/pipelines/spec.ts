@@ -1,23 +1,26 @@
-import { type Credentials, setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec } from "../../blueprint/spec";
-import { fromSecret, type Manifest, setEnv } from "../../manifest";
+import { editEmbeddedYaml, findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import { splitTag } from "../../transform/image-references";
+import { caVolume, mountCa, nameCa, TRUSTED_CA } from "../../transform/trusted-ca";
 import {
   before,
   deployments,
   firstContainer,
   mustFind,
+  ON_ONE_VOLUME,
   READ_AT_START,
   server,
-  serverOf,
   setClaimSize,
-  without,
+  STATELESS,
+  WITHOUT_ELECTION,
 } from "../base";
-import { useObjectStore } from "./object-store";
-import { type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
+import { secureBundledDatabase, useDatabase } from "./database";
+import { annotateAccounts, secureBundledStore, useCloudStorage, useObjectStore } from "./object-store";
+import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { pipeline } from "./verify";
 
 const PROFILE_CONTROLLER = "kubeflow-pipelines-profile-controller";
+const STORE_METRICS = { port: 9327 };
 const ADMITS = "lets clients through the mesh to it";
 
 export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesConfig> = {
@@ -31,7 +34,8 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   ],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
-  build({ database, databaseSize, objectStore, objectStoreSize }, { upstream, credentials, common }) {
+  build(settings, { upstream, credentials, common }) {
+    const { database, databaseSize, databasePassword, objectStore, objectStoreSize } = settings;
     let objects = upstream.objectsOf("pipelines");
     setClaimSize(objects, /^mysql/, databaseSize);
     setClaimSize(objects, /^seaweedfs/, objectStoreSize);
@@ -40,14 +44,40 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     // Argo makes every pod of a run from this spec, which upstream leaves out. Pull secrets are added to it.
     if (common.images?.pullSecrets?.length)
       mustFind(objects, "ConfigMap", "workflow-controller-configmap").data.workflowDefaults ??= "spec: {}\n";
-    objects = database ? useDatabase(objects, database) : secureBundledDatabase(objects, credentials);
+    if (common.trustedCa) trustCaInRuns(objects);
+    objects = database
+      ? useDatabase(objects, database, credentials, common.trustedCa)
+      : secureBundledDatabase(objects, credentials, databasePassword);
     const finish = followFrontendImage(objects);
-    if (objectStore) return { objects: useObjectStore(objects, objectStore), finish };
-    const secret = mustFind(objects, "Secret", "mlpipeline-minio-artifact");
-    const server = serverOf(objects, /^(seaweedfs|minio)/);
-    credentials.generate("pipelines", "accessKey", { secret, key: "accesskey", server }, 20);
-    credentials.generate("pipelines", "secretKey", { secret, key: "secretkey", server }, 40);
-    return { objects, finish };
+    const externalData = [
+      ...(database ? [`mysql://${database.host}:${database.port}`] : []),
+      ...(objectStore ? [`${objectStore.secure ? "https" : "http"}://${objectStore.host}/${objectStore.bucket}`] : []),
+    ];
+    if (objectStore?.serviceAccountAnnotations) annotateAccounts(objects, objectStore.serviceAccountAnnotations);
+    if (objectStore && !isKeylessGcs(objectStore))
+      return { objects: useObjectStore(objects, objectStore, credentials), finish, externalData };
+    if (objectStore) useCloudStorage(objects, objectStore);
+    secureBundledStore(objects, settings, credentials);
+    const store = findObject(objects, "Deployment", "seaweedfs");
+    if (common.monitoring && store) podSpecOf(store).containers[0].args?.push(`-metricsPort=${STORE_METRICS.port}`);
+    return { objects, finish, externalData };
+  },
+  workloads: {
+    "ml-pipeline": { replicas: "stateless", metrics: { port: 8888, isShared: true }, needsCa: true },
+    "ml-pipeline-ui": { replicas: "stateless", needsCa: true },
+    "ml-pipeline-visualizationserver": STATELESS,
+    "ml-pipeline-persistenceagent": WITHOUT_ELECTION,
+    "ml-pipeline-scheduledworkflow": { ...WITHOUT_ELECTION, metrics: { port: 9090 } },
+    "ml-pipeline-viewer-crd": WITHOUT_ELECTION,
+    "metadata-writer": WITHOUT_ELECTION,
+    "metadata-envoy-deployment": STATELESS,
+    "metadata-grpc-deployment": { replicas: "stateless", needsCa: true },
+    "cache-server": { replicas: "stateless", needsCa: true },
+    [PROFILE_CONTROLLER]: STATELESS,
+    "workflow-controller": { replicas: "elected", metrics: { port: 9090, isSecure: true }, needsCa: true },
+    metacontroller: { replicas: { flag: "--leader-election" }, metrics: { port: 9999 } },
+    mysql: ON_ONE_VOLUME,
+    seaweedfs: { ...ON_ONE_VOLUME, metrics: STORE_METRICS },
   },
   webApp: { listPath: (namespace) => `/pipeline/apis/v2beta1/experiments?namespace=${namespace}` },
   facts: {
@@ -85,40 +115,15 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   verify: [pipeline],
 };
 
-function secureBundledDatabase(objects: Manifest[], credentials: Credentials): Manifest[] {
-  const secret = mustFind(objects, "Secret", "mysql-secret");
-  credentials.generate("pipelines", "databasePassword", {
-    secret,
-    key: "password",
-    server: serverOf(objects, /^mysql/),
+/** Argo merges these into each pod of a run. Its `wait` container, which saves the logs, sees the mounts of `main` under /mainctrfs. */
+function trustCaInRuns(objects: readonly Manifest[]): void {
+  const { data } = mustFind(objects, "ConfigMap", "workflow-controller-configmap");
+  editEmbeddedYaml(data, "mainContainer", mountCa);
+  editEmbeddedYaml(data, "executor", (container) => nameCa(container, "/mainctrfs"));
+  editEmbeddedYaml(data, "workflowDefaults", (workflow) => {
+    // Only a declared profile has the ConfigMap, and runs must start in the others too.
+    workflow.spec = { ...workflow.spec, volumes: [...(workflow.spec?.volumes ?? []), caVolume(TRUSTED_CA, true)] };
   });
-  const server = firstContainer(objects, "mysql");
-  setEnv(server, "MYSQL_ALLOW_EMPTY_PASSWORD", undefined);
-  setEnv(server, "MYSQL_ROOT_PASSWORD", fromSecret(secret.metadata.name, "password"));
-  // Upstream has no probe, so the pod is Ready while MySQL is still setting up. It takes TCP connections only after that.
-  server.readinessProbe ??= {
-    exec: { command: ["mysqladmin", "ping", "--host=127.0.0.1"] },
-    periodSeconds: 5,
-    timeoutSeconds: 5,
-  };
-  return objects;
-}
-
-function useDatabase(
-  objects: Manifest[],
-  { host, port, username, password }: NonNullable<PipelinesConfig["database"]>,
-): Manifest[] {
-  // The metadata server and the cache read the first pair, and the API server the second.
-  Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, {
-    dbHost: host,
-    dbPort: port,
-    mysqlHost: host,
-    mysqlPort: port,
-  });
-  const secret = mustFind(objects, "Secret", "mysql-secret");
-  setSecretValue(secret, "username", username);
-  setSecretValue(secret, "password", password);
-  return without(objects, /^(mysql|mysql-pv-claim|ml-pipeline-mysql)$/);
 }
 
 /** The profile controller starts the web app's image in each profile, under a name built into its script. */

@@ -8,9 +8,9 @@ export interface ProfilesArgs extends ProfilesSettings, ComponentArgs {
   gateway: Prerequisite<"gateway">;
   /** A `Dex`, whose first user then owns the example profile. */
   dex?: Prerequisite<"dex">;
-  /** A `Kueue`. Required for a profile with a `clusterQueue`. */
+  /** A `Kueue`. Required for a profile with a `clusterQueue` or `viewQueue`. */
   kueue?: Prerequisite<"kueue">;
-  /** A `Notebooks`. Required for a profile with a `pipelinesToken`. */
+  /** A `Notebooks`. Required for a profile with a `pipelinesToken` or `podDefaults`. */
   notebooks?: Prerequisite<"notebooks">;
   /** A `Pipelines`. Required for a profile with a `pipelinesToken`. */
   pipelines?: Prerequisite<"pipelines">;
@@ -23,4 +23,11 @@ export class Profiles extends NamespacedComponent<"profiles" | "gateway" | "cert
   }
 }
 
-export type { ContributorSettings, ProfileSettings, ProfilesSettings } from "./settings";
+export type {
+  ContributorSettings,
+  LimitRangeSettings,
+  PodDefaultSettings,
+  ProfileSettings,
+  ProfilesSettings,
+  TeamSettings,
+} from "./settings";

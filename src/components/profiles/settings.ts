@@ -1,5 +1,20 @@
 import { z } from "zod";
-import { amounts, distinctList, dnsName, email, label, leaf, object } from "../../config/fields";
+import { pullSecret } from "../../config/common";
+import {
+  amounts,
+  annotations,
+  anyText,
+  data,
+  distinctList,
+  dnsName,
+  email,
+  label,
+  leaf,
+  type Named,
+  object,
+  problem,
+} from "../../config/fields";
+import { parseQuantity } from "../../manifest";
 
 const contributor = object({
   /** The contributor's identity. @example "bo@example.com" */
@@ -9,7 +24,51 @@ const contributor = object({
 });
 export interface ContributorSettings extends z.input<typeof contributor> {}
 
-const profile = object({
+const limitRange = object({
+  /** What a container requests if it asks for nothing. @example { cpu: "100m" } */
+  defaultRequest: amounts.optional(),
+  /** Its limits if it states none. @example { memory: "4Gi" } */
+  default: amounts.optional(),
+  /** The highest limits that it may state. @example { memory: "64Gi" } */
+  max: amounts.optional(),
+}).superRefine((given, context) => {
+  const pairs = [
+    ["defaultRequest", "default"],
+    ["defaultRequest", "max"],
+    ["default", "max"],
+  ] as const;
+  for (const [lower, upper] of pairs) {
+    for (const [name, amount] of Object.entries(given[lower] ?? {}))
+      if (parseQuantity(amount) > parseQuantity(given[upper]?.[name]))
+        problem(context, [lower, name], `must not be above its \`${upper}\`.`);
+  }
+});
+export interface LimitRangeSettings extends z.input<typeof limitRange> {}
+
+const podDefault = object({
+  /** A pod gets it by having the label `<name>: "true"`. @example "proxy" */
+  name: label,
+  /** What the notebook form calls it. Without it, `name`. @example "Use the company's proxy" */
+  description: anyText.optional(),
+  /** The fields of a PodDefault's spec. @example { env: [{ name: "HTTPS_PROXY", value: "http://proxy:3128" }] } */
+  spec: data,
+});
+export interface PodDefaultSettings extends z.input<typeof podDefault> {}
+
+const team = object({
+  /** The amounts that containers in the namespace get, and may ask for. */
+  limitRange: limitRange.optional(),
+  /** What users can add to their notebooks by ticking a box. */
+  podDefaults: distinctList(podDefault, (each) => each.name).optional(),
+  /** Pull secrets for the namespace's pods, beside those of `images.pullSecrets`. @example ["team-registry"] */
+  pullSecrets: z.array(pullSecret).optional(),
+  /** Let its people and pods see its Kueue queues and what waits in them. @default false */
+  viewQueue: z.boolean().optional(),
+});
+export interface TeamSettings extends z.input<typeof team> {}
+export type TeamConfig = z.output<typeof team>;
+
+const profileOwn = object({
   /** The name of the profile and of its namespace. @example "research" */
   name: label,
   /** The owner's email. @example "ada@example.com" */
@@ -22,12 +81,18 @@ const profile = object({
   clusterQueue: dnsName.optional(),
   /** Offer notebooks a token for the Pipelines API, as the PodDefault `access-ml-pipeline`. @default false */
   pipelinesToken: z.boolean().optional(),
+  /** For `default-editor`, as which its notebooks and runs work. @example { "eks.amazonaws.com/role-arn": role.arn } */
+  serviceAccountAnnotations: annotations.optional(),
 });
-export interface ProfileSettings extends z.input<typeof profile> {}
+export interface ProfileSettings extends TeamSettings, z.input<typeof profileOwn> {}
+const profileFields = object({ ...profileOwn.shape, ...team.shape });
+const profile: Named<typeof profileFields, ProfileSettings> = profileFields;
 
 export const profilesSchema = object({
   /** Without it, upstream's example profile, which the first Dex user owns. */
   profiles: distinctList(profile, (each) => each.name).optional(),
+  /** For every profile that is declared here. A profile's own key replaces the one of the same name. */
+  defaults: team.optional(),
 });
 export interface ProfilesSettings extends z.input<typeof profilesSchema> {}
 export type ProfilesConfig = z.output<typeof profilesSchema>;

@@ -1,12 +1,12 @@
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import { isSystemNamespace, unique } from "../../manifest";
+import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { before } from "../base";
 import { dexIn, EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "../dex/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { profileObjects } from "./objects";
-import { accountsOf, limitRangeFor } from "./pods";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
+import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
 
 /** Namespaces of components, which a later run may switch on, or which others may have installed. */
@@ -31,14 +31,18 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
     { path: /^(applications\/profiles|common\/user-namespace)\// },
     { path: /^applications\/dashboard\//, names: /^profiles/ },
   ],
-  requires: ({ profiles: listed = [] }) =>
-    unique([
+  requires({ profiles: listed, defaults }) {
+    const teams = (listed ?? [{}]).map((profile) => withDefaults(profile, defaults));
+    return unique([
       "gateway",
-      ...listed.flatMap(({ clusterQueue }) => (clusterQueue ? ["kueue"] : [])),
-      ...listed.flatMap(({ pipelinesToken }) => (pipelinesToken ? ["notebooks", "pipelines"] : [])),
-    ]),
+      ...teams.flatMap(({ clusterQueue, viewQueue }) => (clusterQueue || viewQueue ? ["kueue"] : [])),
+      ...teams.flatMap(({ pipelinesToken }) => (pipelinesToken ? ["notebooks", "pipelines"] : [])),
+      ...teams.flatMap(({ podDefaults }) => (podDefaults?.length ? ["notebooks"] : [])),
+    ]);
+  },
   sharedNamespaces: () => ["kubeflow"],
-  build({ profiles: listed }, { upstream, enabled, common }) {
+  build(settings, context) {
+    const [{ profiles: listed }, { upstream, enabled }] = [settings, context];
     const shipped = upstream.objectsOf("profiles");
     const emails = staticUsersOf(enabled, upstream).map(({ email }) => email);
     const examples = shipped.filter(({ kind }) => kind === "Profile");
@@ -54,13 +58,18 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
       profileObjects(profile, `components.profiles.profiles[${at}]`, enabled),
     );
     const objects = [...shipped.filter((object) => keepsExample || !examples.includes(object)), ...own];
-    const made = objects.filter(({ kind }) => kind === "Profile");
-    const defaults = made.flatMap(({ metadata, spec }) => limitRangeFor(metadata.name, spec.resourceQuotaSpec?.hard));
-    const accounts = common.images?.pullSecrets?.length
-      ? made.flatMap(({ metadata }) => accountsOf(metadata.name))
-      : [];
-    return { objects: [...objects, ...defaults, ...accounts], defaults: [...defaults, ...accounts] };
+    const teams = objects
+      .filter(({ kind }) => kind === "Profile")
+      .map((profile) => teamObjects(profile, settings, context));
+    if (settings.defaults && teams.length === 0)
+      throw new KubeflowError(
+        "components.profiles.defaults: has no effect, because it reaches only the profiles that are declared here.",
+        "List some under `profiles`, or remove it.",
+      );
+    const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
+    return { objects: [...objects, ...all("objects")], defaults: all("defaults"), usersOwn: all("usersOwn") };
   },
+  workloads: { "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } } },
   check({ profiles: listed = [] }, { enabled, earlier }) {
     const taken = [
       ...RESERVED,

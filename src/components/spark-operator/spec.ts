@@ -8,5 +8,9 @@ export const sparkOperator: ComponentSpec<"SparkOperator", NoSettings> = {
   presets: ["all-in-one"],
   overlays: [{ path: /^applications\/spark\// }],
   sharedNamespaces: () => ["kubeflow"],
+  workloads: {
+    "spark-operator-controller": { replicas: "elected", metrics: { port: 8080 } },
+    "spark-operator-webhook": { replicas: "elected", metrics: { port: 8080 } },
+  },
   build: (_, { upstream }) => ({ objects: upstream.objectsOf("sparkOperator") }),
 };

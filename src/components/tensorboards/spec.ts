@@ -1,5 +1,5 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { type NoSettings, noSettings } from "../base";
+import { type NoSettings, noSettings, SECURE_METRICS, WEB_APP } from "../base";
 
 export const tensorboards: ComponentSpec<"Tensorboards", NoSettings> = {
   id: "tensorboards",
@@ -13,5 +13,9 @@ export const tensorboards: ComponentSpec<"Tensorboards", NoSettings> = {
   requires: () => ["gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build: (_, { upstream }) => ({ objects: upstream.objectsOf("tensorboards") }),
+  workloads: {
+    "tensorboards-web-app-deployment": WEB_APP,
+    "tensorboard-controller-deployment": { replicas: { flag: "--leader-elect" }, metrics: SECURE_METRICS },
+  },
   webApp: { listPath: (namespace) => `/tensorboards/api/namespaces/${namespace}/tensorboards` },
 };

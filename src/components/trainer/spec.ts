@@ -3,7 +3,7 @@ import { PRESETS } from "../../blueprint/spec";
 import type { BuildContext, ComponentPart, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
 import { checkManifest, isCrd, type Manifest } from "../../manifest";
-import { crdsAndWebhooksOf, namespaceToCreate } from "../base";
+import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
 import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
@@ -71,6 +71,9 @@ export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> =
       ],
       chosenImages: [settings.image],
     };
+  },
+  workloads: {
+    [TRAINER_MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },
   facts: { clusterScoped: ["trainer.kubeflow.org/ClusterTrainingRuntime"] },
   oldestKubernetes: "1.31",

@@ -1,6 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { setEnv } from "../../manifest";
-import { firstContainer, type NoSettings, noSettings } from "../base";
+import { firstContainer, type NoSettings, noSettings, SECURE_METRICS, WEB_APP } from "../base";
 import { gatewayOf, renamedGatewayOf } from "../gateway/provides";
 
 export const volumes: ComponentSpec<"Volumes", NoSettings> = {
@@ -20,6 +20,10 @@ export const volumes: ComponentSpec<"Volumes", NoSettings> = {
     // This controller has upstream's gateway built in as its default.
     if (renamed) setEnv(firstContainer(objects, "pvcviewer-controller-manager"), "ISTIO_GATEWAY", renamed);
     return { objects };
+  },
+  workloads: {
+    "volumes-web-app-deployment": WEB_APP,
+    "pvcviewer-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
   },
   webApp: { listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs` },
 };

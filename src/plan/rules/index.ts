@@ -8,8 +8,10 @@ import { conversionBeforeInstance } from "./conversion";
 import { crdBeforeController, crdBeforeInstance } from "./crd";
 import { knownOrderings } from "./known";
 import { namespaceBeforeContents } from "./namespace";
+import { nodeProxyBeforePods } from "./node-proxy";
 import { policyBeforePods } from "./policy";
 import { accessBeforeUse, partsBeforeAggregate } from "./rbac";
+import { accountBeforeToken, existingSecretBeforeUse } from "./secret";
 
 /** Where two rules give the same edge, the earlier one's reason is shown. */
 export const RULES: readonly Rule[] = [
@@ -17,6 +19,9 @@ export const RULES: readonly Rule[] = [
   crdBeforeInstance,
   accessBeforeUse,
   configurationBeforeWorkload,
+  existingSecretBeforeUse,
+  accountBeforeToken,
+  nodeProxyBeforePods,
   certificateChain,
   backendAndRegistration,
   knownOrderings,

@@ -95,6 +95,7 @@ function rewritePod(spec, { dir, programs, tlsWait }) {
     const real = realProgramFor(image, programs);
     const runsToCompletion = spec.initContainers?.includes(container) && container.restartPolicy !== "Always";
     Object.assign(container, { image: IMAGE, imagePullPolicy: "Never", resources: {}, workingDir: undefined });
+    if (real && runsToCompletion && container.command?.[0] === "sh") continue;
     if (real) {
       container.command = [real.file, ...(container.command ?? []).slice(1)];
       container.env = [

@@ -67,8 +67,17 @@ function actingFor({ dir, programs, caBundle }) {
     }
   }
 
+  /** Istio's CNI marks each pod that it has handed to ztunnel. */
+  async function markAmbientPods() {
+    for (const { metadata } of await list("pods")) {
+      const mark = "ambient.istio.io/redirection";
+      if (metadata.labels?.["istio.io/dataplane-mode"] === "ambient" && !metadata.annotations?.[mark])
+        await kubectl(["annotate", "pod", metadata.name, "-n", metadata.namespace, `${mark}=enabled`]);
+    }
+  }
+
   return async () => {
-    const items = await list("mutatingwebhookconfigurations,validatingwebhookconfigurations,endpoints");
+    const items = await list("mutatingwebhookconfigurations,validatingwebhookconfigurations,endpoints,daemonsets");
     const serving = items
       .filter((item) => item.subsets?.some((subset) => subset.addresses))
       .map(({ metadata }) => `${metadata.name}.${metadata.namespace}`);
@@ -97,6 +106,8 @@ function actingFor({ dir, programs, caBundle }) {
     }
     if (standIns.includes("istiod.istio-system"))
       await kubectl(["-n", "istio-system", "create", "configmap", "istio-ca-root-cert"]);
+    const hasZtunnel = items.some(({ metadata, status }) => metadata.name === "ztunnel" && status?.numberReady);
+    if (hasZtunnel && !programs.includes("install-cni")) await markAmbientPods();
     if (serving.includes("profiles-kfam.kubeflow")) await setUpProfiles();
   };
 }

@@ -6,12 +6,14 @@ import { configs } from "../../support/configs";
 import { Lab } from "../../support/lab";
 import { namespace } from "../../support/objects";
 import { blueprintOf } from "../../support/platform";
+import { POD_MONITORS, PRODUCTION } from "../../support/production";
 import { command, fileOf, succeed } from "../../support/run";
 import { RELEASE } from "../../support/upstream";
 
 let lab: Lab;
 beforeAll(async () => {
   lab = await Lab.start([]);
+  await lab.apply(POD_MONITORS);
 });
 afterAll(() => lab?.stop());
 
@@ -29,8 +31,8 @@ const accepted = new Map<string, string>();
 const definitions = new Map<string, string>();
 const identify = (item) => `${item.apiVersion} ${idOf(item)}`;
 
-test("fifty drawn configs pass the API server's validation", async () => {
-  for (const config of fc.sample(configs.filter(isAccepted), { seed: 13, numRuns: 50 })) {
+test("the production example and fifty drawn configs pass the API server's validation", async () => {
+  for (const config of [PRODUCTION, ...fc.sample(configs.filter(isAccepted), { seed: 13, numRuns: 50 })]) {
     const args = ["render", "--json", "--secrets", "--config", fileOf({ ...RELEASE, ...config })];
     const { items } = JSON.parse((await succeed(command(args))).stdout);
     const crds = items.filter(({ kind }) => kind === "CustomResourceDefinition");

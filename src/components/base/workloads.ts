@@ -1,0 +1,11 @@
+import type { WorkloadSpec } from "../../blueprint/spec";
+
+export const STATELESS: WorkloadSpec = { replicas: "stateless" };
+export const ON_ONE_VOLUME: WorkloadSpec = { replicas: { single: "It keeps its data on one volume." } };
+export const WITHOUT_ELECTION: WorkloadSpec = {
+  replicas: { single: "It elects no leader, so two would each do all the work." },
+};
+/** The web apps of notebooks, volumes and TensorBoards share one server. */
+export const WEB_APP: WorkloadSpec = { replicas: "stateless", metrics: { port: 5000, isShared: true } };
+/** Where controllers made with Kubebuilder serve their metrics. */
+export const SECURE_METRICS = { port: 8443, isSecure: true };

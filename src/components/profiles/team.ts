@@ -1,0 +1,92 @@
+import { grant } from "../../blueprint/grants";
+import type { BuildContext, BuildResult } from "../../blueprint/spec";
+import type { Manifest } from "../../manifest";
+import { RBAC } from "../../plan/object-index";
+import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transform/pull-secrets";
+import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
+import { accountsOf, limitRangeFor } from "./pods";
+import { EDITOR } from "./provides";
+import type { ProfilesConfig, TeamConfig } from "./settings";
+
+type Listed = Partial<NonNullable<ProfilesConfig["profiles"]>[number]>;
+
+export function withDefaults(own: Listed, defaults: TeamConfig = {}): Listed {
+  const {
+    limitRange = defaults.limitRange,
+    podDefaults = defaults.podDefaults,
+    pullSecrets = defaults.pullSecrets,
+    viewQueue = defaults.viewQueue,
+  } = own;
+  return { ...own, limitRange, podDefaults, pullSecrets, viewQueue };
+}
+
+/** What a Profile's namespace gets from the settings that teams share. Upstream's example profile has only the defaults. */
+export function teamObjects(
+  profile: Manifest,
+  { profiles: listed = [], defaults }: ProfilesConfig,
+  { common, upstream }: BuildContext,
+): Required<Pick<BuildResult, "objects" | "defaults" | "usersOwn">> {
+  const { name: namespace } = profile.metadata;
+  const at = listed.findIndex(({ name }) => name === namespace);
+  const team = withDefaults(listed[at] ?? {}, defaults);
+  const path = `components.profiles.${listed[at]?.podDefaults ? `profiles[${at}]` : "defaults"}`;
+
+  const limits = limitRangeFor(namespace, profile.spec.resourceQuotaSpec?.hard, team.limitRange);
+  const ownNames = pullSecretNames(team);
+  const accounts = accountsOf(
+    namespace,
+    [...ownNames, ...pullSecretNames(common.images)].length > 0,
+    team.serviceAccountAnnotations,
+  );
+  for (const account of accounts) namePullSecrets(account, ownNames);
+  const podDefaults = (team.podDefaults ?? []).map(({ name, description = name, spec }, index) => {
+    const content = { desc: description, selector: { matchLabels: { [name]: "true" } }, ...spec };
+    const object = {
+      apiVersion: "kubeflow.org/v1alpha1",
+      kind: "PodDefault",
+      metadata: { name, namespace },
+      spec: content,
+    };
+    return upstream.adopt({ object, where: () => `${path}.podDefaults[${index}]` });
+  });
+  return {
+    objects: [
+      ...limits,
+      ...accounts,
+      ...podDefaults,
+      ...(team.pullSecrets ?? []).flatMap((secret) =>
+        typeof secret === "string" ? [] : pullSecretObject(secret, namespace),
+      ),
+      ...(team.viewQueue ? queueRights(profile, team) : []),
+      ...(common.trustedCa ? [caConfigMap(TRUSTED_CA, namespace, common.trustedCa)] : []),
+    ],
+    // What the user asked for must not give way to an overlay in silence.
+    defaults: [
+      ...(team.limitRange ? [] : limits),
+      ...(ownNames.length > 0 || team.serviceAccountAnnotations ? [] : accounts),
+    ],
+    usersOwn: podDefaults,
+  };
+}
+
+function queueRights(
+  { metadata: { name: namespace }, spec }: Manifest,
+  { contributors = [], clusterQueue }: Listed,
+): Manifest[] {
+  const people: string[] = [spec.owner.name, ...contributors.map(({ email }) => email)];
+  const subjects = [
+    ...people.map((name) => ({ apiGroup: RBAC, kind: "User", name })),
+    { kind: "ServiceAccount", name: EDITOR, namespace },
+  ];
+  const [apiGroups, verbs] = [["kueue.x-k8s.io"], ["get", "list", "watch"]];
+  const local = [
+    { apiGroups, resources: ["localqueues", "workloads"], verbs },
+    { apiGroups: ["visibility.kueue.x-k8s.io"], resources: ["localqueues/pendingworkloads"], verbs },
+  ];
+  // What waits in a cluster queue is left out, because it names other teams' jobs.
+  const shared = clusterQueue && [{ apiGroups, resources: ["clusterqueues"], resourceNames: [clusterQueue], verbs }];
+  return [
+    ...grant({ name: "view-queue", namespace }, local, subjects),
+    ...(shared ? grant({ name: `kubeflow-view-queue-${namespace}` }, shared, subjects) : []),
+  ];
+}
