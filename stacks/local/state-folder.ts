@@ -5,11 +5,11 @@ import { Cluster, core } from "../../dist/cluster/cluster";
 import { connect } from "../../dist/cluster/connection";
 
 /** The UID of each namespace, by its name. */
-export type Namespaces = ReadonlyMap<string, string | undefined>;
+export type Namespaces = ReadonlyMap<string, string>;
 
 export async function namespacesIn(kubeconfig: string): Promise<Namespaces> {
   const namespaces = await new Cluster(await connect({ kubeconfig })).listMetadata(core("Namespace"));
-  return new Map(namespaces.map(({ metadata }) => [metadata.name, metadata.uid]));
+  return new Map(namespaces.map(({ metadata }) => [metadata.name, String(metadata.uid)]));
 }
 
 /** A cluster has no identifier of its own, and `kube-system` is the one object that lives exactly as long as it does. */
