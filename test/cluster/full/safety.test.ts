@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { Lab } from "../../support/lab";
 import { access, core, definition, deployment, namespace, object, widget } from "../../support/objects";
@@ -29,6 +31,16 @@ async function refusal(stack?) {
 }
 
 const stackOf = (objects, settings = {}) => ({ components: only({}), overlays: { own: { objects } }, ...settings });
+
+test("a setting beside `config:`, which Pulumi would ignore, is refused", async () => {
+  const file = join(lab.project, "Pulumi.test.yaml");
+  lab.configure({ preset: "trainer" });
+  writeFileSync(
+    file,
+    JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), "kubeflow:gateway": { hostname: "a.example.com" } }),
+  );
+  expect(await refusal()).toContain("kubeflow:gateway: Pulumi ignores a key that is beside `config:`");
+});
 
 describe("users' objects", () => {
   beforeEach(forgetStack);
