@@ -148,11 +148,21 @@ export interface BuildResult {
   readonly chosenImages?: readonly (string | undefined)[];
   /** The URLs of databases and buckets outside the cluster in which it keeps data, for `status` to list. */
   readonly externalData?: readonly string[];
+  /** Secrets that the user provides and that no pod mounts, so nothing fails to start without them. */
+  readonly namedSecrets?: readonly NamedSecret[];
   readonly warnings?: string[];
   /** Called once the cluster's domain and the image settings have been applied to `objects`. */
   finish?(): void;
   /** A copy of a ConfigMap or a Secret without the content whose change must not restart pods. */
   forChecksum?(object: Manifest): Manifest;
+}
+
+export interface NamedSecret {
+  readonly namespace: string;
+  readonly name: string;
+  readonly keys: readonly string[];
+  /** The path of the setting that names it. */
+  readonly setting: string;
 }
 
 /** Objects that are not in the namespace where the release puts them. Their resources are still named after that one. */

@@ -9,6 +9,7 @@ import { nextRoll } from "../../src/components/kueue/integrations";
 import { shouldRetry } from "../../src/engine/retry";
 import { core, definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
+import { existing } from "../support/production";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
 /** A cluster that answers from a table of paths, allows everything, and has nothing else. */
@@ -236,5 +237,44 @@ describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
       expect.stringContaining("could not run: etcd is down"),
     ]);
     await expect(problems({}, cluster(new TypeError("a fault of ours")))).rejects.toThrow("a fault of ours");
+  });
+});
+
+describe.skipIf(!HAS_UPSTREAM)("a Secret that the user provides", () => {
+  const warnings = async (settings, secrets = {}) => {
+    const blueprint = blueprintOf({
+      ...settings,
+      components: only({ istio: true, gateway: true, ...settings.components }),
+    });
+    const paths = Object.entries(secrets).map(([id, data]) => [
+      `/api/v1/namespaces/${id.replace("/", "/secrets/")}`,
+      core("Secret", id, { data }),
+    ]);
+    const cluster = clusterOf({ "/version": { gitVersion: "v1.34.0" }, ...Object.fromEntries(paths) });
+    const { findings } = await preflight({ cluster, blueprint, resolve: async (text) => text });
+    return findings.filter(({ check }) => /Secrets$/.test(check)).map(({ problem }) => problem);
+  };
+
+  test("for a credential is named while it is missing", async () =>
+    expect(await warnings({ components: { dex: { clientSecret: existing("vault", "a") } } })).toEqual([
+      "components.dex.clientSecret: names the Secret auth/vault, but there is no such Secret.",
+    ]));
+
+  test("for TLS is named until it has both its keys", async () => {
+    const gateway = { tls: { privateKey: existing("own", "tls.key") } };
+    expect(await warnings({ gateway: { tls: { secretName: "own" } } })).toEqual([
+      "gateway.tls.secretName: names the Secret istio-system/own, but there is no such Secret.",
+    ]);
+    expect(await warnings({ gateway }, { "istio-system/own": { "tls.key": "YQ==" } })).toEqual([
+      "gateway.tls.privateKey: names the Secret istio-system/own, but it has no value under the key tls.crt.",
+    ]);
+    expect(await warnings({ gateway }, { "istio-system/own": { "tls.key": "YQ==", "tls.crt": "YQ==" } })).toEqual([]);
+  });
+
+  test("for pulling images is named with the namespaces that lack it", async () => {
+    const images = { pullSecrets: ["own", { name: "made", dockerConfigJson: "{}" }] };
+    expect(await warnings({ images }, { "kube-system/own": { ".dockerconfigjson": "e30=" } })).toEqual([
+      "The pull secret own is missing, or has no key .dockerconfigjson, in istio-system.",
+    ]);
   });
 });

@@ -1,4 +1,5 @@
-import { idOf } from "../../manifest";
+import { groupBy, idOf, type Manifest, podSpecOf, unique, type V1LocalObjectReference } from "../../manifest";
+import { core } from "../cluster";
 import { probe } from "../probe";
 import { type Check, error, warning } from "./check";
 
@@ -11,6 +12,46 @@ export const existingSecrets: Check = async ({ cluster, blueprint: { plan } }) =
     if (verdict.ok || plan.index.get("", "Secret", namespace, name).length > 0) return [];
     const fix = "Create it. `pulumi up` waits for it before it sends anything that reads it.";
     return [warning(`${setting}: names the Secret ${namespace}/${name}, but ${verdict.why}.`, fix)];
+  });
+  return (await Promise.all(findings)).flat();
+};
+
+/** Without such a Secret every object still becomes Ready, so nothing else would name it. */
+export const namedSecrets: Check = async ({ cluster, blueprint: { plan, results }, resolve }) => {
+  const named = [...results.values()].flatMap((result) => result.namedSecrets ?? []);
+  const findings = named.map(async ({ namespace, name: given, keys, setting }) => {
+    const name = await resolve(given);
+    if (!name || plan.index.get("", "Secret", namespace, given).length > 0) return [];
+    const live = await cluster.get({ ...core("Secret"), metadata: { name, namespace } });
+    const key = keys.find((each) => !live?.data?.[each]);
+    if (live && !key) return [];
+    const why = live ? `it has no value under the key ${key}` : "there is no such Secret";
+    const fix = "Create it. The install goes on, and the setting takes effect once the Secret is complete.";
+    return [warning(`${setting}: names the Secret ${namespace}/${given}, but ${why}.`, fix)];
+  });
+  return (await Promise.all(findings)).flat();
+};
+
+/** The kubelet skips a pull secret that is missing, and then reports only the registry's refusal. */
+export const pullSecrets: Check = async ({ cluster, blueprint: { plan }, objects, resolve }) => {
+  const namesIn = (object: Manifest): V1LocalObjectReference[] =>
+    (object.kind === "ServiceAccount" ? object : podSpecOf(object)).imagePullSecrets ?? [];
+  const uses = objects.flatMap((object) =>
+    namesIn(object).map(({ name = "" }) => ({ name, namespace: object.metadata.namespace })),
+  );
+  const findings = [...groupBy(uses, ({ name }) => name)].map(async ([given, homes]) => {
+    const name = await resolve(given);
+    if (!name) return [];
+    const lacking: (string | undefined)[] = [];
+    for (const namespace of unique(homes.map((each) => each.namespace))) {
+      if (plan.index.get("", "Secret", namespace, given).length > 0) continue;
+      const live = await cluster.get({ ...core("Secret"), metadata: { name, namespace } });
+      if (!live?.data?.[".dockerconfigjson"] && !live?.data?.[".dockercfg"]) lacking.push(namespace);
+    }
+    const problem = `The pull secret ${given} is missing, or has no key .dockerconfigjson, in ${lacking.join(", ")}.`;
+    return lacking.length > 0
+      ? [warning(problem, "Create it there. Images that need it are pulled once it exists.")]
+      : [];
   });
   return (await Promise.all(findings)).flat();
 };

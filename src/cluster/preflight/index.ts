@@ -8,7 +8,7 @@ import { adoption } from "./adoption";
 import { blockers } from "./blockers";
 import { capacity } from "./capacity";
 import { type Check, error, type Finding, type Subject } from "./check";
-import { existingSecrets, lockOut } from "./credentials";
+import { existingSecrets, lockOut, namedSecrets, pullSecrets } from "./credentials";
 import { dataLoss } from "./data-loss";
 import { existing, namespaces } from "./existing";
 import { ownership } from "./ownership";
@@ -26,6 +26,8 @@ const CHECKS: Record<string, Check> = {
   adoption,
   existing,
   existingSecrets,
+  namedSecrets,
+  pullSecrets,
   namespaces,
   validity,
   ...SAFETY,

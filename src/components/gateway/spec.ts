@@ -9,7 +9,7 @@ import { defaultPortOf, gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPS
 import type { PublicAddress, ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
 import { type GatewayConfig, gatewaySchema, type GatewaySettings } from "./settings";
-import { serveHttps } from "./tls";
+import { providedSecretOf, serveHttps } from "./tls";
 
 /** The range that an API server takes node ports from, unless it is told otherwise. */
 const NODE_PORTS = { least: 30000, most: 32767 };
@@ -43,7 +43,8 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
       return { objects: objects.filter((each) => each !== object), external: [configure(object, resolved, false)] };
     configure(object, resolved, !istioIn(enabled)?.existing);
     const https = settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls) : [];
-    return { objects: [...objects, ...https] };
+    const provided = settings.tls && providedSecretOf(settings.tls, resolved);
+    return { objects: [...objects, ...https], namedSecrets: provided && [provided] };
   },
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
   workloads: {

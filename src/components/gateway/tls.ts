@@ -1,3 +1,4 @@
+import type { NamedSecret } from "../../blueprint/spec";
 import { isExisting } from "../../config/credentials";
 import { bareHost, filtered, isAddress, type Manifest } from "../../manifest";
 import { ACME_CHALLENGE, authorityOf, type ResolvedGateway } from "./provides";
@@ -7,11 +8,21 @@ type Tls = NonNullable<GatewayConfig["tls"]>;
 
 const SOLVER_PORT = 8089;
 
+/** The Secret with the certificate, if the user provides it. Istio accepts other keys too, but only `existingSecret` names one. */
+export function providedSecretOf(tls: Tls, { ingress: { namespace } }: ResolvedGateway): NamedSecret | undefined {
+  const { privateKey, secretName } = tls;
+  if (isExisting(privateKey)) {
+    const { name, key } = privateKey.existingSecret;
+    return { namespace, name, keys: [key, "tls.crt"], setting: "gateway.tls.privateKey" };
+  }
+  return secretName ? { namespace, name: secretName, keys: [], setting: "gateway.tls.secretName" } : undefined;
+}
+
 /** Adds HTTPS to a Gateway, and returns the other objects that it takes. */
 export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls): Manifest[] {
   const { name, address, ingress } = resolved;
   const { host = "" } = address;
-  const existing = isExisting(tls.privateKey) ? tls.privateKey.existingSecret.name : tls.secretName;
+  const existing = providedSecretOf(tls, resolved)?.name;
   // Istio reads a Gateway's certificate from the namespace of its pods, wherever the Gateway is.
   const metadata = { name: existing ?? `${name}-tls`, namespace: ingress.namespace };
   const [http] = gateway.spec.servers;
