@@ -134,6 +134,7 @@ const DEBIAN = {
   "busybox-static": "/bin/busybox",
   conntrack: "/usr/sbin/conntrack",
   openssl: "/usr/bin/openssl",
+  curl: "/usr/bin/curl",
   procps: "/usr/bin/pgrep",
 };
 

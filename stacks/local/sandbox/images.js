@@ -37,6 +37,7 @@ function loadImage() {
     fs.symlinkSync(path.join(BIN, target), `${root}/${link}`);
   }
   fs.copyFileSync("/bin/busybox", `${root}/bin/busybox`);
+  fs.copyFileSync("/usr/bin/curl", `${root}/bin/curl`);
   for (const applet of execFileSync("busybox", ["--list"], { encoding: "utf8" }).split("\n"))
     if (applet && applet !== "busybox") fs.symlinkSync("busybox", `${root}/bin/${applet}`);
   fs.writeFileSync(`${root}/bin/bash`, '#!/bin/sh\nexec sh "$@"\n', { mode: 0o755 });

@@ -82,8 +82,7 @@ test("each real program's metrics can be read as its monitor says, from Promethe
       authorization && (await lab.get(`secret ${authorization.credentials.name} -n ${monitor.metadata.namespace}`));
     const header = secret ? ["--header", `Authorization: Bearer ${atob(secret.data.token)}`] : [];
     const url = `${scheme}://${status.podIP}:${containerPort}${path}`;
-    return (await lab.tryKubectl(["exec", "-n", from, "scraper", "--", "timeout", "8", "wget", "-qO-", ...header, url]))
-      .output;
+    return (await lab.tryKubectl(["exec", "-n", from, "scraper", "--", "curl", "-sSkm8", ...header, url])).output;
   };
   const monitors = (await lab.list("podmonitors --all-namespaces")).filter(isReal);
   expect(monitors.length).toBeGreaterThan(15);
