@@ -53,6 +53,10 @@ export class StackState implements State {
     return (await this.recordsOf(object)).find(({ isOwn }) => isOwn)?.object;
   }
 
+  async has(object: Manifest): Promise<boolean> {
+    return (await this.recordsOf(object)).length > 0;
+  }
+
   async otherHolderOf(object: Manifest): Promise<Holder | undefined> {
     const records = await this.recordsOf(object);
     if (records.length === 0 || records.some(({ isOwn }) => isOwn)) return undefined;

@@ -182,6 +182,13 @@ describe("protection", () => {
     expect((await stack.overlay([], { gates, protectData: false })).error).toBeUndefined();
   });
 
+  test("a claim that has left the state is not in danger, so the run goes on", async () => {
+    const stack = await stackOn();
+    await stack.overlay([claim]);
+    stack.loseState();
+    expect((await stack.overlay([])).error).toBeUndefined();
+  });
+
   test("with the gates off and no cluster to ask, a run may add objects but not remove any", async () => {
     const stack = await stackOn();
     await stack.overlay([settings], { gates: false });

@@ -32,10 +32,11 @@ export function access(id, rules = []) {
   const [home, name] = id.split("/");
   const rbac = "rbac.authorization.k8s.io/v1";
   const subjects = [{ kind: "ServiceAccount", name, namespace: home }];
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name };
   return [
     core("ServiceAccount", id),
     object(rbac, "ClusterRole", name, { rules }),
-    object(rbac, "ClusterRoleBinding", name, { roleRef: { kind: "ClusterRole", name }, subjects }),
+    object(rbac, "ClusterRoleBinding", name, { roleRef, subjects }),
   ];
 }
 

@@ -24,6 +24,8 @@ export interface Holder {
 export interface State {
   /** This component's objects that the present run would delete. */
   departing(): Promise<Manifest[]>;
+  /** Whether the object is on record under any component. */
+  has(object: Manifest): Promise<boolean>;
   /** Undefined unless the object is on record under another component, and not under this one. */
   otherHolderOf(object: Manifest): Promise<Holder | undefined>;
 }

@@ -25,10 +25,12 @@ class Departures {
     const { rootType, state } = this.subject;
     const unwanted = live.filter((each) => this.owners.has(ownerOf(each)) && !this.kept.has(keyOf(each)));
     const isMarkedOurs = (each: Manifest): boolean => rootTypeOf(each) === rootType;
-    if (!state || unwanted.every(isMarkedOurs)) return unwanted.filter(isMarkedOurs);
+    if (!state || unwanted.length === 0) return unwanted.filter(isMarkedOurs);
     // A component of another class may have the same name, and only the state knows which of the two holds an object.
     const departing = new Set((await state.departing()).map(keyOf));
-    return unwanted.filter((each) => isMarkedOurs(each) || departing.has(keyOf(each)));
+    // An object keeps its annotations after `pulumi state delete` or a lost state, but Pulumi will not delete it.
+    const isRecorded = await Promise.all(unwanted.map((each) => state.has(each)));
+    return unwanted.filter((each, at) => (isMarkedOurs(each) && isRecorded[at]) || departing.has(keyOf(each)));
   }
 
   async ofKind(kind: Kind): Promise<Manifest[]> {
