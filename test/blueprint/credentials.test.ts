@@ -211,6 +211,22 @@ describe.skipIf(!HAS_UPSTREAM)("identity", () => {
     ]);
   });
 
+  test("oauth2-proxy takes an unverified email from Dex only if no connector relies on its refusal", () => {
+    const trusting = { ...oidc, id: "entra", trustUnverifiedEmail: true };
+    const outcome = (...connectors) => {
+      const { get, blueprint } = platform({ gateway, components: { dex: { connectors } } });
+      const options = get("ConfigMap/oauth2-proxy/oauth2-proxy").data["oauth2_proxy.cfg"];
+      return { isAllowed: options.includes("allow_unverified_email = true"), warnings: blueprint.warnings };
+    };
+    const github = { id: "hub", type: "github", config: {} };
+    expect(outcome(github)).toEqual({ isAllowed: false, warnings: [] });
+    expect(outcome(trusting, github)).toEqual({ isAllowed: true, warnings: [] });
+    expect(outcome(trusting, { ...oidc, id: "open" })).toEqual({
+      isAllowed: false,
+      warnings: [expect.stringMatching(/entra accepts .* but not one in which it is false.* from open too/)],
+    });
+  });
+
   test("a trusted CA reaches each caller, and must be certificates alone", () => {
     const { objects } = platform(PRODUCTION);
     expect(

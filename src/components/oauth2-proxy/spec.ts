@@ -4,7 +4,7 @@ import { isSupplied } from "../../config/credentials";
 import { KubeflowError } from "../../errors";
 import { type Manifest, needsFilling } from "../../manifest";
 import { before, mustFind, server } from "../base";
-import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
+import { DEX_IN_CLUSTER, dexIn, emailTrustOf } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { istioIn } from "../istio/provides";
 import { askMeshOwner } from "./existing-mesh";
@@ -66,13 +66,15 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
       .flatMap(({ to = [] }) => to.map(({ operation }) => operation));
     if (gatewayIn(enabled)?.tls?.issuer)
       for (const operation of operations) operation.notPaths?.push(`${ACME_CHALLENGE}*`);
-    if (!istioIn(enabled)?.existing) return { objects };
+    const warnings = mixedTrustWarnings(enabled);
+    if (!istioIn(enabled)?.existing) return { objects, warnings };
     // On a shared gateway, other hosts must not get Kubeflow's login.
     const { host } = publicAddressOf(enabled);
     if (host) for (const operation of operations) operation.hosts = [host, `${host}:*`];
     return {
       objects: objects.filter((object) => !requests.includes(object)),
       meshRequest: askMeshOwner(requests, common.clusterDomain),
+      warnings,
     };
   },
   warnings: (built, enabled) => (!oauth2ProxyIn(enabled) && built.some(({ webApp }) => webApp) ? [NO_LOGIN] : []),
@@ -88,6 +90,15 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
   },
   verify: [noToken, wrongPassword, login],
 };
+
+function mixedTrustWarnings(enabled: EnabledComponents): string[] {
+  const { trusting, strict } = emailTrustOf(enabled);
+  if (strict.length === 0) return [];
+  return trusting.map(
+    ({ id }) =>
+      `components.dex.connectors: ${id} accepts a token with no \`email_verified\`, but not one in which it is false, because oauth2-proxy would then accept that from ${strict[0].id} too.`,
+  );
+}
 
 /** A request that brings its own token never reaches oauth2-proxy, so the gateway checks the groups as well. */
 function requireGroup(
@@ -124,13 +135,16 @@ function configure(
   const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
   if (publicAddressOf(enabled).scheme === "https") parameters.FORCE_HTTPS = "true";
   if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
+  // Dex passes `email_verified: false` on, and oauth2-proxy has one switch for all of Dex's connectors.
+  const { trusting, strict } = emailTrustOf(enabled);
+  const trustsEmails = oidc?.trustUnverifiedEmail || (trusting.length > 0 && strict.length === 0);
   const options: Record<string, unknown> = {
     ...(emailDomains && { email_domains: emailDomains }),
     ...(allowedGroups && { allowed_groups: allowedGroups }),
     ...(servesMetrics && { metrics_address: `0.0.0.0:${METRICS.port}` }),
     ...(oidc?.userClaim && { oidc_email_claim: oidc.userClaim }),
     ...(oidc?.groupsClaim && { oidc_groups_claim: oidc.groupsClaim }),
-    ...(oidc?.trustUnverifiedEmail && { insecure_oidc_allow_unverified_email: true }),
+    ...(trustsEmails && { insecure_oidc_allow_unverified_email: true }),
     ...(issuer !== DEX_IN_CLUSTER && { oidc_issuer_url: issuer, redirect_url: redirect, relative_redirect_url: false }),
     ...(oidc && { skip_oidc_discovery: false, scope: oidc.scopes.join(" "), provider_display_name: "OpenID Connect" }),
     // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.

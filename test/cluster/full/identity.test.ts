@@ -33,7 +33,7 @@ const stackOf = (components) => ({
 const APP = `${PLATFORM}/kserve-endpoints/`;
 let lab: Lab;
 
-/** A second Dex, as the company's provider. Like Entra ID, it does not say that an email is verified. */
+/** A second Dex, as the company's provider. It says that no email is verified. */
 function provider() {
   const user = (name, group) => ({
     email: `${name}@corp.example`,
