@@ -13,6 +13,8 @@ import type { Values } from "./values";
 
 const MANAGER = "pulumi.com/patchFieldManager";
 const EXISTING_CHECKSUM = `${PREFIX}/existing-secret-checksum`;
+/** What ties a restored claim to its volume or snapshot. None of it can change. */
+const VOLUME_FIELDS = ["volumeName", "volumeMode", "dataSource", "dataSourceRef", "selector"];
 
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
 export class KubernetesObject extends pulumi.CustomResource {
@@ -82,8 +84,12 @@ export function changesManager(props: Manifest, live: Manifest | undefined): boo
 
 /** The fields in which the live object is right, whatever its manifest says. */
 export function ignoredFieldsOf(object: Manifest, componentId: string): string[] | undefined {
-  // A change of class would replace the claim. The preflight refuses one, and this covers a run without it.
-  if (object.kind === "PersistentVolumeClaim") return ["spec.storageClassName"];
+  if (object.kind === "PersistentVolumeClaim") {
+    // The provider takes over what kubectl set on an adopted claim, and would then try to remove it.
+    const unset = VOLUME_FIELDS.filter((field) => object.spec?.[field] === undefined);
+    // A change of class would replace the claim. The preflight refuses one, and this covers a run without it.
+    return ["storageClassName", ...unset].map((field) => `spec.${field}`);
+  }
   // A controller fills such a Secret. If kubectl made it bare, the data has no manager, and an update would clear it.
   return object.kind === "Secret" && componentId !== OVERLAYS.id && !object.data && !object.stringData
     ? ["data"]

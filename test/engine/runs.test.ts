@@ -189,6 +189,15 @@ describe("protection", () => {
     expect((await stack.overlay([])).error).toBeUndefined();
   });
 
+  test("a namespace may go with the ReplicaSets of its own Deployments", async () => {
+    const stack = await stackOn();
+    const { annotations } = (await stack.overlay([deployment("a/app")])).find("Deployment/a/app").inputs.metadata;
+    const metadata = { annotations, ownerReferences: [{ kind: "Deployment", name: "app" }] };
+    stack.cluster.put(object("apps/v1", "ReplicaSet", "a/app-1", { metadata }));
+    const objects = [core("ConfigMap", "default/stays")];
+    expect((await stack.run((common) => new kf.Overlay("own", { ...common, objects }))).error).toBeUndefined();
+  });
+
   test("with the gates off and no cluster to ask, a run may add objects but not remove any", async () => {
     const stack = await stackOn();
     await stack.overlay([settings], { gates: false });

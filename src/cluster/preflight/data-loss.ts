@@ -2,7 +2,7 @@ import { groupOf, idOf, keyOf, type Kind, type Manifest } from "../../manifest";
 import { ApiError, core, CRD } from "../cluster";
 import { liveConflict } from "../conflict";
 import { ownerOf, rootTypeOf } from "../inventory";
-import { contentsOf, declaredInstancesOf, namespacedKinds } from "../users-objects";
+import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "../users-objects";
 import { type Check, error, type Found, listIds, type Subject } from "./check";
 
 const WAY_ON =
@@ -29,8 +29,9 @@ class Departures {
     // A component of another class may have the same name, and only the state knows which of the two holds an object.
     const departing = new Set((await state.departing()).map(keyOf));
     // An object keeps its annotations after `pulumi state delete` or a lost state, but Pulumi will not delete it.
-    const isRecorded = await Promise.all(unwanted.map((each) => state.has(each)));
-    return unwanted.filter((each, at) => (isMarkedOurs(each) && isRecorded[at]) || departing.has(keyOf(each)));
+    // A ReplicaSet is never in the state: it has its Deployment's annotations, and goes with it.
+    const mayGo = await Promise.all(unwanted.map(async (each) => !isDeclared(each) || state.has(each)));
+    return unwanted.filter((each, at) => (isMarkedOurs(each) && mayGo[at]) || departing.has(keyOf(each)));
   }
 
   async ofKind(kind: Kind): Promise<Manifest[]> {

@@ -21,6 +21,8 @@ const PROGRAMS = [
   ...[...CONTROLLERS.login, "knative-webhook", "knative-controller"],
 ];
 const isReal = ({ metadata }) => !/^(net-istio-.*|activator|autoscaler)$/.test(metadata.name);
+// The sandbox starts these two from a `main` of its own, which elects no leader and serves no metrics.
+const hasOwnMain = ({ metadata }) => !/^cert-manager(-cainjector)?$/.test(metadata.name);
 let lab: Lab;
 
 beforeAll(async () => {
@@ -53,15 +55,17 @@ test("each real controller has elected a leader", async () => {
   const blueprint = blueprintOf(stack);
   const controllers = ownSteps(blueprint).filter((step) => {
     const { replicas }: any = blueprint.catalog.workloadOf(step) ?? {};
-    return (replicas === "elected" || replicas?.flag) && isReal(step.object);
+    return (replicas === "elected" || replicas?.flag) && isReal(step.object) && hasOwnMain(step.object);
   });
-  expect(controllers.length).toBeGreaterThan(10);
+  expect(controllers.length).toBeGreaterThan(8);
   const holders = (await lab.list("leases --all-namespaces")).map(({ spec }) => spec.holderIdentity).join();
   for (const { object } of controllers)
-    expect(
-      (await podsOf(object)).some(({ metadata }) => holders.includes(metadata.name)),
-      object.metadata.name,
-    ).toBe(true);
+    expect
+      .soft(
+        (await podsOf(object)).some(({ metadata }) => holders.includes(metadata.name)),
+        object.metadata.name,
+      )
+      .toBe(true);
 });
 
 test("each real program's metrics can be read as its monitor says, from Prometheus's namespace and no other", async () => {
@@ -84,8 +88,8 @@ test("each real program's metrics can be read as its monitor says, from Promethe
     const url = `${scheme}://${status.podIP}:${containerPort}${path}`;
     return (await lab.tryKubectl(["exec", "-n", from, "scraper", "--", "curl", "-sSkm8", ...header, url])).output;
   };
-  const monitors = (await lab.list("podmonitors --all-namespaces")).filter(isReal);
-  expect(monitors.length).toBeGreaterThan(15);
+  const monitors = (await lab.list("podmonitors --all-namespaces")).filter(isReal).filter(hasOwnMain);
+  expect(monitors.length).toBeGreaterThan(13);
   for (const monitor of monitors)
     expect.soft((await scrape(monitor, "monitoring")).slice(0, 2000), monitor.metadata.name).toContain("# TYPE");
   expect(
