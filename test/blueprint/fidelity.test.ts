@@ -36,6 +36,7 @@ const DELIBERATE = {
   "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
   "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
   "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
+  "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
   "readiness probes":
     /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
 };

@@ -62,6 +62,12 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     expect(detail).toContain("only a kubeflow-userid header was not refused");
   });
 
+  test("does not ask for a login on the path of ACME challenges", async () => {
+    const gateway = ({ pathname }) => [pathname.startsWith("/.well-known/acme-challenge/") ? 503 : 403, ""];
+    const config = { gateway: { hostname: "ml.example.com", tls: { issuer: { name: "letsencrypt" } } } };
+    expect(await outcome("no-token", { gateway, config })).toMatchObject({ status: "passed" });
+  });
+
   test("finds one route that needs no login", async () => {
     const { detail } = await outcome("no-token", {
       gateway: ({ pathname }) => [pathname === "/katib/" ? 200 : 403, ""],

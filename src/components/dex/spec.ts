@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { editEmbeddedYaml, fingerprint, groupOf } from "../../manifest";
-import { mustFind } from "../base";
+import { firstContainer, mustFind } from "../base";
 import { gatewayIn } from "../gateway/provides";
 import { loginUrlsOf, oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { connectorEntry, redirects } from "./connectors";
@@ -43,6 +43,8 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
       );
     }
     const objects = upstream.objectsOf("dex");
+    // istiod fetches Dex's keys straight after a rollout. If it meets the old pod's address, the gateway waits for a timeout.
+    firstContainer(objects, "dex").lifecycle ??= { preStop: { exec: { command: ["sleep", "5"] } } };
     const client = mustFind(objects, "Secret", "dex-oidc-client");
     const passwords = mustFind(objects, "Secret", "dex-passwords");
     credentials.generate("dex", "clientSecret", { secret: client, key: "OIDC_CLIENT_SECRET" }, clientSecret);

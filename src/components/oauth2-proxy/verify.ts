@@ -4,6 +4,7 @@ import { unique } from "../../manifest";
 import type { Page } from "../../verify/browser";
 import { Skipped, type VerifyStep } from "../../verify/step";
 import { staticUsersOf } from "../dex/provides";
+import { ACME_CHALLENGE } from "../gateway/provides";
 import { PASSWORD_FORM, submitPassword } from "./provides";
 
 /** A refusal, or a redirect to a login. The redirect from HTTP to HTTPS is neither. */
@@ -24,7 +25,7 @@ function protectedPathsOf(blueprint: Blueprint): string[] {
     .flatMap(({ object }): { match?: { uri?: { prefix?: string } }[] }[] => object.spec.http ?? []);
   const paths = routes.flatMap(({ match = [] }) => match.flatMap(({ uri }) => uri?.prefix ?? []));
   return unique(paths)
-    .filter((path) => !["/dex/", "/oauth2/"].includes(path))
+    .filter((path) => !["/dex/", "/oauth2/", ACME_CHALLENGE].includes(path))
     .sort();
 }
 

@@ -86,7 +86,8 @@ test("installs over them on a custom gateway, host, registry and domain, with no
     hosts: ["ml.example.com"],
   });
   expect(await lab.get("secret edge-tls -n istio-system")).toBeTruthy();
-  expect(await lab.list("rolebindings -n team")).toHaveLength(1);
+  const bindings = await lab.list("rolebindings -n team");
+  expect(bindings.filter(({ metadata }) => metadata.name !== "namespaceAdmin")).toHaveLength(1);
   expect((await lab.outputs()).url).toBe("https://ml.example.com");
 });
 

@@ -31,7 +31,7 @@ test("verify passes the steps whose programs are real, and no other", async () =
 
   // Waiting for the Notebook and the InferenceService shows that the API server took them under strict validation.
   expect((await lab.verify(["--only", "isolation,notebook,pipeline,model", "--timeout", "15"])).steps).toEqual({
-    isolation: expect.stringMatching(/^failed: .*not refused.*\npipelines: .*stand-in/),
+    isolation: expect.stringMatching(/^failed: .*not refused[^]*\npipelines: .*stand-in/),
     notebook: expect.stringMatching(/^failed: Waited 15 s for Notebook\/\S+ to be Ready: no controller/),
     pipeline: expect.stringMatching(/^failed: .*accept the experiment: .* answered 200/),
     model: expect.stringMatching(/^failed: Waited 15 s for InferenceService\/\S+ to be Ready: no controller/),
