@@ -4,8 +4,11 @@ import { expect, test } from "vitest";
 import { farewell } from "../../stacks/local/farewell";
 import { refuseLowLimits } from "../../stacks/local/kind";
 import { releasesFor } from "../../stacks/local/releases";
+import { ROOT } from "../../stacks/local/shell";
 import { stateFolderOf } from "../../stacks/local/state-folder";
-import { folderOf } from "../support/run";
+import { fakeCluster } from "../support/fake-cluster";
+import { namespace } from "../support/objects";
+import { fileOf, folderOf, run } from "../support/run";
 
 test.each([
   [
@@ -45,4 +48,14 @@ test("state is kept by the cluster, and an earlier release's folder goes only to
     [join(root, "west-1"), false],
     [join(root, "east-1"), true],
   ]);
+});
+
+test("a cluster's state is not used once its kubeconfig leads to another cluster, or to none", async () => {
+  const cluster = await fakeCluster({ ...namespace("kube-system"), metadata: { name: "kube-system", uid: "east" } });
+  const script = [process.execPath, "--import", "tsx", "stacks/local/same-cluster.ts", fileOf(cluster.kubeconfig)];
+  const check = (expected) => run([...script, expected], { cwd: ROOT });
+  expect(await check("east")).toMatchObject({ status: 0, output: "" });
+  expect(await check("west")).toMatchObject({ status: 1, stderr: expect.stringContaining("leads to another cluster") });
+  cluster.stop();
+  expect(await check("east")).toMatchObject({ status: 1, stderr: expect.stringContaining("ECONNREFUSED") });
 });
