@@ -31,7 +31,7 @@ export class DryRuns {
   async isHopeless({ object, gates }: Step, bound: () => Promise<Manifest | undefined>): Promise<boolean> {
     if (this.inventory.find(object)) {
       // A replacement's dry run is a create, which fails because the old object is still there.
-      if (await liveConflict(this.cluster, object)) return true;
+      if (await liveConflict(this.inventory, object)) return true;
     } else if ((await Promise.all(gates.map((gate) => this.isClosed(gate)))).some(Boolean)) return true;
 
     const backends = gates.flatMap((gate) => (gate.type === "webhook" ? gate.backends : []));
@@ -48,7 +48,7 @@ export class DryRuns {
 
   private isUpgraded(judge: Manifest): Promise<boolean> {
     return cached(this.answers, `judge ${keyOf(judge)}`, async () => {
-      const live = await this.cluster.get(judge);
+      const live = await this.inventory.get(judge);
       return live !== undefined && !isDeepStrictEqual(standardOf(judge), standardOf(live));
     });
   }

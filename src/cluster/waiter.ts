@@ -1,11 +1,11 @@
 import { KubeflowError } from "../errors";
 import { cached, idOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Gate, Owned } from "../plan/model";
-import type { Cluster } from "./cluster";
+import type { Cluster, Reader } from "./cluster";
 import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause, pullUnderWay } from "./pods";
-import { never, notYet, OK, type Patience, poll, progressing, type Verdict } from "./poll";
+import { look, never, notYet, OK, type Patience, poll, progressing, type Verdict } from "./poll";
 import { probe } from "./probe";
 import { readinessOf } from "./readiness";
 
@@ -21,9 +21,14 @@ export class Waiter {
     private readonly patience: Patience,
   ) {}
 
-  /** `ownSecrets` are Secrets that the workload mounts and fills in itself. */
-  async untilReady(entry: Owned, ownSecrets: readonly string[], blocked: () => string): Promise<void> {
+  /** `ownSecrets` are Secrets that the workload mounts and fills in itself. If `known` shows it ready, that is enough. */
+  async untilReady(entry: Owned, ownSecrets: readonly string[], blocked: () => string, known?: Reader): Promise<void> {
     const { object } = entry;
+    const wasReady = async (): Promise<Verdict> => {
+      const live = await known?.get(object);
+      return live && !entry.podMark ? readinessOf(entry, live) : notYet("it has not been read");
+    };
+    if ((await look(wasReady)).ok) return;
     const began = Date.now();
     let lastPodLook = 0;
     let pull: string | undefined;

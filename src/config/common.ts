@@ -170,7 +170,13 @@ export const commonFields = object({
   gates: z.boolean().default(true),
   /** Take over objects that already exist, keeping their UIDs and credentials. @default false */
   adopt: z.boolean().default(false),
-  /** False drops descriptions from CRDs, which shrinks Pulumi's state and empties `kubectl explain`. @default true */
+  /**
+   * What Pulumi's state holds of a CRD: its name, versions and `hash`, or all of it as a `native` Kubernetes resource,
+   * which policy packs and Pulumi's transforms can read. Without it: `native` under mocks, with `gates: false` or
+   * `renderYamlToDirectory`, and in a program that has transforms, and otherwise `hash`. @example "native"
+   */
+  crdState: z.enum(["hash", "native"]).optional(),
+  /** False drops descriptions from CRDs, which makes them smaller and empties `kubectl explain`. @default true */
   crdDescriptions: z.boolean().default(true),
   /** Where images are pulled from. */
   images: images.optional(),

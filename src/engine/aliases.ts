@@ -2,9 +2,9 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Blueprint } from "../blueprint/blueprint";
 import { type ComponentIdentity, PLATFORM } from "../blueprint/catalog";
 import type { Inventory } from "../cluster/inventory";
-import { crdVersionsOf, isBuiltIn, type Manifest, stableId, stableName, versionOf } from "../manifest";
+import { crdVersionsOf, isBuiltIn, isCrd, type Manifest, stableId, stableName, unique, versionOf } from "../manifest";
 import type { Step } from "../plan/model";
-import { COMPONENT, nameOf, tokenOf, typeOf, type Urn } from "./names";
+import { COMPONENT, HASHED_CRD, nameOf, tokenOf, typeOf, type Urn } from "./names";
 import type { Renames } from "./renames";
 
 const CUSTOM_VERSIONS = ["v1alpha1", "v1alpha2", "v1alpha3", "v1beta1", "v1beta2", "v1", "v2"];
@@ -18,6 +18,8 @@ type Path = readonly ComponentIdentity[];
 
 export interface Placement {
   readonly step: Step;
+  /** The type that the resource has now. */
+  readonly type: string;
   readonly blueprint: Blueprint;
   readonly parent: pulumi.Resource;
   readonly parentName: string;
@@ -27,11 +29,11 @@ export interface Placement {
 
 /**
  * Every URN that an object's resource may have had. Its root may have been renamed, it may have moved to another
- * component, and it may have had another API version, all in one run.
+ * component, and it may have had another type, all in one run.
  */
 export function aliasesOf(placement: Placement): pulumi.Input<string | pulumi.Alias>[] {
   const { step, blueprint, parent, parentName, renames } = placement;
-  const types = typesOf(step.object, blueprint.plan.index.kinds.crdOf(step.object));
+  const types = unique([placement.type, ...typesOf(step.object, blueprint.plan.index.kinds.crdOf(step.object))]);
   const name = nameOf(parentName, step);
   const moves = renames.type !== tokenOf(PLATFORM) ? [] : formerComponentsOf(placement);
   return [
@@ -44,8 +46,9 @@ export function aliasesOf(placement: Placement): pulumi.Input<string | pulumi.Al
   ];
 }
 
-/** The object's own type comes first. The same object can be written in any of its kind's versions. */
+/** The same object can be written in any of its kind's versions, and a CRD can be held whole or as a hash. */
 function typesOf(object: Manifest, crd: Manifest | undefined): string[] {
+  if (isCrd(object)) return [typeOf(object), HASHED_CRD];
   const declared = crdVersionsOf(crd).map(({ name }) => name);
   const others = isBuiltIn(object) ? (BUILT_IN_VERSIONS[object.kind] ?? []) : [...CUSTOM_VERSIONS, ...declared];
   return [...new Set([versionOf(object), ...others])].map((version) => typeOf(object, version));

@@ -1,33 +1,26 @@
 import { randomBytes } from "node:crypto";
-import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { type ComponentIdentity, OVERLAYS } from "../blueprint/catalog";
 import type { Binding } from "../config/check";
-import {
-  cached,
-  crdVersionsOf,
-  groupBy,
-  isCrd,
-  isLongRunning,
-  isPartial,
-  type Manifest,
-  type V1ServiceStatus,
-} from "../manifest";
+import { annotate, crdVersionsOf, fillAll, groupBy, isCrd, isLongRunning } from "../manifest";
+import type { Manifest, V1ServiceStatus } from "../manifest";
 import type { Step } from "../plan/model";
 import { aliasesOf } from "./aliases";
 import { type ClusterSession, openSession } from "./cluster-session";
-import { CrdBatcher } from "./crd-batcher";
+import { CrdBatcher } from "./crds/batcher";
+import { canBeHashed, hashesCrds } from "./crds/choice";
+import { HashedCrd } from "./crds/resource";
 import { existingValues, stash, stashCredential, type Stashing } from "./credentials";
 import { dependsOnCluster, isRetained, settledObject } from "./late-objects";
-import { nameOf, STASH, tokenOf } from "./names";
+import { HASHED_CRD, nameOf, STASH, tokenOf, typeOf } from "./names";
 import { forPulumi, known } from "./outputs";
 import { guardAgainstDestroy, holdsData } from "./protection";
-import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
+import { Providers } from "./providers";
 import { Renames } from "./renames";
-import { changesManager, ignoredFieldsOf, KubernetesObject, propsOf, type Writing } from "./resource";
+import { changesManager, ignoredFieldsOf, KubernetesObject, marksOf, propsOf, type Writing } from "./resource";
 import { retryHook } from "./retry";
-import { inputsOfProvider, isMocked, UNKNOWN } from "./sdk-internals";
+import { isMocked, UNKNOWN } from "./sdk-internals";
 import { StackState } from "./state";
 import { StepScheduler } from "./step-scheduler";
 import { Values } from "./values";
@@ -51,6 +44,13 @@ export interface Root {
 /** Lets a component's class change the inputs of one of its objects, just before the object is registered. */
 export type InputsEditor = (step: Step, inputs: Manifest, installation: Installation) => void;
 
+/** The class that holds an object: its id, its resource, and that resource's name. */
+interface Holder {
+  readonly id: string;
+  readonly parent: pulumi.ComponentResource;
+  readonly name: string;
+}
+
 function isLoadBalancer({ apiVersion, kind, spec }: Manifest): boolean {
   return apiVersion === "v1" && kind === "Service" && spec?.type === "LoadBalancer";
 }
@@ -63,10 +63,9 @@ export class Installation {
   /** The status of each Service of the type LoadBalancer, once it is registered. */
   readonly loadBalancers = new Map<Manifest, pulumi.Output<V1ServiceStatus | undefined>>();
 
-  private readonly provider?: pulumi.ProviderResource;
-  /** Copies of that provider. See `writerOf`. */
-  private readonly adopter?: pulumi.ProviderResource;
-  private readonly copies = new Map<string, pulumi.ProviderResource>();
+  private readonly providers: Providers;
+  /** The CRDs that are held as hashes. Absent if it is plain from the start that there are none. */
+  private readonly hashed?: Promise<ReadonlySet<Step>>;
   private checksumKey?: pulumi.Output<string>;
   readonly owner: string;
   private readonly rootType: Promise<string | undefined>;
@@ -94,18 +93,20 @@ export class Installation {
     this.state = new StackState(blueprint, this.renames);
     this.values = new Values(prerequisites.map(({ values }) => values));
     this.values.defineAll(bindings);
-    this.provider = this.chooseProvider();
-    this.adopter = blueprint.common.adopt
-      ? copyProvider(`${name}/adopt`, { ...UPSERTS, ...UPDATES_CONFIG_MAPS }, this.provider, resource)
-      : undefined;
+    const theirs = prerequisites.map(({ providers }) => providers);
+    this.providers = new Providers(name, resource, blueprint.common, this.values, theirs);
 
     const failing = <T>(work: Promise<T>): Promise<T> => this.failing(work);
+    const choice = hashesCrds(blueprint.common, this.providers.main, resource);
+    if (choice)
+      this.hashed = failing(choice).then((isOn) => new Set(steps.filter((step) => isOn && canBeHashed(step.object))));
+    const hashed = this.hashed ?? Promise.resolve(new Set<Step>());
     if (blueprint.common.gates && !isMocked())
       this.hooks = { retry: retryHook(`${type.id}:${name}`), batcher: new CrdBatcher(`${type.id}:${name}`) };
     const args = {
       blueprint,
       root: resource,
-      provider: this.provider,
+      provider: this.providers.main,
       opts,
       owner: this.owner,
       rootType: this.rootType,
@@ -114,9 +115,9 @@ export class Installation {
       values: this.values,
       signal: this.stop.signal,
     };
-    this.session = isMocked() ? Promise.resolve(undefined) : failing(openSession(args));
+    this.session = isMocked() ? hashed.then(() => undefined) : failing(hashed.then(() => openSession(args)));
     const earlier = prerequisites.map(({ scheduler }) => scheduler);
-    this.scheduler = new StepScheduler(blueprint, this.session, earlier, this.hooks?.batcher, failing);
+    this.scheduler = new StepScheduler(blueprint, this.session, earlier, hashed, this.hooks?.batcher, failing);
 
     for (const warning of blueprint.warnings) void this.warn(warning);
     const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
@@ -135,36 +136,18 @@ export class Installation {
       stashCredential(credential, this.values, this.session, this.stashing(stashName, parent));
     }
     const steps = this.byHolder.get(id) ?? [];
-    for (const step of steps) this.register(step, id, parent, name, edit);
+    for (const step of steps) {
+      const holder = { id, parent, name };
+      const native = (): void => this.registerNative(step, holder, edit);
+      // The class waits for its steps before it resolves a `dependsOn`, so a CRD that is registered later is not missed.
+      if (!this.hashed || !isCrd(step.object)) native();
+      else void this.hashed.then((hashed) => (hashed.has(step) ? this.registerHashed(step, holder) : native()));
+    }
     return this.scheduler.serving(steps, id);
   }
 
   private stashing(name: string, parent: pulumi.Resource): Stashing {
     return { name, parent, aliases: this.renames.formerUrns(name, STASH, parent) };
-  }
-
-  private chooseProvider(): pulumi.ProviderResource | undefined {
-    const { resource, name } = this.root;
-    const { kubeconfig } = this.blueprint.common;
-    if (!kubeconfig)
-      return (
-        resource.getProvider("kubernetes:core/v1:Namespace") ??
-        this.prerequisites.map(({ provider }) => provider).find(Boolean)
-      );
-    // Without an identifier, a kubeconfig that is unknown or has a new endpoint plans the replacement of every object.
-    const args = { kubeconfig: this.values.bindText(kubeconfig), clusterIdentifier: "pulumi-kubeflow" };
-    return new Provider(`${name}/provider`, args, { parent: resource });
-  }
-
-  /** The platform's ConfigMaps are updated in place, because some controllers act on a deletion at once. */
-  private writerOf({ object, isUsers }: Step): pulumi.ProviderResource | undefined {
-    const { provider, root } = this;
-    const copy = (purpose: string, settings: pulumi.Inputs): pulumi.ProviderResource =>
-      cached(this.copies, purpose, () => copyProvider(`${root.name}/${purpose}`, settings, provider, root.resource));
-    // A copy needs the provider's inputs to say all about its cluster.
-    if (this.adopter || isMocked() || (provider && !inputsOfProvider(provider))) return this.adopter ?? provider;
-    if (isPartial(object)) return copy("patches", UPSERTS);
-    return object.kind === "ConfigMap" && !isUsers ? copy("configMaps", UPDATES_CONFIG_MAPS) : provider;
   }
 
   private inputsOf(step: Step, id: string, cleared: Promise<unknown>): Manifest {
@@ -191,37 +174,61 @@ export class Installation {
     return { ...props, ...Object.fromEntries(Object.keys(object).map((key) => [key, late.then((each) => each[key])])) };
   }
 
-  private register(step: Step, id: string, parent: pulumi.Resource, parentName: string, edit?: InputsEditor): void {
-    const { object, gates, needs } = step;
+  private optionsOf(
+    step: Step,
+    type: string,
+    holder: Holder,
+    cleared: Promise<pulumi.Resource[]>,
+  ): pulumi.CustomResourceOptions {
     const { blueprint, renames } = this;
-    const { common } = blueprint;
-    const cleared = this.scheduler.clearToSend(step);
-    const props = this.inputsOf(step, id, cleared);
-    edit?.(step, props, this);
-    const timeout = `${common.timeoutSeconds}s`;
+    const { parent, name: parentName } = holder;
     // Pulumi does not hand a component's `dependsOn` to its children, so a destroy would not keep to it.
-    const follows = needs.some(({ key }) => this.scheduler.has(key));
+    const follows = step.needs.some(({ key }) => this.scheduler.has(key));
     const callers = !follows && this.root.opts.dependsOn ? known<unknown>(this.root.opts.dependsOn) : undefined;
+    const inventory = this.session.then((session) => session?.inventory);
     const dependsOn = Promise.all([cleared, callers]).then(
       ([own, theirs]) => [own, theirs?.value ?? []].flat() as pulumi.Resource[],
     );
-    const inventory = this.session.then((session) => session?.inventory);
-    const resource = new KubernetesObject(nameOf(parentName, step), object, props, {
+    return {
       parent,
-      provider: this.writerOf(step),
       dependsOn,
-      aliases: aliasesOf({ step, blueprint, parent, parentName, renames, inventory }),
-      protect: (common.protectData && holdsData(object, this.blueprint)) || undefined,
+      aliases: aliasesOf({ step, type, blueprint, parent, parentName, renames, inventory }),
+      protect: (blueprint.common.protectData && holdsData(step.object, blueprint)) || undefined,
+    };
+  }
+
+  private registerNative(step: Step, holder: Holder, edit?: InputsEditor): void {
+    const { object, gates } = step;
+    const { common, plan } = this.blueprint;
+    const cleared = this.scheduler.clearToSend(step);
+    const props = this.inputsOf(step, holder.id, cleared);
+    edit?.(step, props, this);
+    const timeout = `${common.timeoutSeconds}s`;
+    const resource = new KubernetesObject(nameOf(holder.name, step), object, props, {
+      ...this.optionsOf(step, typeOf(object), holder, cleared),
+      provider: this.providers.writerOf(step),
       retainOnDelete: isRetained(object) || undefined,
-      ignoreChanges: ignoredFieldsOf(object, id),
+      ignoreChanges: ignoredFieldsOf(object, holder.id, plan.index.kinds.crdOf(object)),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
       hooks: this.hooks && {
         beforeCreate: isCrd(object) ? [this.hooks.batcher.hook] : [],
         onError: gates.length > 0 ? [this.hooks.retry] : [],
       },
     });
-    this.scheduler.registered(step, resource);
+    this.scheduler.registered(step, resource, resource.metadata);
     if (resource.status) this.loadBalancers.set(object, resource.status);
+  }
+
+  private registerHashed(step: Step, holder: Holder): void {
+    const { owner, rootType, providers } = this;
+    const crd = { ...step.object, metadata: fillAll(step.object.metadata) };
+    annotate(crd, marksOf({ owner, rootType, componentId: holder.id }));
+    const resource = new HashedCrd(nameOf(holder.name, step), crd, providers.id(), {
+      ...this.optionsOf(step, HASHED_CRD, holder, this.scheduler.clearToSend(step)),
+      provider: providers.forHashedCrds(),
+      hooks: this.hooks && step.gates.length > 0 ? { onError: [this.hooks.retry] } : undefined,
+    });
+    this.scheduler.registered(step, resource);
   }
 
   /** An unknown input makes the provider skip its dry run. */

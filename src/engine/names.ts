@@ -4,6 +4,8 @@ import type { Owned } from "../plan/model";
 
 export const STASH = "pulumi:index:Stash";
 
+export const HASHED_CRD = "pulumi-nodejs:dynamic/kubeflow:CustomResourceDefinition";
+
 export function tokenOf({ className }: { className: string }): string {
   return `kubeflow:index:${className}`;
 }

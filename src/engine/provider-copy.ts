@@ -27,7 +27,7 @@ function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
   const inputs = inputsOfProvider(provider);
   if (!inputs) {
     throw new KubeflowError(
-      "adopt: the given provider does not show its settings, so its cluster is not known.",
+      "The given provider does not show its settings, and `adopt` and `crdState` need to know its cluster.",
       "Pass `kubeconfig` in place of the provider.",
     );
   }
@@ -38,6 +38,11 @@ function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
       rawValueOf(input).then((value) => (value === undefined ? value : input)),
     ]),
   );
+}
+
+/** The settings of a provider, or of the default one. */
+export function settingsOf(provider: pulumi.ProviderResource | undefined): pulumi.Inputs {
+  return provider ? inputsOf(provider) : defaultProviderInputs();
 }
 
 /**
@@ -53,7 +58,7 @@ export function copyProvider(
   const { version = getVersion(), pluginDownloadURL } = original ? pluginOf(original) : {};
   return new ProviderCopy(
     name,
-    { ...(original ? inputsOf(original) : defaultProviderInputs()), ...settings },
+    { ...settingsOf(original), ...settings },
     // It goes when it is no longer needed, so it must not inherit the caller's `protect`.
     { parent, protect: false, version, pluginDownloadURL },
   );

@@ -5,7 +5,7 @@ import { FIELD_MANAGER } from "../cluster/cluster";
 import { OWNER, ROOT_TYPE } from "../cluster/inventory";
 import { hasReadiness } from "../cluster/readiness";
 import { annotate, isCrd, isPartial, keyedFingerprint, needsFilling, podTemplateOf, PREFIX } from "../manifest";
-import type { Manifest, V1ServiceStatus } from "../manifest";
+import type { Manifest, Metadata, V1ServiceStatus } from "../manifest";
 import type { Owned } from "../plan/model";
 import { secretChecksumsOf } from "../transform/checksum";
 import { COMPONENT, typeOf } from "./names";
@@ -18,6 +18,7 @@ const VOLUME_FIELDS = ["volumeName", "volumeMode", "dataSource", "dataSourceRef"
 
 /** The provider's typed classes cover only built-in kinds, and its `CustomResource` cannot name the core group. */
 export class KubernetesObject extends pulumi.CustomResource {
+  declare readonly metadata: pulumi.Output<Metadata | undefined>;
   /** Present only if the inputs have the key. */
   declare readonly status?: pulumi.Output<V1ServiceStatus | undefined>;
 
@@ -83,7 +84,13 @@ export function changesManager(props: Manifest, live: Manifest | undefined): boo
 }
 
 /** The fields in which the live object is right, whatever its manifest says. */
-export function ignoredFieldsOf(object: Manifest, componentId: string): string[] | undefined {
+export function ignoredFieldsOf(
+  object: Manifest,
+  componentId: string,
+  crd: Manifest | undefined,
+): string[] | undefined {
+  // The provider gives a namespace to an object whose CRD it has not seen, and would replace the object to change it.
+  if (crd?.spec.scope === "Cluster") return ["metadata.namespace"];
   if (object.kind === "PersistentVolumeClaim") {
     // The provider takes over what kubectl set on an adopted claim, and would then try to remove it.
     const unset = VOLUME_FIELDS.filter((field) => object.spec?.[field] === undefined);
@@ -96,6 +103,15 @@ export function ignoredFieldsOf(object: Manifest, componentId: string): string[]
     : undefined;
 }
 
+/** The annotations that say whose an object is. */
+export function marksOf({
+  owner,
+  rootType,
+  componentId,
+}: Pick<Writing, "owner" | "rootType" | "componentId">): pulumi.Inputs {
+  return { [OWNER]: owner, [ROOT_TYPE]: rootType, [COMPONENT]: componentId };
+}
+
 /** The resource's inputs: the object with its placeholders bound, its secrets marked, and the provider's annotations. */
 export function propsOf(entry: Owned, values: Values, writing: Writing): Manifest {
   const { object } = entry;
@@ -103,13 +119,7 @@ export function propsOf(entry: Owned, values: Values, writing: Writing): Manifes
     isCrd(object) && !needsFilling(JSON.stringify(object))
       ? { ...object, metadata: { ...object.metadata } }
       : values.bindAll(object);
-  annotate(props, {
-    ...providerAnnotations(entry, writing),
-    ...props.metadata.annotations,
-    [OWNER]: writing.owner,
-    [ROOT_TYPE]: writing.rootType,
-    [COMPONENT]: writing.componentId,
-  });
+  annotate(props, { ...providerAnnotations(entry, writing), ...props.metadata.annotations, ...marksOf(writing) });
   // The provider marks these itself, but not while its configuration is unknown.
   if (object.kind === "Secret")
     for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);

@@ -1,12 +1,18 @@
 // Everything that this library uses of Pulumi and that Pulumi does not document. A test checks each against the SDK.
 import * as pulumi from "@pulumi/pulumi";
+import * as runtimeState from "@pulumi/pulumi/runtime/state";
 import type { Manifest } from "../manifest";
 
 interface HiddenResource {
   __parentResource?: HiddenResource;
   __aliases?: unknown[];
+  __transformations?: unknown[];
   __version?: string;
   __pluginDownloadURL?: string;
+}
+
+interface HiddenCallbacks {
+  _callbacks?: Map<string, () => unknown>;
 }
 
 function hidden<T>(value: object): T {
@@ -51,6 +57,21 @@ export function pluginOf(provider: pulumi.ProviderResource): { version?: string;
 export function hasAliasedAncestor(resource: object): boolean {
   const parent = hidden<HiddenResource>(resource).__parentResource;
   return parent !== undefined && (Boolean(parent.__aliases?.length) || hasAliasedAncestor(parent));
+}
+
+/**
+ * Whether a transform may apply to a resource's children. The SDK does not keep `transforms` by resource, so any that
+ * the program has registered counts. It tells them from hooks only by the name of the function that wraps them.
+ */
+export function mayBeTransformed(resource: object): boolean {
+  const { callbacks } = hidden<{ getStore(): { callbacks?: HiddenCallbacks } }>(runtimeState).getStore();
+  const hasTransform = [...(callbacks?._callbacks?.values() ?? [])].some(({ name }) => name === "tryCb");
+  return hasTransform || Boolean(hidden<HiddenResource>(resource).__transformations?.length);
+}
+
+/** Gives a dynamic resource its provider as a module's text, in place of a closure that each would store whole. */
+export function dynamicProviderInputs(code: string): pulumi.Inputs {
+  return { __provider: code };
 }
 
 /** The outputs of each resource in a stack's state, by URN. The engine has this function, and the SDK does not wrap it. */

@@ -1,17 +1,22 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
-import { idOf, keyOf, type Manifest, mustGet, podSpecOf, referencesOf } from "../manifest";
+import { idOf, isCrd, keyOf, type Manifest, type Metadata, mustGet, podSpecOf, referencesOf } from "../manifest";
 import type { Gate, Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { ClusterSession } from "./cluster-session";
-import type { CrdBatcher } from "./crd-batcher";
+import type { CrdBatcher } from "./crds/batcher";
 import { known, type Latch, latch } from "./outputs";
 import { isAwaitedHere } from "./resource";
+import { byUrgency, paysForStateSize, SendQueue } from "./send-queue";
 
 interface Done {
   readonly resource: pulumi.CustomResource;
   /** False in a preview, and when the engine skipped it, as under `--target`. */
   readonly exists: boolean;
+}
+
+function isNewer(after: Metadata, before: Metadata): boolean {
+  return after.uid !== before.uid || (after.generation ?? 0) > (before.generation ?? 0);
 }
 
 /**
@@ -23,11 +28,15 @@ export class StepScheduler {
   private readonly sent = new Map<string, Latch<Done>>();
   private readonly ready = new Map<string, Promise<Done>>();
   private readonly batchesPlanned: Promise<void>;
+  private queue?: SendQueue;
+  /** Until a run has changed something, what the preflight read of the cluster still holds. */
+  private hasChanged = false;
 
   constructor(
     private readonly blueprint: Blueprint,
     private readonly session: Promise<ClusterSession | undefined>,
     private readonly prerequisites: readonly StepScheduler[],
+    hashedCrds: Promise<ReadonlySet<Step>>,
     private readonly batcher: CrdBatcher | undefined,
     /** Wraps every promise that can fail. */
     private readonly failing: <T>(work: Promise<T>) => Promise<T>,
@@ -38,13 +47,14 @@ export class StepScheduler {
       this.sent.set(step.key, sent);
       this.ready.set(step.key, failing(sent.promise.then((done) => this.untilReady(step, done))));
     }
-    this.batchesPlanned = session.then((found) => {
-      if (!found || pulumi.runtime.isDryRun()) return;
-      batcher?.schedule(
-        this.steps,
-        ({ object }) => !found.inventory.find(object),
-        ({ key }) => mustGet(this.sent, key).promise,
-      );
+    this.batchesPlanned = Promise.all([session, hashedCrds]).then(([found, hashed]) => {
+      if (!found || !batcher || pulumi.runtime.isDryRun()) return;
+      const isNew = ({ object }: Step): boolean => !found.inventory.find(object);
+      const isBatched = (step: Step): boolean => isCrd(step.object) && isNew(step) && !hashed.has(step);
+      batcher.schedule(this.steps, isBatched, ({ key }) => mustGet(this.sent, key).promise);
+      if (!paysForStateSize()) return;
+      const queued = new Set(this.steps.filter((step) => isNew(step) && !isBatched(step)).map(({ key }) => key));
+      this.queue = new SendQueue(byUrgency(this.steps, (step) => !hashed.has(step)).filter((key) => queued.has(key)));
     });
   }
 
@@ -52,8 +62,19 @@ export class StepScheduler {
     return this.sent.has(key);
   }
 
-  registered({ key }: Step, resource: pulumi.CustomResource): void {
-    mustGet(this.sent, key).open(known(resource.id).then((id) => ({ resource, exists: Boolean(id?.value) })));
+  /** `metadata` is the resource's output, from which it can be told whether this run wrote the object. */
+  registered(
+    { key, object }: Step,
+    resource: pulumi.CustomResource,
+    metadata?: pulumi.Output<Metadata | undefined>,
+  ): void {
+    const done = async (): Promise<Done> => {
+      const [id, written, session] = await Promise.all([known(resource.id), known(metadata), this.session]);
+      const [before, after] = [session?.inventory.find(object)?.metadata, written?.value];
+      this.hasChanged ||= !before || (after !== undefined && isNewer(after, before));
+      return { resource, exists: Boolean(id?.value) };
+    };
+    mustGet(this.sent, key).open(done());
   }
 
   /** The resources of those keys that are this installation's or a prerequisite's, once they are ready. */
@@ -68,6 +89,7 @@ export class StepScheduler {
       await this.batcher?.turnOf(step);
       const done = await this.whenReady(step.needs.map(({ key }) => key));
       await this.pass(step.gates, done, `${idOf(step.object)} was not sent`);
+      await this.queue?.turnOf(step.key, mustGet(this.sent, step.key).promise);
       return done.map(({ resource }) => resource);
     };
     return this.failing(clear());
@@ -107,9 +129,11 @@ export class StepScheduler {
         ? `, so ${idOf(waiting[0].object)}${waiting.length > 1 ? ` and ${waiting.length - 1} more were` : " was"} not sent`
         : "";
     };
-    const waiter = (await this.session)?.waiter;
-    if (done.exists && waiter && isAwaitedHere(step))
-      await waiter.untilReady(step, this.secretsFilledBy(object), consequence);
+    const session = await this.session;
+    if (!done.exists || !session?.waiter || !isAwaitedHere(step)) return done;
+    const isUndisturbed = ![this, ...this.prerequisites].some(({ hasChanged }) => hasChanged);
+    const firstLook = isUndisturbed ? session.inventory : undefined;
+    await session.waiter.untilReady(step, this.secretsFilledBy(object), consequence, firstLook);
     return done;
   }
 

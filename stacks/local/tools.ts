@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { coerce, gte } from "semver";
 import { extract } from "tar";
@@ -16,6 +16,7 @@ const { platform } = process;
 const PUBLISHED = releasesFor(platform, process.arch);
 const IN_EVERY_SANDBOX = ["stand-in", "coredns"];
 const PULUMI_PROGRAMS = ["pulumi", "pulumi-language-nodejs", "pulumi-resource-kubernetes"];
+const LAUNCHER = "pulumi-resource-pulumi-nodejs";
 
 for (const folder of [
   join(CONDA, "bin"),
@@ -115,6 +116,9 @@ export function minutesOfBuilds(controllers: readonly string[] | undefined): num
 export async function needPulumi(): Promise<void> {
   if (usesBuiltPulumi()) {
     build(PULUMI_PROGRAMS);
+    // A release of Pulumi has this launcher of dynamic providers beside its own program. The SDK ships the same script.
+    cpSync(join(ROOT, "node_modules/@pulumi/pulumi", LAUNCHER), join(BUILT, LAUNCHER));
+    chmodSync(join(BUILT, LAUNCHER), 0o755);
     process.env.PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION = "true";
     return addToPath(BUILT);
   }

@@ -1,31 +1,43 @@
 // Compares the library with its peers on fresh sandboxes, in one run, and prints a Markdown report.
 //
-//   npm run bench [-- --only render,patches,scale,preview,loop,library,checkpoints,lean,directory] [--cap SECONDS]
+//   npm run bench [-- --only render,patches,scale,preview,loop,library,checkpoints,unchanged,directory]
+//                     [--runs 3] [--cap SECONDS]
 import { existsSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
 import setUp from "../support/global-setup";
 import { CONTROLLERS, Lab } from "../support/lab";
+import { buildLastRelease, LAST_RELEASE } from "../support/last-release";
 import { command, fileOf, run, succeed } from "../support/run";
 import { watchMemory } from "./memory";
 
 const WORKLOADS = 51;
-const ALL = "render,patches,scale,preview,loop,library,checkpoints,lean,directory";
+const ALL = "render,patches,scale,preview,loop,library,checkpoints,unchanged,directory";
 const { values: flags } = parseArgs({
-  options: { only: { type: "string", default: ALL }, cap: { type: "string", default: "600" } },
+  options: {
+    only: { type: "string", default: ALL },
+    runs: { type: "string", default: "3" },
+    cap: { type: "string", default: "600" },
+  },
 });
 const wants = (part) => flags.only.split(",").includes(part);
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const directoryProgram = (example) =>
   `new k8s.kustomize.v2.Directory("kubeflow", { directory: ${JSON.stringify(example)} });`;
 
+/** Undefined if any run did not finish. */
+function middleOf(values) {
+  return values.includes(undefined) ? undefined : values.toSorted((left, right) => left - right)[values.length >> 1];
+}
+
 async function median(count, measure) {
   const seconds: number[] = [];
   for (let at = 0; at < count; at++) seconds.push((await succeed(measure())).seconds);
-  return seconds.sort((left, right) => left - right)[Math.floor(count / 2)];
+  return middleOf(seconds);
 }
 
 async function withLab(use) {
@@ -63,9 +75,7 @@ function install(label, attempt, { prepare = (_lab) => undefined, between = 0, c
     const seconds = isDone && elapsed() < cap ? elapsed() : undefined;
     const { total, node } = memory.stop();
     const state =
-      attempt[0] === "pulumi" && seconds && existsSync(lab.stateFile)
-        ? `${(statSync(lab.stateFile).size / 1e6).toFixed(1)} MB`
-        : "";
+      existsSync(lab.stateFile) && attempt[0] === "pulumi" && seconds ? statSync(lab.stateFile).size / 1e6 : undefined;
     const time = seconds ? `${seconds.toFixed(0)} s` : `unfinished at ${cap} s`;
     row(
       label,
@@ -74,9 +84,27 @@ function install(label, attempt, { prepare = (_lab) => undefined, between = 0, c
       lab.failedWrites().length,
       `${total.toFixed(0)} MB`,
       node ? `${node.toFixed(0)} MB` : "",
-      state,
+      state ? `${state.toFixed(1)} MB` : "",
     );
-    return { seconds, node };
+    return { seconds, node, state };
+  });
+}
+
+/** Each checkout in turn brings one stack up to date, and is then timed on it with checkpoints. */
+function runsWithNoChange(release, checkouts) {
+  return withLab(async (lab) => {
+    const times: Record<string, number>[] = [];
+    for (const checkout of checkouts) {
+      lab.useLibraryAt(checkout);
+      lab.env.PULUMI_SKIP_CHECKPOINTS = "true";
+      await lab.up(release);
+      lab.env.PULUMI_SKIP_CHECKPOINTS = undefined;
+      times.push({
+        up: await median(Number(flags.runs), () => lab.tryUp(undefined, "--expect-no-changes")),
+        preview: await median(Number(flags.runs), () => lab.pulumi("preview", "--expect-no-changes")),
+      });
+    }
+    return times;
   });
 }
 
@@ -152,22 +180,25 @@ async function bench(release) {
     'kustomize build "$0" | kubectl apply --server-side --force-conflicts -f -',
     example,
   ];
-  const loop = wants("loop") && (await install("Upstream's loop", apply, { between: 20 }));
-  const variants = [
-    ["library", "This library, no checkpoints", {}, "true", 0.8],
-    ["checkpoints", "This library, checkpoints on a file backend", {}, undefined, 1.5],
-    ["lean", "The same with `crdDescriptions: false`", { crdDescriptions: false }, undefined, 1.5],
-  ] as const;
-  let mostNode = 0;
-  for (const [part, label, settings, skip, target] of variants.filter(([part]) => wants(part))) {
-    const prepare = (lab) => (
-      lab.configure({ ...release, ...settings }),
-      (lab.env.PULUMI_SKIP_CHECKPOINTS = skip),
-      undefined
-    );
-    const { seconds, node } = await install(label, up, { prepare });
-    ratio(`${label}, to the loop`, seconds, loop?.seconds, target);
-    if (part !== "lean") mostNode = Math.max(mostNode, node);
+  const library = (skip) => ({
+    prepare: (lab) => void (lab.configure(release), (lab.env.PULUMI_SKIP_CHECKPOINTS = skip)),
+  });
+  const installers = {
+    loop: () => install("Upstream's loop", apply, { between: 20 }),
+    library: () => install("This library, no checkpoints", up, library("true")),
+    checkpoints: () => install("This library, checkpoints on a file backend", up, library(undefined)),
+  };
+  // They take turns, so that a machine whose speed drifts favours none.
+  const runs: Record<string, any[]> = { loop: [], library: [], checkpoints: [] };
+  for (let round = 0; round < Number(flags.runs); round++)
+    for (const part of Object.keys(installers).filter(wants)) runs[part].push(await installers[part]());
+  const middle = (part, measure) => middleOf(runs[part].map((each) => each[measure]));
+  ratio("Install with checkpoints, to the loop", middle("checkpoints", "seconds"), middle("loop", "seconds"), 1.3);
+  ratio("Install without checkpoints, to the loop", middle("library", "seconds"), middle("loop", "seconds"), 0.6);
+  if (wants("unchanged")) {
+    const [theirs, ours] = await runsWithNoChange(release, [await buildLastRelease(), ROOT]);
+    for (const name of ["up", "preview"])
+      ratio(`\`${name}\` with no change, to \`${LAST_RELEASE}\`'s`, ours[name], theirs[name], 0.5);
   }
   if (wants("directory")) {
     await install("`kustomize.v2.Directory`, no checkpoints", up, {
@@ -181,14 +212,20 @@ async function bench(release) {
   row(...Array(5).fill("---"));
   for (const [label, value, figures, target] of results)
     row(label, figures, value.toFixed(2), `at most ${target}`, value <= target ? "yes" : "no");
-  if (mostNode)
-    row(
-      "Peak memory of the Node program",
-      "",
-      `${mostNode.toFixed(0)} MB`,
-      "at most 600 MB",
-      mostNode <= 600 ? "yes" : "no",
-    );
+  for (const [label, measure, target] of [
+    ["Peak memory of the Node program", "node", 450],
+    ["State", "state", 5],
+  ] as const) {
+    const most = Math.max(...["library", "checkpoints"].map((part) => middle(part, measure) ?? 0));
+    if (most)
+      row(
+        label,
+        "",
+        `${most.toFixed(measure === "node" ? 0 : 1)} MB`,
+        `at most ${target} MB`,
+        most <= target ? "yes" : "no",
+      );
+  }
 }
 
 void setUp().then((cleanUp) => bench(require("../support/upstream").RELEASE).finally(cleanUp));

@@ -6,7 +6,7 @@ import { loadAll } from "js-yaml";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ownSteps } from "../../src/blueprint/blueprint";
 import { compose } from "../../src/blueprint/compose";
-import { phasesOf } from "../../src/engine/phases";
+import { phasesOf } from "../../src/engine/crds/phases";
 import { idOf } from "../../src/manifest/identity";
 import { describePlan, longestChain, toMermaid } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";

@@ -45,6 +45,30 @@ describe("what src/engine/sdk-internals.ts assumes of the SDK", () => {
     expect(sdk.hasAliasedAncestor(result)).toBe(isAliased);
   });
 
+  test("the SDK wraps a transform in a function called tryCb, and a hook in one that is not", () => {
+    const source = readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/runtime/callbacks.js`, "utf8");
+    const wrapperIn = (method) =>
+      new RegExp(String.raw`async ${method}\([^]*?_callbacks.set\(uuid, (\w+)`).exec(source)![1];
+    expect(wrapperIn("registerTransform")).toBe("tryCb");
+    expect(wrapperIn("registerResourceHook")).toBe("cb");
+    expect(wrapperIn("registerErrorHook")).toBe("cb");
+  });
+
+  test.each([true, false])("a resource inherits __transformations (given: %s)", async (isGiven) => {
+    const { result } = await underMocks(() => {
+      const transformations = isGiven ? [() => undefined] : [];
+      const parent = new pulumi.ComponentResource("a:b:Top", "top", {}, { transformations });
+      return sdk.mayBeTransformed(new pulumi.ComponentResource("a:b:Child", "child", {}, { parent }));
+    });
+    expect(result).toBe(isGiven);
+  });
+
+  test("the dynamic provider runs __provider as a module, and calls its handler", () => {
+    const source = readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/dynamic-provider/index.js`, "utf8");
+    expect(source).toContain(`providerKey = "${Object.keys(sdk.dynamicProviderInputs(""))}"`);
+    expect(source).toContain("requireFromString(providerString).handler()");
+  });
+
   test("--parallel reaches a program as PULUMI_NODEJS_PARALLEL", () => {
     expect(readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/run/index.js`, "utf8")).toContain(
       '"PULUMI_NODEJS_PARALLEL", argv["parallel"]',

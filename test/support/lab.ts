@@ -47,7 +47,7 @@ export class Lab {
       const manifest = { name: "lab", dependencies: { "@pulumi/pulumi": "*", "@pulumi/kubernetes": "*" } };
       const project = { name: "kubeflow", runtime: { name: "nodejs", options: { typescript: false } } };
       writeFiles(lab.project, { "package.json": manifest, "Pulumi.yaml": project });
-      lab.useProgram(`module.exports = require(${JSON.stringify(join(ROOT, "dist/stacks"))});`);
+      lab.useLibraryAt(ROOT);
       await succeed(lab.pulumi("stack", "init", "test"));
     } catch (error) {
       lab.stop();
@@ -67,6 +67,11 @@ export class Lab {
     writeFiles(this.project, {
       "index.js": `${imports}${source.includes("k8s.") ? ' const k8s = require("@pulumi/kubernetes");' : ""}\n${source}\n`,
     });
+  }
+
+  /** Runs the shipped program of one checkout, and loads no other. */
+  useLibraryAt(root) {
+    writeFiles(this.project, { "index.js": `module.exports = require(${JSON.stringify(join(root, "dist/stacks"))});` });
   }
 
   configure(args) {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { COMMAND } from "../../stacks/local/mirror";
@@ -55,4 +55,15 @@ export function fileOf(content) {
 
 export function command(args, options = {}) {
   return run([process.execPath, COMMAND, ...args], options);
+}
+
+/** A process and all those below it, each after its parent. */
+export function descendantsOf(pid) {
+  const rows = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((row) => row.trim().split(/\s+/).map(Number));
+  const found = new Set([pid]);
+  for (const parent of found) for (const [child, of] of rows) if (of === parent) found.add(child);
+  return [...found];
 }

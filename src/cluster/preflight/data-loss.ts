@@ -66,7 +66,7 @@ export const dataLoss: Check = async (subject) => {
   for (const claim of await departures.ofKind(core("PersistentVolumeClaim"))) refuse(claim, " and its data");
   for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim" && inventory.find(object))) {
     // A change of class has its own check.
-    const field = await liveConflict(cluster, { ...claim, spec: { ...claim.spec, storageClassName: undefined } });
+    const field = await liveConflict(inventory, { ...claim, spec: { ...claim.spec, storageClassName: undefined } });
     if (field) refuse(claim, ` and its data, to change its ${field}`, "Put the old value back.");
   }
   const { catalog } = blueprint;

@@ -46,7 +46,7 @@ export const ownership: Check = async (subject) => {
   ];
 };
 
-async function judge(group: Present[], { cluster, blueprint, owner }: Subject): Promise<Found[]> {
+async function judge(group: Present[], { inventory, blueprint, owner }: Subject): Promise<Found[]> {
   const [{ holder, component }] = group;
   const objects = group.map(({ live }) => live);
   if (holder && owner && stackOf(holder) === stackOf(owner)) {
@@ -54,7 +54,7 @@ async function judge(group: Present[], { cluster, blueprint, owner }: Subject): 
     return [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
   }
   for (const { object, live, component: user } of group.filter((each) => isCrd(each.object))) {
-    const versions = versionsOf((await cluster.get(object)) ?? object);
+    const versions = versionsOf((await inventory.get(object)) ?? object);
     if (versions.some((version) => versionsOf(object).includes(version))) continue;
     const fix = user.startsWith("overlays.")
       ? `Take that CRD out of \`${user}\`.`

@@ -4,11 +4,11 @@ import { type Check, error } from "./check";
 import { versionsOf } from "./ownership";
 
 /** The API server refuses to drop a CRD's stored version, but by then the objects before it would be upgraded. */
-export const storedVersions: Check = async ({ cluster, blueprint, objects, inventory }) => {
+export const storedVersions: Check = async ({ blueprint, objects, inventory }) => {
   const findings = objects
     .filter((object) => isCrd(object) && inventory.find(object))
     .map(async (crd) => {
-      const live = await cluster.get(crd);
+      const live = await inventory.get(crd);
       const kept = versionsOf(crd);
       const dropped = (live?.status?.storedVersions ?? []).filter((name: string) => !kept.includes(name));
       if (!live || dropped.length === 0) return [];

@@ -1,8 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { afterEach, expect, test } from "vitest";
 import { eventually, Lab } from "../../support/lab";
-import { succeed } from "../../support/run";
+import { descendantsOf, succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
 const stack = {
@@ -12,16 +11,6 @@ const stack = {
 };
 let lab: Lab;
 afterEach(() => lab?.stop());
-
-function descendantsOf(pid) {
-  const rows = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" })
-    .trim()
-    .split("\n")
-    .map((row) => row.trim().split(/\s+/).map(Number));
-  const found = new Set([pid]);
-  for (const parent of found) for (const [child, of] of rows) if (of === parent) found.add(child);
-  return [...found];
-}
 
 test.each([
   ["SIGINT", "with checkpoints"],

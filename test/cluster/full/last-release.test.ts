@@ -1,29 +1,33 @@
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
-import { CONTROLLERS, Lab } from "../../support/lab";
+import { trainJob, untilPods } from "../../support/jobs";
+import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { buildLastRelease } from "../../support/last-release";
 import { core, deployment } from "../../support/objects";
-import { folderOf, run, succeed } from "../../support/run";
+import { descendantsOf, succeed } from "../../support/run";
 import { RELEASE } from "../../support/upstream";
 
-const LAST_RELEASE = "edd2351";
+const PROFILE = "kubeflow-user-example-com";
 let lab: Lab;
+let lastRelease;
 
-const useLibraryAt = (root) =>
-  lab.useProgram(`module.exports = require(${JSON.stringify(join(root, "dist/stacks"))});`);
-const secrets = async () =>
-  (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]);
+async function snapshot() {
+  const custom = await lab.list("profiles,trainjobs,jobsets,clustertrainingruntimes,clusterissuers --all-namespaces");
+  return {
+    uids: {
+      ...(await lab.census()),
+      ...Object.fromEntries(custom.map(({ kind, metadata }) => [`${kind}/${metadata.name}`, metadata.uid])),
+    },
+    secrets: (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]),
+    outputs: await lab.outputs(),
+  };
+}
 
-beforeAll(async () => {
-  const folder = folderOf();
-  await succeed(run(["git", "archive", `--output=${folder}/source.tar`, LAST_RELEASE], { cwd: ROOT }));
-  await succeed(run(["tar", "-xf", "source.tar"], { cwd: folder }));
-  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-  await succeed(run(["npm", "run", "build"], { cwd: folder }));
+async function installLastRelease() {
   // The last release cannot get past a real mesh, so Istio is stood in for.
   lab = await Lab.start(CONTROLLERS.platform);
-  useLibraryAt(folder);
+  lab.useLibraryAt(lastRelease);
   await lab.up({
     ...RELEASE,
     crdDescriptions: false,
@@ -32,20 +36,55 @@ beforeAll(async () => {
     components: { modelRegistry: true },
     overlays: { own: { objects: [core("ConfigMap", "settings-2b4f5g6h7k"), deployment("default/mysql")] } },
   });
-});
-afterAll(() => lab?.stop());
+  await eventually("the profile's namespace", () => lab.get(`namespace ${PROFILE}`));
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  await lab.apply([trainJob("running"), core("PersistentVolumeClaim", `${PROFILE}/notes`, { spec })]);
+  await untilPods(lab, "running");
+  lab.useLibraryAt(ROOT);
+  return snapshot();
+}
+
+function crdsInState() {
+  const types = JSON.parse(readFileSync(lab.stateFile, "utf8")).checkpoint.latest.resources.map(({ type }) => type);
+  const count = (prefix) => types.filter((type) => type.startsWith(prefix)).length;
+  return { native: count("kubernetes:apiextensions"), hashed: count("pulumi-nodejs:dynamic") };
+}
+
+async function expectNothingReplacedSince(before) {
+  const after = await snapshot();
+  expect(lab.writes(["delete"])).toEqual([]);
+  expect(after.uids).toMatchObject(before.uids);
+  expect(after.secrets).toEqual(before.secrets);
+  expect(after.outputs).toEqual(before.outputs);
+  expect(crdsInState()).toEqual({ native: 0, hashed: (await lab.list("crds")).length });
+  await lab.expectNoChanges();
+}
+
+beforeAll(async () => void (lastRelease = await buildLastRelease()));
+afterEach(() => lab?.stop());
 
 test("a stack of the last release moves to this one with no replaced object and the same credentials", async () => {
-  const before = { uids: await lab.census(), secrets: await secrets(), outputs: await lab.outputs() };
-  useLibraryAt(ROOT);
+  const before = await installLastRelease();
   await succeed(lab.pulumi("preview"));
   await lab.up();
   expect(lab.failedWrites()).toEqual([]);
-  expect(lab.writes(["delete"])).toEqual([]);
-  expect(await lab.census()).toMatchObject(before.uids);
-  expect(await secrets()).toEqual(before.secrets);
-  expect(await lab.outputs()).toEqual(before.outputs);
+  await expectNothingReplacedSince(before);
   expect((await lab.get("deployment istiod -n istio-system")).spec.template.spec.containers[0].image).toMatch(
     /^docker.io\/istio\//,
   );
+});
+
+test("the same holds if that run is killed halfway and run again", async () => {
+  const before = await installLastRelease();
+  lab.env = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined, PULUMI_PARALLEL: undefined };
+  const first = lab.tryUp();
+  await eventually("half of the CRDs to have moved", () => crdsInState().hashed >= 35, 400);
+  for (const pid of descendantsOf(first.child.pid).slice(1)) process.kill(pid, "SIGKILL");
+  expect((await first).status).not.toBe(0);
+  expect(crdsInState().native).toBeGreaterThan(0);
+  await succeed(lab.pulumi("cancel", "--yes"));
+  lab.env.PULUMI_SKIP_CHECKPOINTS = "true";
+  await lab.up();
+  expect(lab.failedWrites().filter((write) => !/context canceled|did not complete/.test(write))).toEqual([]);
+  await expectNothingReplacedSince(before);
 });

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Step } from "../plan/model";
-import { latch } from "./outputs";
+import type { Step } from "../../plan/model";
+import { latch } from "../outputs";
 import { type Phase, phasesOf } from "./phases";
-import { engineWorkers } from "./sdk-internals";
+import { engineWorkers } from "../sdk-internals";
+import { paysForStateSize } from "../send-queue";
 
 /** A batch is sent incomplete after this long, because other resources may be holding the workers that it needs. */
 const MOST_IDLE_TICKS = 15;
@@ -26,15 +27,10 @@ class Barrier {
   }
 }
 
-/** Every backend but Pulumi Cloud writes the whole state twice for each resource. They all report this organization. */
-function paysForStateSize(): boolean {
-  return pulumi.getOrganization() === "organization" && !/^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? "");
-}
-
 type WhenSent = (step: Step) => Promise<unknown>;
 
 /**
- * Chooses when new CRDs are sent. It changes how long an install takes, and never its order or its state.
+ * Chooses when new native CRDs are sent. It changes how long an install takes, and never its order or its state.
  *
  * After each new CRD the provider downloads the cluster's whole OpenAPI document before it does anything else, and the
  * API server builds it anew. CRDs that are checked first and then created together cost one download between them.

@@ -1,5 +1,5 @@
-import { isCrd, isLongRunning, mustGet } from "../manifest";
-import type { Step } from "../plan/model";
+import { isCrd, isLongRunning, mustGet } from "../../manifest";
+import type { Step } from "../../plan/model";
 
 /** New CRDs that are sent together, and then the steps that follow them. No step needs one of a later phase. */
 export interface Phase {

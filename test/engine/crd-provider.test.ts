@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import { handler } from "../../src/engine/crds/provider";
+import { storedHashOf } from "../../src/engine/crds/record";
+import { fakeCluster } from "../support/fake-cluster";
+import { definition } from "../support/objects";
+
+const service = { namespace: "a", name: "hook" };
+const converting = (clientConfig) =>
+  definition("Widget", { conversion: { strategy: "Webhook", webhook: { clientConfig } } });
+const crd = converting({ service });
+const { apiVersion, kind, metadata } = crd;
+const inputs = { apiVersion, kind, metadata, versions: { v1: "served, storage" }, hash: "h", kubernetesProvider: "p" };
+const recorded = { ...inputs, uid: "first", storedHash: storedHashOf(crd) };
+const stored = (object) => ({ ...object, metadata: { ...object.metadata, uid: "first" } });
+
+async function providerOn(objects, settings = {}) {
+  const cluster = await fakeCluster(...objects.map(stored));
+  const provider: any = handler();
+  const all = { "kubernetes:kubeconfig": cluster.kubeconfig, "kubeflow:timeoutSeconds": "1", ...settings };
+  await provider.configure({ config: { get: (key) => all[key], require: (key) => all[key] } });
+  return { provider, cluster };
+}
+
+test("the body is not among the inputs that Pulumi stores", async () => {
+  const { provider } = await providerOn([]);
+  expect(await provider.check({}, { ...inputs, spec: JSON.stringify(crd.spec) })).toEqual({ inputs });
+});
+
+test.each([
+  ["nothing", {}, false],
+  ["the body", { hash: "other" }, true],
+  ["the cluster", { kubernetesProvider: "other" }, true],
+])("when %s changes, a CRD is at most updated", async (_, change, changes) => {
+  const { provider } = await providerOn([]);
+  expect(await provider.diff("id", recorded, { ...inputs, ...change })).toEqual({ changes });
+});
+
+test.each([
+  ["an injected CA and path", { caBundle: "Q0E=", service: { ...service, path: "/convert" } }, "h"],
+  ["another Service", { service: { ...service, name: "other" } }, "changed in the cluster"],
+])("a refresh that finds %s records the hash it should", async (_, clientConfig, hash) => {
+  const { provider } = await providerOn([converting(clientConfig)]);
+  expect(await provider.read("id", recorded)).toEqual({
+    id: "id",
+    props: { ...recorded, hash },
+    inputs: { ...inputs, hash },
+  });
+});
+
+test("a CRD that will not go is named, with the way to find what holds it", async () => {
+  const { provider } = await providerOn([crd]);
+  await expect(provider.delete("id", recorded)).rejects.toThrow(/not deleted within 1 s[^]*kubectl get widgets/);
+});
+
+test("a CRD with another UID is not ours to delete", async () => {
+  const { provider } = await providerOn([crd]);
+  await expect(provider.delete("id", { ...recorded, uid: "earlier" })).resolves.toBeUndefined();
+});
+
+test("a cluster that does not answer is not taken for one without the CRD", async () => {
+  const { provider, cluster } = await providerOn([crd]);
+  cluster.stop();
+  await expect(provider.read("id", recorded)).rejects.toThrow(/ECONNREFUSED/);
+  await expect(provider.delete("id", recorded)).rejects.toThrow(/ECONNREFUSED/);
+});
+
+test.each([
+  ["deleteUnreachable", {}],
+  ["skipUpdateUnreachable", { id: "id", props: recorded }],
+])("a refresh keeps to the Kubernetes provider's %s", async (setting, result) => {
+  const { provider, cluster } = await providerOn([crd], { [`kubernetes:${setting}`]: "true" });
+  cluster.stop();
+  expect(await provider.read("id", recorded)).toEqual(result);
+});
