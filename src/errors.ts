@@ -8,6 +8,9 @@ export class KubeflowError extends Error {
   }
 }
 
+/** A release or a fork lacks something that one of the library's changes relies on. */
+export class ReleaseMismatch extends KubeflowError {}
+
 export function indent(text: string): string {
   return text.replace(/^/gm, "  ");
 }

@@ -23,8 +23,8 @@ export interface BuildRequest {
   /** Those of `enabled` that only stand for what others installed. Nothing of theirs is written, not even an issuer. */
   readonly describedOnly?: readonly string[];
   readonly overlays?: Readonly<Record<string, OverlaySource>>;
-  /** Also install the overlays of the release that belong to no component. */
-  readonly wholeRelease?: boolean;
+  /** Also install, as they are, the release's objects that belong to no component or to one of these. */
+  readonly wholeRelease?: { readonly asOverlays: readonly string[] };
   readonly prerequisites?: Prerequisites;
 }
 

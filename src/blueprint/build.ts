@@ -1,7 +1,7 @@
 import type { OverlaySource } from "../config/overlay";
 import { checkManifest, escapePlaceholders, fill, keyOf, Kinds, type Manifest, type Sourced } from "../manifest";
 import type { Owned } from "../plan/model";
-import { fromYaml, readLocal } from "../source/local";
+import { fromYaml } from "../source/local";
 import { settleNamespace } from "../transform/normalise";
 import type { BuildRequest } from "./blueprint";
 import { Credentials } from "./credentials";
@@ -19,11 +19,11 @@ export interface Built {
 /** Builds each component's objects, the namespaces that they share, and the user's overlays. */
 export function buildAll(request: BuildRequest, upstream: Upstream): Built {
   const { catalog } = upstream;
-  const { common, prerequisites, overlays = {}, describedOnly = [] } = request;
+  const { common, prerequisites, overlays = {}, describedOnly = [], wholeRelease } = request;
   const enabled = { ...prerequisites?.enabled, ...request.enabled };
   const earlier = (prerequisites?.steps ?? []).map(({ object }) => object);
   const credentials = new Credentials();
-  const context: BuildContext = { common, enabled, upstream, credentials, earlier };
+  const context: BuildContext = { common, enabled, upstream, credentials, earlier, isWholeRelease: Boolean(wholeRelease) };
   const results = new Map<string, BuildResult>();
   const add = (component: string, result: BuildResult): Manifest[] => {
     results.set(component, result);
@@ -36,8 +36,8 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
     const result = spec.build(enabled[spec.id], context);
     add(spec.id, describedOnly.includes(spec.id) ? { objects: [], external: result.external } : result);
   }
-  const unclaimed = (request.wholeRelease ? upstream.unknownOverlays() : []).flatMap((path) =>
-    add(`overlays.${path}`, { objects: upstream.overlay(path) }),
+  const unclaimed = (wholeRelease ? upstream.unclaimed(wholeRelease.asOverlays) : []).flatMap(([path, objects]) =>
+    add(`overlays.${path}`, { objects }),
   );
   const shared = specs
     .filter(({ id }) => !describedOnly.includes(id))
@@ -47,8 +47,9 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
     if (settings) add(spec.id, spec.build(settings, context));
   }
   for (const [name, source] of Object.entries(overlays)) {
-    const objects = readOverlay(source, `overlays.${name}`).map((each) => upstream.adopt(each));
-    add(`overlays.${name}`, { objects, usersOwn: objects });
+    const { objects: read, warnings } = readOverlay(source, `overlays.${name}`, upstream);
+    const objects = read.map((each) => upstream.adopt(each));
+    add(`overlays.${name}`, { objects, usersOwn: objects, warnings });
   }
   for (const spec of specs) spec.check?.(enabled[spec.id], context);
 
@@ -86,13 +87,17 @@ function withoutOverridden(entries: readonly Owned[], results: readonly BuildRes
   return entries.filter(({ object }) => !overridden.has(object));
 }
 
-function readOverlay({ path, yaml, objects = [] }: OverlaySource, setting: string): Sourced[] {
+function readOverlay({ path, yaml, objects = [] }: OverlaySource, setting: string, upstream: Upstream): { objects: Sourced[]; warnings?: string[] } {
   // YAML can spell any character as an escape sequence, so its text is made safe only once it has been parsed.
   const asText = ({ object, where }: Sourced): Sourced => ({ object: escapePlaceholders(object), where });
-  if (path !== undefined) return readLocal(path, `${setting}.path`).map(asText);
-  if (yaml !== undefined) return fromYaml(String(fill(yaml)), `${setting}.yaml`).map(asText);
-  return objects.map((object, at) => {
+  if (path !== undefined) {
+    const local = upstream.local(path, `${setting}.path`);
+    return { ...local, objects: local.objects.map(asText) };
+  }
+  if (yaml !== undefined) return { objects: fromYaml(String(fill(yaml)), `${setting}.yaml`).map(asText) };
+  const checked = objects.map((object, at) => {
     const where = `${setting}.objects[${at}]`;
     return { object: checkManifest(object, where), where: () => where };
   });
+  return { objects: checked };
 }

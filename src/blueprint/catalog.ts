@@ -1,5 +1,5 @@
 import { overlaySchema } from "../config/overlay";
-import { groupOf, isCrd, isLongRunning, type Kind, type Manifest } from "../manifest";
+import { cached, groupOf, isCrd, isLongRunning, keyOf, type Kind, type Manifest } from "../manifest";
 import type { Facts, Owned } from "../plan/model";
 import type { PodHints } from "../transform/image-references";
 import type { ComponentSpec, ComponentType, EnabledComponents, Preset, WorkloadSpec } from "./spec";
@@ -10,6 +10,19 @@ export type ComponentIdentity = Pick<ComponentType, "id" | "className">;
 export const PLATFORM: ComponentIdentity = { id: "kubeflow", className: "Kubeflow" };
 /** All overlays share one resource as their parent, so that moving an object between two changes no URN. */
 export const OVERLAYS: ComponentType = { id: "overlays", className: "Overlay", settings: overlaySchema };
+
+const usualPaths = new Map<string, string>();
+
+/** A fork may keep upstream's folders below one of its own, and older releases have `apps` and `contrib` for `applications`. */
+function usualPathOf(overlay: string): string {
+  const [, top, rest] = /^(?:.*?\/)??(applications|apps|contrib|common|experimental)\/(.*)/.exec(overlay) ?? [];
+  return top ? `${top.replace(/^(apps|contrib)$/, "applications")}/${rest}/` : `${overlay}/`;
+}
+
+function claimsOn(overlay: string, { overlays }: ComponentSpec): ComponentSpec["overlays"] {
+  const usual = cached(usualPaths, overlay, () => usualPathOf(overlay));
+  return overlays.filter(({ path }) => path.test(usual));
+}
 
 /** The list of components that the core is handed, and what follows from it. */
 export class Catalog {
@@ -62,15 +75,19 @@ export class Catalog {
 
   /** The components that have objects in one of a release's overlays. */
   ownersOf(overlay: string): string[] {
-    return this.specs
-      .filter(({ overlays }) => overlays.some(({ path }) => path.test(`${overlay}/`)))
-      .map(({ id }) => id);
+    return this.specs.filter((spec) => claimsOn(overlay, spec).length > 0).map(({ id }) => id);
+  }
+
+  /** Whether a release that has this overlay has the component. */
+  isHomeOf(overlay: string, id: string): boolean {
+    const spec = this.specOf(id);
+    return spec !== undefined && claimsOn(overlay, spec).some(({ isIncidental }) => !isIncidental);
   }
 
   /** An object is matched by name first, so that it keeps its owner and its URN when upstream merges two overlays. */
-  ownerOf(overlay: string, { metadata }: Manifest): string | undefined {
+  ownerOf(overlay: string, { metadata }: Manifest, isPresent = (_id: string): boolean => true): string | undefined {
     const claimant = (fits: (names?: RegExp) => boolean | undefined): ComponentSpec | undefined =>
-      this.specs.find(({ overlays }) => overlays.some(({ path, names }) => path.test(`${overlay}/`) && fits(names)));
+      this.specs.find((spec) => claimsOn(overlay, spec).some(({ names }) => fits(names)) && isPresent(spec.id));
     return (claimant((names) => names?.test(metadata.name)) ?? claimant((names) => !names))?.id;
   }
 
@@ -82,6 +99,12 @@ export class Catalog {
   /** Undefined for the user's own workloads, and for one that the library does not know. */
   workloadOf({ component, object, isUsers }: Owned): WorkloadSpec | undefined {
     return isUsers || !isLongRunning(object) ? undefined : this.specOf(component)?.workloads?.[object.metadata.name];
+  }
+
+  /** Whether a claim must stay in the cluster when it leaves the stack, since a later release drops it with its data. */
+  outlives({ component, object }: Owned): boolean {
+    const { upgradeSteps = [] } = this.specOf(component) ?? {};
+    return object.kind === "PersistentVolumeClaim" && upgradeSteps.some(({ without }) => keyOf(without) === keyOf(object));
   }
 
   readyConditionOf(object: Manifest): string | undefined {

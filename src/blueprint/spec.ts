@@ -3,6 +3,7 @@ import type { Cluster } from "../cluster/cluster";
 import type { Common } from "../config/common";
 import type { Kind, Manifest, Metadata } from "../manifest";
 import type { Facts } from "../plan/model";
+import type { Remote } from "../source/remote";
 import type { PodHints } from "../transform/image-references";
 import type { Mesh } from "../validate/sidecar";
 import type { VerifyStep } from "../verify/step";
@@ -44,8 +45,15 @@ export interface ComponentSpec<
   Config = unknown,
 > extends ComponentType<ClassName, Settings, Config> {
   readonly presets: readonly Preset[];
-  /** The overlays of a release that hold its objects. An entry with `names` takes those objects from one without. */
-  readonly overlays: readonly { path: RegExp; names?: RegExp }[];
+  /**
+   * The overlays of a release that hold its objects. An entry with `names` takes those objects from one without. One
+   * that `isIncidental` is there even in a release that lacks the component.
+   */
+  readonly overlays: readonly { path: RegExp; names?: RegExp; isIncidental?: boolean }[];
+  /** What it installs from beyond any release, for the shipped lock of add-ons to pin. */
+  readonly addOns?: readonly Remote[];
+  /** Others need only its kinds, so with a release that leaves it out they use whichever install the cluster has. */
+  readonly isGeneric?: boolean;
   /** Overlays that it uses although the release's `example` leaves them out, for `lock` to pin. */
   readonly optionalOverlays?: readonly string[];
   /** Classes that each hold some of its objects. */
@@ -80,6 +88,10 @@ export interface ComponentSpec<
   warnings?(built: readonly ComponentSpec[], enabled: EnabledComponents): string[];
   /** What the planner cannot read from its manifests. */
   readonly facts?: Partial<Facts>;
+  /** Objects that its facts name and that only some settings or releases bring, so that `lock` does not miss them. */
+  readonly optionalObjects?: readonly string[];
+  /** What the user must be told when a run no longer has an object that an earlier one wrote. A claim is left in place. */
+  readonly upgradeSteps?: readonly { without: Manifest; problem: string; fix: string }[];
   /** Where its ConfigMaps describe pods or images in ways that a general search does not find. */
   readonly podHints?: Partial<PodHints>;
   /** The status condition that says that an object of one of its kinds is ready. */
@@ -107,6 +119,8 @@ export interface WorkloadSpec {
   readonly metrics?: Metrics;
   /** Whether it calls the identity provider, the database or the object store. Go and Node find the CA by themselves. */
   readonly needsCa?: boolean;
+  /** Its makers' guide to upgrading, if they support only one minor version at a time. */
+  readonly upgradeGuide?: string;
 }
 
 export interface Metrics {
@@ -130,6 +144,8 @@ export interface BuildContext {
   readonly credentials: Credentials;
   /** The objects of the components that come earlier. */
   readonly earlier: readonly Manifest[];
+  /** Whether everything in the release that the user has not switched off is to be installed. */
+  readonly isWholeRelease?: boolean;
 }
 
 export interface BuildResult {

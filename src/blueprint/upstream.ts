@@ -1,8 +1,9 @@
 import { KubeflowError } from "../errors";
-import { cached, type Manifest, type Sourced } from "../manifest";
-import { shippedLock } from "../releases";
-import { locate } from "../source/local";
-import type { Lock } from "../source/lock";
+import { cached, isLongRunning, type Manifest, podSpecOf, referencesOf, type Sourced } from "../manifest";
+import { DEFAULT_RELEASE, shippedLock } from "../releases";
+import type { Closure } from "../source/closure";
+import { locate, readLocal } from "../source/local";
+import { labelOf, type Lock, type Repository } from "../source/lock";
 import type { Remote } from "../source/remote";
 import { LockedRenderer } from "../source/render";
 import { normalise } from "../transform/normalise";
@@ -13,8 +14,8 @@ type Filter = (object: Manifest) => boolean;
 /** Hands out upstream's objects as normalised copies, and remembers where each came from. */
 export class Upstream {
   readonly release: LockedRenderer;
-  /** Every base that has been rendered, for `fetch`. */
-  readonly used: { renderer: LockedRenderer; base: Remote }[] = [];
+  /** What each render so far has read, for `fetch`. */
+  readonly used: { repositories: readonly Repository[]; closure(): Closure }[] = [];
   private readonly origins = new WeakMap<Manifest, Sourced["where"]>();
   private readonly others = new Map<string, LockedRenderer>();
 
@@ -27,29 +28,58 @@ export class Upstream {
 
   /** A component's share of the release. Each object is copied, so a caller that needs few should filter here. */
   objectsOf(id: string, renderer = this.release, filter: Filter = () => true): Manifest[] {
-    const { example, optional, repositories } = renderer.lock;
-    const [listed, unlisted] = [example, optional].map((paths) =>
-      paths.filter((path) => this.catalog.ownersOf(path).includes(id)),
-    );
-    const paths = listed.length > 0 ? listed : unlisted;
+    const { example, optional, repositories, entry } = renderer.lock;
+    const owned = (paths: readonly string[]): string[] =>
+      paths.filter((path) => this.catalog.ownersOf(path).includes(id));
+    const paths = owned(this.has(id, renderer) ? example : optional);
     if (paths.length === 0) {
       throw new KubeflowError(
-        `components.${id}: ${repositories[0].name}@${repositories[0].ref} has no overlay for it.`,
+        `components.${id}: ${labelOf(repositories[0])} has no overlay for it.`,
         `Set \`components.${id}\` to false.`,
       );
     }
-    return paths.flatMap((path) =>
-      this.take(renderer, renderer.at(path), (object) => filter(object) && this.catalog.ownerOf(path, object) === id),
+    const objects = paths.flatMap((path) =>
+      this.take(renderer, renderer.at(path), (object) => filter(object) && this.ownerOf(path, object, renderer) === id),
     );
+    if (!entry || paths.includes(entry)) return objects;
+    // A fork may patch a workload to read a ConfigMap or a Secret of the entry point's own, and it cannot start without.
+    const read = objects.filter(isLongRunning).flatMap((workload) =>
+      referencesOf(podSpecOf(workload))
+        .filter(({ kind }) => kind !== "PersistentVolumeClaim")
+        .map(({ kind, name }) => [kind, workload.metadata.namespace, name].join()),
+    );
+    const isRead = ({ kind, metadata }: Manifest): boolean =>
+      read.includes([kind, metadata.namespace, metadata.name].join());
+    return [...objects, ...this.take(renderer, renderer.at(entry), (object) => isRead(object) && filter(object))];
   }
 
-  has(id: string): boolean {
-    return this.release.lock.example.some((path) => this.catalog.ownersOf(path).includes(id));
+  /** The objects that somebody else's install of a component is expected to have. A fork may have left them out. */
+  describe(id: string): Manifest[] {
+    return this.objectsOf(id, this.has(id) ? this.release : this.shipped(DEFAULT_RELEASE));
   }
 
-  /** The overlays of the release's `example` that belong to no component. */
-  unknownOverlays(): string[] {
-    return this.release.lock.example.filter((path) => this.catalog.ownersOf(path).length === 0);
+  has(id: string, renderer = this.release): boolean {
+    return renderer.lock.example.some((path) => this.catalog.isHomeOf(path, id));
+  }
+
+  /** Whether the lock has all that a component's overlays read. */
+  isComplete(id: string): boolean {
+    const { example, incomplete } = this.release.lock;
+    return !example.some((path) => Object.hasOwn(incomplete, path) && this.catalog.ownersOf(path).includes(id));
+  }
+
+  /** By overlay, the entry point's objects that belong to no component, or to one of `asOverlays`. */
+  unclaimed(asOverlays: readonly string[]): [string, Manifest[]][] {
+    return this.release.lock.example.flatMap((path): [string, Manifest[]][] => {
+      const owners = this.catalog.ownersOf(path);
+      if (owners.length > 0 && !owners.some((id) => asOverlays.includes(id))) return [];
+      const isUnclaimed = (object: Manifest): boolean => {
+        const owner = this.ownerOf(path, object, this.release);
+        return owner === undefined || asOverlays.includes(owner);
+      };
+      const objects = this.take(this.release, this.release.at(path), isUnclaimed);
+      return objects.length > 0 ? [[path, objects]] : [];
+    });
   }
 
   overlay(path: string): Manifest[] {
@@ -64,6 +94,17 @@ export class Upstream {
     return cached(this.others, name, () => new LockedRenderer(shippedLock(name)));
   }
 
+  /** The objects at a path of the user's, and a warning if it has remote bases that the lock does not pin. */
+  local(path: string, setting: string): { objects: Sourced[]; warnings: string[] } {
+    const { objects, staged } = readLocal(path, setting, this.release.lock.overlays);
+    if (staged) this.used.push({ repositories: staged.repositories, closure: () => staged.closure });
+    const warnings = (staged?.unpinned ?? []).map(
+      (url) =>
+        `${setting}: no lock pins ${url}, so it may change. Run \`pulumi-kubeflow lock --overlay ${path} --out FILE\`, and set \`lock\` to that file.`,
+    );
+    return { objects, warnings };
+  }
+
   adopt({ object, where }: Sourced): Manifest {
     const copy = normalise(object);
     this.origins.set(copy, where);
@@ -74,9 +115,16 @@ export class Upstream {
     return this.origins.get(object)?.();
   }
 
+  /** An object that is named after a component which the release lacks stays with the rest of its overlay. */
+  private ownerOf(path: string, object: Manifest, renderer: LockedRenderer): string | undefined {
+    const isPresent = (id: string): boolean => this.catalog.isHomeOf(path, id) || this.has(id, renderer);
+    return this.catalog.ownerOf(path, object, isPresent);
+  }
+
   private take(renderer: LockedRenderer, base: Remote, filter: Filter = () => true): Manifest[] {
-    this.used.push({ renderer, base });
-    const where = (object: Manifest): string => locate(object, renderer.closureOf(base).files, base.path);
+    const closure = (): Closure => renderer.stage(base).closure;
+    this.used.push({ repositories: renderer.lock.repositories, closure });
+    const where = (object: Manifest): string => locate(object, closure().files, base.path);
     return renderer
       .render(base)
       .filter(filter)

@@ -12,9 +12,10 @@ export const fetch: Command = {
   run({ config, out, json }) {
     if (typeof out !== "string") throw new KubeflowError("--out DIR is required.");
     const written = new Set<string>();
-    for (const { renderer, base } of load(config).blueprint.upstream.used) {
-      const staged = renderer.closureOf(base).files;
-      for (const repository of renderer.lock.repositories) {
+    for (const { repositories, closure } of load(config).blueprint.upstream.used) {
+      const staged = closure().files;
+      // A checkout travels with its lock.
+      for (const repository of repositories.filter(({ path }) => !path)) {
         const { name, commit, ref, files } = repository;
         const paths = Object.keys(files).filter((path) => staged.has(`${name}/${commit}/${path}`));
         for (const path of paths.filter((each) => !written.has(join(name, commit, each)))) {

@@ -1,33 +1,81 @@
-import { CATALOG } from "../components";
-import { DISTRIBUTION } from "../releases";
+import { existsSync } from "node:fs";
+import { dirname, posix } from "node:path";
+import { lockPlatform } from "../components/kubeflow/lock";
+import { kubeflowSchema } from "../components/kubeflow/settings";
+import { check } from "../config/check";
+import { readConfigFiles } from "../config/file";
+import { KubeflowError } from "../errors";
+import { DISTRIBUTION, lockFor } from "../releases";
 import { writeAtomically } from "../source/disk";
-import { formatLock } from "../source/lock";
-import { lockDistribution } from "../source/make-lock";
-import { type Command, JSON_FLAG, print, printJson, warn } from "./command";
+import { isKustomization, mustExist } from "../source/local";
+import { formatLock, labelOf } from "../source/lock";
+import type { LockResult } from "../source/make-lock";
+import { CHECKOUT } from "../source/trees";
+import { lockUserBases } from "../source/user-bases";
+import { type Command, CONFIG, type Flags, JSON_FLAG, print, printJson, UsageError, warn } from "./command";
+
+const USAGE =
+  "[REF [--repo OWNER/NAME] | --path DIR] [--entry PATH] [--overlay DIR] [--config FILE] [--out FILE] [--json]";
 
 export const lock: Command = {
-  usage: "REF [--repo OWNER/NAME] [--out FILE] [--json]",
-  summary: "Pin a release, commit or fork, for the `lock` setting. Without --out the lock is printed.",
-  options: { repo: { type: "string" }, out: { type: "string" }, ...JSON_FLAG },
-  positionals: [1, 1],
-  run({ repo = DISTRIBUTION, out, json }, [ref]) {
-    const optional = CATALOG.specs.map(({ optionalOverlays = [] }) => optionalOverlays).sort();
-    const { lock: content, warnings } = lockDistribution(String(repo), ref, optional.flat());
-    const unknown = content.example.filter((path) => CATALOG.ownersOf(path).length === 0);
-    warn(
-      ...warnings,
-      ...unknown.map((path) => `${path} belongs to no component. The all-in-one preset installs it, in order.`),
+  usage: USAGE,
+  summary:
+    "Pin a release, fork or checkout, and the remote bases of your overlays, for the `lock` setting. Without --out the lock is printed.",
+  options: {
+    ...{ repo: { type: "string" }, path: { type: "string" }, entry: { type: "string" } },
+    ...{ overlay: { type: "string", multiple: true }, out: { type: "string" } },
+    ...CONFIG,
+    ...JSON_FLAG,
+  },
+  positionals: [0, 1],
+  run(flags, [ref]) {
+    refuseBadUsage(flags, ref);
+    const files = [flags.config ?? []].flat().map(String);
+    const { settings } = check(kubeflowSchema, readConfigFiles(files), files.join(" with "));
+    const folders = [
+      ...[flags.overlay ?? []].flat().map((path) => ["--overlay", String(path)]),
+      ...Object.entries(settings.overlays).flatMap(([name, { path }]) => (path ? [[`overlays.${name}.path`, path]] : [])),
+    ];
+    for (const [setting, path] of folders) mustExist(path, setting);
+    // The config may already name the lock that this run is to write for the first time.
+    const kept = (): LockResult => ({
+      lock: lockFor(settings.lock && settings.lock === flags.out && !existsSync(settings.lock) ? {} : settings),
+      warnings: [],
+    });
+    const release = ref || flags.path ? lockSource(flags, ref) : kept();
+    const { overlays, warnings } = lockUserBases(folders.map(([, path]) => path).filter(isKustomization));
+    const content = overlays.length > 0 ? { ...release.lock, format: 2 as const, overlays } : release.lock;
+    warn(...release.warnings, ...warnings);
+    if (!flags.out) return print(formatLock(content));
+
+    const out = String(flags.out);
+    writeAtomically(out, formatLock(content, dirname(out)));
+    const all = [...content.repositories, ...(content.overlays ?? [])];
+    const repositories = all.map((each) => ({ ...each, files: Object.keys(each.files).length }));
+    const { incomplete, unmatched = {} } = content;
+    if (flags.json) return printJson({ file: out, repositories, incomplete, unmatched });
+    const lines = all.map(
+      (each, at) => `  ${labelOf(each)}${each.path ? "" : ` ${each.commit}`} (${repositories[at].files} files)`,
     );
-    if (!out) return print(formatLock(content));
-    writeAtomically(String(out), formatLock(content));
-    const repositories = content.repositories.map(({ name, ref: tag, commit, files }) => ({
-      name,
-      ref: tag,
-      commit,
-      files: Object.keys(files).length,
-    }));
-    if (json) return printJson({ file: out, repositories, incomplete: content.incomplete });
-    const lines = repositories.map((each) => `  ${each.name}@${each.ref} ${each.commit} (${each.files} files)`);
     print([`Wrote ${out}:`, ...lines].join("\n"));
   },
 };
+
+function refuseBadUsage({ repo, path, entry, overlay, config }: Flags, ref: string | undefined): void {
+  const problem = [
+    path && (ref || repo) && "--path locks the files as they are on disk, so it takes no REF or --repo.",
+    !path && !ref && (repo || entry || !(overlay || config)) && "Give a REF or --path.",
+  ].find(Boolean);
+  if (problem) throw new UsageError(`${problem}\nUsage: pulumi-kubeflow lock ${USAGE}`);
+}
+
+function lockSource({ repo = DISTRIBUTION, path, entry = "example" }: Flags, ref: string): LockResult {
+  const folder = posix
+    .normalize(String(entry).replaceAll("\\", "/"))
+    .replace(/(^|\/)(kustomization\.ya?ml|Kustomization)?$/, "");
+  if (folder.split("/")[0] === ".." || posix.isAbsolute(folder))
+    throw new KubeflowError(`--entry: ${entry} is not inside the repository.`, "Give it from the repository's top.");
+  if (!path) return lockPlatform({ repository: String(repo), ref, path: folder || "." });
+  if (!existsSync(String(path))) throw new KubeflowError(`--path: ${path} does not exist.`, "Give a checkout's folder.");
+  return lockPlatform({ repository: CHECKOUT.name, ref: CHECKOUT.ref, path: folder || "." }, String(path));
+}

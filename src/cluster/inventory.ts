@@ -23,6 +23,9 @@ export function rootTypeOf({ metadata }: Manifest): string | undefined {
   return metadata.annotations?.[ROOT_TYPE];
 }
 
+/** On a claim that Pulumi has been told to leave in the cluster when it leaves the stack. */
+export const RETAINED = `${PREFIX}/retained`;
+
 /** A kind is listed whole only if the list is at most this many times as long as what is wanted of it. */
 const MOST_SURPLUS = 10;
 

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { type ComponentIdentity, OVERLAYS } from "../blueprint/catalog";
+import { RETAINED } from "../cluster/inventory";
 import type { Binding } from "../config/check";
 import { annotate, crdVersionsOf, fillAll, groupBy, isCrd, isLongRunning } from "../manifest";
 import type { Manifest, V1ServiceStatus } from "../manifest";
@@ -193,21 +194,23 @@ export class Installation {
       parent,
       dependsOn,
       aliases: aliasesOf({ step, type, blueprint, parent, parentName, renames, inventory }),
-      protect: (blueprint.common.protectData && holdsData(step.object, blueprint)) || undefined,
+      protect: (blueprint.common.protectData && holdsData(step.object, blueprint) && !blueprint.catalog.outlives(step)) || undefined,
     };
   }
 
   private registerNative(step: Step, holder: Holder, edit?: InputsEditor): void {
     const { object, gates } = step;
-    const { common, plan } = this.blueprint;
+    const { catalog, common, plan } = this.blueprint;
     const cleared = this.scheduler.clearToSend(step);
     const props = this.inputsOf(step, holder.id, cleared);
     edit?.(step, props, this);
+    const outlives = catalog.outlives(step);
+    if (outlives) annotate(props, { [RETAINED]: "true" });
     const timeout = `${common.timeoutSeconds}s`;
     const resource = new KubernetesObject(nameOf(holder.name, step), object, props, {
       ...this.optionsOf(step, typeOf(object), holder, cleared),
       provider: this.providers.writerOf(step),
-      retainOnDelete: isRetained(object) || undefined,
+      retainOnDelete: isRetained(object) || outlives || undefined,
       ignoreChanges: ignoredFieldsOf(object, holder.id, plan.index.kinds.crdOf(object)),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
       hooks: this.hooks && {

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, posix, sep } from "node:path";
 import { codeOf, KubeflowError, messageOf } from "../errors";
 
 export function cacheFolder(): string {
@@ -16,6 +17,18 @@ export function readIfPresent(file: string): Buffer | undefined {
     if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error))) return undefined;
     throw error;
   }
+}
+
+export function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+/** The files below one of `root`'s folders, as paths from `root` with forward slashes. */
+export function filesBelow(root: string, folder: string): string[] {
+  if (!existsSync(join(root, folder))) return [];
+  return readdirSync(join(root, folder), { recursive: true, encoding: "utf8" })
+    .map((path) => posix.join(folder, path.replaceAll(sep, "/")))
+    .filter((path) => isFile(join(root, path)));
 }
 
 export function writeWithFolders(file: string, content: string | Uint8Array): void {

@@ -2,17 +2,29 @@ import { join } from "node:path";
 import { KubeflowError } from "../errors";
 import { sha256 } from "../manifest";
 import { cacheFolder, readIfPresent, withTemporaryFolder, writeToCache } from "./disk";
-import { downloadArchive } from "./github";
+import { download } from "./download";
 import type { Repository } from "./lock";
+import type { Remote } from "./remote";
 
 export function mirrorFolder(): string | undefined {
   return process.env.KUBEFLOW_MIRROR || undefined;
 }
 
-/** A locked file's content, from the cache, the mirror or GitHub, in that order. Its hash is checked on every read. */
-export function readLocked(repository: Repository, path: string): Buffer {
+/** A checkout's files are never cached, because they may hold secrets. */
+function readFromCheckout(folder: string, path: string, hash: string): Buffer {
+  const content = readIfPresent(join(folder, path));
+  if (content && sha256(content) === hash) return content;
+  throw new KubeflowError(
+    `${join(folder, path)} ${content ? "has changed since it was locked" : "is in the lock, and is missing"}.`,
+    "Restore it, or make the lock again with `pulumi-kubeflow lock --path`.",
+  );
+}
+
+/** A locked file's content, from the cache, the mirror or its origin, in that order. Its hash is checked on every read. */
+export function readLocked(repository: Repository, path: string, origin?: Remote["origin"]): Buffer {
   const { name, commit, files } = repository;
   const hash = files[path];
+  if (repository.path) return readFromCheckout(repository.path, path, hash);
   const label = `${path} of ${name}@${repository.ref}`;
   const cached = readIfPresent(join(cacheFolder(), "files", hash));
   if (cached && sha256(cached) === hash) return cached;
@@ -36,9 +48,8 @@ export function readLocked(repository: Repository, path: string): Buffer {
   }
 
   return withTemporaryFolder((folder) => {
-    downloadArchive(
-      name,
-      commit,
+    download(
+      { repository: name, ref: commit, path, origin },
       folder,
       `${label} is missing from the cache${mirror ? ` and the mirror ${mirror}` : ""}`,
     );
@@ -49,7 +60,7 @@ export function readLocked(repository: Repository, path: string): Buffer {
     }
     const fix = "Check that the lock was made from this repository and that no proxy changes downloads.";
     const content = readIfPresent(join(folder, path));
-    if (!content) throw new KubeflowError(`${label} is missing from the downloaded archive.`, fix);
-    return verified(content, "the downloaded archive", fix);
+    if (!content) throw new KubeflowError(`${label} is missing from the download.`, fix);
+    return verified(content, "the download", fix);
   });
 }

@@ -1,10 +1,11 @@
-import { spawnSync } from "node:child_process";
+import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import { gte } from "semver";
 import { KubeflowError, messageOf } from "../errors";
 import { type Manifest, parseDocuments, parseManifests } from "../manifest";
 import { withTemporaryFolder, writeWithFolders } from "./disk";
+import { withoutCredentials } from "./remote";
 
 const OLDEST = "5.4.0";
 
@@ -37,10 +38,16 @@ function findKustomize(): { program: string; build: string } {
 /** Builds `folder`. Messages give paths relative to `root`. Warnings are dropped: only upstream could act on them. */
 export function kustomize(folder: string, root: string, label: string): Manifest[] {
   const { program, build } = findKustomize();
-  const { status, stdout, stderr, error } = spawnSync(program, [build, folder], {
-    encoding: "utf8",
-    maxBuffer: 1 << 29,
-  });
+  const run = (...flags: string[]): SpawnSyncReturns<string> =>
+    spawnSync(program, [build, folder, ...flags], { encoding: "utf8", maxBuffer: 1 << 29 });
+  const plain = run();
+  const hasChart = plain.status !== 0 && /must specify --enable-helm/.test(plain.stderr);
+  if (hasChart && spawnSync("helm", ["version"]).error)
+    throw new KubeflowError(
+      `${label} has a Helm chart, and PATH has no helm to inflate it.`,
+      "Install helm: https://helm.sh/docs/intro/install/",
+    );
+  const { status, stdout, stderr, error } = hasChart ? run("--enable-helm") : plain;
   if (status === 0) return parseManifests(stdout, label).map(({ object }) => object);
   const cause =
     error?.message ??
@@ -48,7 +55,7 @@ export function kustomize(folder: string, root: string, label: string): Manifest
       .replace(/^(# Warning|\d{4}\/\d\d\/\d\d ).*\n/gm, "")
       .replaceAll(`${root}/`, "")
       .trim();
-  throw new KubeflowError(`kustomize cannot build ${label}.`, ...syntaxErrors(root, cause), cause);
+  throw new KubeflowError(`kustomize cannot build ${label}.`, ...syntaxErrors(root, cause), withoutCredentials(cause));
 }
 
 export function yamlFilesIn(folder: string): string[] {
@@ -60,7 +67,8 @@ export function yamlFilesIn(folder: string): string[] {
 
 /** For a duplicate key or bad indentation kustomize often names neither the file nor its true line. */
 function syntaxErrors(root: string, cause: string): string[] {
-  const files = yamlFilesIn(root);
+  // A chart's templates are not YAML until Helm has filled them in.
+  const files = yamlFilesIn(root).filter((file) => !relative(root, file).split(sep).includes("templates"));
   const named = files.filter((file) => cause.includes(basename(file)));
   return [...named, ...files.filter((file) => !named.includes(file))]
     .flatMap((file) => {

@@ -3,8 +3,10 @@ import { join, resolve } from "node:path";
 import { readTextFile } from "../config/text-file";
 import { KubeflowError } from "../errors";
 import { idOf, type Manifest, parseDocuments, parseManifests, type Sourced, stableName } from "../manifest";
-import { KUSTOMIZATION_FILES } from "./closure";
-import { kustomize, yamlFilesIn } from "./kustomize";
+import { KUSTOMIZATION_FILES } from "./kustomization";
+import { kustomize, kustomizeFiles, yamlFilesIn } from "./kustomize";
+import type { Repository } from "./lock";
+import { type StagedOverlay, stageUserBases } from "./user-bases";
 
 const MOST_MEGABYTES = 30;
 
@@ -12,22 +14,42 @@ export function fromYaml(text: string, file: string): Sourced[] {
   return parseManifests(text, file).map(({ object, where }) => ({ object, where: () => where }));
 }
 
+export interface LocalOverlay {
+  readonly objects: Sourced[];
+  /** Present if it is a kustomization whose files could be listed. */
+  readonly staged?: StagedOverlay;
+}
+
+export function isKustomization(path: string): boolean {
+  return KUSTOMIZATION_FILES.some((name) => existsSync(join(path, name)));
+}
+
+export function mustExist(path: string, setting: string): void {
+  if (existsSync(path)) return;
+  throw new KubeflowError(
+    `${setting}: ${resolve(path)} does not exist.`,
+    "Give a kustomize folder, a folder of YAML files, or a file.",
+  );
+}
+
 /** A kustomize folder, a folder of YAML files, or one file. Never cached, because it may hold secrets. */
-export function readLocal(path: string, setting: string): Sourced[] {
-  if (!existsSync(path))
-    throw new KubeflowError(
-      `${setting}: ${resolve(path)} does not exist.`,
-      "Give a kustomize folder, a folder of YAML files, or a file.",
-    );
+export function readLocal(path: string, setting: string, pinned: readonly Repository[] = []): LocalOverlay {
+  mustExist(path, setting);
   const files = statSync(path).isDirectory() ? yamlFilesIn(path) : [path];
-  if (!KUSTOMIZATION_FILES.some((name) => existsSync(join(path, name)))) {
-    return files.flatMap((file) => fromYaml(readTextFile(file, setting, MOST_MEGABYTES), file));
+  if (!isKustomization(path))
+    return { objects: files.flatMap((file) => fromYaml(readTextFile(file, setting, MOST_MEGABYTES), file)) };
+  let staged: StagedOverlay | undefined;
+  try {
+    staged = stageUserBases(path, pinned);
+  } catch (error) {
+    // With nothing pinned, nothing is lost if kustomize has the last word on the folder.
+    if (pinned.length > 0) throw error;
   }
+  const built = staged?.repositories.length
+    ? kustomizeFiles(staged.closure.files, staged.path, path)
+    : kustomize(resolve(path), resolve(path), path);
   const contents = (): Map<string, Buffer> => new Map(files.map((file) => [file, readFileSync(file)]));
-  return kustomize(resolve(path), resolve(path), path).map((object) => ({
-    object,
-    where: () => locate(object, contents(), path),
-  }));
+  return { objects: built.map((object) => ({ object, where: () => locate(object, contents(), path) })), staged };
 }
 
 /** Finds the document that an object was built from. Kustomize may have given its name a prefix or a suffix. */

@@ -6,6 +6,6 @@ import { folderOf } from "./run";
 /** One of upstream's overlays as a folder that plain kustomize can build with no network. */
 export function stageOverlay(release, overlay = "example") {
   const renderer = new LockedRenderer(lockFor(release));
-  const { files, path } = renderer.closureOf(renderer.at(overlay));
-  return join(folderOf(Object.fromEntries(files)), path);
+  const { closure, path } = renderer.stageAlone(renderer.at(overlay));
+  return join(folderOf(Object.fromEntries(closure.files)), path);
 }

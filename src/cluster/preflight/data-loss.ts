@@ -1,7 +1,7 @@
 import { groupOf, idOf, keyOf, type Kind, type Manifest } from "../../manifest";
 import { ApiError, core, CRD } from "../cluster";
 import { liveConflict } from "../conflict";
-import { ownerOf, rootTypeOf } from "../inventory";
+import { ownerOf, RETAINED, rootTypeOf } from "../inventory";
 import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "../users-objects";
 import { type Check, error, type Found, listIds, type Subject } from "./check";
 
@@ -23,7 +23,9 @@ class Departures {
 
   async among(live: readonly Manifest[]): Promise<Manifest[]> {
     const { rootType, state } = this.subject;
-    const unwanted = live.filter((each) => this.owners.has(ownerOf(each)) && !this.kept.has(keyOf(each)));
+    const unwanted = live.filter(
+      (each) => this.owners.has(ownerOf(each)) && !this.kept.has(keyOf(each)) && !each.metadata.annotations?.[RETAINED],
+    );
     const isMarkedOurs = (each: Manifest): boolean => rootTypeOf(each) === rootType;
     if (!state || unwanted.length === 0) return unwanted.filter(isMarkedOurs);
     // A component of another class may have the same name, and only the state knows which of the two holds an object.

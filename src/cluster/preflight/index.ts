@@ -15,6 +15,7 @@ import { ownership } from "./ownership";
 import { permissions } from "./permissions";
 import { storage } from "./storage";
 import { storedVersions } from "./stored-versions";
+import { upgrades } from "./upgrades";
 import { validity } from "./validity";
 import { version } from "./version";
 
@@ -30,6 +31,7 @@ const CHECKS: Record<string, Check> = {
   pullSecrets,
   namespaces,
   validity,
+  upgrades,
   ...SAFETY,
 };
 

@@ -1,4 +1,4 @@
-import { KubeflowError } from "../../errors";
+import { ReleaseMismatch } from "../../errors";
 import { findObject, isCrd, isWebhookConfiguration, type Manifest, type V1Container } from "../../manifest";
 
 /** The namespace that a controller with `PlacementSettings` needs to have created, as a list of none or one. */
@@ -18,7 +18,7 @@ export function crdsAndWebhooksOf(objects: readonly Manifest[]): Manifest[] {
 export function mustFind(objects: readonly Manifest[], kind: string, name: string): Manifest {
   const found = findObject(objects, kind, name);
   if (found) return found;
-  throw new KubeflowError(
+  throw new ReleaseMismatch(
     `This release has no ${kind} called ${name}, which the library must change.`,
     "Switch its component off, and install it with `overlays`.",
   );

@@ -10,13 +10,14 @@ export const certManager: ComponentSpec<"CertManager", CertManagerSettings, Cert
   settings: certManagerSchema,
   presets: ["all-in-one", "trainer"],
   overlays: [{ path: /^common\/cert-manager\// }],
+  isGeneric: true,
   build({ existing }, { upstream }) {
-    const objects = upstream.objectsOf("certManager");
-    if (!existing) return { objects };
+    if (!existing) return { objects: upstream.objectsOf("certManager") };
+    const objects = upstream.describe("certManager");
     return { objects: objects.filter(({ kind }) => kind === "ClusterIssuer"), external: crdsAndWebhooksOf(objects) };
   },
   workloads: {
-    "cert-manager": { replicas: "elected", metrics: { port: 9402 } },
+    "cert-manager": { replicas: "elected", metrics: { port: 9402 }, upgradeGuide: "https://cert-manager.io/docs/installation/upgrade/" },
     "cert-manager-cainjector": { replicas: "elected", metrics: { port: 9402 } },
     "cert-manager-webhook": { replicas: "stateless", metrics: { port: 9402 } },
   },

@@ -79,8 +79,8 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
     if (!users && connectors.length === 0 && issuer === DEX_IN_CLUSTER && isDeepStrictEqual(entries, shipped))
       return { objects };
     editEmbeddedYaml(data, "config.yaml", (config) => {
-      config.issuer = issuer;
-      config.staticClients[0].redirectURIs = [redirect];
+      // With no setting that decides them, the addresses stay the release's, which a fork may have changed.
+      if (issuer !== DEX_IN_CLUSTER) [config.issuer, config.staticClients[0].redirectURIs] = [issuer, [redirect]];
       config.staticPasswords = entries;
       config.enablePasswordDB = config.staticPasswords.length > 0;
       if (connectors.length === 0) return;

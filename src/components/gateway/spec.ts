@@ -1,6 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
-import { KubeflowError } from "../../errors";
+import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { annotate, filtered, type Manifest, unique, type V1ServicePort } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
 import { mustFind, without } from "../base";
@@ -36,6 +36,8 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
     refuseUnusable(settings, resolved, ownsIngress(enabled), istioIn(enabled)?.scopeGatewayToNamespace);
     const shipped = upstream.objectsOf("gateway");
     const object = mustFind(shipped, "Gateway", UPSTREAM_GATEWAY.name);
+    if (object.metadata.namespace !== UPSTREAM_GATEWAY.namespace)
+      throw new ReleaseMismatch(`This release's Gateway is not in ${UPSTREAM_GATEWAY.namespace}, where routes look for it.`);
     const objects = ownsIngress(enabled)
       ? [...shipped, ...expose(shipped, settings, resolved.address)]
       : without(shipped, /^istio-ingressgateway/);

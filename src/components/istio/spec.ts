@@ -26,7 +26,7 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     { existing, mode, scopeGatewayToNamespace, cniBinDir, cniConfDir },
     { upstream, common: { distribution, images } },
   ) {
-    const shipped = upstream.objectsOf("istio");
+    const shipped = existing ? upstream.describe("istio") : upstream.objectsOf("istio");
     const objects = mode === "ambient" ? withAmbient(shipped, upstream, distribution) : shipped;
     // istiod sets Fail once it serves, so a declared Ignore would be a lasting conflict.
     for (const webhook of objects.flatMap(webhooksIn)) {
@@ -71,7 +71,7 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     trustDomain: existing?.trustDomain,
   }),
   workloads: {
-    istiod: { replicas: "elected", metrics: { port: 15014 }, needsCa: true },
+    istiod: { replicas: "elected", metrics: { port: 15014 }, needsCa: true, upgradeGuide: "https://istio.io/latest/docs/setup/upgrade/in-place/" },
     "istio-cni-node": { metrics: { port: 15014 } },
     ztunnel: { metrics: { port: 15020, path: "/stats/prometheus" } },
   },
@@ -88,6 +88,7 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     nodeProxies: [ZTUNNEL],
     injectors: { istiod: { mark: "sidecar.istio.io/status", helpers: ["DaemonSet/istio-cni-node"] } },
   },
+  optionalObjects: ["DaemonSet/ztunnel"],
   podHints: { joinedImages: [visitProxyImage] },
   oldestKubernetes: "1.31",
   isBookkeeping: ({ kind, metadata }) =>

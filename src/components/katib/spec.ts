@@ -40,13 +40,15 @@ export const katib: ComponentSpec<"Katib", KatibSettings, KatibConfig> = {
     const home = { secret: mustFind(objects, "Secret", "katib-mysql-secrets"), key: "MYSQL_ROOT_PASSWORD" };
     const { secret } = home;
     if (!database) {
+      // A fork that has dropped this server keeps the password of its own database in that Secret.
+      const bundled = mustFind(objects, "Deployment", "katib-mysql");
       credentials.generate(
         "katib",
         "databasePassword",
         { ...home, server: serverOf(objects, /^katib-mysql$/) },
         databasePassword,
       );
-      if (databasePassword) followPassword(mustFind(objects, "Deployment", "katib-mysql"), secret, home.key);
+      if (databasePassword) followPassword(bundled, secret, home.key);
       setClaimSize(objects, /^katib-mysql$/, databaseSize);
       return { objects };
     }

@@ -17,6 +17,7 @@ import { queue } from "./verify";
 const NAMESPACE = "kueue-system";
 const CONFIG = { name: "kueue-manager-config", file: "controller_manager_config.yaml" };
 const MANAGER = "kueue-controller-manager";
+const REPOSITORY = "kubernetes-sigs/kueue";
 const apiVersion = "kueue.x-k8s.io/v1beta2";
 const CLUSTER_SCOPED = [
   ...["AdmissionCheck", "ClusterQueue", "Cohort", "MultiKueueCluster", "MultiKueueConfig"],
@@ -31,11 +32,12 @@ export const kueue: ComponentSpec<"Kueue", KueueSettings, KueueConfig> = {
   settings: kueueSchema,
   presets: ["batch"],
   overlays: [],
+  addOns: Object.values(KUEUE_VERSIONS).map((tag) => releaseAsset(REPOSITORY, tag)),
   prerequisiteLists: ["integrations"],
   sharedNamespaces: (settings) => namespaceToCreate(settings, NAMESPACE),
   build(settings, context): KueueResult {
     const objects = context.upstream.addOn(
-      releaseAsset("kubernetes-sigs/kueue", KUEUE_VERSIONS[versionFor(settings, context)]),
+      releaseAsset(REPOSITORY, KUEUE_VERSIONS[versionFor(settings, context)]),
       ({ kind }) => kind !== "Namespace",
     );
     relocate(objects, NAMESPACE, settings.namespace ?? NAMESPACE);

@@ -14,15 +14,20 @@ export const namespaces: ComponentSpec<"Namespaces", NamespacesSettings, Namespa
   settings: namespacesSchema,
   presets: [],
   overlays: [{ path: /^common\/(kubeflow-namespace|kubeflow-roles|networkpolicies)\// }],
-  build({ names, mesh }, { upstream, enabled }) {
-    const shipped = mesh ? upstream.objectsOf("namespaces") : [];
+  build({ names, mesh }, { upstream, enabled, earlier, isWholeRelease }) {
+    const shipped = mesh && upstream.has("namespaces") ? upstream.objectsOf("namespaces") : [];
     if (istioIn(enabled)?.mode === "ambient") shipped.push(admitProbes());
     const homeOf = ({ kind, metadata }: Manifest): string =>
       kind === "Namespace" ? metadata.name : (metadata.namespace ?? "kubeflow");
     const bare = names
       .filter((name) => !shipped.some(({ kind, metadata }) => kind === "Namespace" && metadata.name === name))
       .map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { ...RESTRICTED } } }));
-    return { objects: [...shipped.filter((object) => names.includes(homeOf(object))), ...bare] };
+    // A fork's overlays may hold objects for further namespaces, which are kept wherever that namespace is installed.
+    const isFurther = (name: string): boolean =>
+      (name === "kubeflow-system" ? !upstream.has("trainer") : name !== "kubeflow") &&
+      [...shipped, ...earlier].some(({ kind, metadata }) => kind === "Namespace" && metadata.name === name);
+    const isWanted = (name: string): boolean => names.includes(name) || Boolean(isWholeRelease && isFurther(name));
+    return { objects: [...shipped.filter((object) => isWanted(homeOf(object))), ...bare] };
   },
   settingsForNamespaces(wanted, unclaimed, { enabled, earlier }) {
     const declared = earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name);

@@ -1,7 +1,7 @@
 import { Credentials, setSecretValue } from "../../blueprint/credentials";
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { isSupplied } from "../../config/credentials";
-import { KubeflowError } from "../../errors";
+import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Manifest, needsFilling } from "../../manifest";
 import { before, mustFind, server } from "../base";
 import { DEX_IN_CLUSTER, dexIn, emailTrustOf } from "../dex/provides";
@@ -51,11 +51,18 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
     const authentication = mustFind(objects, "RequestAuthentication", "dex-jwt");
     const [rule] = authentication.spec.jwtRules;
     if (serviceAccountTokens) objects.push(tokenAuthentication(authentication, serviceAccountTokens));
-    rule.issuer = loginUrlsOf(enabled).issuer;
+    const { issuer } = loginUrlsOf(enabled);
+    // With no setting that decides it, the issuer stays the release's, which a fork may have changed.
+    if (issuer !== DEX_IN_CLUSTER) rule.issuer = issuer;
+    else if (!/\/dex\/?$/.test(rule.issuer))
+      throw new ReleaseMismatch(
+        `This release's oauth2-proxy logs in through ${rule.issuer}, so it must keep its own client secret.`,
+        "Describe that provider under `components.oauth2Proxy.oidc`.",
+      );
     // A provider signs tokens for all of its clients, and only ours may pass.
     if (oidc) rule.audiences = [oidc.clientId];
     // The public name may not resolve, or not be trusted, inside the cluster.
-    else if (rule.issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
+    else if (issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
     const claims: Record<string, string | undefined> = { email: oidc?.userClaim, groups: oidc?.groupsClaim };
     for (const output of rule.outputClaimToHeaders ?? []) output.claim = claims[output.claim] ?? output.claim;
     if (allowedGroups) requireGroup(objects, rule.issuer, claims.groups ?? "groups", allowedGroups, enabled);

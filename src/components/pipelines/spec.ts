@@ -1,5 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { editEmbeddedYaml, findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
+import type { Pattern } from "../../plan/model";
 import { splitTag } from "../../transform/image-references";
 import { caVolume, mountCa, nameCa, TRUSTED_CA } from "../../transform/trusted-ca";
 import {
@@ -21,6 +22,8 @@ import { pipeline } from "./verify";
 
 const PROFILE_CONTROLLER = "kubeflow-pipelines-profile-controller";
 const STORE_METRICS = { port: 9327 };
+/** The object store of releases up to 1.10.2. */
+const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
 const ADMITS = "lets clients through the mesh to it";
 
 export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesConfig> = {
@@ -30,7 +33,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   presets: ["all-in-one"],
   overlays: [
     { path: /^applications\/pipeline\// },
-    { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^ml-pipeline-ui-exception$/ },
+    { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^ml-pipeline-ui-exception$/, isIncidental: true },
   ],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
@@ -38,7 +41,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     const { database, databaseSize, databasePassword, objectStore, objectStoreSize } = settings;
     let objects = upstream.objectsOf("pipelines");
     setClaimSize(objects, /^mysql/, databaseSize);
-    setClaimSize(objects, /^seaweedfs/, objectStoreSize);
+    setClaimSize(objects, /^(seaweedfs|minio)/, objectStoreSize);
     // Its DecoratorController waits for this pod, which without a probe is Ready before its script listens.
     firstContainer(objects, PROFILE_CONTROLLER).readinessProbe ??= { tcpSocket: { port: 8080 }, periodSeconds: 5 };
     // Argo makes every pod of a run from this spec, which upstream leaves out. Pull secrets are added to it.
@@ -78,6 +81,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     metacontroller: { replicas: { flag: "--leader-election" }, metrics: { port: 9999 } },
     mysql: ON_ONE_VOLUME,
     seaweedfs: { ...ON_ONE_VOLUME, metrics: STORE_METRICS },
+    minio: ON_ONE_VOLUME,
   },
   webApp: { listPath: (namespace) => `/pipeline/apis/v2beta1/experiments?namespace=${namespace}` },
   facts: {
@@ -93,7 +97,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
         deployments("ml-pipeline", "metadata-grpc-deployment", "cache-server"),
         "is its database",
       ),
-      ...before(server("seaweedfs"), deployments("ml-pipeline"), "is its object store"),
+      ...before([...server("seaweedfs"), ...MINIO], deployments("ml-pipeline"), "is its object store"),
       ...before(["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"], deployments("mysql"), ADMITS),
       ...before(
         ["AuthorizationPolicy/seaweedfs-service", "DestinationRule/ml-pipeline-seaweedfs"],
@@ -104,6 +108,15 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
       ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ],
   },
+  optionalObjects: MINIO,
+  upgradeSteps: [
+    {
+      without: { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { namespace: "kubeflow", name: "minio-pvc" } },
+      problem:
+        "Pipelines no longer runs MinIO. Its claim kubeflow/minio-pvc is left in place, but the artifacts and uploaded pipelines on it are not copied.",
+      fix: "Copy them to the new store as docs/releases.md says, and then delete the claim.",
+    },
+  ],
   podHints: {
     files: {
       "workflow-controller-configmap/workflowDefaults": "spec",

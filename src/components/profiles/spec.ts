@@ -100,6 +100,7 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
       },
     },
   },
+  optionalObjects: ["LimitRange/quota-defaults"],
   verify: [isolation],
 };
 

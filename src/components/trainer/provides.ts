@@ -2,6 +2,7 @@ import { parse } from "semver";
 import { settingsReader } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
 import { annotate, type Manifest, parseImage } from "../../manifest";
+import type { Remote } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
 import { firstContainer, mustFind } from "../base";
@@ -24,6 +25,10 @@ export function bundledTrainerVersion(upstream: Upstream): string | undefined {
   return version ? `${version.major}.${version.minor}` : undefined;
 }
 
+export function trainerAddOn(version: TrainerVersion): Remote {
+  return { repository: "kubeflow/trainer", ref: TRAINER_VERSIONS[version], path: "manifests/overlays/kubeflow-platform" };
+}
+
 /** The objects of Trainer or of its JobSet. The release's own copy is preferred, since it is what `example` installs. */
 export function trainerObjects(
   key: "trainer" | "jobset",
@@ -32,12 +37,7 @@ export function trainerObjects(
 ): Manifest[] {
   if (!version || version === bundledTrainerVersion(upstream)) return upstream.objectsOf(key);
   if (version === "2.1") return upstream.objectsOf(key, upstream.shipped(RELEASE_WITH_TRAINER_2_1));
-  const base = {
-    repository: "kubeflow/trainer",
-    ref: TRAINER_VERSIONS[version],
-    path: "manifests/overlays/kubeflow-platform",
-  };
-  const objects = upstream.addOn(base, ({ metadata }) => JOBSET_NAMES.test(metadata.name) === (key === "jobset"));
+  const objects = upstream.addOn(trainerAddOn(version), ({ metadata }) => JOBSET_NAMES.test(metadata.name) === (key === "jobset"));
   relocate(objects, "kubeflow", TRAINER_NAMESPACE);
   // The API server has no sidecar, so its calls to the webhook must pass by the pod's.
   for (const { kind, spec } of objects) {

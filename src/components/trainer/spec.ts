@@ -4,7 +4,7 @@ import type { BuildContext, ComponentPart, ComponentSpec, EnabledComponents } fr
 import { KubeflowError, suggest } from "../../errors";
 import { checkManifest, isCrd, type Manifest } from "../../manifest";
 import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
-import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "./provides";
+import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerIn, trainerObjects } from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
 import { trainJob } from "./verify";
@@ -48,6 +48,7 @@ export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> =
   settings: trainerSchema,
   presets: PRESETS,
   overlays: [{ path: /^applications\/trainer\// }],
+  addOns: [trainerAddOn("2.2"), trainerAddOn("2.3")],
   parts: [trainerCrds, trainerManager, trainerRuntimes],
   standalone: withJobSet,
   complete: (settings, _, preset) =>

@@ -1,0 +1,76 @@
+import type { z } from "zod";
+import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import type { Upstream } from "../../blueprint/upstream";
+import { KubeflowError } from "../../errors";
+import { CATALOG } from "..";
+import type { kubeflowSchema } from "./settings";
+
+type Settings = z.output<typeof kubeflowSchema>;
+
+export interface Choice {
+  readonly enabled: EnabledComponents;
+  /** By a component's id: why its objects are installed as the release has them, like an overlay's. */
+  readonly asOverlays: ReadonlyMap<string, string>;
+}
+
+/** Which components a `Kubeflow` builds. `subject` names its arguments in an error. */
+export function chooseComponents(settings: Settings, upstream: Upstream, subject: string): Choice {
+  const { preset, components, gateway } = settings;
+  const chosen: Record<string, object> = {};
+  for (const spec of CATALOG.specs) {
+    const value = components[spec.id] ?? (isInPreset(spec, settings, upstream) && !spec.isUnneeded?.(components));
+    if (value) chosen[spec.id] = value === true ? spec.settings.parse({}) : value;
+  }
+  if (gateway && !chosen.gateway)
+    throw new KubeflowError(
+      "gateway: has no effect, because the gateway is off.",
+      "Remove it, or switch on `components.gateway` and `components.istio`.",
+    );
+  if (gateway) chosen.gateway = gateway;
+
+  // A fork leaves out what its clusters already have, and the preflight finds out whether they do.
+  const isLeftOut = (id: string): boolean => components[id] === undefined && !upstream.has(id);
+  const missingFrom = (enabled: EnabledComponents): [string, ComponentSpec[]][] =>
+    CATALOG.missingPrerequisites(enabled, enabled).filter(([id]) => !(CATALOG.specOf(id)?.isGeneric && isLeftOut(id)));
+  const asOverlays = new Map<string, string>();
+  // A component that the user has given settings is built or refused, so that no setting is lost.
+  const giveUp = (id: string, reason: string): void => {
+    const hasSettings = typeof components[id] === "object" || (id === "gateway" && gateway);
+    if (preset !== "all-in-one" || !chosen[id] || hasSettings || !upstream.has(id)) return;
+    delete chosen[id];
+    asOverlays.set(id, reason);
+  };
+  for (const [id, reason] of Object.entries(upstream.release.lock.unmatched ?? {})) giveUp(id, reason);
+  // Each component comes after its prerequisites, so one pass reaches the end of every chain.
+  for (const spec of CATALOG.specs) {
+    const lacked = missingFrom(chosen).find(([id, users]) => users.includes(spec) && (asOverlays.has(id) || isLeftOut(id)));
+    if (lacked) giveUp(spec.id, `It builds on ${lacked[0]}, which the library cannot set up in this release.`);
+  }
+  // The library would put bare namespaces in place of upstream's, which come only with its own Istio.
+  if (preset === "all-in-one" && (asOverlays.has("istio") || isLeftOut("istio")) && upstream.has("namespaces"))
+    asOverlays.set("namespaces", "They come with Istio, which the library cannot set up in this release.");
+
+  const enabled = CATALOG.complete(chosen, preset);
+  const missing = missingFrom(enabled).map(
+    ([needed, users]) =>
+      `components.${needed}: ${asOverlays.has(needed) ? "does not match this release" : "is off"}, but ${users.map(({ id }) => id).join(", ")} ${users.length > 1 ? "need" : "needs"} it.`,
+  );
+  if (missing.length === 0) return { enabled, asOverlays };
+  throw new KubeflowError(
+    `${subject} lacks prerequisites:`,
+    ...missing,
+    "Switch each on, use one that exists with `{ existing: {} }` where that is offered, or switch off what needs it.",
+  );
+}
+
+/** The whole platform is whatever the release's entry point has. */
+function isInPreset({ id, presets, settingsForNamespaces }: ComponentSpec, { preset }: Settings, upstream: Upstream): boolean {
+  if (preset !== "all-in-one") return presets.includes(preset);
+  if (!upstream.has(id) || settingsForNamespaces) return false;
+  // A stack with a lock of format 1 must not gain a component that it never had.
+  return presets.includes(preset) || (upstream.release.lock.format > 1 && upstream.isComplete(id));
+}
+
+export function describeAsOverlay([id, reason]: [string, string]): string {
+  return `${id} is installed as the release has it, with any credentials that upstream publishes. ${reason}`;
+}

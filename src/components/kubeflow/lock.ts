@@ -1,0 +1,36 @@
+import { mismatchesOf } from "../../blueprint/mismatches";
+import { Upstream } from "../../blueprint/upstream";
+import { UPSTREAM_NAMES } from "../../releases";
+import type { Lock } from "../../source/lock";
+import { lockBases, lockDistribution, type LockResult } from "../../source/make-lock";
+import type { Remote } from "../../source/remote";
+import { CATALOG } from "..";
+import { chooseComponents, describeAsOverlay } from "./choice";
+import { kubeflowSchema } from "./settings";
+
+/** Locks a release, a fork or a checkout, and reports all in it that the components do not expect. */
+export function lockPlatform(entry: Remote, checkout?: string): LockResult {
+  const isKnown = (path: string): boolean => CATALOG.ownersOf(path).length > 0;
+  const optional = CATALOG.specs.map(({ optionalOverlays = [] }) => optionalOverlays).sort();
+  const isUpstream = UPSTREAM_NAMES.includes(entry.repository);
+  const made = lockDistribution({ entry, checkout, isUpstream, isKnown, optional: optional.flat() });
+  const upstream = new Upstream(CATALOG, made.lock);
+  const { unmatched, warnings } = mismatchesOf(upstream);
+  if (Object.keys(unmatched).length > 0) made.lock.unmatched = unmatched;
+  const { asOverlays } = chooseComponents(kubeflowSchema.parse({}), upstream, "The release");
+  const unknown = made.lock.example.filter((path) => !isKnown(path) && path !== made.lock.entry);
+  return {
+    lock: made.lock,
+    warnings: [
+      ...made.warnings,
+      ...unknown.map((path) => `${path} belongs to no component. The all-in-one preset installs it, in order.`),
+      ...[...asOverlays].map(describeAsOverlay),
+      ...warnings,
+    ],
+  };
+}
+
+/** Locks what components install from beyond any release. */
+export function lockAddOns(): Lock {
+  return lockBases(CATALOG.specs.flatMap(({ addOns = [] }) => addOns));
+}
