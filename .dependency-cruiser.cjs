@@ -13,6 +13,7 @@ const LAYERS = [
   "verify",
   "engine",
   "components",
+  "plugin",
   "cli",
 ];
 const EXTENSION_POINTS = "^src/blueprint/spec\\.ts$";
@@ -35,7 +36,7 @@ module.exports = {
     {
       name: "the-core-imports-no-component",
       severity: "error",
-      from: { path: "^src/", pathNot: "^src/(components/|cli/|index)" },
+      from: { path: "^src/", pathNot: "^src/(components/|plugin/|cli/|index)" },
       to: { path: "^src/components/" },
     },
     {
@@ -54,7 +55,7 @@ module.exports = {
     {
       name: "only-the-engine-and-components-load-pulumi",
       severity: "error",
-      from: { path: "^src/", pathNot: "^src/(engine|components)/" },
+      from: { path: "^src/", pathNot: "^src/(engine|components|plugin)/" },
       to: { path: "node_modules/@pulumi/", dependencyTypesNot: ["type-only"] },
     },
     {

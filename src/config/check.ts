@@ -93,6 +93,12 @@ export function mustBePlain(path: Path, value: unknown): boolean {
   return path.length <= 2 && path.at(-1) === "hostname" && hasSchemeOrPort(String(value));
 }
 
+/** In a patch or an object: what the plan is made from, which must stay readable. */
+export function isStructural(path: Path): boolean {
+  const isContent = path.some((key) => key === "data" || key === "stringData");
+  return !isContent && ["apiVersion", "kind", "name", "namespace", "op", "path"].includes(String(path.at(-1)));
+}
+
 function isSecretPath(path: Path): boolean {
   return SECRET_KEYS.has(String(path.at(-1))) && !path.some((key) => FREE_FORM_KEYS.has(String(key)));
 }

@@ -31,9 +31,15 @@ export function isMocked(): boolean {
   return "mocks" in (pulumi.runtime.getMonitor() ?? {});
 }
 
-/** The value of `--parallel`, which the language host passes on. */
+/** Whether this module was loaded by the script with which Pulumi starts a plugin that is written for Node. */
+export function isLoadedAsPlugin({ parent }: NodeJS.Module): boolean {
+  return /[\\/]cmd[\\/]run-plugin[\\/]/.test(parent?.filename ?? "");
+}
+
+/** The value of `--parallel`, which the language host passes to a program, and the engine to a plugin. */
 export function engineWorkers(): number {
-  return Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL)) || 8;
+  const { settings } = hidden<{ getStore(): { settings: { options: { parallel?: number } } } }>(runtimeState).getStore();
+  return Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL ?? settings.options.parallel)) || 8;
 }
 
 /** A provider's inputs, which it keeps as Outputs. Undefined for one that was made in another program. */

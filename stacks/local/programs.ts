@@ -26,6 +26,7 @@ const BUILD_MINUTES: Record<string, number> = {
   pulumi: 7,
   "pulumi-language-nodejs": 1,
   "pulumi-resource-kubernetes": 12,
+  "pulumi-language-yaml": 4,
   "cert-manager": 4.5,
   trainer: 2.5,
   jobset: 0.7,

@@ -20,7 +20,7 @@ const LAUNCHER = "pulumi-resource-pulumi-nodejs";
 
 for (const folder of [
   join(CONDA, "bin"),
-  ...["kustomize", "actionlint"].map((name) => join(CACHE, "sandbox", name, "bin")),
+  ...["kustomize", "actionlint", "helm"].map((name) => join(CACHE, "sandbox", name, "bin")),
   RELEASES,
 ])
   addToPath(folder);
@@ -75,6 +75,13 @@ export async function needActionlint(): Promise<void> {
   await download("actionlint");
 }
 
+/** Only tests use it, and they leave out what needs it if it cannot be had. */
+export function findHelm(): boolean {
+  if (!succeeds("helm", "version") && succeeds("micromamba", "--version"))
+    fromCondaForge(join(CACHE, "sandbox", "helm"), "kubernetes-helm=4.2.0");
+  return succeeds("helm", "version");
+}
+
 export async function needKind(): Promise<void> {
   if (!succeeds("kind", "version")) await download("kind");
   if (!succeeds("kubectl", "version", "--client")) await download("kubectl");
@@ -85,7 +92,7 @@ function unbuilt(names: readonly string[]): string[] {
 }
 
 /** Builds programs from their Go modules, or installs them. What is there already is kept. */
-function build(names: readonly string[]): void {
+export function build(names: readonly string[]): void {
   const missing = unbuilt(names);
   if (missing.length === 0) return;
   if (!succeeds("go", "version")) throw new Error(`Building ${missing.join(", ")} needs Go 1.26: https://go.dev/dl/`);

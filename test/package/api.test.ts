@@ -7,11 +7,14 @@ import { readConfigFile } from "../../src/config/file";
 import { ROOT } from "../../stacks/local/shell";
 import { fileOf, folderOf, run, succeed } from "../support/run";
 import { apiReport, jsonSchema, reference, settings } from "./api";
+import { pluginSchema } from "./plugin-schema";
 
 test("the API report is the checked-in one", () => expect(apiReport()).toMatchFileSnapshot("../golden/api.txt"));
 test("the reference is up to date", () => expect(reference()).toMatchFileSnapshot("../../docs/reference.md"));
 test("the JSON Schema is up to date", () =>
   expect(`${JSON.stringify(jsonSchema(), null, 1)}\n`).toMatchFileSnapshot("../../docs/config.schema.json"));
+test("the schema for other languages is up to date", () =>
+  expect(`${JSON.stringify(pluginSchema(), null, 1)}\n`).toMatchFileSnapshot("../../src/plugin/schema.json"));
 
 test("an editor shows a description for every setting, and a default or an example for every value", () => {
   const all = settings();

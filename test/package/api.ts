@@ -11,20 +11,20 @@ const program = ts.createProgram([entry], {
   skipLibCheck: true,
   types: [],
 });
-const checker = program.getTypeChecker();
-const exported = checker
+export const checker = program.getTypeChecker();
+export const exported = checker
   .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!)
   .map((symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol))
   .sort((left, right) => (left.name < right.name ? -1 : 1));
 
-const isOurs = (node) => node.getSourceFile().fileName.startsWith(join(ROOT, "dist"));
+export const isOurs = (node) => node.getSourceFile().fileName.startsWith(join(ROOT, "dist"));
 const printer = ts.createPrinter({ removeComments: true });
 const textOf = (node) => printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile());
-const isOptional = (field) => Boolean(field.flags & ts.SymbolFlags.Optional);
+export const isOptional = (field) => Boolean(field.flags & ts.SymbolFlags.Optional);
 const plain = (parts) => ts.displayPartsToString(parts).replace(/\s+/g, " ");
 
 /** What an editor shows for a field: its description, default and example. */
-function docOf(symbol: ts.Symbol) {
+export function docOf(symbol: ts.Symbol) {
   const tag = (wanted) => plain(symbol.getJsDocTags(checker).find(({ name }) => name === wanted)?.text) || undefined;
   return {
     description: plain(symbol.getDocumentationComment(checker)),
@@ -34,7 +34,7 @@ function docOf(symbol: ts.Symbol) {
 }
 
 /** The compiler orders a union's members by when it first met them, which differs between a clean build and a later one. */
-function membersOf({ types }: ts.UnionType) {
+export function membersOf({ types }: ts.UnionType) {
   const keyOf = (type: ts.Type) =>
     `${type.flags & ts.TypeFlags.Object ? 1 : 0} ${type.isStringLiteral() ? type.value : type.flags & ts.TypeFlags.Object ? write(type) : ""}`;
   return types.toSorted((left, right) => Number(keyOf(left) > keyOf(right)) - Number(keyOf(left) < keyOf(right)));
@@ -67,7 +67,7 @@ function write(type: ts.Type, isTop = false): string {
 }
 
 /** Declarations hold a copy of a nested schema, so its interface is found by its fields' names and comments. */
-function interfaceLike(type: ts.Type) {
+export function interfaceLike(type: ts.Type) {
   const markOf = (fields: ts.Symbol[]) =>
     fields
       .map((field) => `${field.name} ${docOf(field).description}`)

@@ -85,6 +85,11 @@ export abstract class Component<Id extends string> extends pulumi.ComponentResou
   }
 
   /** @internal */
+  async untilServing(): Promise<void> {
+    await this.getData();
+  }
+
+  /** @internal */
   protected addChild<T extends Component<never>>(Child: ComponentClass<T>, suffix: string): T {
     const child = new Child(`${this.childPrefix}-${suffix}`, this.installation as never, { parent: this });
     this.waits.push(child.getData());

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { mustBePlain } from "../../config/check";
+import { isStructural, mustBePlain } from "../../config/check";
 import { checkStackFile } from "../../config/file";
 import { fromStackConfig } from "../../config/stack-config";
 import { forPulumi } from "../../engine/outputs";
@@ -13,12 +13,6 @@ function takesOutputAt(args: unknown, path: Path): boolean {
   return !kubeflowSchema
     .safeParse(trial)
     .error?.issues.some((issue) => issue.path.every((key, at) => key === path[at]));
-}
-
-/** In a patch or an object: what the plan is made from, which must stay readable. */
-function isStructural(path: Path): boolean {
-  const isContent = path.some((key) => key === "data" || key === "stringData");
-  return !isContent && ["apiVersion", "kind", "name", "namespace", "op", "path"].includes(String(path.at(-1)));
 }
 
 /**

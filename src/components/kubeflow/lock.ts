@@ -1,7 +1,8 @@
 import { mismatchesOf } from "../../blueprint/mismatches";
 import { Upstream } from "../../blueprint/upstream";
-import { UPSTREAM_NAMES } from "../../releases";
-import type { Lock } from "../../source/lock";
+import { KubeflowError } from "../../errors";
+import { DISTRIBUTION, RELEASES, UPSTREAM_NAMES } from "../../releases";
+import { formatLock } from "../../source/lock";
 import { lockBases, lockDistribution, type LockResult } from "../../source/make-lock";
 import type { Remote } from "../../source/remote";
 import { CATALOG } from "..";
@@ -30,7 +31,14 @@ export function lockPlatform(entry: Remote, checkout?: string): LockResult {
   };
 }
 
-/** Locks what components install from beyond any release. */
-export function lockAddOns(): Lock {
-  return lockBases(CATALOG.specs.flatMap(({ addOns = [] }) => addOns));
+/** The text of each lock that ships with the library, by its name. */
+export function shippedLocks(): Record<string, string> {
+  const releases = RELEASES.map((ref) => {
+    const { lock } = lockPlatform({ repository: DISTRIBUTION, ref, path: "example" });
+    const problems = Object.entries({ ...lock.incomplete, ...lock.unmatched }).map((each) => each.join(": "));
+    if (problems.length > 0) throw new KubeflowError(`The lock of ${ref} cannot be shipped:`, ...problems);
+    return [ref, formatLock(lock)];
+  });
+  const addOns = lockBases(CATALOG.specs.flatMap((spec) => spec.addOns ?? []));
+  return Object.fromEntries([...releases, ["add-ons", formatLock(addOns)]]);
 }
