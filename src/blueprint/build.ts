@@ -23,7 +23,14 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
   const enabled = { ...prerequisites?.enabled, ...request.enabled };
   const earlier = (prerequisites?.steps ?? []).map(({ object }) => object);
   const credentials = new Credentials();
-  const context: BuildContext = { common, enabled, upstream, credentials, earlier, isWholeRelease: Boolean(wholeRelease) };
+  const context: BuildContext = {
+    common,
+    enabled,
+    upstream,
+    credentials,
+    earlier,
+    isWholeRelease: Boolean(wholeRelease),
+  };
   const results = new Map<string, BuildResult>();
   const add = (component: string, result: BuildResult): Manifest[] => {
     results.set(component, result);
@@ -87,7 +94,11 @@ function withoutOverridden(entries: readonly Owned[], results: readonly BuildRes
   return entries.filter(({ object }) => !overridden.has(object));
 }
 
-function readOverlay({ path, yaml, objects = [] }: OverlaySource, setting: string, upstream: Upstream): { objects: Sourced[]; warnings?: string[] } {
+function readOverlay(
+  { path, yaml, objects = [] }: OverlaySource,
+  setting: string,
+  upstream: Upstream,
+): { objects: Sourced[]; warnings?: string[] } {
   // YAML can spell any character as an escape sequence, so its text is made safe only once it has been parsed.
   const asText = ({ object, where }: Sourced): Sourced => ({ object: escapePlaceholders(object), where });
   if (path !== undefined) {

@@ -104,7 +104,9 @@ export class Catalog {
   /** Whether a claim must stay in the cluster when it leaves the stack, since a later release drops it with its data. */
   outlives({ component, object }: Owned): boolean {
     const { upgradeSteps = [] } = this.specOf(component) ?? {};
-    return object.kind === "PersistentVolumeClaim" && upgradeSteps.some(({ without }) => keyOf(without) === keyOf(object));
+    return (
+      object.kind === "PersistentVolumeClaim" && upgradeSteps.some(({ without }) => keyOf(without) === keyOf(object))
+    );
   }
 
   readyConditionOf(object: Manifest): string | undefined {

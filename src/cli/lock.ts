@@ -34,7 +34,9 @@ export const lock: Command = {
     const { settings } = check(kubeflowSchema, readConfigFiles(files), files.join(" with "));
     const folders = [
       ...[flags.overlay ?? []].flat().map((path) => ["--overlay", String(path)]),
-      ...Object.entries(settings.overlays).flatMap(([name, { path }]) => (path ? [[`overlays.${name}.path`, path]] : [])),
+      ...Object.entries(settings.overlays).flatMap(([name, { path }]) =>
+        path ? [[`overlays.${name}.path`, path]] : [],
+      ),
     ];
     for (const [setting, path] of folders) mustExist(path, setting);
     // The config may already name the lock that this run is to write for the first time.
@@ -76,6 +78,7 @@ function lockSource({ repo = DISTRIBUTION, path, entry = "example" }: Flags, ref
   if (folder.split("/")[0] === ".." || posix.isAbsolute(folder))
     throw new KubeflowError(`--entry: ${entry} is not inside the repository.`, "Give it from the repository's top.");
   if (!path) return lockPlatform({ repository: String(repo), ref, path: folder || "." });
-  if (!existsSync(String(path))) throw new KubeflowError(`--path: ${path} does not exist.`, "Give a checkout's folder.");
+  if (!existsSync(String(path)))
+    throw new KubeflowError(`--path: ${path} does not exist.`, "Give a checkout's folder.");
   return lockPlatform({ repository: CHECKOUT.name, ref: CHECKOUT.ref, path: folder || "." }, String(path));
 }

@@ -194,7 +194,9 @@ export class Installation {
       parent,
       dependsOn,
       aliases: aliasesOf({ step, type, blueprint, parent, parentName, renames, inventory }),
-      protect: (blueprint.common.protectData && holdsData(step.object, blueprint) && !blueprint.catalog.outlives(step)) || undefined,
+      protect:
+        (blueprint.common.protectData && holdsData(step.object, blueprint) && !blueprint.catalog.outlives(step)) ||
+        undefined,
     };
   }
 

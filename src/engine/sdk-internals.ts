@@ -38,7 +38,9 @@ export function isLoadedAsPlugin({ parent }: NodeJS.Module): boolean {
 
 /** The value of `--parallel`, which the language host passes to a program, and the engine to a plugin. */
 export function engineWorkers(): number {
-  const { settings } = hidden<{ getStore(): { settings: { options: { parallel?: number } } } }>(runtimeState).getStore();
+  const { settings } = hidden<{ getStore(): { settings: { options: { parallel?: number } } } }>(
+    runtimeState,
+  ).getStore();
   return Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL ?? settings.options.parallel)) || 8;
 }
 

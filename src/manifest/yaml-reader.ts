@@ -23,7 +23,13 @@ const MOST_EXPANDED_VALUES = 2_000_000;
 
 /** Kubernetes reads YAML 1.1, but leaves dates and `12:30` as text. */
 function kubernetesTags(tags: Tags): Tags {
-  return tags.filter((tag) => typeof tag === "string" || !(tag.tag.endsWith(":timestamp") || tag.format === "TIME"));
+  return tags.flatMap((tag): Tags => {
+    if (typeof tag === "string" || !tag.test) return [tag];
+    if (tag.tag.endsWith(":timestamp") || tag.format === "TIME") return [];
+    // The parser takes `.` and `e5` for numbers, though a number needs a digit before any exponent.
+    const isDecimal = tag.tag.endsWith(":float") && !tag.test.test(".nan");
+    return [isDecimal ? { ...tag, test: new RegExp(`(?=^[-+]?\\.?\\d)${tag.test.source}`) } : tag];
+  });
 }
 
 export interface Parsed {

@@ -45,7 +45,9 @@ export function argsFrom(
       return Promise.all(value.map((item, at) => settle(item, items, [...path, at], isSecret)));
     }
     if (isPlainObject(value)) {
-      const shapes = forms.flatMap(({ $ref = "" }) => types[$ref.replace("#/types/", "")]?.properties ?? []);
+      const shapes = forms
+        .flatMap(({ $ref = "" }) => types[$ref.replace("#/types/", "")] ?? [])
+        .map((type) => type.properties);
       const others = [...free, ...forms.flatMap((form) => form.additionalProperties ?? [])];
       return settleFields(value, shapes, others, path, isSecret);
     }

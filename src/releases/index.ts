@@ -3,8 +3,6 @@ import { KubeflowError } from "../errors";
 import { type Lock, readLock } from "../source/lock";
 
 export const DISTRIBUTION = "kubeflow/community-distribution";
-/** The distribution under its present name and its former one. */
-export const UPSTREAM_NAMES = [DISTRIBUTION, "kubeflow/manifests"];
 export const DEFAULT_RELEASE = "26.03";
 export const RELEASES = [DEFAULT_RELEASE];
 

@@ -25,10 +25,7 @@ async function download(form: string, url: string, target: string): Promise<stri
     commit ||= entry.globalExtended?.comment ?? "";
     return entry.type === "File" && !UNREAD.test(path);
   };
-  await pipeline(
-    body,
-    extract({ cwd: target, strip: 1, strict: true, preserveOwner: false, filter }),
-  );
+  await pipeline(body, extract({ cwd: target, strip: 1, strict: true, preserveOwner: false, filter }));
   return commit;
 }
 

@@ -78,7 +78,8 @@ function mendConversion(crd: Manifest, beside: readonly Manifest[], all: readonl
   [service.name] = renamed;
   const { annotations = {} } = crd.metadata;
   const certificate = all.find(
-    ({ kind, metadata }) => kind === "Certificate" && `${metadata.namespace}/${metadata.name}` === annotations[INJECT_CA],
+    ({ kind, metadata }) =>
+      kind === "Certificate" && `${metadata.namespace}/${metadata.name}` === annotations[INJECT_CA],
   );
   if (certificate && !beside.includes(certificate)) delete annotations[INJECT_CA];
 }

@@ -5,9 +5,9 @@ import { Closure, type Tree } from "./closure";
 import { withTemporaryFolder } from "./disk";
 import { failuresOf, overlaysIn } from "./entry";
 import { mirrorFolder } from "./files";
-import { KUSTOMIZATION_FILES, parseKustomization, resourcesIn } from "./kustomization";
+import { KUSTOMIZATION_FILES } from "./kustomization";
 import { type Lock, LOCK_FORMAT } from "./lock";
-import { isUrl, type Remote } from "./remote";
+import type { Remote } from "./remote";
 import { AlteredMirror, commitInMirror, Recorder } from "./trees";
 
 export interface LockRequest {
@@ -15,8 +15,8 @@ export interface LockRequest {
   readonly entry: Remote;
   /** The folder of a local checkout, if that is the source. */
   readonly checkout?: string;
-  /** Whether the source is one of upstream's own commits, each of whose overlays is made to be built alone. */
-  readonly isUpstream: boolean;
+  /** Whether its overlays are known to give the same objects one by one, which spares a small preset the rest. */
+  readonly isSeparable: boolean;
   /** Overlays to pin as well, if the source has them. */
   readonly optional: readonly string[];
   /** Whether a component takes objects from the overlay at this path. */
@@ -31,20 +31,19 @@ export interface LockResult {
 /** Locks an entry point with all that it reads. An overlay that cannot be read whole is noted, and stops nothing. */
 export function lockDistribution(request: LockRequest): LockResult {
   return withTemporaryFolder((scratch) => {
-    const { entry, checkout, isUpstream, isKnown } = request;
+    const { entry, checkout, isSeparable, isKnown } = request;
     const recorder = new Recorder(scratch, checkout);
     const tree = recorder.open(entry);
-    const isList = onlyListsOverlays(tree, entry);
+    mustHaveEntry(tree, entry);
     const nameOf = (staged: string): string =>
       staged.startsWith(`${tree.folder}/`) ? staged.slice(tree.folder.length + 1) : staged;
 
     const closure = new Closure(recorder.open);
     const root = closure.addRemote(entry);
     const listed = unique(closure.bases.get(root) ?? []);
-    const isAlone = isUpstream && isList && !isKnown(entry.path);
-    const overlays = isAlone ? listed : overlaysIn(closure, root, (base) => isKnown(nameOf(base)));
+    const overlays = isSeparable ? listed : overlaysIn(closure, root, (base) => isKnown(nameOf(base)));
     const failures = new Map([...failuresOf(closure, overlays)].map(([base, failure]) => [nameOf(base), failure]));
-    const example = [...overlays.map(nameOf), ...(isAlone ? [] : [entry.path])];
+    const example = [...overlays.map(nameOf), ...(isSeparable ? [] : [entry.path])];
 
     const optional = request.optional.filter((path) => !example.includes(path) && kustomizationIn(tree, path));
     for (const path of optional) {
@@ -61,7 +60,14 @@ export function lockDistribution(request: LockRequest): LockResult {
     const incomplete = Object.fromEntries([...failures].map(([path, { message }]) => [path, message]));
     const repositories = recorder.repositories();
     return {
-      lock: { format: LOCK_FORMAT, repositories, ...(!isAlone && { entry: entry.path }), example, optional, incomplete },
+      lock: {
+        format: LOCK_FORMAT,
+        repositories,
+        ...(!isSeparable && { entry: entry.path }),
+        example,
+        optional,
+        incomplete,
+      },
       warnings: [
         ...[...failures].map(([path, { message }]) => `${path} is incomplete, and is refused when used: ${message}`),
         ...unique(recorder.absent).map(
@@ -96,19 +102,12 @@ function kustomizationIn(tree: Tree, folder: string): string | undefined {
   return KUSTOMIZATION_FILES.map((name) => posix.join(folder, name)).find((file) => tree.has(file));
 }
 
-function onlyListsOverlays(tree: Tree, entry: Remote): boolean {
-  const file = kustomizationIn(tree, entry.path);
-  if (!file) {
-    throw new KubeflowError(
-      `${tree.label} has no ${posix.join(entry.path, "kustomization.yaml")}.`,
-      commitInMirror(entry)
-        ? `It was read from the mirror ${mirrorFolder()}, and \`fetch\` copies only part of a release. Check --entry, or unset KUBEFLOW_MIRROR to lock it from GitHub.`
-        : "Give --entry the folder that you pass to `kustomize build`, from the top of the repository.",
-    );
-  }
-  const content = parseKustomization(tree.read(file), file);
-  const isEdit = ([key, value]: [string, unknown]): boolean =>
-    !["apiVersion", "kind", "resources", "bases", "sortOptions"].includes(key) && Object.keys(value ?? {}).length > 0;
-  const isFolder = (path: string): boolean => !isUrl(path) && !tree.has(posix.join(entry.path, path));
-  return resourcesIn(content).every(isFolder) && !Object.entries(content).some(isEdit);
+function mustHaveEntry(tree: Tree, entry: Remote): void {
+  if (kustomizationIn(tree, entry.path)) return;
+  throw new KubeflowError(
+    `${tree.label} has no ${posix.join(entry.path, "kustomization.yaml")}.`,
+    commitInMirror(entry)
+      ? `It was read from the mirror ${mirrorFolder()}, and \`fetch\` copies only part of a release. Check --entry, or unset KUBEFLOW_MIRROR to lock it from GitHub.`
+      : "Give --entry the folder that you pass to `kustomize build`, from the top of the repository.",
+  );
 }

@@ -50,7 +50,9 @@ function onGitHub(url: string): Remote | undefined {
     /^https:\/\/github\.com\/(kubernetes-sigs\/[\w.-]+)\/releases\/download\/([^/]+)\/manifests\.yaml$/.exec(url);
   if (asset) return releaseAsset(asset[1], asset[2]);
   const raw =
-    /^https:\/\/raw\.githubusercontent\.com\/([\w.-]+\/[\w.-]+)\/(?:refs\/(?:tags|heads)\/)?([^/]+)\/([^?]+)$/.exec(url);
+    /^https:\/\/raw\.githubusercontent\.com\/([\w.-]+\/[\w.-]+)\/(?:refs\/(?:tags|heads)\/)?([^/]+)\/([^?]+)$/.exec(
+      url,
+    );
   if (raw) return { repository: raw[1], ref: raw[2], path: raw[3] };
   const git =
     /^(?:git::)?(?:https:\/\/|ssh:\/\/)?(?:git@)?github\.com[/:]([\w.-]+\/[\w.-]+?)(?:\.git)?(?:\/+([^?]*))?(?:\?(.*))?$/.exec(

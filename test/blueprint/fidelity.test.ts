@@ -1,8 +1,5 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { loadAll } from "js-yaml";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ownSteps } from "../../src/blueprint/blueprint";
 import { compose } from "../../src/blueprint/compose";
@@ -13,71 +10,23 @@ import { Graph } from "../../src/plan/graph";
 import { lockFor } from "../../src/releases";
 import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
+import { compare, DELIBERATE, differences, kustomizeBuild } from "../support/fidelity";
 import { blueprintOf, mentions, platform } from "../support/platform";
 import { command, folderOf, succeed } from "../support/run";
 import { HAS_UPSTREAM, RELEASE } from "../support/upstream";
 
-/** The list in docs/fidelity.md. Each is tested against `id path: theirs -> ours`. */
-const DELIBERATE = {
-  "nulls, empty maps and status":
-    /: null -> undefined$|(metadata\.(annotations|labels)| \.data): \{\} -> undefined$| \.status: .* -> undefined$/,
-  "a namespace on a cluster-scoped object":
-    /^(Cluster\w+|DecoratorController)\/\S+ \.metadata\.namespace: .* -> undefined$/,
-  "CA placeholders": /caBundle: "" -> undefined$/,
-  "aggregated rules": /^ClusterRole\S+ \.rules: \[\] -> undefined$/,
-  "istiod's failure policy": /istio-validator-istio-system \.webhooks\.0\.failurePolicy: "Ignore" -> undefined$/,
-  "what leaks between overlays when they are built as one":
-    /^CustomResourceDefinition\/(jobsets|pvcviewers)\.\S+ \S+: "(webhook-service|kubeflow\/pvcviewer-serving-cert)" -> /,
-  checksums:
-    /\.spec\.template\.metadata\.annotations(\.pulumi-kubeflow\/\w+-checksum: undefined -> "|: undefined -> \{("pulumi-kubeflow\/\w+-checksum":"[^"]+",?)+\}$)/,
-  "generated credentials":
-    /^Secret\/\S+\/(dex-oidc-client|dex-passwords|oauth2-proxy-\w+|mysql-secret|mlpipeline-minio-artifact|katib-mysql-secrets) \.(data|stringData)/,
-  "MySQL's password": /^Deployment\/kubeflow\/mysql \.spec\.template\.spec\.containers\.0\.env\.0\./,
-  "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
-  "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
-  "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
-  "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
-  "readiness probes":
-    /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
-};
-
-function differences(theirs, ours, path = "") {
-  if (isDeepStrictEqual(theirs, ours)) return [];
-  if (!theirs || !ours || typeof theirs !== "object" || typeof ours !== "object")
-    return [`${path}: ${JSON.stringify(theirs)} -> ${JSON.stringify(ours)}`];
-  return [...new Set([...Object.keys(theirs), ...Object.keys(ours)])].flatMap((key) =>
-    differences(theirs[key], ours[key], `${path}.${key}`),
-  );
-}
-
 describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
   let example, ours;
   beforeAll(() => {
-    example = loadAll(
-      execFileSync("kustomize", ["build", stageOverlay(RELEASE)], { encoding: "utf8", maxBuffer: 1e9, stdio: "pipe" }),
-    );
+    example = kustomizeBuild(stageOverlay(RELEASE));
     ours = platform();
   });
 
   test("the default render is `kustomize build example`, apart from the documented changes", () => {
-    const twinOf = ({ apiVersion, kind, metadata }) =>
-      ours.objects.find(
-        (each) =>
-          each.apiVersion === apiVersion &&
-          each.kind === kind &&
-          each.metadata.name === metadata.name &&
-          [undefined, metadata.namespace].includes(each.metadata.namespace),
-      );
-    const twins = new Set(example.map(twinOf).filter(Boolean));
+    const { changes: found, ...rest } = compare(example, ours.objects);
     expect(example).toHaveLength(675);
-    expect(twins.size).toBe(675);
-    expect(ours.objects.filter((object) => !twins.has(object)).map(idOf)).toEqual([
-      "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",
-    ]);
-    const found = example.flatMap((theirs) =>
-      differences(theirs, JSON.parse(JSON.stringify(twinOf(theirs)))).map((line) => `${idOf(theirs)} ${line}`),
-    );
-    expect(found.filter((line) => !Object.values(DELIBERATE).some((pattern) => pattern.test(line)))).toEqual([]);
+    const added = ["NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service"];
+    expect(rest).toEqual({ lost: [], added, unlisted: [] });
     expect(Object.keys(DELIBERATE).filter((name) => !found.some((line) => DELIBERATE[name].test(line)))).toEqual([]);
   });
 

@@ -32,6 +32,11 @@ test("reads scalars as Kubernetes does", () => {
   expect(toData()).toEqual({ a: true, b: 420, c: "2026-03-01", d: "12:30" });
 });
 
+test("a dot or an exponent with no digit before it is text", () => {
+  const [{ toData }] = parseDocuments("[., e5, -., .5, 1e3, 2., -.inf]", "f");
+  expect(toData()).toEqual([".", "e5", "-.", 0.5, 1000, 2, -Infinity]);
+});
+
 test("any text that is written is read back as the same text", () => {
   const tricky = fc.constantFrom(
     "yes",

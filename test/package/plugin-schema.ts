@@ -14,7 +14,9 @@ export function pluginSchema() {
 
   /** `name` is for a map of settings that has no interface of its own. */
   function specOf(type: ts.Type, name) {
-    const members = (type.isUnion() ? membersOf(type) : [type]).filter(({ flags }) => !(flags & ts.TypeFlags.Undefined));
+    const members = (type.isUnion() ? membersOf(type) : [type]).filter(
+      ({ flags }) => !(flags & ts.TypeFlags.Undefined),
+    );
     if (members.some(isPrerequisite)) return ANY;
     const forms = members.filter((member) => !isPending(member)).map((member) => formOf(member, name));
     const distinct = [...new Map(forms.map((form) => [JSON.stringify(form), form])).values()];

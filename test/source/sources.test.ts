@@ -134,8 +134,9 @@ describe("lock", () => {
   });
 
   test("says that a mirror made by fetch is not a whole release", async () => {
-    expect((await tool(["lock", "v1", "--repo", "acme/platform"], offline(mirror))).stderr).toContain(
-      "Unset KUBEFLOW_MIRROR",
+    const copy = alteredMirror((file) => rmSync(file), "example/kustomization.yaml");
+    expect((await tool(["lock", "v1", "--repo", "acme/platform"], offline(copy))).stderr).toContain(
+      "unset KUBEFLOW_MIRROR",
     );
   });
 
@@ -282,6 +283,27 @@ test.each([
     "https://github.com/kubernetes-sigs/lws/releases/download/v1/manifests.yaml",
     { repository: "kubernetes-sigs/lws", ref: "v1", path: "config/default", image: "registry.k8s.io/lws/lws:v1" },
   ],
-  ["https://github.com/a/b/releases/download/v1/all.yaml", undefined],
-  ["https://example.com/a/b", undefined],
 ])("the remote base %s", (url, expected) => expect(parseRemote(url)).toEqual(expected));
+
+test.each([
+  ["https://example.com/a/b", "https://example.com/a/b", "example.com/a_b", "HEAD", "."],
+  ["https://example.com/a/b/c/d?ref=v1", "https://example.com/a/b", "example.com/a_b", "v1", "c/d"],
+  [
+    "https://u:p@example.com:8443/a/b/c.git//d?ref=v1",
+    "https://u:p@example.com:8443/a/b/c.git",
+    "example.com_8443/a_b_c",
+    "v1",
+    "d",
+  ],
+  ["git@example.com:a/b.git/c?version=v1", "git@example.com:a/b.git", "example.com/a_b", "v1", "c"],
+  ["ssh://git@example.com:22/a/b//c", "ssh://git@example.com:22/a/b", "example.com_22/a_b", "HEAD", "c"],
+  ["https://example.com/a/b/_git/c/d", "https://example.com/a/b/_git/c", "example.com/a_b__git_c", "HEAD", "d"],
+  ["file:///srv/git/a//b", "file:///srv/git/a", "localhost/srv_git_a", "HEAD", "b"],
+])("the base %s is in a git repository", (given, url, repository, ref, path) =>
+  expect(parseRemote(given)).toEqual({ repository, ref, path, origin: { url, isFile: false } }),
+);
+
+test.each(["https://github.com/a/b/releases/download/v1/all.yaml", "https://example.com/all.yaml?token=a"])(
+  "%s is a single file",
+  (url) => expect(parseRemote(url)).toMatchObject({ path: "all.yaml", origin: { url, isFile: true } }),
+);

@@ -11,11 +11,11 @@ export const MESH = [
 ];
 
 /** Installs overlays as upstream says to: apply, and again until the errors stop. */
-export async function installByLoop(lab, overlays, keep = (_document) => true) {
+export async function installByLoop(lab, overlays, keep = (_document) => true, release = RELEASE) {
   const documents: string[] = [];
   for (const overlay of overlays)
     documents.push(
-      ...(await succeed(run(["kustomize", "build", stageOverlay(RELEASE, overlay)]))).stdout.split(/^---\n/m),
+      ...(await succeed(run(["kustomize", "build", stageOverlay(release, overlay)]))).stdout.split(/^---\n/m),
     );
   const stream = documents.filter(keep).join("---\n");
   for (let attempt = 1; ; attempt++) {

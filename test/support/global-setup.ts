@@ -23,7 +23,7 @@ export default async function setUp() {
   process.env.TEST_SCRATCH = scratch;
   process.env.KUBEFLOW_CACHE ??= join(CACHE, "test");
   if (mirror) {
-    const releases = ["26.03", "26.03.1-rc.2"].filter((release) => commitOf(mirror, release));
+    const releases = ["26.03", "26.03.1-rc.2", "v1.10.2"].filter((release) => commitOf(mirror, release));
     process.env.TEST_LOCKS = JSON.stringify(completeMirror(mirror, join(scratch, "mirror"), releases, PROFILE_SCRIPT));
     process.env.KUBEFLOW_MIRROR = join(scratch, "mirror");
     // With a mirror, a test that falls through to a download has a fault, and should fail at once.

@@ -9,11 +9,13 @@ const locks = JSON.parse(process.env.TEST_LOCKS ?? "{}");
 /** The setting that selects 26.03: the shipped lock, unless a mirror needed one of its own. */
 export const RELEASE = locks["26.03"] ? { lock: locks["26.03"] } : {};
 
-export function nextRelease() {
-  const file = join(process.env.TEST_SCRATCH!, "next.lock.json");
-  if (!locks["26.03.1-rc.2"]) execFileSync(process.execPath, [COMMAND, "lock", "26.03.1-rc.2", "--out", file]);
-  return { lock: (locks["26.03.1-rc.2"] ??= file) };
+export function releaseAt(ref) {
+  const file = join(process.env.TEST_SCRATCH!, `${ref}.lock.json`);
+  if (!locks[ref]) execFileSync(process.execPath, [COMMAND, "lock", ref, "--out", file]);
+  return { lock: (locks[ref] ??= file) };
 }
+
+export const nextRelease = () => releaseAt("26.03.1-rc.2");
 
 const PLATFORM =
   "certManager istio gateway dex oauth2Proxy jobset trainer sparkOperator knative kserve pipelines katib notebooks tensorboards volumes profiles dashboard";

@@ -15,7 +15,9 @@ export const upgrades: Check = async ({ blueprint, objects, inventory }) => {
     const [from, to] = [versionOf(inventory.find(step.object)), versionOf(step.object)];
     if (!guide || !from || !to || (from.major === to.major && Math.abs(to.minor - from.minor) <= 1)) return [];
     const problem = `${idOf(step.object)} goes from ${from} to ${to}, and its makers support one minor version at a time.`;
-    return [warning(problem, `Go by way of the releases between, or try this on a copy of the cluster first: ${guide}`)];
+    return [
+      warning(problem, `Go by way of the releases between, or try this on a copy of the cluster first: ${guide}`),
+    ];
   });
   const kept = new Set(objects.map(keyOf));
   const departures = blueprint.catalog.specs

@@ -21,7 +21,10 @@ export type JobOperatorSpec<ClassName extends string> = ComponentSpec<
 
 /** An operator that only runs jobs. An existing one is not verified, because its CRDs may be installed later. */
 export function jobOperator<ClassName extends string>(
-  identity: Pick<JobOperatorSpec<ClassName>, "id" | "className" | "overlays" | "optionalOverlays" | "workloads" | "upgradeSteps">,
+  identity: Pick<
+    JobOperatorSpec<ClassName>,
+    "id" | "className" | "overlays" | "optionalOverlays" | "workloads" | "upgradeSteps"
+  >,
 ): JobOperatorSpec<ClassName> {
   return {
     ...identity,

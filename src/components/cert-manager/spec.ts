@@ -17,7 +17,11 @@ export const certManager: ComponentSpec<"CertManager", CertManagerSettings, Cert
     return { objects: objects.filter(({ kind }) => kind === "ClusterIssuer"), external: crdsAndWebhooksOf(objects) };
   },
   workloads: {
-    "cert-manager": { replicas: "elected", metrics: { port: 9402 }, upgradeGuide: "https://cert-manager.io/docs/installation/upgrade/" },
+    "cert-manager": {
+      replicas: "elected",
+      metrics: { port: 9402 },
+      upgradeGuide: "https://cert-manager.io/docs/installation/upgrade/",
+    },
     "cert-manager-cainjector": { replicas: "elected", metrics: { port: 9402 } },
     "cert-manager-webhook": { replicas: "stateless", metrics: { port: 9402 } },
   },

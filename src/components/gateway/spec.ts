@@ -37,7 +37,9 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
     const shipped = upstream.objectsOf("gateway");
     const object = mustFind(shipped, "Gateway", UPSTREAM_GATEWAY.name);
     if (object.metadata.namespace !== UPSTREAM_GATEWAY.namespace)
-      throw new ReleaseMismatch(`This release's Gateway is not in ${UPSTREAM_GATEWAY.namespace}, where routes look for it.`);
+      throw new ReleaseMismatch(
+        `This release's Gateway is not in ${UPSTREAM_GATEWAY.namespace}, where routes look for it.`,
+      );
     const objects = ownsIngress(enabled)
       ? [...shipped, ...expose(shipped, settings, resolved.address)]
       : without(shipped, /^istio-ingressgateway/);

@@ -71,7 +71,12 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     trustDomain: existing?.trustDomain,
   }),
   workloads: {
-    istiod: { replicas: "elected", metrics: { port: 15014 }, needsCa: true, upgradeGuide: "https://istio.io/latest/docs/setup/upgrade/in-place/" },
+    istiod: {
+      replicas: "elected",
+      metrics: { port: 15014 },
+      needsCa: true,
+      upgradeGuide: "https://istio.io/latest/docs/setup/upgrade/in-place/",
+    },
     "istio-cni-node": { metrics: { port: 15014 } },
     ztunnel: { metrics: { port: 15020, path: "/stats/prometheus" } },
   },

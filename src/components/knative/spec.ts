@@ -55,7 +55,11 @@ export const knative: ComponentSpec<"Knative", NoSettings> = {
         { replicas: name === "activator" ? "stateless" : "elected", metrics: { port: 9090 } },
       ]),
     ),
-    controller: { replicas: "elected", metrics: { port: 9090 }, upgradeGuide: "https://knative.dev/docs/install/upgrade/upgrade-installation/" },
+    controller: {
+      replicas: "elected",
+      metrics: { port: 9090 },
+      upgradeGuide: "https://knative.dev/docs/install/upgrade/upgrade-installation/",
+    },
     "cluster-local-gateway": PROXY,
   },
   facts: {

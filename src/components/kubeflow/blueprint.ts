@@ -4,7 +4,7 @@ import { Upstream } from "../../blueprint/upstream";
 import { type Binding, check } from "../../config/check";
 import { lockFor } from "../../releases";
 import { CATALOG } from "..";
-import { chooseComponents, describeAsOverlay } from "./choice";
+import { chooseComponents, describeAsOverlay, leftOff } from "./choice";
 import { kubeflowSchema } from "./settings";
 
 /** What `Kubeflow` installs for these arguments. `subject` names them in an error. */
@@ -18,6 +18,6 @@ export function composePlatform(
   const { enabled, asOverlays } = chooseComponents(settings, upstream, subject);
   const wholeRelease = preset === "all-in-one" ? { asOverlays: [...asOverlays.keys()] } : undefined;
   const blueprint = compose({ common: settings, enabled, overlays, wholeRelease }, upstream);
-  const warnings = [...[...asOverlays].map(describeAsOverlay), ...blueprint.warnings];
+  const warnings = [...[...asOverlays].map(describeAsOverlay), ...leftOff(settings, upstream), ...blueprint.warnings];
   return { blueprint: { ...blueprint, warnings }, bindings };
 }

@@ -43,7 +43,9 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
   for (const [id, reason] of Object.entries(upstream.release.lock.unmatched ?? {})) giveUp(id, reason);
   // Each component comes after its prerequisites, so one pass reaches the end of every chain.
   for (const spec of CATALOG.specs) {
-    const lacked = missingFrom(chosen).find(([id, users]) => users.includes(spec) && (asOverlays.has(id) || isLeftOut(id)));
+    const lacked = missingFrom(chosen).find(
+      ([id, users]) => users.includes(spec) && (asOverlays.has(id) || isLeftOut(id)),
+    );
     if (lacked) giveUp(spec.id, `It builds on ${lacked[0]}, which the library cannot set up in this release.`);
   }
   // The library would put bare namespaces in place of upstream's, which come only with its own Istio.
@@ -64,7 +66,11 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
 }
 
 /** The whole platform is whatever the release's entry point has. */
-function isInPreset({ id, presets, settingsForNamespaces }: ComponentSpec, { preset }: Settings, upstream: Upstream): boolean {
+function isInPreset(
+  { id, presets, settingsForNamespaces }: ComponentSpec,
+  { preset }: Settings,
+  upstream: Upstream,
+): boolean {
   if (preset !== "all-in-one") return presets.includes(preset);
   if (!upstream.has(id) || settingsForNamespaces) return false;
   // A stack with a lock of format 1 must not gain a component that it never had.
@@ -73,4 +79,13 @@ function isInPreset({ id, presets, settingsForNamespaces }: ComponentSpec, { pre
 
 export function describeAsOverlay([id, reason]: [string, string]): string {
   return `${id} is installed as the release has it, with any credentials that upstream publishes. ${reason}`;
+}
+
+/** A warning for each component of the release that the whole platform goes without, though the user has not said so. */
+export function leftOff(settings: Settings, upstream: Upstream): string[] {
+  if (settings.preset !== "all-in-one") return [];
+  return CATALOG.specs
+    .filter((spec) => upstream.has(spec.id) && !spec.settingsForNamespaces && !isInPreset(spec, settings, upstream))
+    .filter(({ id }) => settings.components[id] === undefined)
+    .map(({ id }) => `The release has ${id}, which is left off with this lock. To choose, set \`components.${id}\`.`);
 }

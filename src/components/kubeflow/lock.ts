@@ -1,7 +1,7 @@
 import { mismatchesOf } from "../../blueprint/mismatches";
 import { Upstream } from "../../blueprint/upstream";
 import { KubeflowError } from "../../errors";
-import { DISTRIBUTION, RELEASES, UPSTREAM_NAMES } from "../../releases";
+import { DISTRIBUTION, RELEASES } from "../../releases";
 import { formatLock } from "../../source/lock";
 import { lockBases, lockDistribution, type LockResult } from "../../source/make-lock";
 import type { Remote } from "../../source/remote";
@@ -13,8 +13,9 @@ import { kubeflowSchema } from "./settings";
 export function lockPlatform(entry: Remote, checkout?: string): LockResult {
   const isKnown = (path: string): boolean => CATALOG.ownersOf(path).length > 0;
   const optional = CATALOG.specs.map(({ optionalOverlays = [] }) => optionalOverlays).sort();
-  const isUpstream = UPSTREAM_NAMES.includes(entry.repository);
-  const made = lockDistribution({ entry, checkout, isUpstream, isKnown, optional: optional.flat() });
+  // A test holds the shipped releases to this. In others, one overlay may rely on another's names or `vars`.
+  const isSeparable = entry.repository === DISTRIBUTION && RELEASES.includes(entry.ref) && entry.path === "example";
+  const made = lockDistribution({ entry, checkout, isSeparable, isKnown, optional: optional.flat() });
   const upstream = new Upstream(CATALOG, made.lock);
   const { unmatched, warnings } = mismatchesOf(upstream);
   if (Object.keys(unmatched).length > 0) made.lock.unmatched = unmatched;

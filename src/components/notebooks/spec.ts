@@ -23,7 +23,11 @@ export const notebooks: ComponentSpec<"Notebooks", NotebooksSettings, NotebooksC
   overlays: [
     { path: /^applications\/(admission-webhook|jupyter|notebooks-v1)\// },
     { path: /^applications\/dashboard\//, names: /^poddefaults/ },
-    { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^notebook-controller-exception$/, isIncidental: true },
+    {
+      path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//,
+      names: /^notebook-controller-exception$/,
+      isIncidental: true,
+    },
   ],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],

@@ -33,7 +33,11 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   presets: ["all-in-one"],
   overlays: [
     { path: /^applications\/pipeline\// },
-    { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^ml-pipeline-ui-exception$/, isIncidental: true },
+    {
+      path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//,
+      names: /^ml-pipeline-ui-exception$/,
+      isIncidental: true,
+    },
   ],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
@@ -111,7 +115,11 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   optionalObjects: MINIO,
   upgradeSteps: [
     {
-      without: { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { namespace: "kubeflow", name: "minio-pvc" } },
+      without: {
+        apiVersion: "v1",
+        kind: "PersistentVolumeClaim",
+        metadata: { namespace: "kubeflow", name: "minio-pvc" },
+      },
       problem:
         "Pipelines no longer runs MinIO. Its claim kubeflow/minio-pvc is left in place, but the artifacts and uploaded pipelines on it are not copied.",
       fix: "Copy them to the new store as docs/releases.md says, and then delete the claim.",

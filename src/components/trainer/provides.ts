@@ -26,7 +26,11 @@ export function bundledTrainerVersion(upstream: Upstream): string | undefined {
 }
 
 export function trainerAddOn(version: TrainerVersion): Remote {
-  return { repository: "kubeflow/trainer", ref: TRAINER_VERSIONS[version], path: "manifests/overlays/kubeflow-platform" };
+  return {
+    repository: "kubeflow/trainer",
+    ref: TRAINER_VERSIONS[version],
+    path: "manifests/overlays/kubeflow-platform",
+  };
 }
 
 /** The objects of Trainer or of its JobSet. The release's own copy is preferred, since it is what `example` installs. */
@@ -37,7 +41,10 @@ export function trainerObjects(
 ): Manifest[] {
   if (!version || version === bundledTrainerVersion(upstream)) return upstream.objectsOf(key);
   if (version === "2.1") return upstream.objectsOf(key, upstream.shipped(RELEASE_WITH_TRAINER_2_1));
-  const objects = upstream.addOn(trainerAddOn(version), ({ metadata }) => JOBSET_NAMES.test(metadata.name) === (key === "jobset"));
+  const objects = upstream.addOn(
+    trainerAddOn(version),
+    ({ metadata }) => JOBSET_NAMES.test(metadata.name) === (key === "jobset"),
+  );
   relocate(objects, "kubeflow", TRAINER_NAMESPACE);
   // The API server has no sidecar, so its calls to the webhook must pass by the pod's.
   for (const { kind, spec } of objects) {

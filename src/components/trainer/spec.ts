@@ -4,7 +4,14 @@ import type { BuildContext, ComponentPart, ComponentSpec, EnabledComponents } fr
 import { KubeflowError, suggest } from "../../errors";
 import { checkManifest, isCrd, type Manifest } from "../../manifest";
 import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
-import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerIn, trainerObjects } from "./provides";
+import {
+  placeController,
+  TRAINER_MANAGER,
+  TRAINER_NAMESPACE,
+  trainerAddOn,
+  trainerIn,
+  trainerObjects,
+} from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
 import { trainJob } from "./verify";

@@ -9,7 +9,11 @@ export const trainingOperator: JobOperatorSpec<"TrainingOperator"> = jobOperator
   },
   upgradeSteps: [
     {
-      without: { apiVersion: "apps/v1", kind: "Deployment", metadata: { namespace: "kubeflow", name: "training-operator" } },
+      without: {
+        apiVersion: "apps/v1",
+        kind: "Deployment",
+        metadata: { namespace: "kubeflow", name: "training-operator" },
+      },
       problem: "This run removes Training Operator v1, which releases after 1.10.2 leave out in favour of Trainer.",
       fix: "To keep PyTorchJob and its other kinds, set `components.trainingOperator: true`.",
     },

@@ -1,0 +1,151 @@
+// Releases other than the shipped one, and forks that are made here from copies of upstream's files.
+import { readdirSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { ownSteps } from "../../src/blueprint/blueprint";
+import { ROOT } from "../../stacks/local/shell";
+import { stageOverlay } from "../support/example";
+import { compare, kustomizeBuild } from "../support/fidelity";
+import { core } from "../support/objects";
+import { platform } from "../support/platform";
+import { command, fileOf, folderOf, run, succeed, writeFiles } from "../support/run";
+import { HAS_UPSTREAM, RELEASE, releaseAt } from "../support/upstream";
+
+const componentOf = ({ blueprint, get }, id) => ownSteps(blueprint).find(({ object }) => object === get(id))!.component;
+
+/** `change` gets upstream's `example` and the checkout's folder, and returns the fork's `example`. */
+async function forkOf(release, change) {
+  const example = stageOverlay(release);
+  const root = join(example, "../../../..");
+  const file = join(example, "kustomization.yaml");
+  writeFiles(example, { "kustomization.yaml": change(parse(readFileSync(file, "utf8")), join(example, "..")) });
+  const lock = join(folderOf(), "lock.json");
+  const { stderr } = await succeed(
+    command(["lock", "--path", root, "--entry", example.slice(root.length + 1), "--out", lock]),
+  );
+  const ours = platform({ lock });
+  return { lock, stderr, ours, difference: () => compare(kustomizeBuild(example), ours.objects) };
+}
+
+const only = (pattern) => (example) => ({ resources: example.resources.filter((path) => pattern.test(path)) });
+const edit = (kind, name, patch) => ({ target: { kind, name }, patch: JSON.stringify(patch) });
+const SAME = { lost: [], added: [], unlisted: [] };
+
+describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
+  test("v1.10.2 renders as kustomize builds it, with its Training Operator and no published credential", () => {
+    const release = releaseAt("v1.10.2");
+    const [theirs, ours] = [kustomizeBuild(stageOverlay(release)), platform(release)];
+    expect(theirs).toHaveLength(611);
+    expect(compare(theirs, ours.objects)).toMatchObject(SAME);
+    expect(componentOf(ours, "Deployment/kubeflow/training-operator")).toBe("trainingOperator");
+    expect(JSON.stringify(ours.get("Secret/kubeflow/mlpipeline-minio-artifact"))).toContain("generated.pipelines");
+  });
+
+  test("lock has nothing to report of 26.03, and names what v1.10.2 lacks", async () => {
+    expect((await succeed(command(["lock", "26.03"]))).stderr).toBe("");
+    expect((await succeed(command(["lock", "v1.10.2"]))).stderr).toMatch(
+      /pipelines: this release has no .*Deployment\/seaweedfs/,
+    );
+  });
+
+  test("a lock of format 1 opens, and its stack gains no component", () => {
+    const lock = JSON.parse(readFileSync(RELEASE.lock ?? join(ROOT, "src/releases/locks/26.03.json"), "utf8"));
+    const example = [...lock.example, ...lock.optional.filter((path) => path.includes("training-operator"))];
+    const [older, newer] = [1, 2].map((format) => platform({ lock: fileOf({ ...lock, example, format }) }));
+    expect(older.objects).toEqual(platform().objects);
+    expect(older.blueprint.warnings.join()).toContain("set `components.trainingOperator`");
+    expect(newer.blueprint.enabled.trainingOperator).toBeDefined();
+  });
+
+  test("a fork that edits the whole of 26.03 renders as kustomize builds it, and keeps its components", async () => {
+    const envFrom = [{ configMapRef: { name: "company" } }];
+    const { ours, difference, lock } = await forkOf(RELEASE, (example, root) => {
+      writeFiles(root, {
+        "company/kustomization.yaml": {
+          apiVersion: "kustomize.config.k8s.io/v1alpha1",
+          kind: "Component",
+          resources: ["a.yaml"],
+        },
+        "company/a.yaml": core("ServiceAccount", "kubeflow/company"),
+      });
+      return {
+        ...example,
+        components: ["../company"],
+        images: [{ name: "ghcr.io/kubeflow/katib/katib-ui", newName: "registry.example.com/ui" }],
+        configMapGenerator: [{ name: "company", namespace: "kubeflow", literals: ["team=ml"] }],
+        patches: [
+          edit("Deployment", "katib-ui", [
+            { op: "add", path: "/spec/template/spec/containers/0/envFrom", value: envFrom },
+          ]),
+          edit("Service", "katib-ui", [{ op: "add", path: "/metadata/annotations", value: { a: "b" } }]),
+          edit("RequestAuthentication", "dex-jwt", [
+            { op: "replace", path: "/spec/jwtRules/0/issuer", value: "https://ml.example.com/dex" },
+          ]),
+        ],
+      };
+    });
+    expect(difference()).toMatchObject({ ...SAME, added: [expect.stringContaining("llmisvc")] });
+    for (const id of ["Deployment/kubeflow/katib-ui", "Service/kubeflow/katib-ui", "ConfigMap/kubeflow/company"])
+      expect(componentOf(ours, id)).toBe("katib");
+    expect(componentOf(ours, "ServiceAccount/kubeflow/company")).toMatch(/^overlays\./);
+    const { service } = ours.get("CustomResourceDefinition/jobsets.jobset.x-k8s.io").spec.conversion.webhook
+      .clientConfig;
+    expect(service.name).toBe("jobset-webhook-service");
+    expect(platform({ lock, preset: "trainer" }).get("Deployment/kubeflow/katib-ui")).toBeUndefined();
+  });
+
+  test("a company's layers are passed through, and older folder names are known", async () => {
+    const { ours, difference } = await forkOf(releaseAt("v1.10.2"), (example, root) => {
+      renameSync(join(root, "applications"), join(root, "apps"));
+      const { resources } = only(/istio\/|cert-manager\/.*base|kubeflow-(namespace|roles)|katib/)(example);
+      const moved = resources
+        .filter((path) => !/local-gateway/.test(path))
+        .map((path) => path.replace("applications", "apps"));
+      writeFiles(root, { "layer/kustomization.yaml": { resources: moved, labels: [{ pairs: { company: "a" } }] } });
+      return { resources: ["../layer"] };
+    });
+    expect(difference()).toMatchObject(SAME);
+    expect(Object.keys(ours.blueprint.enabled).sort()).toEqual(["certManager", "gateway", "istio", "katib"]);
+  });
+
+  test("a component that a fork has changed past recognition is reported, and installed as it is", async () => {
+    const { ours, stderr, difference, lock } = await forkOf(releaseAt("v1.10.2"), (example) => ({
+      ...only(/istio\/(istio|kubeflow)|kubeflow-namespace|katib/)(example),
+      patches: [
+        edit("Deployment", "katib-mysql", {
+          $patch: "delete",
+          apiVersion: "apps/v1",
+          kind: "Deployment",
+          metadata: { name: "a" },
+        }),
+      ],
+    }));
+    const report = /katib is installed as the release has it.*no Deployment called katib-mysql/;
+    expect(stderr).toMatch(report);
+    expect(ours.blueprint.warnings.join()).toMatch(report);
+    expect(difference()).toMatchObject(SAME);
+    expect(ours.blueprint.credentials).toEqual([]);
+    expect(platform({ lock, components: { katib: false } }).get("Deployment/kubeflow/katib-ui")).toBeUndefined();
+    expect(() => platform({ lock, components: { katib: { databaseSize: "1Gi" } } })).toThrow(
+      /no Deployment called katib-mysql/,
+    );
+  });
+
+  test("so is one whose prerequisite the fork leaves out", async () => {
+    const { stderr, difference } = await forkOf(
+      releaseAt("v1.10.2"),
+      only(/kubeflow-(namespace|roles)|volumes-web-app/),
+    );
+    expect(stderr).toMatch(/volumes is installed as the release has it.*builds on gateway/);
+    expect(difference()).toMatchObject(SAME);
+  });
+
+  test("`npm run locks` makes the shipped locks, but for a file that a mirror lacks", async () => {
+    const [made, shipped] = [folderOf(), join(ROOT, "src/releases/locks")];
+    await succeed(run(["npx", "tsx", "stacks/local/locks.ts", made], { cwd: ROOT }));
+    const read = (folder) =>
+      readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8").replace(/.*sync\.py.*/, "")]);
+    expect(read(made)).toEqual(read(shipped));
+  });
+});

@@ -1,0 +1,103 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { ROOT } from "../../../stacks/local/shell";
+import { trainJob, untilPods } from "../../support/jobs";
+import { CONTROLLERS, Lab } from "../../support/lab";
+import { needLanguages, useLanguage } from "../../support/languages";
+import { core } from "../../support/objects";
+import { succeed, writeFiles } from "../../support/run";
+
+const SECRET = "never-in-plain-text";
+const [, README] = /^```python\n([^]*?)^```/m.exec(readFileSync(join(ROOT, "README.md"), "utf8"))!;
+
+/** Each has a value that a first preview does not know, and a secret. `extra` is one more argument of `Kubeflow`. */
+const PROGRAMS = {
+  python(lab, extra: [string, unknown]) {
+    const argument = `${extra[0].replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)}=${JSON.stringify(extra[1]).replace("false", "False")}`;
+    const source = `import pulumi, pulumi_kubeflow as kubeflow
+late = pulumi.Stash("late", input="known-late")
+platform = kubeflow.Kubeflow("kubeflow", preset="trainer", components={"istio": {"cni_bin_dir": "/opt/cni/bin"}},
+    scheduling={"tolerations": [{"key": "pool", "value": late.id.apply(lambda _: "known-late")}]}, ${argument})
+data = {"late": late.id.apply(lambda _: "known-late"), "snake_case": pulumi.Config().require_secret("token")}
+kubeflow.Overlay("own", after=[platform], protect_data=False, objects=[
+    {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "own", "namespace": "kubeflow-system"}, "data": data}])
+`;
+    writeFiles(lab.project, { "__main__.py": source });
+  },
+  yaml(lab, [key, value]) {
+    const project = parse(readFileSync(join(lab.project, "Pulumi.yaml"), "utf8"));
+    const data = { late: "${late.output}", snake_case: "${token}" };
+    const scheduling = { tolerations: [{ key: "pool", value: "${late.output}" }] };
+    const objects = [core("ConfigMap", "kubeflow-system/own", { data })];
+    const resources = {
+      late: { type: "pulumi:index:Stash", properties: { input: "known-late" } },
+      platform: { type: "kubeflow:Kubeflow", properties: { preset: "trainer", scheduling, [key]: value } },
+      own: { type: "kubeflow:Overlay", properties: { after: ["${platform}"], protectData: false, objects } },
+    };
+    writeFiles(lab.project, {
+      "Pulumi.yaml": { ...project, config: { token: { type: "string", secret: true } }, resources },
+    });
+  },
+};
+
+describe.each(["python", "yaml"])("a %s program", (language) => {
+  let lab: Lab;
+  let census;
+  const use = (key, value) => PROGRAMS[language](lab, [key, value]);
+
+  beforeAll(async () => {
+    await needLanguages();
+    lab = await Lab.start(CONTROLLERS.platform);
+    useLanguage(lab, language);
+    await succeed(lab.pulumi("package", "add", ROOT));
+    await succeed(lab.pulumi("config", "set", "--secret", "token", SECRET));
+    census = await lab.census();
+  });
+  afterAll(() => lab?.stop());
+
+  test("is refused a transform, and a bad value, by name and before any write", async () => {
+    use("transform", "change");
+    expect((await lab.tryUp()).output).toMatch(/(error|Error).*transform/);
+    use("timeoutSeconds", 0);
+    expect((await lab.tryUp()).output).toMatch(/has invalid settings:\s+timeoutSeconds:/);
+    expect(lab.writes()).toEqual([]);
+  });
+
+  test.runIf(language === "python")("from the README previews", async () => {
+    writeFiles(lab.project, { "__main__.py": README });
+    expect((await succeed(lab.pulumi("preview"))).output).toContain("ClusterTrainingRuntime/torch-distributed");
+  });
+
+  test("installs the trainer preset with no failed write, with an unknown input and a secret one", async () => {
+    use("timeoutSeconds", 300);
+    const preview = await succeed(lab.pulumi("preview", "--diff"));
+    const { output } = await lab.up();
+    expect(lab.failedWrites()).toEqual([]);
+    expect((await lab.get("configmap own -n kubeflow-system")).data).toEqual({
+      late: "known-late",
+      snake_case: SECRET,
+    });
+    const { tolerations } = (await lab.get("deployment istiod -n istio-system")).spec.template.spec;
+    expect(tolerations).toContainEqual({ key: "pool", value: "known-late" });
+    for (const text of [preview.output, output, readFileSync(lab.stateFile, "utf8")])
+      expect(text).not.toContain(SECRET);
+    await lab.apply(trainJob("first"));
+    await untilPods(lab, "first");
+    await lab.kubectl("delete trainjob first");
+  });
+
+  test("shows no change on a second run", async () => {
+    await lab.expectNoChanges();
+    await lab.up(undefined, "--expect-no-changes");
+  });
+
+  test("is kept from a destroy until protectData is off, which then leaves nothing", async () => {
+    await expect(lab.destroy()).rejects.toThrow(/protect/);
+    use("protectData", false);
+    await lab.up();
+    await lab.destroy();
+    expect((await lab.addedSince(census)).filter((id) => !id.includes("/istio-ca-root-cert"))).toEqual([]);
+  });
+});

@@ -1,0 +1,67 @@
+import { execFileSync } from "node:child_process";
+import { isDeepStrictEqual } from "node:util";
+import { loadAll } from "js-yaml";
+import { idOf } from "../../src/manifest/identity";
+
+/** The list in docs/fidelity.md. Each is tested against `id path: theirs -> ours`. */
+export const DELIBERATE = {
+  "nulls, empty maps and status":
+    /: null -> undefined$|(metadata\.(annotations|labels)| \.data): \{\} -> undefined$| \.status: .* -> undefined$/,
+  "a namespace on a cluster-scoped object":
+    /^(Cluster\w+|DecoratorController)\/\S+ \.metadata\.namespace: .* -> undefined$/,
+  "CA placeholders": /caBundle: "" -> undefined$/,
+  "aggregated rules": /^ClusterRole\S+ \.rules: \[\] -> undefined$/,
+  "istiod's failure policy": /istio-validator-istio-system \.webhooks\.0\.failurePolicy: "Ignore" -> undefined$/,
+  "what leaks between overlays when they are built as one":
+    /^CustomResourceDefinition\/(jobsets|pvcviewers)\.\S+ \S+: "(webhook-service|kubeflow\/pvcviewer-serving-cert)" -> /,
+  checksums:
+    /\.spec\.template\.metadata\.annotations(\.pulumi-kubeflow\/\w+-checksum: undefined -> "|: undefined -> \{("pulumi-kubeflow\/\w+-checksum":"[^"]+",?)+\}$)/,
+  "generated credentials":
+    /^Secret\/\S+\/(dex-oidc-client|dex-passwords|oauth2-proxy-\w+|mysql-secret|mlpipeline-minio-artifact|katib-mysql-secrets) \.(data|stringData)/,
+  "MySQL's password": /^Deployment\/kubeflow\/mysql \.spec\.template\.spec\.containers\.0\.env\.0\./,
+  "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
+  "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
+  "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
+  "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
+  "readiness probes":
+    /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
+};
+
+export function differences(theirs, ours, path = "") {
+  if (isDeepStrictEqual(theirs, ours)) return [];
+  if (!theirs || !ours || typeof theirs !== "object" || typeof ours !== "object")
+    return [`${path}: ${JSON.stringify(theirs)} -> ${JSON.stringify(ours)}`];
+  return [...new Set([...Object.keys(theirs), ...Object.keys(ours)])].flatMap((key) =>
+    differences(theirs[key], ours[key], `${path}.${key}`),
+  );
+}
+
+export function kustomizeBuild(folder, ...flags): any[] {
+  return loadAll(
+    execFileSync("kustomize", ["build", folder, ...flags], { encoding: "utf8", maxBuffer: 1e9, stdio: "pipe" }),
+  );
+}
+
+/** How our objects differ from kustomize's: those that only one side has, and each changed field of the rest. */
+export function compare(theirs, ours) {
+  const twinOf = ({ apiVersion, kind, metadata }) =>
+    ours.find(
+      (each) =>
+        each.apiVersion === apiVersion &&
+        each.kind === kind &&
+        each.metadata.name === metadata.name &&
+        [undefined, metadata.namespace].includes(each.metadata.namespace),
+    );
+  const twins = new Set(theirs.map(twinOf));
+  const changes = theirs
+    .filter(twinOf)
+    .flatMap((each) =>
+      differences(each, JSON.parse(JSON.stringify(twinOf(each)))).map((line) => `${idOf(each)} ${line}`),
+    );
+  return {
+    lost: theirs.filter((each) => !twinOf(each)).map(idOf),
+    added: ours.filter((each) => !twins.has(each)).map(idOf),
+    changes,
+    unlisted: changes.filter((line) => !Object.values(DELIBERATE).some((pattern) => pattern.test(line))),
+  };
+}
