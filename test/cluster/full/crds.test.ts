@@ -154,7 +154,7 @@ test("an adopted CRD keeps its UID, and loses what only the earlier install decl
 });
 
 test("a CRD whose names are taken fails the run at once, and stays on record", async () => {
-  const names = { kind: "Widget", plural: "rivals" };
+  const names = { kind: "Rival", plural: "rivals", singular: "widget" };
   use([...twoVersions, definition("Gadget"), definition("Rival", { names })], { protectData: false });
   expect((await lab.tryUp()).output).toMatch(/rivals.example.com is not served: its names are taken/);
   expect(resources().find(({ urn }) => urn.endsWith("/rivals.example.com")).initErrors).toHaveLength(1);
@@ -170,7 +170,7 @@ test("a destroy needs no cache, works from a moved project, and leaves a CRD tha
   const moved = join(lab.folder, "moved");
   renameSync(lab.project, moved);
   try {
-    await succeed(lab.inside(["pulumi", "destroy", "--yes", "--non-interactive"], { cwd: moved }));
+    await succeed(lab.inside(["pulumi", "destroy", "--yes", "--stack=test"], { cwd: moved }));
   } finally {
     renameSync(moved, lab.project);
   }
