@@ -12,6 +12,7 @@ import { CrdBatcher } from "./crds/batcher";
 import { canBeHashed, hashesCrds } from "./crds/choice";
 import { HashedCrd } from "./crds/resource";
 import { existingValues, stash, stashCredential, type Stashing } from "./credentials";
+import { collectGarbageSooner } from "./heap";
 import { dependsOnCluster, isRetained, settledObject } from "./late-objects";
 import { HASHED_CRD, nameOf, STASH, tokenOf, typeOf } from "./names";
 import { forPulumi, known } from "./outputs";
@@ -20,7 +21,7 @@ import { Providers } from "./providers";
 import { Renames } from "./renames";
 import { changesManager, ignoredFieldsOf, KubernetesObject, marksOf, propsOf, type Writing } from "./resource";
 import { retryHook } from "./retry";
-import { isMocked, UNKNOWN } from "./sdk-internals";
+import { isMocked, UNKNOWN, withoutStackTraces } from "./sdk-internals";
 import { StackState } from "./state";
 import { StepScheduler } from "./step-scheduler";
 import { Values } from "./values";
@@ -84,6 +85,7 @@ export class Installation {
   ) {
     const { resource, type, name, opts } = root;
     const steps = ownSteps(blueprint);
+    if (!isMocked()) collectGarbageSooner();
     this.blueprint = blueprint;
     this.prerequisites = prerequisites;
     this.byHolder = groupBy(steps, (step) => blueprint.catalog.holderOf(step));
@@ -138,10 +140,13 @@ export class Installation {
     const steps = this.byHolder.get(id) ?? [];
     for (const step of steps) {
       const holder = { id, parent, name };
-      const native = (): void => this.registerNative(step, holder, edit);
+      const register = (isHashed = false): void =>
+        withoutStackTraces(parent, () =>
+          isHashed ? this.registerHashed(step, holder) : this.registerNative(step, holder, edit),
+        );
       // The class waits for its steps before it resolves a `dependsOn`, so a CRD that is registered later is not missed.
-      if (!this.hashed || !isCrd(step.object)) native();
-      else void this.hashed.then((hashed) => (hashed.has(step) ? this.registerHashed(step, holder) : native()));
+      if (!this.hashed || !isCrd(step.object)) register();
+      else void this.hashed.then((hashed) => register(hashed.has(step)));
     }
     return this.scheduler.serving(steps, id);
   }

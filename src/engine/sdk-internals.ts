@@ -69,6 +69,20 @@ export function mayBeTransformed(resource: object): boolean {
   return hasTransform || Boolean(hidden<HiddenResource>(resource).__transformations?.length);
 }
 
+/**
+ * The SDK formats a stack trace for each promise of a new resource, in case it leaks, which takes a fifth of a run's
+ * processor time. A user's transformations run inside the constructor, and their errors must keep their traces.
+ */
+export function withoutStackTraces<T>(parent: object, construct: () => T): T {
+  const limit = Error.stackTraceLimit;
+  if (!hidden<HiddenResource>(parent).__transformations?.length) Error.stackTraceLimit = 0;
+  try {
+    return construct();
+  } finally {
+    Error.stackTraceLimit = limit;
+  }
+}
+
 /** Gives a dynamic resource its provider as a module's text, in place of a closure that each would store whole. */
 export function dynamicProviderInputs(code: string): pulumi.Inputs {
   return { __provider: code };

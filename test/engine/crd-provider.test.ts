@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { handler } from "../../src/engine/crds/provider";
-import { storedHashOf } from "../../src/engine/crds/record";
+import { pack, storedHashOf } from "../../src/engine/crds/record";
 import { fakeCluster } from "../support/fake-cluster";
 import { definition } from "../support/objects";
 
@@ -23,7 +23,7 @@ async function providerOn(objects, settings = {}) {
 
 test("the body is not among the inputs that Pulumi stores", async () => {
   const { provider } = await providerOn([]);
-  expect(await provider.check({}, { ...inputs, spec: JSON.stringify(crd.spec) })).toEqual({ inputs });
+  expect(await provider.check({}, { ...inputs, spec: pack(JSON.stringify(crd.spec)) })).toEqual({ inputs });
 });
 
 test.each([

@@ -7,7 +7,7 @@ import { applyCrd, deleteCrd, untilEstablished } from "../../cluster/crd-writes"
 import type { Patience } from "../../cluster/poll";
 import { KubeflowError, messageOf } from "../../errors";
 import { idOf, mustGet } from "../../manifest";
-import { type CrdInputs, type CrdOutputs, declaredPartOf, storedHashOf, versionsOf } from "./record";
+import { type CrdInputs, type CrdOutputs, declaredPartOf, storedHashOf, unpack, versionsOf } from "./record";
 
 const DRIFTED = "changed in the cluster";
 
@@ -16,7 +16,7 @@ function inputsIn({ uid: _uid, storedHash: _storedHash, ...inputs }: CrdOutputs)
 }
 
 class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
-  /** Each `spec` that the program has sent, as JSON, by its hash. */
+  /** Each `spec` that the program has sent, by its hash. */
   private readonly specs = new Map<string, string>();
   private config?: dynamic.Config;
   private connected?: Promise<Cluster>;
@@ -40,7 +40,7 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
   async create(inputs: CrdInputs): Promise<dynamic.CreateResult<CrdOutputs>> {
     const { apiVersion, kind, metadata, hash } = inputs;
     const cluster = await this.cluster();
-    const crd = { apiVersion, kind, metadata, spec: JSON.parse(mustGet(this.specs, hash)) };
+    const crd = { apiVersion, kind, metadata, spec: unpack(mustGet(this.specs, hash)) };
     const stored = await applyCrd(cluster, crd).catch((cause: unknown) => {
       throw new KubeflowError(`${idOf(crd)} could not be applied: ${messageOf(cause)}`);
     });

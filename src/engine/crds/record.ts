@@ -1,4 +1,5 @@
 // What Pulumi's state holds of a CRD whose body it does not hold. This is a stored format: see docs/architecture.md.
+import { gunzipSync, gzipSync } from "node:zlib";
 import { crdVersionsOf, fingerprint, type Manifest, type Metadata } from "../../manifest";
 
 /** It has the shape of an object, so that the Kubernetes provider can take the resource over again. */
@@ -18,6 +19,15 @@ export interface CrdOutputs extends CrdInputs {
   uid: string;
   /** A fingerprint of `spec` as the API server stored it, with its defaults. A refresh compares the live one with it. */
   storedHash: string;
+}
+
+/** The SDK needs several times a value's size to send it, so a `spec` travels to the provider as compressed JSON. */
+export function pack(json: string): string {
+  return gzipSync(json, { level: 1 }).toString("base64");
+}
+
+export function unpack(packed: string): Manifest["spec"] {
+  return JSON.parse(gunzipSync(Buffer.from(packed, "base64")).toString());
 }
 
 export function versionsOf(crd: Manifest): CrdInputs["versions"] {

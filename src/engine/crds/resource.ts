@@ -5,7 +5,7 @@ import { fill, type Manifest, sha256 } from "../../manifest";
 import { HASHED_CRD } from "../names";
 import { settingsOf } from "../provider-copy";
 import { dynamicProviderInputs } from "../sdk-internals";
-import { versionsOf } from "./record";
+import { pack, versionsOf } from "./record";
 
 const EXPORTED = "pulumi-kubeflow/crd-provider";
 /** The path holds from `src` and from `dist`, and only the compiled provider can be run. */
@@ -65,14 +65,13 @@ export class HashedCrd extends pulumi.CustomResource {
     kubernetesProvider: pulumi.Input<string>,
     opts: pulumi.CustomResourceOptions,
   ) {
-    // The SDK's cost follows the number of values, so the body travels as one text.
     const json = String(fill(JSON.stringify(spec)));
     const inputs = {
       ...{ apiVersion, kind, metadata, kubernetesProvider },
       versions: versionsOf({ apiVersion, kind, metadata, spec }),
       hash: sha256(json),
       // A preview writes nothing, and would show the body if the provider's settings were unknown.
-      spec: pulumi.runtime.isDryRun() ? undefined : json,
+      spec: pulumi.runtime.isDryRun() ? undefined : pack(json),
       ...dynamicProviderInputs(loaderCode()),
     };
     // Only `pulumi up --replace` replaces one. Created first, it would be the very CRD that is then deleted.
