@@ -5,22 +5,22 @@ import { parse } from "yaml";
 import { ROOT } from "../../../stacks/local/shell";
 import { trainJob, untilPods } from "../../support/jobs";
 import { CONTROLLERS, Lab } from "../../support/lab";
-import { needLanguages, useLanguage } from "../../support/languages";
+import { addPackage, needLanguages } from "../../support/languages";
 import { core } from "../../support/objects";
 import { succeed, writeFiles } from "../../support/run";
 
 const SECRET = "never-in-plain-text";
 const [, README] = /^```python\n([^]*?)^```/m.exec(readFileSync(join(ROOT, "README.md"), "utf8"))!;
 
-/** Each has a value that a first preview does not know, and a secret. `extra` is one more argument of `Kubeflow`. */
+/** Each has an ID, which a first preview does not know, and a secret. `extra` is one more argument of `Kubeflow`. */
 const PROGRAMS = {
   python(lab, extra: [string, unknown]) {
     const argument = `${extra[0].replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)}=${JSON.stringify(extra[1]).replace("false", "False")}`;
     const source = `import pulumi, pulumi_kubeflow as kubeflow
-late = pulumi.Stash("late", input="known-late")
+late = kubeflow.Provider("late")
 platform = kubeflow.Kubeflow("kubeflow", preset="trainer", components={"istio": {"cni_bin_dir": "/opt/cni/bin"}},
-    scheduling={"tolerations": [{"key": "pool", "value": late.id.apply(lambda _: "known-late")}]}, ${argument})
-data = {"late": late.id.apply(lambda _: "known-late"), "snake_case": pulumi.Config().require_secret("token")}
+    scheduling={"tolerations": [{"key": "pool", "value": late.id}]}, ${argument})
+data = {"late": late.id, "snake_case": pulumi.Config().require_secret("token")}
 kubeflow.Overlay("own", after=[platform], protect_data=False, objects=[
     {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "own", "namespace": "kubeflow-system"}, "data": data}])
 `;
@@ -28,11 +28,11 @@ kubeflow.Overlay("own", after=[platform], protect_data=False, objects=[
   },
   yaml(lab, [key, value]) {
     const project = parse(readFileSync(join(lab.project, "Pulumi.yaml"), "utf8"));
-    const data = { late: "${late.output}", snake_case: "${token}" };
-    const scheduling = { tolerations: [{ key: "pool", value: "${late.output}" }] };
+    const data = { late: "${late.id}", snake_case: "${token}" };
+    const scheduling = { tolerations: [{ key: "pool", value: "${late.id}" }] };
     const objects = [core("ConfigMap", "kubeflow-system/own", { data })];
     const resources = {
-      late: { type: "pulumi:index:Stash", properties: { input: "known-late" } },
+      late: { type: "pulumi:providers:kubeflow" },
       platform: { type: "kubeflow:Kubeflow", properties: { preset: "trainer", scheduling, [key]: value } },
       own: { type: "kubeflow:Overlay", properties: { after: ["${platform}"], protectData: false, objects } },
     };
@@ -48,10 +48,9 @@ describe.each(["python", "yaml"])("a %s program", (language) => {
   const use = (key, value) => PROGRAMS[language](lab, [key, value]);
 
   beforeAll(async () => {
-    await needLanguages();
+    needLanguages();
     lab = await Lab.start(CONTROLLERS.platform);
-    useLanguage(lab, language);
-    await succeed(lab.pulumi("package", "add", ROOT));
+    await addPackage(lab, language);
     await succeed(lab.pulumi("config", "set", "--secret", "token", SECRET));
     census = await lab.census();
   });
@@ -59,7 +58,7 @@ describe.each(["python", "yaml"])("a %s program", (language) => {
 
   test("is refused a transform, and a bad value, by name and before any write", async () => {
     use("transform", "change");
-    expect((await lab.tryUp()).output).toMatch(/(error|Error).*transform/);
+    expect((await lab.tryUp()).output).toMatch(/(argument|Property).{1,12}transform/);
     use("timeoutSeconds", 0);
     expect((await lab.tryUp()).output).toMatch(/has invalid settings:\s+timeoutSeconds:/);
     expect(lab.writes()).toEqual([]);
@@ -75,12 +74,10 @@ describe.each(["python", "yaml"])("a %s program", (language) => {
     const preview = await succeed(lab.pulumi("preview", "--diff"));
     const { output } = await lab.up();
     expect(lab.failedWrites()).toEqual([]);
-    expect((await lab.get("configmap own -n kubeflow-system")).data).toEqual({
-      late: "known-late",
-      snake_case: SECRET,
-    });
+    const { data } = await lab.get("configmap own -n kubeflow-system");
+    expect(data).toEqual({ late: expect.stringMatching(/^[0-9a-f-]{36}$/), snake_case: SECRET });
     const { tolerations } = (await lab.get("deployment istiod -n istio-system")).spec.template.spec;
-    expect(tolerations).toContainEqual({ key: "pool", value: "known-late" });
+    expect(tolerations).toContainEqual({ key: "pool", value: data.late });
     for (const text of [preview.output, output, readFileSync(lab.stateFile, "utf8")])
       expect(text).not.toContain(SECRET);
     await lab.apply(trainJob("first"));
