@@ -11,17 +11,17 @@ export const PLATFORM: ComponentIdentity = { id: "kubeflow", className: "Kubeflo
 /** All overlays share one resource as their parent, so that moving an object between two changes no URN. */
 export const OVERLAYS: ComponentType = { id: "overlays", className: "Overlay", settings: overlaySchema };
 
-const usualPaths = new Map<string, string>();
+const usualPaths = new Map<string, string[]>();
 
 /** A fork may keep upstream's folders below one of its own, and older releases have `apps` and `contrib` for `applications`. */
-function usualPathOf(overlay: string): string {
-  const [, top, rest] = /^(?:.*?\/)??(applications|apps|contrib|common|experimental)\/(.*)/.exec(overlay) ?? [];
-  return top ? `${top.replace(/^(apps|contrib)$/, "applications")}/${rest}/` : `${overlay}/`;
+function usualPathsOf(overlay: string): string[] {
+  const parts = overlay.split("/");
+  return parts.map((_, at) => `${parts.slice(at).join("/")}/`.replace(/^(apps|contrib)\//, "applications/"));
 }
 
 function claimsOn(overlay: string, { overlays }: ComponentSpec): ComponentSpec["overlays"] {
-  const usual = cached(usualPaths, overlay, () => usualPathOf(overlay));
-  return overlays.filter(({ path }) => path.test(usual));
+  const usual = cached(usualPaths, overlay, () => usualPathsOf(overlay));
+  return overlays.filter(({ path }) => usual.some((each) => path.test(each)));
 }
 
 /** The list of components that the core is handed, and what follows from it. */

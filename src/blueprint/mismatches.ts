@@ -65,7 +65,7 @@ function staleFactsOf(spec: ComponentSpec, own: readonly Manifest[], all: readon
     .map(({ kind, metadata }) => `${kind}/${metadata.name}`);
   return [
     absent.length > 0 &&
-      `${id}: this release has no ${absent.join(", ")}, so what the library knows of them, such as their order, does not apply.`,
+      `${id}: this release has no ${absent.join(", ")}, so the rules that name ${absent.length > 1 ? "them" : "it"}, such as for the order, do not apply.`,
     unknown.length > 0 &&
       `${id}: the library does not know ${unknown.join(", ")}, so their order comes from their manifests alone, and \`highAvailability\`, \`monitoring\` and \`trustedCa\` leave them as they are.`,
   ].filter((line) => line !== false);

@@ -1,12 +1,29 @@
 // The places in which a kustomization names other files.
 import { posix } from "node:path";
+import { KubeflowError } from "../errors";
 import { type Loose, parseDocuments } from "../manifest";
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+const RESOURCES = ["resources", "bases"];
+const PATHS = [
+  "components",
+  "crds",
+  "configurations",
+  "replacements",
+  "patches",
+  "patchesStrategicMerge",
+  "patchesJson6902",
+];
+const OTHER_LISTS = ["generators", "transformers", "validators", "configMapGenerator", "secretGenerator", "helmCharts"];
+
 export function parseKustomization(content: Buffer | string, file: string): Loose {
   const documents = parseDocuments(String(content), file).map(({ toData }) => toData());
-  return documents.find(Boolean) ?? {};
+  const kustomization = documents.find(Boolean) ?? {};
+  const wrong = [...RESOURCES, ...PATHS, ...OTHER_LISTS].find((field) => !Array.isArray(kustomization[field] ?? []));
+  if (wrong)
+    throw new KubeflowError(`${file}: \`${wrong}\` must be a list.`, "Start each of its entries with a hyphen.");
+  return kustomization;
 }
 
 function pathsOf(entries: Loose[] | undefined): unknown[] {
@@ -23,8 +40,8 @@ function sourcesOf({ env, envs, files }: Loose): unknown[] {
 }
 
 /** The files and folders whose objects it takes in. */
-export function resourcesIn({ resources, bases }: Loose): string[] {
-  return [...(resources ?? []), ...(bases ?? [])].filter(isPath);
+export function resourcesIn(kustomization: Loose): string[] {
+  return RESOURCES.flatMap((field) => kustomization[field] ?? []).filter(isPath);
 }
 
 export function pluginsIn({ generators, transformers, validators }: Loose): string[] {
@@ -33,11 +50,9 @@ export function pluginsIn({ generators, transformers, validators }: Loose): stri
 
 /** Everything else that it reads, but for its charts. */
 export function inputsOf(kustomization: Loose): string[] {
-  const lists = ["components", "crds", "configurations", "replacements"];
-  const patches = ["patches", "patchesStrategicMerge", "patchesJson6902"];
   const { configMapGenerator, secretGenerator, helmCharts, openapi } = kustomization;
   return [
-    ...[...lists, ...patches].flatMap((field) => pathsOf(kustomization[field])),
+    ...PATHS.flatMap((field) => pathsOf(kustomization[field])),
     ...pluginsIn(kustomization),
     ...[...(configMapGenerator ?? []), ...(secretGenerator ?? [])].flatMap(sourcesOf),
     ...(helmCharts ?? []).flatMap((chart: Loose) => [chart.valuesFile, ...(chart.additionalValuesFiles ?? [])]),
@@ -60,4 +75,19 @@ export function chartsIn({ helmCharts, helmGlobals }: Loose): { name: string; fo
     name,
     folders: [name, `${name}-${version}`].map((folder) => posix.join(helmGlobals?.chartHome ?? "charts", folder)),
   }));
+}
+
+/**
+ * Older releases select a replacement's target by a name such as `$(profile-name)`. As a regular expression that matches
+ * nothing, and kustomize then leaves the target as it is without a word.
+ */
+export function withEscapedTargets(content: Buffer | string, file: string): Buffer | string {
+  if (!KUSTOMIZATION_FILES.includes(posix.basename(file)) || !content.includes("$(")) return content;
+  const kustomization = parseKustomization(content, file);
+  const selectors: Loose[] = (kustomization.replacements ?? [])
+    .flatMap((replacement: Loose) => replacement.targets ?? [])
+    .flatMap(({ select, reject }: Loose) => [select, ...(reject ?? [])])
+    .filter((selector: Loose) => selector?.name?.includes("$("));
+  for (const selector of selectors) selector.name = selector.name.replace(/[$()]/g, "\\$&");
+  return selectors.length > 0 ? JSON.stringify(kustomization) : content;
 }

@@ -5,6 +5,7 @@ import { gte } from "semver";
 import { KubeflowError, messageOf } from "../errors";
 import { type Manifest, parseDocuments, parseManifests } from "../manifest";
 import { withTemporaryFolder, writeWithFolders } from "./disk";
+import { withEscapedTargets } from "./kustomization";
 import { withoutCredentials } from "./remote";
 
 const OLDEST = "5.4.0";
@@ -19,14 +20,21 @@ const CANDIDATES = [
   },
 ];
 
-function findKustomize(): { program: string; build: string } {
+interface Kustomize {
+  program: string;
+  build: string;
+  /** From 5.8 on, the name by which a replacement selects its targets is a regular expression. */
+  selectsByPattern: boolean;
+}
+
+function findKustomize(): Kustomize {
   const tooOld: string[] = [];
   for (const candidate of CANDIDATES) {
     const { stdout, error } = spawnSync(candidate.program, candidate.version, { encoding: "utf8" });
     if (error) continue;
     // Builds by Linux distributions and by `go install` may print no version, and are given the benefit of the doubt.
     const version = candidate.pattern.exec(stdout)?.[1];
-    if (!version || gte(version, OLDEST)) return candidate;
+    if (!version || gte(version, OLDEST)) return { ...candidate, selectsByPattern: !version || gte(version, "5.8.0") };
     tooOld.push(`${version} (${candidate.program})`);
   }
   throw new KubeflowError(
@@ -36,8 +44,12 @@ function findKustomize(): { program: string; build: string } {
 }
 
 /** Builds `folder`. Messages give paths relative to `root`. Warnings are dropped: only upstream could act on them. */
-export function kustomize(folder: string, root: string, label: string): Manifest[] {
-  const { program, build } = findKustomize();
+export function kustomize(
+  folder: string,
+  root: string,
+  label: string,
+  { program, build } = findKustomize(),
+): Manifest[] {
   const run = (...flags: string[]): SpawnSyncReturns<string> =>
     spawnSync(program, [build, folder, ...flags], { encoding: "utf8", maxBuffer: 1 << 29 });
   const plain = run();
@@ -84,8 +96,10 @@ function syntaxErrors(root: string, cause: string): string[] {
 
 /** Builds the kustomization at `path` among files that exist only in memory. */
 export function kustomizeFiles(files: ReadonlyMap<string, Buffer | string>, path: string, label: string): Manifest[] {
+  const found = findKustomize();
   return withTemporaryFolder((root) => {
-    for (const [file, content] of files) writeWithFolders(join(root, file), content);
-    return kustomize(join(root, path), root, label);
+    for (const [file, content] of files)
+      writeWithFolders(join(root, file), found.selectsByPattern ? withEscapedTargets(content, file) : content);
+    return kustomize(join(root, path), root, label, found);
   });
 }

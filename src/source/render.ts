@@ -9,7 +9,7 @@ import { privateEntry, publicEntry } from "./render-cache";
 import { lockedTrees, pinOf } from "./trees";
 
 /** Raise it when the same files would render differently. */
-const RENDER_FORMAT = 1;
+const RENDER_FORMAT = 2;
 
 /** A kustomization that is ready to be built. */
 export interface Staged {

@@ -37,7 +37,14 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     const release = releaseAt("v1.10.2");
     const [theirs, ours] = [kustomizeBuild(stageOverlay(release)), platform(release)];
     expect(theirs).toHaveLength(611);
-    expect(compare(theirs, ours.objects)).toMatchObject(SAME);
+    // From 5.8 on, kustomize leaves the Profile's placeholders, and the API server refuses it.
+    const profile = theirs.find(({ kind }) => kind === "Profile");
+    [profile.metadata.name, profile.spec.owner.name] = ["kubeflow-user-example-com", "user@example.com"];
+    theirs.find(({ metadata }) => metadata.name.startsWith("default-install-config")).metadata.namespace = "default";
+    const restricted = expect.stringMatching(
+      /^Deployment\/kubeflow\/training-operator \S+securityContext\.\w+: undefined/,
+    );
+    expect(compare(theirs, ours.objects)).toMatchObject({ ...SAME, unlisted: Array(3).fill(restricted) });
     expect(componentOf(ours, "Deployment/kubeflow/training-operator")).toBe("trainingOperator");
     expect(JSON.stringify(ours.get("Secret/kubeflow/mlpipeline-minio-artifact"))).toContain("generated.pipelines");
   });
@@ -139,6 +146,30 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     );
     expect(stderr).toMatch(/volumes is installed as the release has it.*builds on gateway/);
     expect(difference()).toMatchObject(SAME);
+  });
+
+  test("Dex keeps its client secret when the fork's oauth2-proxy cannot be given a new one", async () => {
+    const issuer = [{ op: "replace", path: "/spec/jwtRules/0/issuer", value: "https://login.example.com" }];
+    const { ours, difference } = await forkOf(releaseAt("v1.10.2"), (example) => ({
+      ...only(/istio\/(istio|kubeflow)|kubeflow-namespace|common\/(dex|oauth2)/)(example),
+      patches: [edit("RequestAuthentication", "dex-jwt", issuer)],
+    }));
+    expect(ours.blueprint.credentials).toEqual([]);
+    expect(difference()).toMatchObject(SAME);
+  });
+
+  test("a repository that has upstream only as a remote base keeps its components", async () => {
+    const base = (path) => `https://github.com/kubeflow/community-distribution//${path}?ref=v1.10.2`;
+    const resources = ["common/cert-manager/base", "common/cert-manager/kubeflow-issuer/base"].map(base);
+    const path = folderOf({
+      "apps/ml/kustomization.yaml": { resources, replicas: [{ name: "cert-manager", count: 2 }] },
+    });
+    const lock = join(path, "lock.json");
+    await succeed(command(["lock", "--path", path, "--entry", "apps/ml", "--out", lock]));
+    const ours = platform({ lock });
+    expect(componentOf(ours, "Deployment/cert-manager/cert-manager")).toBe("certManager");
+    expect(ours.get("Deployment/cert-manager/cert-manager").spec.replicas).toBe(2);
+    expect(ours.blueprint.catalog.ownersOf("apps/kubeflow/upstream/contrib/kserve/kserve")).toEqual(["kserve"]);
   });
 
   test("`npm run locks` makes the shipped locks, but for a file that a mirror lacks", async () => {

@@ -136,6 +136,10 @@ describe("a checkout", () => {
       /outside its repository[^]*a folder that holds both/,
     ],
     [(path) => ["v1", "--path", path], /takes no REF/],
+    [
+      () => ["--path", folderOf({ "example/kustomization.yaml": { patches: { path: "a" } } })],
+      /`patches` must be a list/,
+    ],
     [() => [], /Give a REF or --path/],
   ])("that is named wrongly is refused with %$", async (args, message) => {
     const { status, stderr } = await tool(["lock", ...args(fork)]);

@@ -15,7 +15,7 @@ export async function installByLoop(lab, overlays, keep = (_document) => true, r
   const documents: string[] = [];
   for (const overlay of overlays)
     documents.push(
-      ...(await succeed(run(["kustomize", "build", stageOverlay(release, overlay)]))).stdout.split(/^---\n/m),
+      ...(await succeed(run(["kubectl", "kustomize", stageOverlay(release, overlay)]))).stdout.split(/^---\n/m),
     );
   const stream = documents.filter(keep).join("---\n");
   for (let attempt = 1; ; attempt++) {

@@ -48,6 +48,9 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
     );
     if (lacked) giveUp(spec.id, `It builds on ${lacked[0]}, which the library cannot set up in this release.`);
   }
+  // Dex's client secret is generated only if the library also gives it to Dex's client.
+  if (asOverlays.has("oauth2Proxy") || (isLeftOut("oauth2Proxy") && upstream.release.lock.format > 1))
+    giveUp("dex", "Its client is not an oauth2-proxy that the library can set up.");
   // The library would put bare namespaces in place of upstream's, which come only with its own Istio.
   if (preset === "all-in-one" && (asOverlays.has("istio") || isLeftOut("istio")) && upstream.has("namespaces"))
     asOverlays.set("namespaces", "They come with Istio, which the library cannot set up in this release.");

@@ -8,6 +8,7 @@ const SELF_CERTIFYING = {
   "webhook.knative-serving": "knative-webhook",
   "net-istio-webhook.knative-serving": undefined,
   "spark-operator-webhook-svc.kubeflow": "spark-operator",
+  "training-operator.kubeflow": "training-operator",
 };
 
 /** Knative's webhooks give themselves their rules as they start. */

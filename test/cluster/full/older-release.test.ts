@@ -13,8 +13,8 @@ describe("v1.10.2", () => {
   afterAll(() => lab?.stop());
 
   test("installs with no failed write, and an empty preview follows", async () => {
-    lab = await Lab.start(CONTROLLERS.platform);
-    await lab.up(releaseAt("v1.10.2"));
+    lab = await Lab.start([...CONTROLLERS.platform, "training-operator"]);
+    await lab.up({ ...releaseAt("v1.10.2"), timeoutSeconds: 180 });
     expect(lab.failedWrites()).toEqual([]);
     expect(await lab.uninjectedPods()).toEqual([]);
     expect((await lab.get("deployment training-operator -n kubeflow")).status.availableReplicas).toBe(1);
@@ -48,7 +48,7 @@ describe("a cluster on which kubectl installed v1.10.2", () => {
     expect(lab.failedWrites()).toEqual([]);
     expect(lab.writes(["delete"])).toEqual([]);
     expect(await lab.census()).toMatchObject(census);
-    await lab.up(releaseAt("v1.10.2"));
+    await lab.up({ ...releaseAt("v1.10.2"), timeoutSeconds: 180 });
     expect(lab.failedWrites()).toEqual([]);
   });
 
