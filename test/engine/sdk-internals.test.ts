@@ -69,6 +69,17 @@ describe("what src/engine/sdk-internals.ts assumes of the SDK", () => {
     expect(source).toContain("requireFromString(providerString).handler()");
   });
 
+  test("stack traces are left out while a resource is made, but not for a user's transformations", () => {
+    const frames = (parent) => sdk.withoutStackTraces(parent, () => new Error().stack!.split("\n").length - 1);
+    expect(frames({})).toBe(0);
+    expect(frames({ __transformations: [() => undefined] })).toBeGreaterThan(0);
+  });
+
+  test("--parallel reaches a plugin in the options that it is given", () => {
+    pulumi.runtime.resetOptions("project", "stack", 5, "", "", false, "organization");
+    expect(sdk.engineWorkers()).toBe(5);
+  });
+
   test("--parallel reaches a program as PULUMI_NODEJS_PARALLEL", () => {
     expect(readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/run/index.js`, "utf8")).toContain(
       '"PULUMI_NODEJS_PARALLEL", argv["parallel"]',

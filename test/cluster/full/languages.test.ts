@@ -69,6 +69,24 @@ describe.each(["python", "yaml"])("a %s program", (language) => {
     expect((await succeed(lab.pulumi("preview"))).output).toContain("ClusterTrainingRuntime/torch-distributed");
   });
 
+  test.runIf(language === "python")("previews a Trainer and reads outputs, and is refused a provider", async () => {
+    const preview = (source) => {
+      writeFiles(lab.project, { "__main__.py": `import pulumi, pulumi_kubeflow as kubeflow\n${source}\n` });
+      return lab.pulumi("preview");
+    };
+    const { output } = await succeed(
+      preview(`ml = kubeflow.Kubeflow("ml", preset="trainer", components={"trainer": False, "jobset": True, "dex": True})
+kubeflow.Trainer("trainer", jobset=ml, runtimes=["torch-distributed"])
+pulumi.export("email", ml.email)`),
+    );
+    expect(output).toMatch(/trainer-runtimes\/ClusterTrainingRuntime\/torch-distributed[^]*email: /);
+    expect(output).not.toContain("trainer-jobset");
+    const providers = 'opts=pulumi.ResourceOptions(providers=[pulumi.ProviderResource("kubernetes", "other")])';
+    await preview(`kubeflow.Trainer("trainer", ${providers})`);
+    expect((await lab.tryUp()).output).toMatch(/provider does not show its[^]*Pass `kubeconfig`/);
+    expect(lab.writes()).toEqual([]);
+  });
+
   test("installs the trainer preset with no failed write, with an unknown input and a secret one", async () => {
     use("timeoutSeconds", 300);
     const preview = await succeed(lab.pulumi("preview", "--diff"));

@@ -1,0 +1,41 @@
+import { describe, expect, test } from "vitest";
+import { Cluster } from "../../src/cluster/cluster";
+import { connect } from "../../src/cluster/connection";
+import { preflight } from "../../src/cluster/preflight";
+import { fakeCluster } from "../support/fake-cluster";
+import { core, namespace, object } from "../support/objects";
+import { blueprintOf } from "../support/platform";
+import { HAS_UPSTREAM } from "../support/upstream";
+
+const owner = "project/stack/ml";
+const ours = (more = {}, labels = {}) => ({ metadata: { labels, annotations: { "pulumi-kubeflow/owner": owner, ...more } } });
+
+async function findingsOn(...objects) {
+  const { kubeconfig } = await fakeCluster(namespace("kubeflow"), namespace("istio-system"), ...objects);
+  const blueprint = blueprintOf();
+  const cluster = new Cluster(await connect({ kubeconfig }), blueprint.plan.index.kinds);
+  const { findings } = await preflight({ cluster, blueprint, owner, resolve: async (text) => text });
+  return findings
+    .filter(({ check }) => ["upgrades", "dataLoss"].includes(check))
+    .map(({ severity, problem }) => `${severity}: ${problem}`);
+}
+
+describe.skipIf(!HAS_UPSTREAM)("on the way to 26.03", () => {
+  const minio = (annotations) => core("PersistentVolumeClaim", "kubeflow/minio-pvc", ours(annotations));
+
+  test("MinIO's claim is named, and is a loss only if Pulumi was not told to leave it", async () => {
+    expect(await findingsOn(minio({ "pulumi-kubeflow/retained": "true" }))).toEqual([
+      expect.stringMatching(/^warning: Pipelines no longer runs MinIO/),
+    ]);
+    expect(await findingsOn(minio({}))).toContainEqual(expect.stringMatching(/^error: This run would delete .*minio-pvc/));
+  });
+
+  test.each([
+    ["1.26.1", 1],
+    ["1.28.0", 0],
+    ["1.29.0", 0],
+  ])("istiod %s gets %d warning", async (version, count) => {
+    const istiod = object("apps/v1", "Deployment", "istio-system/istiod", ours({}, { "app.kubernetes.io/version": version }));
+    expect(await findingsOn(istiod)).toEqual(Array(count).fill(expect.stringContaining("one minor version at a time")));
+  });
+});
