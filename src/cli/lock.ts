@@ -8,7 +8,7 @@ import { KubeflowError } from "../errors";
 import { DISTRIBUTION, lockFor } from "../releases";
 import { writeAtomically } from "../source/disk";
 import { isKustomization, mustExist } from "../source/local";
-import { formatLock, labelOf } from "../source/lock";
+import { formatLock, labelOf, type Lock, LOCK_FORMAT } from "../source/lock";
 import type { LockResult } from "../source/make-lock";
 import { CHECKOUT } from "../source/trees";
 import { lockUserBases } from "../source/user-bases";
@@ -46,7 +46,7 @@ export const lock: Command = {
     });
     const release = ref || flags.path ? lockSource(flags, ref) : kept();
     const { overlays, warnings } = lockUserBases(folders.map(([, path]) => path).filter(isKustomization));
-    const content = overlays.length > 0 ? { ...release.lock, format: 2 as const, overlays } : release.lock;
+    const content: Lock = overlays.length > 0 ? { ...release.lock, format: LOCK_FORMAT, overlays } : release.lock;
     warn(...release.warnings, ...warnings);
     if (!flags.out) return print(formatLock(content));
 

@@ -60,8 +60,9 @@ export function lockDistribution(request: LockRequest): LockResult {
     const incomplete = Object.fromEntries([...failures].map(([path, { message }]) => [path, message]));
     const repositories = recorder.repositories();
     return {
+      // The older format is written while it can say all, so that older versions of the library can read the lock.
       lock: {
-        format: LOCK_FORMAT,
+        format: isSeparable ? 1 : LOCK_FORMAT,
         repositories,
         ...(!isSeparable && { entry: entry.path }),
         example,
@@ -85,7 +86,7 @@ export function lockBases(bases: readonly Remote[]): Lock {
   return withTemporaryFolder((scratch) => {
     const recorder = new Recorder(scratch);
     for (const base of bases) new Closure(recorder.open).addComplete(base);
-    return { format: LOCK_FORMAT, repositories: recorder.repositories(), example: [], optional: [], incomplete: {} };
+    return { format: 1, repositories: recorder.repositories(), example: [], optional: [], incomplete: {} };
   });
 }
 

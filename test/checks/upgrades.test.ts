@@ -8,7 +8,9 @@ import { blueprintOf } from "../support/platform";
 import { HAS_UPSTREAM } from "../support/upstream";
 
 const owner = "project/stack/ml";
-const ours = (more = {}, labels = {}) => ({ metadata: { labels, annotations: { "pulumi-kubeflow/owner": owner, ...more } } });
+const ours = (more = {}, labels = {}) => ({
+  metadata: { labels, annotations: { "pulumi-kubeflow/owner": owner, ...more } },
+});
 
 async function findingsOn(...objects) {
   const { kubeconfig } = await fakeCluster(namespace("kubeflow"), namespace("istio-system"), ...objects);
@@ -27,7 +29,9 @@ describe.skipIf(!HAS_UPSTREAM)("on the way to 26.03", () => {
     expect(await findingsOn(minio({ "pulumi-kubeflow/retained": "true" }))).toEqual([
       expect.stringMatching(/^warning: Pipelines no longer runs MinIO/),
     ]);
-    expect(await findingsOn(minio({}))).toContainEqual(expect.stringMatching(/^error: This run would delete .*minio-pvc/));
+    expect(await findingsOn(minio({}))).toContainEqual(
+      expect.stringMatching(/^error: This run would delete .*minio-pvc/),
+    );
   });
 
   test.each([
@@ -35,7 +39,12 @@ describe.skipIf(!HAS_UPSTREAM)("on the way to 26.03", () => {
     ["1.28.0", 0],
     ["1.29.0", 0],
   ])("istiod %s gets %d warning", async (version, count) => {
-    const istiod = object("apps/v1", "Deployment", "istio-system/istiod", ours({}, { "app.kubernetes.io/version": version }));
+    const istiod = object(
+      "apps/v1",
+      "Deployment",
+      "istio-system/istiod",
+      ours({}, { "app.kubernetes.io/version": version }),
+    );
     expect(await findingsOn(istiod)).toEqual(Array(count).fill(expect.stringContaining("one minor version at a time")));
   });
 });

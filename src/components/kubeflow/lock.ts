@@ -2,7 +2,7 @@ import { mismatchesOf } from "../../blueprint/mismatches";
 import { Upstream } from "../../blueprint/upstream";
 import { KubeflowError } from "../../errors";
 import { DISTRIBUTION, RELEASES } from "../../releases";
-import { formatLock } from "../../source/lock";
+import { formatLock, LOCK_FORMAT } from "../../source/lock";
 import { lockBases, lockDistribution, type LockResult } from "../../source/make-lock";
 import type { Remote } from "../../source/remote";
 import { CATALOG } from "..";
@@ -18,7 +18,7 @@ export function lockPlatform(entry: Remote, checkout?: string): LockResult {
   const made = lockDistribution({ entry, checkout, isSeparable, isKnown, optional: optional.flat() });
   const upstream = new Upstream(CATALOG, made.lock);
   const { unmatched, warnings } = mismatchesOf(upstream);
-  if (Object.keys(unmatched).length > 0) made.lock.unmatched = unmatched;
+  if (Object.keys(unmatched).length > 0) Object.assign(made.lock, { format: LOCK_FORMAT, unmatched });
   const { asOverlays } = chooseComponents(kubeflowSchema.parse({}), upstream, "The release");
   const unknown = made.lock.example.filter((path) => !isKnown(path) && path !== made.lock.entry);
   return {
