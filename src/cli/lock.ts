@@ -15,12 +15,12 @@ import { lockUserBases } from "../source/user-bases";
 import { type Command, CONFIG, type Flags, JSON_FLAG, print, printJson, UsageError, warn } from "./command";
 
 const USAGE =
-  "[REF [--repo OWNER/NAME] | --path DIR] [--entry PATH] [--overlay DIR] [--config FILE] [--out FILE] [--json]";
+  "REF | --path DIR [--repo OWNER/NAME] [--entry PATH] [--overlay DIR] [--config FILE] [--out FILE] [--json]";
 
 export const lock: Command = {
   usage: USAGE,
   summary:
-    "Pin a release, fork or checkout, and the remote bases of your overlays, for the `lock` setting. Without --out the lock is printed.",
+    "Pin a release, fork or checkout, and the remote bases of your overlays, for the `lock` setting. With only --overlay or --config, the release stays as it is. Without --out the lock is printed.",
   options: {
     ...{ repo: { type: "string" }, path: { type: "string" }, entry: { type: "string" } },
     ...{ overlay: { type: "string", multiple: true }, out: { type: "string" } },

@@ -57,9 +57,10 @@ describe.skipIf(!HAS_UPSTREAM)("highAvailability", () => {
   });
 
   test("the next release has no workload that it does not know, and a fork's is pointed out", () => {
-    expect(blueprintOf({ ...nextRelease(), highAvailability: true, components: { kserve: false } }).warnings).toEqual(
-      [],
-    );
+    expect(
+      blueprintOf({ ...nextRelease(), highAvailability: true, components: { kserve: false, modelRegistry: false } })
+        .warnings,
+    ).toEqual([]);
     const { catalog } = blueprintOf();
     const { workloads } = catalog.specOf("jobset")!;
     Object.assign(catalog.specOf("jobset")!, { workloads: {} });

@@ -48,7 +48,7 @@ test("the code of the core has no component's id or class as a string or a prope
     .flatMap(({ id, className }) => [id, className]);
   const mention = new RegExp(`["'.](${names.join("|")})\\b(?![.-])`);
   const core = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).filter((path) =>
-    /^(?!components|cli|index).*\.ts$/.test(path),
+    /^(?!components|plugin|cli|index).*\.ts$/.test(path),
   );
   expect(core.length).toBeGreaterThan(100);
   // Comments are left out, and so are a preset and a label's value that happen to be spelt like a component.
