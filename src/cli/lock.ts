@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, posix } from "node:path";
+import { dirname, posix, resolve } from "node:path";
 import { lockPlatform } from "../components/kubeflow/lock";
 import { kubeflowSchema } from "../components/kubeflow/settings";
 import { check } from "../config/check";
@@ -10,7 +10,7 @@ import { writeAtomically } from "../source/disk";
 import { isKustomization, mustExist } from "../source/local";
 import { formatLock, labelOf, type Lock, LOCK_FORMAT } from "../source/lock";
 import type { LockResult } from "../source/make-lock";
-import { CHECKOUT } from "../source/trees";
+import { CHECKOUT, pinOf } from "../source/trees";
 import { lockUserBases } from "../source/user-bases";
 import { type Command, CONFIG, type Flags, JSON_FLAG, print, printJson, UsageError, warn } from "./command";
 
@@ -39,13 +39,10 @@ export const lock: Command = {
       ),
     ];
     for (const [setting, path] of folders) mustExist(path, setting);
-    // The config may already name the lock that this run is to write for the first time.
-    const kept = (): LockResult => ({
-      lock: lockFor(settings.lock && settings.lock === flags.out && !existsSync(settings.lock) ? {} : settings),
-      warnings: [],
-    });
-    const release = ref || flags.path ? lockSource(flags, ref) : kept();
-    const { overlays, warnings } = lockUserBases(folders.map(([, path]) => path).filter(isKustomization));
+    const release = ref || flags.path ? lockSource(flags, ref) : { lock: presentLock(settings, flags), warnings: [] };
+    const { overlays: fresh, warnings } = lockUserBases(folders.map(([, path]) => path).filter(isKustomization));
+    const others = (release.lock.overlays ?? []).filter(({ name, ref }) => !pinOf(fresh, { repository: name, ref }));
+    const overlays = [...others, ...fresh];
     const content: Lock = overlays.length > 0 ? { ...release.lock, format: LOCK_FORMAT, overlays } : release.lock;
     warn(...release.warnings, ...warnings);
     if (!flags.out) return print(formatLock(content));
@@ -69,6 +66,13 @@ function refuseBadUsage({ repo, path, entry, overlay, config }: Flags, ref: stri
     !path && !ref && (repo || entry || !(overlay || config)) && "Give a REF or --path.",
   ].find(Boolean);
   if (problem) throw new UsageError(`${problem}\nUsage: pulumi-kubeflow lock ${USAGE}`);
+}
+
+/** Pinning overlays must not change the release, so a lock that is about to be rewritten is read first. */
+function presentLock({ release, lock: named }: { release?: string; lock?: string }, flags: Flags): Lock {
+  const out = flags.out && resolve(String(flags.out));
+  if (release || (named && resolve(named) !== out)) return lockFor({ release, lock: named });
+  return lockFor({ lock: out && existsSync(out) ? out : undefined });
 }
 
 function lockSource({ repo = DISTRIBUTION, path, entry = "example" }: Flags, ref: string): LockResult {

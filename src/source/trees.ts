@@ -14,7 +14,10 @@ import type { Remote } from "./remote";
 /** A checkout is pinned by its files alone, so it has git's name for no commit. */
 export const CHECKOUT = { name: "local/checkout", ref: "HEAD", commit: "0".repeat(40) };
 
-export function pinOf(repositories: readonly Repository[], { repository, ref }: Remote): Repository | undefined {
+export function pinOf(
+  repositories: readonly Repository[],
+  { repository, ref }: Pick<Remote, "repository" | "ref">,
+): Repository | undefined {
   return repositories.find((each) => each.name === repository && each.ref === ref);
 }
 

@@ -25,9 +25,15 @@ function stage(folder: string, open: OpenTree, resolve: ResolveUrl): Staged {
   return { closure, path };
 }
 
-/** A release asset is taken as it is published, unless only its repository is at hand. */
+/** The ways to get a base, the preferred one first. A release asset is taken as it is published, if it can be. */
 function formsOf(url: string, remote: Remote | undefined): Remote[] {
-  return remote?.image ? [remoteFile(url), remote] : remote ? [remote] : [];
+  if (!remote) return [];
+  if (remote.image) return [remoteFile(url), remote];
+  // A repository that is named over SSH may be private, and then GitHub gives no archive of it.
+  const isOverSsh = !remote.origin && /^(git::)?(ssh:|git@)/.test(url);
+  return [
+    isOverSsh ? { ...remote, origin: { url: `git@github.com:${remote.repository}.git`, isFile: false } } : remote,
+  ];
 }
 
 /** Pins every remote base of these kustomizations. */

@@ -198,6 +198,30 @@ describe("remote bases that are not on GitHub", () => {
     expect(requests).toBe(0);
   });
 
+  test("are added to the lock that is there, which keeps its release and its other pins", async () => {
+    const lock = await lockOf("--path", folderOf(empty));
+    const before = JSON.parse(readFileSync(lock, "utf8"));
+    for (const base of resources)
+      await succeed(
+        tool(["lock", "--overlay", folderOf({ "kustomization.yaml": { resources: [base] } }), "--out", lock]),
+      );
+    const { overlays, ...rest } = JSON.parse(readFileSync(lock, "utf8"));
+    expect(rest).toEqual(before);
+    expect(overlays).toHaveLength(2);
+  });
+
+  test("are fetched with git when an overlay names GitHub over SSH", async () => {
+    const config = {
+      COUNT: "1",
+      KEY_0: `url.file://${repository}.insteadOf`,
+      VALUE_0: "git@github.com:acme/private.git",
+    };
+    const git = Object.fromEntries(Object.entries(config).map(([key, value]) => [`GIT_CONFIG_${key}`, value]));
+    const path = folderOf({ "kustomization.yaml": { resources: ["git@github.com:acme/private//base?ref=main"] } });
+    const { overlays } = JSON.parse((await succeed(tool(["lock", "--overlay", path], git))).stdout);
+    expect(overlays).toMatchObject([{ name: "acme/private", ref: "main" }]);
+  });
+
   test("of an overlay that no lock pins are fetched by kustomize, with a warning", async () => {
     const path = folderOf({ "kustomization.yaml": { resources } });
     const { stdout, stderr } = await succeed(
