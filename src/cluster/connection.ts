@@ -98,6 +98,9 @@ function exchange(url: string, options: RequestOptions, body: unknown): Promise<
       if (request.reusedSocket && error.code === "ECONNRESET") resolve(exchange(url, options, body));
       else reject(new Error(messageOf(error) || error.code));
     });
-    request.end(body === undefined ? undefined : JSON.stringify(body));
+    const content = body === undefined ? undefined : JSON.stringify(body);
+    // Node gives a DELETE no length, and the server would then read its body as the start of the next request.
+    if (content) request.setHeader("content-length", Buffer.byteLength(content));
+    request.end(content);
   });
 }

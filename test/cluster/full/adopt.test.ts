@@ -32,7 +32,8 @@ describe.each([
   let before;
 
   const snapshot = async () => ({
-    uids: await lab.census(),
+    // The library adds one policy to upstream's objects, as docs/fidelity.md says.
+    uids: Object.entries(await lab.census()).filter(([id]) => !id.includes("allow-apiserver-to-llmisvc")),
     secrets: (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]),
   });
 
