@@ -22,6 +22,8 @@ export function pluginSchema() {
     const distinct = [...new Map(forms.map((form) => [JSON.stringify(form), form])).values()];
     const plain = !members.some(isPending) && distinct[0] !== ANY ? { plain: true } : {};
     if (distinct.length === 1) return { ...distinct[0], ...plain };
+    // Python's SDK fails on a list whose type is a union.
+    if (distinct.some((form) => form.type === "array")) return ANY;
     return { oneOf: distinct.map((form) => ({ ...form, ...plain })), ...plain };
   }
 

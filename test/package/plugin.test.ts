@@ -38,6 +38,13 @@ test("settings are respelled from Python's names, and the user's own keys are no
   });
 });
 
+test("no union in the schema has a list, which Python could not send", () => {
+  const unions: any[] = [];
+  JSON.stringify(schema, (key, value) => (key === "oneOf" && unions.push(...value), value));
+  expect(unions.length).toBeGreaterThan(10);
+  expect(unions.filter(({ type }) => type === "array")).toEqual([]);
+});
+
 test("every property of the schema has a description", () => {
   const maps = [...Object.values(schema.types), ...Object.values(schema.resources)].flatMap((each: any) =>
     Object.entries<any>({ ...each.properties, ...each.inputProperties }),
