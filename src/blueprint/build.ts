@@ -77,8 +77,16 @@ function entriesOf(component: string, result: BuildResult, kinds: Kinds, namespa
       Boolean(namespace) && !object.metadata.namespace && kinds.isNamespaced(object) === undefined;
     if (hasAssumedNamespace) object.metadata.namespace = namespace;
     const formerNamespace = object.metadata.namespace && moved?.objects.includes(object) ? moved.from : undefined;
-    const isAfterCrds = result.afterCrds?.includes(object);
-    return { object, component, isAfterCrds, isUsers: usersOwn.has(object), hasAssumedNamespace, formerNamespace };
+    const [isAfterCrds, mayExist] = [result.afterCrds?.includes(object), result.mayExist?.includes(object)];
+    return {
+      object,
+      component,
+      isAfterCrds,
+      mayExist,
+      isUsers: usersOwn.has(object),
+      hasAssumedNamespace,
+      formerNamespace,
+    };
   });
   return [...own, ...external.map((object) => ({ object, component, external: true }))];
 }

@@ -42,6 +42,7 @@ export class Catalog {
       injectors: Object.assign({}, ...facts.map((each) => each.injectors)),
       namespaceMakers: Object.assign({}, ...facts.map((each) => each.namespaceMakers)),
       nodeProxies: facts.flatMap((each) => each.nodeProxies ?? []),
+      lookups: facts.flatMap((each) => each.lookups ?? []),
       caInjector: facts.find((each) => each.caInjector)?.caInjector,
     };
     this.podHints = {

@@ -7,6 +7,7 @@ import { nodeProxyOf } from "../plan/rules/node-proxy";
 import { addChecksums } from "../transform/checksum";
 import { DEFAULT_DOMAIN, namesDefaultDomain } from "../transform/domain";
 import { dropAutoscaledReplicas } from "../transform/normalise";
+import { allowSlowStarts } from "../transform/startup";
 import { DEFAULT_MESH } from "../validate/sidecar";
 import type { Blueprint, BuildRequest } from "./blueprint";
 import { buildAll } from "./build";
@@ -50,6 +51,8 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const edited = new UserEdits([...distinct, ...added], common);
   const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
   entries.forEach(refuseLateIdentity);
+  // This follows the user's edits, so that a startup probe asks what a patched liveness probe does.
+  allowSlowStarts(written(entries.filter(({ isUsers }) => !isUsers)));
   const doubts = checkResult(entries, settled, common, edited, upstream);
   dropAutoscaledReplicas(written(entries));
   addChecksums(written(entries), written([...settled, ...entries]), (object) =>

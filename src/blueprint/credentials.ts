@@ -82,6 +82,10 @@ export class Credentials {
   ): void {
     const setting = `components.${component}.${field}`;
     if (isSupplied(chosen)) return this.supply(home, chosen, setting);
+    // A fork that has dropped the server keeps the key of its own one in that Secret.
+    if (home.server?.length === 0 && !chosen) return;
+    if (home.server?.length === 0)
+      throw new KubeflowError(`${setting}: this release installs no server that would take a new value. Remove it.`);
     const identity = { name: `generated.${component}.${name}`, component, rotation: chosen?.rotation };
     this.declared.push({ type: "token", ...identity, ...home, length, setting });
     setSecretValue(home.secret, home.key, Credentials.placeholderOf(component, name));

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Cluster } from "../cluster/cluster";
 import type { Common } from "../config/common";
-import type { Kind, Manifest, Metadata } from "../manifest";
-import type { Facts } from "../plan/model";
+import type { Manifest } from "../manifest";
+import type { Facts, Usage } from "../plan/model";
 import type { Remote } from "../source/remote";
 import type { PodHints } from "../transform/image-references";
 import type { Mesh } from "../validate/sidecar";
@@ -156,6 +156,8 @@ export interface BuildResult {
   readonly defaults?: readonly Manifest[];
   /** Those of `objects` whose inputs depend on CRDs of the same run, which the plan's edges need not show. */
   readonly afterCrds?: readonly Manifest[];
+  /** Those of `objects` that its program makes if they are missing, and that an earlier install may therefore have. */
+  readonly mayExist?: readonly Manifest[];
   /** What somebody else's install must provide. It is verified before use. */
   readonly external?: Manifest[];
   readonly moved?: Move;
@@ -195,10 +197,4 @@ export interface MeshRequest {
   readonly objects: readonly Manifest[];
   /** Called once the common settings have been applied to `objects`. */
   describe(): { warning: string; meshConfig: string; objects: string };
-}
-
-export interface Usage {
-  readonly used: Kind;
-  readonly user: Kind;
-  uses(user: Manifest, used: Metadata): boolean;
 }

@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
-import type { Blueprint } from "../blueprint/blueprint";
+import { type Blueprint, ownObjects } from "../blueprint/blueprint";
 import { CATALOG } from "../components";
 import { publicAddressOf } from "../components/gateway/provides";
 import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
-import { placeholdersIn } from "../manifest";
+import { idOf, type Manifest, placeholdersIn } from "../manifest";
 import { pullSecretNames } from "../transform/pull-secrets";
 import { identityOf } from "../verify/identity";
 import type { Report } from "../verify/run";
@@ -17,7 +17,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export const verify: Command = {
   usage:
-    "[--config FILE] [--only STEP,...] [--url URL] [--user EMAIL] [--timeout SECONDS] [--kubeconfig FILE] [--context NAME] [--json]",
+    "[--config FILE] [--only STEP,...] [--url URL] [--user EMAIL] [--profile NAME] [--timeout SECONDS] [--kubeconfig FILE] [--context NAME] [--json]",
   summary: "Log in and do a user's jobs on the live platform. Exits 1 if a step fails or none ran.",
   options: {
     ...CONFIG,
@@ -26,6 +26,7 @@ export const verify: Command = {
     only: { type: "string", multiple: true },
     url: { type: "string" },
     user: { type: "string" },
+    profile: { type: "string" },
     timeout: { type: "string" },
   },
   async run(flags) {
@@ -39,9 +40,12 @@ export const verify: Command = {
     const { blueprint } = loaded;
     refuseEncrypted(blueprint);
     const frontend = frontendOf(blueprint);
+    const profile = flags.profile === undefined ? undefined : declaredProfile(blueprint, String(flags.profile));
 
     const report = await withCluster(loaded, flags, async (cluster) => {
       await cluster.read("/version");
+      if (profile && !(await cluster.get(profile)))
+        throw new KubeflowError(`--profile: the cluster has no ${idOf(profile)}.`, "Run `pulumi up` first.");
       const identity = await identityOf(frontend, {
         user: flags.user as string | undefined,
         token: process.env.KUBEFLOW_TOKEN?.trim(),
@@ -55,7 +59,8 @@ export const verify: Command = {
       };
       for (const signal of SIGNALS) process.on(signal, stop);
       const patience = { seconds: Number(flags.timeout ?? blueprint.common.timeoutSeconds), signal: interrupt.signal };
-      return verify(steps, { blueprint, cluster, frontend, identity, url, patience, progress: console.error });
+      const run = { blueprint, cluster, frontend, identity, url, patience, progress: console.error };
+      return verify(steps, { ...run, profile: profile?.metadata.name });
     });
     if (flags.json) printJson(report);
     else print(describe(report));
@@ -71,6 +76,13 @@ function chooseSteps(only: string[] | undefined): readonly VerifyStep[] {
   const unknown = wanted.find((name) => !names.includes(name));
   if (unknown !== undefined) throw new UsageError(`--only: there is no step "${unknown}". ${suggest(unknown, names)}`);
   return steps.filter(({ name }) => wanted.includes(name));
+}
+
+function declaredProfile(blueprint: Blueprint, name: string): Manifest {
+  const profiles = ownObjects(blueprint).filter((object) => blueprint.catalog.makesNamespace(object));
+  const names = profiles.map(({ metadata }) => metadata.name);
+  if (names.includes(name)) return profiles[names.indexOf(name)];
+  throw new UsageError(`--profile: this config declares no profile "${name}". ${suggest(name, names)}`);
 }
 
 /** The message does not repeat the text, which may hold a password. */

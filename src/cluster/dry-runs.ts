@@ -15,6 +15,15 @@ function standardOf(judge: Manifest): unknown {
 }
 
 /**
+ * Whether the provider created the object by a POST. It hands such fields to our manager only in a real update, so a dry
+ * run keeps those that the new version drops.
+ */
+function wasPosted(live: Manifest | undefined): boolean {
+  const entries = live?.metadata.managedFields ?? [];
+  return entries.some(({ manager, operation }) => operation === "Update" && manager?.startsWith("pulumi-"));
+}
+
+/**
  * The provider previews a write by a dry run against the cluster as it is. This finds those that would fail only because
  * the steps before them have not been taken, and so would block an `up` that is sound.
  */
@@ -36,8 +45,9 @@ export class DryRuns {
 
     const backends = gates.flatMap((gate) => (gate.type === "webhook" ? gate.backends : []));
     const judges = [this.index.kinds.crdOf(object) ?? [], backends].flat();
-    if (!(await Promise.all(judges.map((judge) => this.isUpgraded(judge)))).some(Boolean)) return false;
-    // The old CRD or webhook accepts most objects too, and those keep their dry run and so a readable diff.
+    const hasOldJudge = (await Promise.all(judges.map((judge) => this.isUpgraded(judge)))).some(Boolean);
+    if (!hasOldJudge && !wasPosted(this.inventory.find(object))) return false;
+    // Most such objects are accepted all the same, and those keep their dry run and so a readable diff.
     const sent = await bound();
     return sent !== undefined && (await this.cluster.dryApply(sent)).status >= 400;
   }

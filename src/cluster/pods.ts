@@ -92,6 +92,7 @@ export async function pullUnderWay(cluster: Cluster, pods: readonly Manifest[]):
   return undefined;
 }
 
+/** Events only explain a wait, so an installer that may not list them goes without. */
 export function eventsOf(cluster: Cluster, { namespace, uid }: Manifest["metadata"]): Promise<Manifest[]> {
-  return cluster.list(core("Event"), namespace, { fieldSelector: `involvedObject.uid=${uid}` });
+  return cluster.list(core("Event"), namespace, { fieldSelector: `involvedObject.uid=${uid}` }).catch(() => []);
 }

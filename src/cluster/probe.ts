@@ -1,3 +1,4 @@
+import type { NamedSecret } from "../blueprint/spec";
 import { webhooksIn } from "../manifest";
 import type { AdmissionregistrationV1ServiceReference, Manifest, V1MutatingWebhook } from "../manifest";
 import type { Gate, SecretGate, WebhookGate } from "../plan/model";
@@ -14,12 +15,8 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
     const live = await cluster.get(named(core("Namespace"), gate.namespace));
     return live?.status?.phase === "Active" ? OK : notYet("its controller has not created it");
   }
-  if (gate.type === "secret") {
-    const live = await secretOf(cluster, gate);
-    return live?.data?.[gate.dataKey]
-      ? OK
-      : notYet(live ? `it has no value under the key ${gate.dataKey}` : "there is no such Secret");
-  }
+  if (gate.type === "secret") return judgeNamedSecret(cluster, { ...gate, keys: [gate.dataKey] });
+  if (gate.type === "lookup") return seesWhatItNames(cluster, gate.sample);
   if (gate.type === "conversion") {
     const live = await cluster.get(named(CRD, gate.crd));
     return live?.spec.conversion?.webhook?.clientConfig?.caBundle ? OK : notYet("the CRD has no CA for it");
@@ -33,6 +30,19 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
   }
   const service = webhookIn(live, gate.name)?.clientConfig.service;
   return service ? reach(cluster, service) : OK;
+}
+
+/** Any other refusal of the dry run is left for the real write to report. */
+export async function seesWhatItNames(cluster: Cluster, object: Manifest): Promise<Verdict> {
+  const message = String((await cluster.dryRun(object)).body?.message);
+  return /denied the request.*not found/s.test(message) || UNREACHABLE_WEBHOOK.test(message) ? notYet(message) : OK;
+}
+
+export async function judgeNamedSecret(cluster: Cluster, { namespace, name, keys }: NamedSecret): Promise<Verdict> {
+  const live = await cluster.get(named(core("Secret"), name, namespace));
+  if (!live) return notYet("there is no such Secret");
+  const key = keys.find((each) => !live.data?.[each]);
+  return key ? notYet(`it has no value under the key ${key}`) : OK;
 }
 
 export function secretOf(cluster: Cluster, { namespace, name }: SecretGate): Promise<Manifest | undefined> {

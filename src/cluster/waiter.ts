@@ -1,3 +1,4 @@
+import type { NamedSecret } from "../blueprint/spec";
 import { KubeflowError } from "../errors";
 import { cached, idOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Gate, Owned } from "../plan/model";
@@ -6,7 +7,7 @@ import { diagnose, nextStep } from "./diagnose";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause, pullUnderWay } from "./pods";
 import { look, never, notYet, OK, type Patience, poll, progressing, type Verdict } from "./poll";
-import { probe } from "./probe";
+import { judgeNamedSecret, probe } from "./probe";
 import { readinessOf } from "./readiness";
 
 /** Pods cost two more requests than the workload's status, so they are looked at less often. */
@@ -34,8 +35,6 @@ export class Waiter {
     let pull: string | undefined;
     const verdict = await poll(async () => {
       const live = await this.cluster.get(object);
-      // A Job may delete itself once it has finished.
-      if (!live && object.spec?.ttlSecondsAfterFinished !== undefined) return OK;
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
       const readiness = readinessOf(entry, live);
       const isObserved = (live.status?.observedGeneration ?? Infinity) >= live.metadata.generation;
@@ -59,14 +58,25 @@ export class Waiter {
 
   /** Each gate is passed once. Two successes in a row guard against an API server that has yet to load the webhook. */
   pass(gate: Gate, blocked: () => string): Promise<void> {
+    const isDryRun = gate.type === "webhook" || gate.type === "lookup";
     const run = async (): Promise<void> => {
-      const verdict = await poll(() => probe(this.cluster, gate), this.patience, gate.type === "webhook" ? 2 : 1);
+      const verdict = await poll(() => probe(this.cluster, gate), this.patience, isDryRun ? 2 : 1);
       const subject = describeGate(gate);
-      const failed = gate.type === "namespace" || gate.type === "secret" ? "did not appear" : "did not answer";
+      const failed = gate.type === "webhook" || gate.type === "conversion" ? "did not answer" : "did not appear";
       const backends = gate.type === "webhook" ? gate.backends : [];
       await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], blocked, backends);
     };
     return cached(this.passed, gate.key, run);
+  }
+
+  /** Waits for a Secret that no pod mounts, and without which every object becomes Ready all the same. */
+  async untilProvided(secret: NamedSecret): Promise<void> {
+    const verdict = await poll(() => judgeNamedSecret(this.cluster, secret), this.patience);
+    if (verdict.ok) return;
+    throw new KubeflowError(
+      `${secret.setting}: names the Secret ${secret.namespace}/${secret.name}, but after ${this.patience.seconds} s ${verdict.why}.`,
+      "Create it, then run `pulumi up` again. It resumes here.",
+    );
   }
 
   /** A pod that its node's proxy missed is Ready all the same. */
@@ -94,6 +104,7 @@ function describeGate(gate: Gate): string {
   if (gate.type === "namespace") return `The namespace ${gate.namespace}`;
   if (gate.type === "secret")
     return `The key ${gate.dataKey} of the Secret ${gate.namespace}/${gate.name} (${gate.setting})`;
+  if (gate.type === "lookup") return `For the webhook that looks it up, ${gate.used}`;
   if (gate.type === "conversion") return `The conversion webhook of ${gate.crd}`;
   return `The webhook ${gate.name} of ${gate.configuration ? "" : "the existing "}${gate.component}`;
 }

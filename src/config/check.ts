@@ -1,6 +1,14 @@
 import type { z } from "zod";
 import { KubeflowError } from "../errors";
-import { escapePlaceholders, formatPath, isPlainObject, mapLeaves, type Path, placeholder } from "../manifest";
+import {
+  CLOUD_STORAGE,
+  escapePlaceholders,
+  formatPath,
+  isPlainObject,
+  mapLeaves,
+  type Path,
+  placeholder,
+} from "../manifest";
 import { hasSchemeOrPort } from "./address";
 import { explain } from "./fields";
 
@@ -68,8 +76,8 @@ export function check<Schema extends z.ZodType>(
       if (resolved === undefined) throw refuse("its Output resolved to no value.");
       if (isSecretPath(path) && isPlainObject(resolved))
         throw refuse("an Output must hold the value itself. Write `existingSecret` or `rotation` as a plain value.");
-      if (mustBePlain(path, resolved))
-        throw refuse("an Output must hold the host alone. Give the port as `port`, and leave the scheme to `tls`.");
+      const reason = whyPlain(path, resolved);
+      if (reason) throw refuse(reason);
       const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
       return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
     };
@@ -90,7 +98,15 @@ export function check<Schema extends z.ZodType>(
 
 /** Whether a setting that may be an Output has a value that may not, because it decides which objects exist. */
 export function mustBePlain(path: Path, value: unknown): boolean {
-  return path.length <= 2 && path.at(-1) === "hostname" && hasSchemeOrPort(String(value));
+  return whyPlain(path, value) !== undefined;
+}
+
+function whyPlain(path: Path, value: unknown): string | undefined {
+  if (path.length <= 2 && path.at(-1) === "hostname" && hasSchemeOrPort(String(value)))
+    return "an Output must hold the host alone. Give the port as `port`, and leave the scheme to `tls`.";
+  if (path.slice(-2).join(".") === "objectStore.host" && value === CLOUD_STORAGE)
+    return "Cloud Storage must be named by a plain value, not an Output, because the bundled store stays beside it.";
+  return undefined;
 }
 
 /** In a patch or an object: what the plan is made from, which must stay readable. */

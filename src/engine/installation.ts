@@ -149,7 +149,16 @@ export class Installation {
       if (!this.hashed || !isCrd(step.object)) register();
       else void this.hashed.then((hashed) => register(hashed.has(step)));
     }
-    return this.scheduler.serving(steps, id);
+    return this.scheduler.serving(steps, id).then(() => this.failing(this.untilSecretsOf(id)));
+  }
+
+  /** This is the last wait of a class and holds up no object, since a certificate may need the gateway to be issued. */
+  private async untilSecretsOf(id: string): Promise<void> {
+    const waiter = (await this.session)?.waiter;
+    for (const secret of waiter ? (this.blueprint.results.get(id)?.namedSecrets ?? []) : []) {
+      const name = await known(this.values.bindText(secret.name));
+      if (name) await waiter?.untilProvided({ ...secret, name: name.value });
+    }
   }
 
   private stashing(name: string, parent: pulumi.Resource): Stashing {

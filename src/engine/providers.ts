@@ -1,7 +1,7 @@
 import { Provider } from "@pulumi/kubernetes/provider";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Common } from "../config/common";
-import { cached, isPartial } from "../manifest";
+import { cached } from "../manifest";
 import type { Step } from "../plan/model";
 import { CrdProviderResource } from "./crds/resource";
 import { copyProvider, UPDATES_CONFIG_MAPS, UPSERTS } from "./provider-copy";
@@ -32,13 +32,15 @@ export class Providers {
     if (common.adopt) this.adopter = this.copy("adopt", { ...UPSERTS, ...UPDATES_CONFIG_MAPS });
   }
 
-  /** The platform's ConfigMaps are updated in place, because some controllers act on a deletion at once. */
+  /**
+   * Every object is created by a server-side apply, so that its fields have one manager from the start and a run can take
+   * up what a killed one made. The platform's ConfigMaps are updated in place, as some controllers act on a deletion.
+   */
   writerOf({ object, isUsers }: Step): pulumi.ProviderResource | undefined {
     const { main, adopter } = this;
     // A copy needs the provider's inputs to say all about its cluster.
     if (adopter || isMocked() || (main && !inputsOfProvider(main))) return adopter ?? main;
-    if (isPartial(object)) return this.copy("patches", UPSERTS);
-    return object.kind === "ConfigMap" && !isUsers ? this.copy("configMaps", UPDATES_CONFIG_MAPS) : main;
+    return object.kind === "ConfigMap" && !isUsers ? this.forConfigMaps() : this.copy("objects", UPSERTS);
   }
 
   forHashedCrds(): pulumi.ProviderResource {
@@ -52,7 +54,11 @@ export class Providers {
 
   /** Pulumi gives a provider a new ID when its cluster changes. The default provider's is hidden, so a copy's serves. */
   id(): pulumi.Output<string> {
-    return (this.main ?? this.copy("configMaps", UPDATES_CONFIG_MAPS)).id;
+    return (this.main ?? this.forConfigMaps()).id;
+  }
+
+  private forConfigMaps(): pulumi.ProviderResource {
+    return this.copy("configMaps", { ...UPSERTS, ...UPDATES_CONFIG_MAPS });
   }
 
   private copy(purpose: string, settings: pulumi.Inputs): pulumi.ProviderResource {

@@ -44,7 +44,12 @@ export interface Writing {
 
 /** Whether the library waits for this object. The provider waits for a CRD, which is established within moments. */
 export function isAwaitedHere(entry: Owned): boolean {
-  return hasReadiness(entry) && !isCrd(entry.object);
+  return hasReadiness(entry) && !isCrd(entry.object) && !deletesItself(entry.object);
+}
+
+/** Such a Job can fail and be gone between two looks. The provider's own wait watches it, and records a failure in the state. */
+function deletesItself({ kind, spec }: Manifest): boolean {
+  return kind === "Job" && spec?.ttlSecondsAfterFinished !== undefined;
 }
 
 /**
@@ -70,7 +75,7 @@ function providerAnnotations(entry: Owned, writing: Writing): Record<string, str
     ...((adopt || isPartial(object)) && { "pulumi.com/patchForce": "true" }),
     ...(skipsWait
       ? { "pulumi.com/skipAwait": "true" }
-      : condition && { "pulumi.com/waitFor": `condition=${condition}` }),
+      : condition && !deletesItself(object) && { "pulumi.com/waitFor": `condition=${condition}` }),
     // A foreground delete is an update to the object, which a webhook that has already gone would have to admit.
     // And `skipAwait` returns from one while the workload is still there, for its replacement to collide with.
     ...((skipsWait || !podTemplateOf(object)) && { "pulumi.com/deletionPropagationPolicy": "background" }),

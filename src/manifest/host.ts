@@ -35,3 +35,16 @@ export const PORT_FORMS = {
   httpPort: (port: string): string => (port === "80" ? "" : `:${port}`),
   httpsPort: (port: string): string => (port === "443" ? "" : `:${port}`),
 };
+
+export const CLOUD_STORAGE = "storage.googleapis.com";
+
+/** Undefined unless the host is one that Amazon's SDK would choose for S3 by itself. */
+export function amazonHostOf(host: string): { region?: string } | undefined {
+  const match = /^s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?$/.exec(host);
+  return match ? { region: match[1] } : undefined;
+}
+
+/** What follows from an object store's host. S3 clients sign for `us-east-1` where a store has no regions. */
+export const STORE_FORMS = {
+  bucketRegion: (host: string): string => amazonHostOf(host)?.region ?? "us-east-1",
+};

@@ -1,10 +1,10 @@
 import { fingerprint } from "./digest";
-import { HOST_FORMS, PORT_FORMS } from "./host";
+import { HOST_FORMS, PORT_FORMS, STORE_FORMS } from "./host";
 import type { Loose } from "./manifest";
 import { isPlainObject, mapLeaves } from "./walk";
 
 /** What a placeholder can ask to be done to its value, once that is known. */
-const FILTERS = { sha256: fingerprint, ...HOST_FORMS, ...PORT_FORMS };
+const FILTERS = { sha256: fingerprint, ...HOST_FORMS, ...PORT_FORMS, ...STORE_FORMS };
 
 export type Filter = keyof typeof FILTERS;
 

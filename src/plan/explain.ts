@@ -10,6 +10,7 @@ function idsOf({ steps }: Plan): (key: string) => string {
 function describeGate(gate: Gate): string {
   if (gate.type === "namespace") return `the namespace ${gate.namespace} exists`;
   if (gate.type === "secret") return `the Secret ${gate.namespace}/${gate.name} has the key ${gate.dataKey}`;
+  if (gate.type === "lookup") return `the webhook sees ${gate.used}`;
   if (gate.type === "conversion") return `the conversion webhook of ${gate.crd} has its CA`;
   return `the webhook ${gate.name} ${gate.mark ? "injects" : "answers"} a dry run`;
 }

@@ -1,4 +1,4 @@
-import type { Labels, Manifest, V1RuleWithOperations } from "../manifest";
+import type { Kind, Labels, Manifest, Metadata, V1RuleWithOperations } from "../manifest";
 import type { Edge } from "./graph";
 
 /** An object and the one component that owns it. */
@@ -17,6 +17,8 @@ export interface Owned {
   readonly hasTwin?: boolean;
   /** Its inputs depend on CRDs of the same run, although no edge says so. */
   readonly isAfterCrds?: boolean;
+  /** A program of the platform makes it if it is missing, so one that exists and has no owner is taken over. */
+  readonly mayExist?: boolean;
   /** The status condition that says that it is ready, if its kind has one. */
   readonly readyCondition?: string;
   /** An annotation that each of its pods must have been given before it counts as ready. */
@@ -45,7 +47,18 @@ export interface Plan {
 }
 
 /** Something that no object's status proves. Gates with the same key are passed once in a run. */
-export type Gate = WebhookGate | { type: "conversion"; key: string; crd: string } | NamespaceGate | SecretGate;
+export type Gate =
+  WebhookGate | LookupGate | { type: "conversion"; key: string; crd: string } | NamespaceGate | SecretGate;
+
+/** A webhook reads from a cache, which lacks an object for a moment after it has been made. */
+export interface LookupGate {
+  type: "lookup";
+  key: string;
+  /** The id of the object that the webhook looks up. */
+  used: string;
+  /** The object that names it, to be sent as a dry run. */
+  sample: Manifest;
+}
 
 export interface SecretGate {
   type: "secret";
@@ -93,6 +106,13 @@ export interface NodeProxy {
   readonly mark: string;
 }
 
+/** One kind of object names another. */
+export interface Usage {
+  readonly used: Kind;
+  readonly user: Kind;
+  uses(user: Manifest, used: Metadata): boolean;
+}
+
 /** What manifests do not show. */
 export interface Facts {
   /** Applied between objects of one namespace, or from any to one that has none, unless `acrossNamespaces` is set. */
@@ -106,6 +126,8 @@ export interface Facts {
   /** By the name of the webhook's Service: how it marks a pod, and what else those pods cannot start without. */
   readonly injectors: Readonly<Record<string, { mark: string; helpers: readonly Pattern[] }>>;
   readonly nodeProxies?: readonly NodeProxy[];
+  /** The objects that a webhook looks up before it admits one that names them. */
+  readonly lookups?: readonly Usage[];
   /** The workload that copies a CA into objects that ask for it by annotation. */
   readonly caInjector?: Pattern;
   /** By `group/Kind`: objects whose controller makes a namespace of the same name, with these labels. */

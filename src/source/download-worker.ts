@@ -8,9 +8,6 @@ import { pipeline } from "node:stream/promises";
 import { extract, type ReadEntry } from "tar";
 import { EnvHttpProxyAgent, fetch } from "undici";
 
-/** Vendored code and web sites are most of some repositories, and no kustomization reads them. */
-const UNREAD = /^[^/]+\/(vendor|site|node_modules)\//;
-
 async function download(form: string, url: string, target: string): Promise<string> {
   const response = await fetch(url, {
     dispatcher: new EnvHttpProxyAgent({ headersTimeout: 60_000, bodyTimeout: 60_000 }),
@@ -19,11 +16,11 @@ async function download(form: string, url: string, target: string): Promise<stri
   const body = Readable.fromWeb(response.body);
   if (form === "file") return pipeline(body, createWriteStream(target)).then(() => "");
   let commit = "";
-  const filter = (path: string, stat: object): boolean => {
+  const filter = (_path: string, stat: object): boolean => {
     const entry = stat as ReadEntry;
     // `git archive` records the commit as the archive's comment.
     commit ||= entry.globalExtended?.comment ?? "";
-    return entry.type === "File" && !UNREAD.test(path);
+    return entry.type === "File";
   };
   await pipeline(body, extract({ cwd: target, strip: 1, strict: true, preserveOwner: false, filter }));
   return commit;

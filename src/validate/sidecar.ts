@@ -2,7 +2,7 @@ import { idOf, parseDocuments, podTemplateOf } from "../manifest";
 import type { Labels, Loose, Manifest, V1Container } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
 
-const INJECT = "sidecar.istio.io/inject";
+export const INJECT = "sidecar.istio.io/inject";
 export const EXCLUDED_PORTS = "traffic.sidecar.istio.io/excludeInboundPorts";
 const INCLUDED_PORTS = "traffic.sidecar.istio.io/includeInboundPorts";
 

@@ -32,6 +32,8 @@ export interface Run {
   readonly frontend: Frontend;
   readonly identity: Identity;
   readonly url?: URL;
+  /** A declared profile to work in. */
+  readonly profile?: string;
   /** For each wait. Its signal interrupts the run, which then still removes what it made. */
   readonly patience: Patience;
   progress(line: string): void;
@@ -42,9 +44,9 @@ const PROGRESS_MS = 15_000;
 
 /** Runs the steps in order, and removes what they made. */
 export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Report> {
-  const { blueprint, cluster, frontend, identity, url, patience, progress } = run;
+  const { blueprint, cluster, frontend, identity, url, profile, patience, progress } = run;
   const secrets = new Set([identity.password, identity.token].filter((each) => each !== undefined));
-  const scratch = new Scratch(cluster, blueprint, frontend, identity.user, patience);
+  const scratch = new Scratch(cluster, blueprint, frontend, identity.user, patience, profile);
   let route: Promise<Route> | undefined;
   let session: Promise<Browser> | undefined;
   const open = async (token?: string): Promise<Browser> =>
@@ -63,7 +65,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     stranger: () => open(),
     session: () => (session ??= startSession()),
     until: ({ what, pods }, look) =>
-      until(run, what, look, async () => (pods ? podsNamed(cluster, scratch.name, pods) : [])),
+      until(run, what, look, async () => (pods ? podsNamed(cluster, await scratch.own(), pods) : [])),
   };
 
   const results: Result[] = [];

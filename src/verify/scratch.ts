@@ -5,18 +5,20 @@ import type { Request } from "../cluster/connection";
 import { notYet, OK, type Patience, poll } from "../cluster/poll";
 import { messageOf } from "../errors";
 import { cached, idOf, type Manifest, PREFIX, unique } from "../manifest";
-import { RESTRICTED } from "../transform/pod-security";
 import { pullSecretNames } from "../transform/pull-secrets";
 import type { Frontend } from "./step";
 
 const LABEL = `${PREFIX}/verify`;
+/** A profile has this level too, and the shipped runtimes meet no stricter one. */
+const BASELINE = { "pod-security.kubernetes.io/enforce": "baseline" };
 
 /** The namespaces and objects that one run of `verify` makes for itself, and their removal. */
 export class Scratch {
   /** The name of the user's namespace, and of what the run makes outside any namespace. */
   readonly name = `kubeflow-verify-${randomBytes(4).toString("hex")}`;
   private readonly namespaces = new Map<string, Promise<string>>();
-  private readonly clusterScoped: Manifest[] = [];
+  /** What must be deleted one by one: all but the contents of the run's own namespaces. */
+  private readonly made: Manifest[] = [];
   private readonly removals: (() => Promise<void>)[] = [];
 
   constructor(
@@ -25,11 +27,18 @@ export class Scratch {
     private readonly frontend: Frontend,
     private readonly user: string,
     private readonly patience: Patience,
+    /** A declared profile to work in, in place of one of the run's own. */
+    readonly profile?: string,
   ) {}
 
-  /** The namespace of a profile that the user owns. It is a plain namespace on a platform that has no profiles. */
-  own(): Promise<string> {
-    return this.namespace(this.name, this.user);
+  /** The namespace of a profile that the user may edit. It is a plain namespace on a platform that has no profiles. */
+  async own(): Promise<string> {
+    return this.profile ?? this.namespace(this.name, this.user);
+  }
+
+  /** The name for what a step makes. In a declared profile it must differ from the team's names and other runs'. */
+  nameFor(step: string): string {
+    return `verify-${step}${this.profile ? `-${this.name.slice(-5)}` : ""}`;
   }
 
   /** The namespace of a profile whose owner has an address that nobody can hold. */
@@ -44,13 +53,18 @@ export class Scratch {
       metadata: { ...given.metadata, labels: { ...given.metadata.labels, [LABEL]: this.name } },
     };
     // Noted first, because a request that gets no answer may still have been carried out.
-    if (!object.metadata.namespace) this.clusterScoped.push(object);
+    const isNoted = this.note(object);
     const path = `${this.cluster.collectionPath(object, object.metadata.namespace)}?fieldValidation=Strict`;
     await this.write(path, { method: "POST", body: object }).catch((error: unknown) => {
-      if (error instanceof ApiError && error.reply.status < 500 && !object.metadata.namespace) this.clusterScoped.pop();
+      if (error instanceof ApiError && error.reply.status < 500 && isNoted) this.made.pop();
       throw new Error(`${idOf(object)} was not created: ${messageOf(error)}`);
     });
     return object;
+  }
+
+  /** Has an object deleted at the end. Returns false if it will go with its namespace. */
+  note(object: Manifest): boolean {
+    return !this.namespaces.has(object.metadata.namespace ?? "") && this.made.push(object) > 0;
   }
 
   /** For what a namespace's deletion does not reach, such as rows in a database. The last one given goes first. */
@@ -58,12 +72,21 @@ export class Scratch {
     this.removals.unshift(removal);
   }
 
+  delete(object: Manifest): Promise<void> {
+    // Without this policy a Job would leave its pods behind.
+    return this.write(
+      this.cluster.pathOf(object),
+      { method: "DELETE", body: { propagationPolicy: "Background" } },
+      404,
+    );
+  }
+
   /** Deletes everything, and returns a sentence for each thing that it could not delete. */
   async remove(): Promise<string[]> {
     const problems: string[] = [];
     for (const removal of this.removals) await removal().catch((error: unknown) => problems.push(messageOf(error)));
-    for (const object of this.clusterScoped) {
-      await this.write(this.cluster.pathOf(object), { method: "DELETE" }, 404).catch((error: unknown) =>
+    for (const object of this.made) {
+      await this.delete(object).catch((error: unknown) =>
         problems.push(`${idOf(object)} was not deleted: ${messageOf(error)}. Delete it with kubectl.`),
       );
     }
@@ -72,11 +95,11 @@ export class Scratch {
 
   /** The objects that are deleted but still there when `patience` runs out. */
   async lingering(patience: Patience): Promise<string | undefined> {
-    const namespaces = this.clusterScoped
+    const namespaces = this.made
       .filter((object) => this.blueprint.catalog.makesNamespace(object))
       .map(({ metadata }) => named(core("Namespace"), metadata.name));
     const verdict = await poll(async () => {
-      const live = await Promise.all([...this.clusterScoped, ...namespaces].map((object) => this.cluster.get(object)));
+      const live = await Promise.all([...this.made, ...namespaces].map((object) => this.cluster.get(object)));
       const left = live.flatMap((object) => (object ? idOf(object) : []));
       return left.length > 0 ? notYet(left.join(", ")) : OK;
     }, patience);
@@ -89,7 +112,7 @@ export class Scratch {
 
   private async makeNamespace(name: string, owner: string): Promise<string> {
     const made = this.frontend.userNamespace(name, owner);
-    await this.create(made?.object ?? { ...core("Namespace"), metadata: { name, labels: RESTRICTED } });
+    await this.create(made?.object ?? { ...core("Namespace"), metadata: { name, labels: BASELINE } });
     const accounts = (made?.accounts ?? ["default"]).map((each) => named(core("ServiceAccount"), each, name));
     const verdict = await poll(async () => {
       const live = await Promise.all(accounts.map((account) => this.cluster.get(account)));

@@ -1,14 +1,18 @@
 // Plain JavaScript, because it runs before anything is installed: it gets the dependencies and builds the library.
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const cwd = fileURLToPath(new URL("../..", import.meta.url));
 const modified = (file) => statSync(`${cwd}/${file}`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-const options = { cwd, stdio: "inherit", shell: process.platform === "win32" };
+const read = (file) => JSON.parse(readFileSync(`${cwd}/${file}`, "utf8"));
+// `npm pack` runs this too, and its standard output must be the archive's name alone.
+const npm = (...args) => execFileSync("npm", args, { cwd, stdio: [0, 2, 2], shell: process.platform === "win32" });
+// The only install script downloads Pulumi's Kubernetes plugin, which Pulumi fetches anyway when it needs it.
+const flags = ["--ignore-scripts", "--include=dev"];
 
-if (modified("node_modules/.package-lock.json") + 5000 < modified("package-lock.json")) {
-  // The only install script downloads Pulumi's Kubernetes plugin, which Pulumi fetches anyway when it needs it.
-  execFileSync("npm", ["ci", "--ignore-scripts", "--include=dev"], options);
-}
-execFileSync("npm", ["run", "--silent", "build"], options);
+if (modified("node_modules/.package-lock.json") + 5000 < modified("package-lock.json")) npm("ci", ...flags);
+const sdk = process.env.KUBEFLOW_TEST_SDK || read("package.json").devDependencies["@pulumi/pulumi"];
+if (read("node_modules/@pulumi/pulumi/package.json").version !== sdk)
+  npm("install", "--no-save", ...flags, `@pulumi/pulumi@${sdk}`);
+npm("run", "--silent", "build");

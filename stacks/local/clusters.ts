@@ -22,17 +22,19 @@ export interface SandboxOptions {
   /** Keeps stood-in webhooks from answering for this long after their pods are Ready. */
   tlsWait?: string;
   clusterDomain?: string;
+  /** A folder of executables, each of which runs in place of the image that it is named after. */
+  supplied?: string;
 }
 
 /** `controllers` are the real programs to run. Any other image is stood in for. */
 export async function startSandbox(
   folder: string,
   controllers: readonly string[],
-  { tlsWait = "0s", clusterDomain }: SandboxOptions = {},
+  { tlsWait = "0s", clusterDomain, supplied }: SandboxOptions = {},
 ): Promise<Target> {
   needSandbox(controllers);
   const policies = controllers.includes("kube-network-policies") ? "true" : undefined;
-  const env = { ...process.env, CLUSTER_DOMAIN: clusterDomain, NETWORK_POLICIES: policies };
+  const env = { ...process.env, CLUSTER_DOMAIN: clusterDomain, NETWORK_POLICIES: policies, SUPPLIED: supplied };
   execFileSync(SANDBOX, ["up", folder, BUILT], { env, stdio: ["ignore", "inherit", "inherit"] });
   const log = join(folder, "log", "images.log");
   const output = openSync(log, "a");
@@ -40,7 +42,7 @@ export async function startSandbox(
   const images = spawn(
     SANDBOX,
     ["run", folder, process.execPath, join(ROOT, "stacks/local/sandbox/images.js"), folder, tlsWait, ...controllers],
-    { detached: true, stdio: ["ignore", output, output] },
+    { env, detached: true, stdio: ["ignore", output, output] },
   );
   while (!existsSync(join(folder, "images.ready"))) {
     if (images.exitCode !== null) throw new Error(`The sandbox's images did not load:\n${readFileSync(log, "utf8")}`);

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Target } from "./clusters";
 import { KIND_NODE } from "./releases";
@@ -12,6 +12,33 @@ const INOTIFY = { max_user_instances: 2280, max_user_watches: 1255360 };
 
 export function hasDocker(): boolean {
   return succeeds("docker", "info");
+}
+
+/** What the whole platform needs. Its pods request three cores before their sidecars, and upstream measures 12 GiB in use. */
+const NEEDED = { cores: 8, gibibytes: 16 };
+
+/** What `docker info` says of the machine on which containers run, which may be a virtual one. */
+export interface Machine {
+  NCPU: number;
+  MemTotal: number;
+  Architecture: string;
+}
+
+export function refuseSmallMachine({ NCPU, MemTotal, Architecture }: Machine): void {
+  const gibibytes = MemTotal / 2 ** 30;
+  const problems = [
+    !(NCPU >= NEEDED.cores) && `Docker has ${NCPU} cores. Give it ${NEEDED.cores}.`,
+    // The kernel keeps up to a gibibyte of what a machine is given for itself.
+    !(gibibytes >= NEEDED.gibibytes - 1) && `Docker has ${gibibytes.toFixed(1)} GiB. Give it ${NEEDED.gibibytes}.`,
+    Architecture !== "x86_64" && `Docker runs on ${Architecture}, and some of the images are only for x86_64.`,
+  ].filter(Boolean);
+  if (problems.length === 0) return;
+  const alternative = "`npm start` by itself installs a smaller stack, and `--kubeconfig` uses another cluster.";
+  throw new Error(["This machine cannot run the whole platform:", ...problems, alternative].join("\n  "));
+}
+
+export function checkMachine(): void {
+  refuseSmallMachine(JSON.parse(execFileSync("docker", ["info", "--format", "{{json .}}"], { encoding: "utf8" })));
 }
 
 /** `limits` are the kernel's values, in the order of `INOTIFY`. */
@@ -45,6 +72,13 @@ export async function startKind(kubeconfig: string, isWholePlatform: boolean): P
   return { kubeconfig, prefix: [] };
 }
 
-export function stopKind(kubeconfig: string): void {
-  if (existsSync(kubeconfig)) run("kind", "delete", "cluster", "--name", NAME, "--kubeconfig", kubeconfig);
+/** An interrupted create leaves a cluster and no kubeconfig, and so does a reboot, so kind itself is asked. */
+export function stopKind(kubeconfig: string, hasSandbox: boolean): void {
+  if (!succeeds("kind", "version") && !existsSync(kubeconfig)) return;
+  const { status, stdout, stderr, error } = spawnSync("kind", ["get", "clusters"], { encoding: "utf8" });
+  // A sandbox runs only where Docker does not answer, so then there is no cluster of kind's that this run knows of.
+  if (status !== 0 && hasSandbox) return;
+  if (status !== 0)
+    throw new Error(`kind could not list its clusters. Start Docker, and run this again.\n${error?.message ?? stderr}`);
+  if (stdout.split("\n").includes(NAME)) run("kind", "delete", "cluster", "--name", NAME, "--kubeconfig", kubeconfig);
 }

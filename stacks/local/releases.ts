@@ -4,7 +4,10 @@ export interface Release {
   sums: string;
 }
 
-export const PULUMI = "3.248.0";
+/** The oldest Pulumi that the library supports. One that is on the path is used if it is no older. */
+export const OLDEST_PULUMI = "3.248.0";
+/** The Pulumi that is downloaded or built. `sandbox/tools.sh` and `newest.mjs` name it too. */
+export const PULUMI = "3.280.0";
 
 /** The node image that kind 0.30.0 was released with. kind promises only these images, by digest, to work with it. */
 export const KIND_NODE = "kindest/node:v1.34.0@sha256:7416a61b42b1662ca6ca89f02028ac133a309a2a30ba309614e8ec94d976dc5a";

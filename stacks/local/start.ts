@@ -8,11 +8,12 @@ import { parseArgs } from "node:util";
 import { parseDocument } from "yaml";
 import { isSandboxRunning, sandboxAt, startSandbox, stopSandbox, type Target } from "./clusters";
 import { farewell } from "./farewell";
-import { hasDocker, startKind, stopKind } from "./kind";
+import { checkMachine, hasDocker, startKind, stopKind } from "./kind";
 import { COMMAND, completeMirror, lacksProfileScript, useMirror } from "./mirror";
 import { CONTROLLERS } from "./programs";
 import { CACHE, ROOT, say } from "./shell";
 import { namespacesIn, stateFolderOf } from "./state-folder";
+import { suppliedFolder, suppliedPrograms } from "./supplied";
 import { minutesOfBuilds, needKustomize, needPulumi } from "./tools";
 
 /** The example `production` is left out, because it names a company's own cloud and identity provider. */
@@ -28,8 +29,13 @@ const THROWAWAY =
 const [SANDBOX, KIND] = [join(THROWAWAY, "sandbox"), join(THROWAWAY, "kind.kubeconfig")];
 
 function stop(): void {
+  stopKind(KIND, existsSync(SANDBOX));
+  forget();
+}
+
+/** Ends the sandbox, and removes the state of the throwaway cluster. */
+function forget(): void {
   stopSandbox(SANDBOX);
-  stopKind(KIND);
   // By name, because KUBEFLOW_LOCAL may be a folder that holds other things.
   for (const part of ["sandbox", "kind.kubeconfig", "pulumi"])
     rmSync(join(THROWAWAY, part), { recursive: true, force: true });
@@ -44,7 +50,7 @@ function sayHowLong(stack: string, isSandbox: boolean): void {
   const install = stack === "all-in-one" ? 8 : 3;
   const once = builds > 0 ? `Set-up builds programs for about ${builds} min, once.` : "Set-up takes a minute or two.";
   say(
-    `${once} The install then takes about ${install} min on two cores${isSandbox ? "" : ", and longer while images are pulled"}.`,
+    `${once} The install then takes about ${install} min${isSandbox ? " on two cores" : ", besides pulling images"}.`,
   );
 }
 
@@ -55,12 +61,13 @@ async function throwawayCluster(stack: string, isSandbox: boolean): Promise<Targ
     return startKind(KIND, stack === "all-in-one");
   }
   const controllers = controllersOf(stack);
+  const real = [...controllers, ...suppliedPrograms()];
   say(
-    `No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${controllers.join(", ")}. Other images are stood in for.`,
+    `No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${real.join(", ")}. Other images are stood in for.`,
   );
   if (isSandboxRunning(SANDBOX)) return sandboxAt(SANDBOX);
-  stop();
-  return startSandbox(SANDBOX, controllers);
+  forget();
+  return startSandbox(SANDBOX, controllers, { supplied: suppliedFolder() });
 }
 
 /** The stack's file is copied, because Pulumi writes its encryption salt into it. */
@@ -88,6 +95,7 @@ function quote(word: string): string {
 async function start(stack: string, kubeconfig: string | undefined): Promise<number> {
   useMirror();
   const isSandbox = !kubeconfig && !hasDocker();
+  if (!kubeconfig && !isSandbox && stack === "all-in-one") checkMachine();
   sayHowLong(stack, isSandbox);
   await needKustomize();
   await needPulumi();

@@ -6,7 +6,7 @@ import { coerce, gte } from "semver";
 import { extract } from "tar";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import { minutesToBuild } from "./programs";
-import { PULUMI, releasesFor } from "./releases";
+import { OLDEST_PULUMI, PULUMI, releasesFor } from "./releases";
 import { addToPath, CACHE, ROOT, run, say, succeeds } from "./shell";
 
 const RELEASES = join(CACHE, "tools");
@@ -100,10 +100,10 @@ export function build(names: readonly string[]): void {
   run(join(ROOT, "stacks/local/sandbox/tools.sh"), BUILT, ...missing);
 }
 
-function hasPulumi(): boolean {
+function hasPulumi(program = "pulumi", oldest = OLDEST_PULUMI): boolean {
   process.env.PULUMI_SKIP_UPDATE_CHECK = "true";
-  const present = coerce(spawnSync("pulumi", ["version"], { encoding: "utf8" }).stdout);
-  return present !== null && gte(present, PULUMI);
+  const present = coerce(spawnSync(program, ["version"], { encoding: "utf8" }).stdout);
+  return present !== null && gte(present, oldest);
 }
 
 function usesBuiltPulumi(): boolean {
@@ -122,6 +122,7 @@ export function minutesOfBuilds(controllers: readonly string[] | undefined): num
 
 export async function needPulumi(): Promise<void> {
   if (usesBuiltPulumi()) {
+    if (!hasPulumi(join(BUILT, "pulumi"), PULUMI)) rmSync(join(BUILT, "pulumi"), { force: true });
     build(PULUMI_PROGRAMS);
     // A release of Pulumi has this launcher of dynamic providers beside its own program. The SDK ships the same script.
     cpSync(join(ROOT, "node_modules/@pulumi/pulumi", LAUNCHER), join(BUILT, LAUNCHER));

@@ -11,7 +11,7 @@ import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
 import setUp from "../support/global-setup";
 import { CONTROLLERS, Lab } from "../support/lab";
-import { buildLastRelease, LAST_RELEASE } from "../support/last-release";
+import { buildRelease, FIRST_RELEASE } from "../support/last-release";
 import { command, fileOf, run, succeed } from "../support/run";
 import { watchMemory } from "./memory";
 
@@ -196,9 +196,9 @@ async function bench(release) {
   ratio("Install with checkpoints, to the loop", middle("checkpoints", "seconds"), middle("loop", "seconds"), 1.3);
   ratio("Install without checkpoints, to the loop", middle("library", "seconds"), middle("loop", "seconds"), 0.6);
   if (wants("unchanged")) {
-    const [theirs, ours] = await runsWithNoChange(release, [await buildLastRelease(), ROOT]);
+    const [theirs, ours] = await runsWithNoChange(release, [await buildRelease(FIRST_RELEASE), ROOT]);
     for (const name of ["up", "preview"])
-      ratio(`\`${name}\` with no change, to \`${LAST_RELEASE}\`'s`, ours[name], theirs[name], 0.5);
+      ratio(`\`${name}\` with no change, to \`${FIRST_RELEASE}\`'s`, ours[name], theirs[name], 0.5);
   }
   if (wants("directory")) {
     await install("`kustomize.v2.Directory`, no checkpoints", up, {

@@ -165,9 +165,7 @@ describe.skipIf(!HAS_UPSTREAM)("a store with no key", () => {
     const { get } = platform({
       components: { pipelines: { objectStore: { host: "storage.googleapis.com", bucket: "runs" } } },
     });
-    expect(get("ConfigMap/kubeflow/kubeflow-pipelines-profile-controller-code").data["sync.py"]).toContain(
-      'f"gs://runs/',
-    );
+    expect(get("ConfigMap/kubeflow/kfp-launcher").data.defaultPipelineRoot).toBe("gs://runs/v2/artifacts");
     expect(get("Deployment/kubeflow/seaweedfs")).toBeDefined();
   });
 });

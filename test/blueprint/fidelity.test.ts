@@ -25,8 +25,14 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
   test("the default render is `kustomize build example`, apart from the documented changes", () => {
     const { changes: found, ...rest } = compare(example, ours.objects);
     expect(example).toHaveLength(675);
-    const added = ["NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service"];
-    expect(rest).toEqual({ lost: [], added, unlisted: [] });
+    const dex =
+      "authrequests connectors devicerequests devicetokens oauth2clients offlinesessionses passwords refreshtokens signingkeies";
+    const added = [
+      ...dex.split(" ").map((plural) => `CustomResourceDefinition/${plural}.dex.coreos.com`),
+      "NetworkPolicy/kubeflow-user-example-com/training-pods",
+      "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",
+    ];
+    expect({ ...rest, added: rest.added.sort() }).toEqual({ lost: [], added, unlisted: [] });
     expect(Object.keys(DELIBERATE).filter((name) => !found.some((line) => DELIBERATE[name].test(line)))).toEqual([]);
   });
 
@@ -99,6 +105,8 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     ["Deployment/kubeflow/ml-pipeline", "DaemonSet/kube-system/istio-cni-node"],
     ["RequestAuthentication/istio-system/dex-jwt", "Deployment/auth/dex"],
     ["RequestAuthentication/istio-system/dex-jwt", "Service/auth/dex"],
+    ["Deployment/auth/dex", "CustomResourceDefinition/connectors.dex.coreos.com"],
+    ["StatefulSet/kubeflow/metacontroller", "Deployment/kubeflow/kubeflow-pipelines-profile-controller"],
     ["Profile/kubeflow-user-example-com", "Deployment/kubeflow/profiles-deployment"],
   ])("%s waits for %s", (later, first) => {
     const { steps, graph } = ours.blueprint.plan;

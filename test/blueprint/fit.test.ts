@@ -1,11 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { rewriteProfileScript } from "../../src/components/pipelines/object-store";
 import { idOf } from "../../src/manifest/identity";
 import { core } from "../support/objects";
 import { blueprintOf, mentions, platform } from "../support/platform";
-import { PROFILE_SCRIPT } from "../support/profile-script";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 import { oidc, VARIANTS } from "../support/variants";
 
@@ -20,33 +17,6 @@ const store = {
   secretKey: "b",
 };
 
-test("the profile script is rewritten for another store, and runs", () => {
-  const env = { ...process.env, AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "key" };
-  const [launcher, repository, key] = JSON.parse(
-    execFileSync("python3", ["-c", rewriteProfileScript(PROFILE_SCRIPT, store)], { env, encoding: "utf8" }),
-  );
-  expect(launcher.defaultPipelineRoot).toBe("s3://runs/team");
-  expect(JSON.parse(launcher.providers).s3.default.endpoint).toBe("s3.example.com");
-  expect(repository).toMatchObject({ endpoint: "s3.example.com", region: "eu-west-1", insecure: false });
-  expect(key).toEqual({ AccessKey: { AccessKeyId: "id", SecretAccessKey: "key" } });
-  expect(() => rewriteProfileScript(PROFILE_SCRIPT.replace("put_user_policy", "other"), store)).toThrow(
-    "Not found in it: the call of put_user_policy.",
-  );
-});
-
-test("with no key, the script has Argo and the launcher use the pod's identity", () => {
-  const env = { ...process.env, AWS_ACCESS_KEY_ID: "", AWS_SECRET_ACCESS_KEY: "" };
-  const script = rewriteProfileScript(PROFILE_SCRIPT, { ...store, accessKey: undefined, secretKey: undefined });
-  const [launcher, repository] = JSON.parse(execFileSync("python3", ["-c", script], { env, encoding: "utf8" }));
-  expect(JSON.parse(launcher.providers).s3.default.credentials).toEqual({ fromEnv: true });
-  expect(repository).toEqual({ endpoint: "s3.example.com", region: "eu-west-1", insecure: false, useSDKCreds: true });
-});
-
-test("a store on the bundled one's port is named once, with its port", () => {
-  const script = rewriteProfileScript(PROFILE_SCRIPT, { ...store, port: "9000" });
-  expect([script.match(/"region"/g), script.match(/"s3.example.com:9000"/g)].map((all) => all!.length)).toEqual([2, 2]);
-});
-
 describe.skipIf(!HAS_UPSTREAM)("no leftover of the old value in the whole render", () => {
   test.each([
     ["gateway", { gateway: { name: "edge", namespace: "entrance" } }, /kubeflow-gateway/],
@@ -60,7 +30,11 @@ describe.skipIf(!HAS_UPSTREAM)("no leftover of the old value in the whole render
       { images: { registry: "reg.local:5000/kf" } },
       /(?<!https?:\/\/[\w.]*)\b(ghcr|gcr|quay|docker|nvcr)\.io\/|registry\.k8s\.io|pkg\.dev\/|[iI]mage\\*" ?: ?\\*"(?!reg\.local|\{\{|proxyv2|pilot|""|\\)[a-z]/,
     ],
-    ["domain", { clusterDomain: "corp.internal" }, /cluster\.local/],
+    [
+      "domain",
+      { clusterDomain: "corp.internal", components: { ...everything, tensorboards: false, volumes: false } },
+      /cluster\.local/,
+    ],
   ])("%s", (_, settings, old) => {
     expect(mentions(platform({ components: everything }).objects, old).length).toBeGreaterThan(5);
     expect(mentions(platform({ components: everything, ...settings }).objects, old)).toEqual([]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Cluster } from "../../src/cluster/cluster";
+import { pullUnderWay } from "../../src/cluster/pods";
 import { probe } from "../../src/cluster/probe";
 import { Waiter } from "../../src/cluster/waiter";
 import { object, webhook } from "../support/objects";
@@ -65,4 +66,30 @@ test.each([
   expect((await probe(cluster, { type: "webhook", name: "w.example.com", configuration, samples: [] } as any)).ok).toBe(
     ok,
   );
+});
+
+test.each([
+  ['admission webhook "a" denied the request: TrainingRuntime "mine" not found', false],
+  ['admission webhook "a" denied the request: numNodes is too low', true],
+  ['trainjobs "job" already exists', true],
+])("a lookup's gate passes when the dry run answers %s: %s", async (message, ok) => {
+  const gate: any = { type: "lookup", sample: object("trainer.kubeflow.org/v1alpha1", "TrainJob", "a/job") };
+  expect(
+    (
+      await probe(
+        clusterOf(() => ({ status: 403, body: { message } })),
+        gate,
+      )
+    ).ok,
+  ).toBe(ok);
+});
+
+test("an installer that may not list events goes without them", async () => {
+  const pod: any = { metadata: { name: "b", namespace: "a" }, spec: { nodeName: "n" }, status: { phase: "Pending" } };
+  expect(
+    await pullUnderWay(
+      clusterOf(() => ({ status: 403, body: {} })),
+      [pod],
+    ),
+  ).toBeUndefined();
 });

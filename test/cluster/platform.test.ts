@@ -17,10 +17,11 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-test("the whole platform installs with no failed write, and every meshed pod is injected", async () => {
+test("the whole platform installs with no failed write and no restart, and every meshed pod is injected", async () => {
   log = (await lab.up(RELEASE)).output;
   expect(lab.failedWrites()).toEqual([]);
-  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(676);
+  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(686);
+  expect(await lab.restarts()).toEqual([]);
   expect(await lab.uninjectedPods()).toEqual([]);
 });
 

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { farewell } from "../../stacks/local/farewell";
-import { refuseLowLimits } from "../../stacks/local/kind";
+import { refuseLowLimits, refuseSmallMachine } from "../../stacks/local/kind";
 import { releasesFor } from "../../stacks/local/releases";
 import { ROOT } from "../../stacks/local/shell";
 import { stateFolderOf } from "../../stacks/local/state-folder";
@@ -14,12 +14,12 @@ test.each([
   [
     "win32",
     "x64",
-    "kustomize_v5.8.1_windows_amd64.zip actionlint_1.7.7_windows_amd64.zip kind-windows-amd64 kubectl.exe pulumi-v3.248.0-windows-x64.zip",
+    "kustomize_v5.8.1_windows_amd64.zip actionlint_1.7.7_windows_amd64.zip kind-windows-amd64 kubectl.exe pulumi-v3.280.0-windows-x64.zip",
   ],
   [
     "darwin",
     "arm64",
-    "kustomize_v5.8.1_darwin_arm64.tar.gz actionlint_1.7.7_darwin_arm64.tar.gz kind-darwin-arm64 kubectl pulumi-v3.248.0-darwin-arm64.tar.gz",
+    "kustomize_v5.8.1_darwin_arm64.tar.gz actionlint_1.7.7_darwin_arm64.tar.gz kind-darwin-arm64 kubectl pulumi-v3.280.0-darwin-arm64.tar.gz",
   ],
 ])("the downloads for %s on %s have their makers' names", (platform, cpu, files) =>
   expect(Object.values(releasesFor(platform, cpu)).map(({ url }) => url.split("/").at(-1))).toEqual(files.split(" ")),
@@ -29,6 +29,25 @@ test("low inotify limits are refused with the command that raises them", () => {
   expect(() => refuseLowLimits([2280, 1255360])).not.toThrow();
   expect(() => refuseLowLimits([128, 2_000_000])).toThrow(/sudo sysctl fs.inotify.max_user_instances=2280\n/);
   expect(() => refuseLowLimits([])).toThrow("max_user_instances=2280 fs.inotify.max_user_watches=1255360");
+});
+
+test("a machine that cannot run the whole platform is refused with each reason", () => {
+  expect(() => refuseSmallMachine({ NCPU: 8, MemTotal: 15.6 * 2 ** 30, Architecture: "x86_64" })).not.toThrow();
+  expect(() => refuseSmallMachine({ NCPU: 2, MemTotal: 8 * 2 ** 30, Architecture: "aarch64" })).toThrow(
+    /2 cores. Give it 8.\n.*8.0 GiB. Give it 16.\n.*aarch64/,
+  );
+});
+
+test.each([
+  ["echo pulumi-kubeflow", 0, /deleted[^]*is gone/],
+  ["echo another", 0, /^==> The local cluster is gone/],
+  ["exit 1", 1, /^kind could not list its clusters/],
+])("with no kubeconfig left, `npm stop` asks kind, which may %s", async (answer, status, output) => {
+  const bin = folderOf({ kind: `#!/bin/sh\ncase $1 in get) ${answer} ;; delete) echo deleted ;; esac\n` });
+  chmodSync(join(bin, "kind"), 0o755);
+  const env = { PATH: `${bin}:${process.env.PATH}`, KUBEFLOW_LOCAL: folderOf(), XDG_CACHE_HOME: folderOf() };
+  const script = [process.execPath, "--import", "tsx", "stacks/local/start.ts", "--stop"];
+  expect(await run(script, { cwd: ROOT, env })).toMatchObject({ status, output: expect.stringMatching(output) });
 });
 
 test("an install that failed offers no login", () => {

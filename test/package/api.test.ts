@@ -6,7 +6,7 @@ import { check } from "../../src/config/check";
 import { readConfigFile } from "../../src/config/file";
 import { ROOT } from "../../stacks/local/shell";
 import { fileOf, folderOf, run, succeed } from "../support/run";
-import { apiReport, jsonSchema, reference, settings } from "./api";
+import { apiReport, exported, jsonSchema, reference, settings } from "./api";
 import { pluginSchema } from "./plugin-schema";
 
 test("the API report is the checked-in one", () => expect(apiReport()).toMatchFileSnapshot("../golden/api.txt"));
@@ -66,8 +66,16 @@ const examples = (language) =>
     ),
   );
 
-function compile(files) {
-  const compilerOptions = { strict: true, module: "node16", noEmit: true, skipLibCheck: true, types: [] };
+function compile(files, options = {}) {
+  // These are the settings that `pulumi new` writes, which check every library's declarations.
+  const compilerOptions = {
+    strict: true,
+    target: "es2020",
+    module: "commonjs",
+    moduleResolution: "node",
+    noEmit: true,
+    ...options,
+  };
   const folder = folderOf({ ...files, "tsconfig.json": { compilerOptions } });
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(ROOT, join(folder, "node_modules/pulumi-kubeflow"));
@@ -99,6 +107,16 @@ test("every TypeScript example in the docs compiles, and a wrong prerequisite do
   const files = Object.fromEntries(examples("ts").map((text, at) => [`example-${at}.ts`, text]));
   expect(Object.keys(files).length).toBeGreaterThan(3);
   await compile({ ...files, "prerequisites.ts": PREREQUISITES });
+});
+
+test("the published declarations have the types that the source has", async () => {
+  const names = exported.filter(({ name }) => /Settings$|^(Common|Kubeflow)Args$/.test(name)).map(({ name }) => name);
+  const lines = names.map(
+    (name) => `export const both${name} = (a: kf.${name}, b: source.${name}): [source.${name}, kf.${name}] => [a, b];`,
+  );
+  expect(names.length).toBeGreaterThan(30);
+  const imports = `import * as kf from "pulumi-kubeflow"; import * as source from ${JSON.stringify(join(ROOT, "dist"))};`;
+  await compile({ "same.ts": [imports, ...lines].join("\n") }, { skipLibCheck: true, esModuleInterop: true });
 });
 
 test("every YAML example in the docs, and every stack, is a valid configuration", () => {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { core } from "./objects";
 import { folderOf } from "./run";
 
-/** A new private CA, and a TLS Secret with a certificate that it signed for `host`. */
-export function privateCa(id, host) {
+/** A new private CA, and a TLS Secret with a certificate that it signed for `hosts`. */
+export function privateCa(id, ...hosts) {
   const cwd = folderOf();
   const make = (name, ...args) =>
     execFileSync(
@@ -30,7 +30,7 @@ export function privateCa(id, host) {
     "-CAkey",
     "ca.key",
     "-addext",
-    `subjectAltName=DNS:${host}`,
+    `subjectAltName=${hosts.map((host) => `DNS:${host}`)}`,
     "-addext",
     "basicConstraints=CA:FALSE",
   );

@@ -20,7 +20,7 @@ const role = pick({ "eks.amazonaws.com/role-arn": "arn:aws:iam::111122223333:rol
 const objectStore = fc.oneof(
   all({ host: pick("s3.example.com"), bucket: pick("runs"), accessKey: given("id"), secretKey: given("key") }),
   all({
-    host: pick("s3.example.com", "storage.googleapis.com"),
+    host: pick("s3.eu-west-1.amazonaws.com", "storage.googleapis.com"),
     bucket: pick("runs"),
     serviceAccountAnnotations: role,
   }),
@@ -141,7 +141,13 @@ const stack = (preset, settings) => some(settings).map((drawn) => ({ preset, crd
 export const configs: fc.Arbitrary<any> = fc.oneof(
   {
     weight: 3,
-    arbitrary: stack("all-in-one", { ...common, gateway, components: some({ ...mesh, ...jobs, ...apps }) }),
+    arbitrary: stack("all-in-one", { ...common, gateway, components: some({ ...mesh, ...jobs, ...apps }) }).map(
+      // These two are refused under another domain, which would leave the domain untried on the rest.
+      (drawn) =>
+        drawn.clusterDomain
+          ? { ...drawn, components: { ...drawn.components, tensorboards: false, volumes: false } }
+          : drawn,
+    ),
   },
   { weight: 1, arbitrary: stack("trainer", { ...common, gateway, components: some({ ...mesh, ...jobs }) }) },
   { weight: 1, arbitrary: stack("batch", { ...common, components: some(jobs) }) },

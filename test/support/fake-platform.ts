@@ -27,17 +27,42 @@ async function serve(answer) {
 
 export const TOKEN = `eyJhbGciOiJub25lIn0.${Buffer.from('{"email":"ada@example.com"}').toString("base64url")}.c2lnbmF0dXJl`;
 
+const THERE = {
+  "/apis/kubeflow.org/v1beta1/profiles/kubeflow-user-example-com": { kind: "Profile", metadata: {} },
+  "/apis/trainer.kubeflow.org/v1alpha1/clustertrainingruntimes/torch-distributed": {
+    kind: "ClusterTrainingRuntime",
+    metadata: { name: "torch-distributed" },
+  },
+};
+/** Stands for both the Workflow of a run and the pod of its second task. */
+const TASK = {
+  metadata: {
+    name: "task",
+    namespace: "a",
+    creationTimestamp: "2026-01-02T03:04:05Z",
+    annotations: { "workflows.argoproj.io/node-name": "run.root.read.executor" },
+  },
+};
+
 /**
  * Runs `verify` with a token, against an API server that stores what it is sent, and a gateway that answers as `gateway`
  * says. It proves how `verify` reads answers and cleans up, and nothing about a platform.
  */
 export async function verifyFake(
   args,
-  { gateway = () => [200, ""], statusOf = () => undefined, config = {}, env = {}, deletes = 200 }: any = {},
+  {
+    gateway = () => [200, ""],
+    statusOf = () => undefined,
+    config = {},
+    env = {},
+    deletes = 200,
+    dryRun = () => [201, {}],
+  }: any = {},
 ) {
-  const stored = new Map<string, any>();
+  const stored = new Map<string, any>(Object.entries(THERE));
   const [created, requests]: any[][] = [[], []];
-  const server = await serve(({ method, pathname, body }) => {
+  const server = await serve(({ method, pathname, searchParams, body }) => {
+    if (searchParams.has("dryRun")) return dryRun();
     if (method === "POST") {
       const object = JSON.parse(body);
       created.push(object);
@@ -45,8 +70,11 @@ export async function verifyFake(
       return [201, object];
     }
     if (method === "DELETE") return [deletes, { message: "not now", done: deletes === 200 && stored.delete(pathname) }];
+    const isOfRun = searchParams.get("labelSelector")?.startsWith("pipeline/runid=");
+    if (isOfRun) return [200, { items: [TASK] }];
     if (/\/(pods|workloads)$/.test(pathname)) return [200, { items: [] }];
-    if (/^\/version|\/(serviceaccounts|secrets)\//.test(pathname)) return [200, { data: { key: "dmFsdWU=" } }];
+    if (/^\/version|\/(serviceaccounts|secrets|configmaps)\//.test(pathname))
+      return [200, { data: { key: "dmFsdWU=" } }];
     const object = stored.get(pathname);
     return object ? [200, { ...object, status: statusOf(object) }] : [404, {}];
   });
@@ -69,9 +97,22 @@ export async function verifyFake(
   const running = run([process.execPath, COMMAND, "verify", ...flags, ...args], {
     env: { KUBEFLOW_TOKEN: TOKEN, KUBEFLOW_PASSWORD: "", ...env },
   });
-  const left = () => [...stored.values()].filter(({ metadata }) => !metadata.namespace).map(({ kind }) => kind);
+  const left = (home?) =>
+    [...stored.values()]
+      .filter(({ metadata }) => metadata.namespace === home && metadata.labels)
+      .map(({ kind }) => kind);
   return { running, created, requests, left };
 }
 
-/** A Pipelines API whose one run ends in this state. */
-export const pipelinesApi = (state) => () => [200, { experiment_id: "e", run_id: "r", state }];
+/** Pipelines, with one run that ends in this state. `serves` are the pages of its web app that work, in the order of use. */
+export function pipelinesApi(state, serves = ["log", "artifact", "archived log"]) {
+  let [text, logs] = ["", 0];
+  return ({ pathname, body }) => {
+    text = JSON.parse(body || "{}").pipeline_spec?.deploymentSpec.executors["exec-write"].container.args[1] ?? text;
+    const page = (name, content) => (serves.includes(name) ? [200, content] : [500, `no ${name}`]);
+    if (pathname === "/pipeline/artifacts/minio/bucket/note") return page("artifact", text);
+    if (pathname.endsWith("/logs"))
+      return page(logs++ ? "archived log" : "log", `received minio://bucket/note ${text}`);
+    return [200, { experiment_id: "e", run_id: "r", state }];
+  };
+}

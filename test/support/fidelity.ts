@@ -23,6 +23,17 @@ export const DELIBERATE = {
   "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
   "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
   "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
+  "startup probes": /\.containers\.\d\.startupProbe(: undefined -> \{|\.failureThreshold: )/,
+  "runtimes with no sidecar": /^ClusterTrainingRuntime\S+ \S+\.template\.metadata: undefined -> \{"labels":\{"sidecar/,
+  "Knative's scheduling fields": /config-features \.data\.kubernetes\.podspec-\w+: undefined -> "enabled"$/,
+  "renewed cookies": /^ConfigMap\/istio-system\/istio \.data\.mesh: .* -> .*headersToDownstreamOnAllow/,
+  "long cookies": /-web-app-deployment \S+\.env\.\d+: undefined -> \{"name":"GUNICORN_CMD_ARGS"/,
+  "archived logs":
+    /ml-pipeline-ui \S+\.env\.\d+: undefined -> \{"name":"(ARGO|AWS)_|seaweedfs \.spec\.ports\.\d+: undefined -> \{"name":"http-logs"/,
+  "the wrapper of Pipelines' hook":
+    /(\.data\.wrapper\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
+  "what metacontroller updates":
+    /^(DecoratorController|ClusterRole\/kubeflow-metacontroller)\S* \S+: ("OnDelete" -> "InPlace"$|undefined -> .*"networkpolicies")/,
   "readiness probes":
     /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
 };

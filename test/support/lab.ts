@@ -218,6 +218,17 @@ export class Lab {
       .map(({ code, resource, name, message }) => `${code} ${resource}/${name}: ${message}`);
   }
 
+  /** Each container that has restarted, with the end of the log of its last run. */
+  async restarts() {
+    const found = (await this.list("pods --all-namespaces")).flatMap(({ metadata, status }) =>
+      [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]
+        .filter(({ restartCount }) => restartCount > 0)
+        .map(({ name }) => `${metadata.name} -n ${metadata.namespace} -c ${name}`),
+    );
+    const logOf = async (id) => `${id}: ${(await this.tryKubectl(`logs ${id} --previous --tail=5`)).output}`;
+    return Promise.all(found.map(logOf));
+  }
+
   /** Every object of the kinds that an install makes, as `Kind/namespace/name` with its UID. */
   async census() {
     const kinds = [

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { ROOT } from "../../stacks/local/shell";
 import { folderOf, run, succeed } from "./run";
 
-export const LAST_RELEASE = "edd2351";
+export const [FIRST_RELEASE, LAST_RELEASE] = ["edd2351", "ef5fa17"];
 
-/** Builds the last release from git's history, and returns its folder. */
-export async function buildLastRelease() {
+/** Builds a release of the library from git's history, and returns its folder. */
+export async function buildRelease(commit) {
   const folder = folderOf();
-  await succeed(run(["git", "archive", `--output=${folder}/source.tar`, LAST_RELEASE], { cwd: ROOT }));
+  await succeed(run(["git", "archive", `--output=${folder}/source.tar`, commit], { cwd: ROOT }));
   await succeed(run(["tar", "-xf", "source.tar"], { cwd: folder }));
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   await succeed(run(["npm", "run", "build"], { cwd: folder }));

@@ -1,14 +1,35 @@
-/** Written for the tests, with the literals of Pipelines' script that must change. */
-export const PROFILE_SCRIPT = `import json, os
-S3_BUCKET_NAME = 'mlpipeline'
-class Hook:
-    def run(self, namespace):
-        key = iam.create_access_key(UserName=namespace)
-        iam.put_user_policy(UserName=namespace, PolicyName="p")
-        self.upsert_lifecycle_policy(S3_BUCKET_NAME, -1)
-        launcher = {"defaultPipelineRoot": f"minio://{S3_BUCKET_NAME}/{namespace}"}
-        repository = {"endpoint": f"{host}.kubeflow.svc.{domain}:9000", "insecure": True,
-            "accessKeySecret": {"key": "accesskey"}, "secretKeySecret": {"key": "secretkey"}}
-        return [launcher, repository, key]
-print(json.dumps(Hook().run("team")))
+/** Written for the tests. It is called as Pipelines' script is, and gives a profile objects of the same names and fields. */
+export const PROFILE_SCRIPT = `import base64, json, os
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class iam:
+    create_access_key = lambda name: base64.b64encode(f"made-for-{name}".encode()).decode()
+
+def get_settings_from_env():
+    return {"port": int(os.environ.get("CONTROLLER_PORT", 8080))}
+
+def server_factory(port):
+    class Hook(BaseHTTPRequestHandler):
+        def sync(self, parent, seen):
+            team = parent["metadata"]["name"]
+            make = lambda kind, name, data: {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "data": data}
+            s3 = {"endpoint": "seaweedfs.kubeflow:9000", "insecure": True, "keyFormat": f"private-artifacts/{team}",
+                "accessKeySecret": {"key": "accesskey"}, "secretKeySecret": {"key": "secretkey"}}
+            name = "mlpipeline-minio-artifact"
+            return {"attachments": [
+                make("ConfigMap", "kfp-launcher", {"defaultPipelineRoot": f"minio://mlpipeline/private-artifacts/{team}"}),
+                make("ConfigMap", "artifact-repositories", {"default-namespaced": json.dumps({"s3": s3})}),
+                seen["Secret.v1"].get(f"{team}/{name}") or make("Secret", name, {"accesskey": iam.create_access_key(team)}),
+            ]}
+
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            answer = json.dumps(self.sync(request["object"], request["attachments"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(answer.encode())
+
+    server = HTTPServer(("127.0.0.1", port), Hook)
+    print(server.server_port, flush=True)
+    return server
 `;

@@ -46,6 +46,8 @@ export const VARIANTS = {
       pipelines: { database, objectStoreSize: "50Gi" },
       katib: { database },
       modelRegistry: { databaseSize: "5Gi" },
+      tensorboards: false,
+      volumes: false,
     },
   },
   existingMesh: {

@@ -138,6 +138,48 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     ]);
   });
 
+  test.each([
+    [[], "no log"],
+    [["log"], "no artifact"],
+    [["log", "artifact"], "no archived log"],
+  ])("a run that succeeded fails if the web app serves only %j", async (serves, cause) =>
+    expect(await outcome("pipeline", { gateway: pipelinesApi("SUCCEEDED", serves) })).toMatchObject({
+      status: "failed",
+      detail: expect.stringContaining(cause),
+    }),
+  );
+
+  test("a pipeline runs in an image that has the public CAs, and not in a new profile that has no identity", async () => {
+    const { requests } = await outcome("pipeline", { gateway: pipelinesApi("SUCCEEDED") });
+    expect(requests[1].body).toContain('"image":"ghcr.io/kubeflow/kfp-launcher:');
+    const objectStore = { host: "s3.amazonaws.com", bucket: "runs" };
+    expect(await outcome("pipeline", { config: { components: { pipelines: { objectStore } } } })).toMatchObject({
+      status: "skipped",
+      detail: expect.stringContaining("--profile"),
+    });
+  });
+
+  test("a TrainJob has two nodes on the shipped runtime, and is not sent while the webhook cannot see that", async () => {
+    const { created } = await outcome("trainjob", { statusOf: having("Complete") });
+    expect(created[1].spec).toMatchObject({ runtimeRef: { name: "torch-distributed" }, trainer: { numNodes: 2 } });
+    const blind = await outcome("trainjob", { dryRun: () => [403, { message: "denied the request: not found" }] });
+    expect(blind.created.map(({ kind }) => kind)).toEqual(["Profile"]);
+  });
+
+  test("--profile works in a declared profile, and removes only what it made there", async () => {
+    const home = "kubeflow-user-example-com";
+    const { running, created, left } = await verifyFake(["--only", "trainjob", "--profile", home], {
+      statusOf: having("Complete"),
+    });
+    expect((await running).status).toBe(0);
+    expect(created.map(({ kind, metadata }) => `${kind}/${metadata.namespace}`)).toEqual([`TrainJob/${home}`]);
+    expect(left(home)).toEqual([]);
+    expect(await (await verifyFake(["--profile", "other"])).running).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('declares no profile "other"'),
+    });
+  });
+
   test("a job that finished without Kueue is not a queued job", async () => {
     const { detail } = await outcome("queue", { config: { preset: "batch" }, statusOf: having("Complete") });
     expect(detail).toContain("no admitted Workload");
@@ -151,7 +193,7 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
       statusOf: having("Failed"),
     });
     const sent = JSON.stringify([created, requests.map(({ body }) => JSON.parse(body || "null"))]);
-    expect(sent.match(/(?<="image":")[^/]+\/[^/]+/g)).toEqual(Array(6).fill("reg.local/kf"));
+    expect(sent.match(/(?<="image":")[^/]+\/[^/]+/g)).toEqual(Array(7).fill("reg.local/kf"));
     expect(created).toContainEqual(expect.objectContaining({ kind: "Secret", data: { key: "dmFsdWU=" } }));
   });
 

@@ -1,6 +1,6 @@
 import { groupBy, idOf, type Manifest, podSpecOf, unique, type V1LocalObjectReference } from "../../manifest";
 import { core } from "../cluster";
-import { probe } from "../probe";
+import { judgeNamedSecret, probe } from "../probe";
 import { type Check, error, warning } from "./check";
 
 /** Only a warning, because the Secret's namespace, or the object from which it is made, may be part of this run. */
@@ -16,18 +16,16 @@ export const existingSecrets: Check = async ({ cluster, blueprint: { plan } }) =
   return (await Promise.all(findings)).flat();
 };
 
-/** Without such a Secret every object still becomes Ready, so nothing else would name it. */
+/** Only a warning, because the run may make the Secret's namespace, or the Certificate from which it comes. */
 export const namedSecrets: Check = async ({ cluster, blueprint: { plan, results }, resolve }) => {
   const named = [...results.values()].flatMap((result) => result.namedSecrets ?? []);
-  const findings = named.map(async ({ namespace, name: given, keys, setting }) => {
+  const findings = named.map(async (secret) => {
+    const { namespace, name: given, setting } = secret;
     const name = await resolve(given);
     if (!name || plan.index.get("", "Secret", namespace, given).length > 0) return [];
-    const live = await cluster.get({ ...core("Secret"), metadata: { name, namespace } });
-    const key = keys.find((each) => !live?.data?.[each]);
-    if (live && !key) return [];
-    const why = live ? `it has no value under the key ${key}` : "there is no such Secret";
-    const fix = "Create it. The install goes on, and the setting takes effect once the Secret is complete.";
-    return [warning(`${setting}: names the Secret ${namespace}/${given}, but ${why}.`, fix)];
+    const verdict = await judgeNamedSecret(cluster, { ...secret, name });
+    const fix = "Create it. `pulumi up` installs everything else, and then waits for it.";
+    return verdict.ok ? [] : [warning(`${setting}: names the Secret ${namespace}/${given}, but ${verdict.why}.`, fix)];
   });
   return (await Promise.all(findings)).flat();
 };

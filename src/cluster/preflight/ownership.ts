@@ -21,11 +21,12 @@ function writersOf(objects: Manifest[]): string {
   return names.length > 0 ? ` (written by ${names.slice(0, 3).join(", ")})` : "";
 }
 
-/** An older provider silently takes over an object that exists, and deletes it on destroy. A newer one fails half way. */
+/** A create takes over an object that exists, and a destroy would then delete it. */
 export const ownership: Check = async (subject) => {
   const { blueprint, inventory, owner, formerNames = [] } = subject;
-  const present = ownSteps(blueprint).flatMap(({ object, component }): Present[] => {
+  const present = ownSteps(blueprint).flatMap(({ object, component, mayExist }): Present[] => {
     const live = isPartial(object) ? undefined : inventory.find(object);
+    if (mayExist && live && !ownerOf(live)) return [];
     return live ? [{ component, object, live, holder: ownerOf(live) ?? "" }] : [];
   });
   const isOurs = ({ holder }: Present): boolean =>

@@ -1,7 +1,8 @@
 // What a component's settings and spec are built from. None of it loads Pulumi.
 export * from "./job-operator";
-export * from "./mysql";
+export * from "./database";
 export * from "./objects";
 export * from "./orderings";
 export * from "./settings";
 export * from "./workloads";
+export * from "./web-app";

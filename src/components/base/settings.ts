@@ -24,11 +24,12 @@ export interface PlacementSettings extends z.input<typeof placement> {}
 
 export const notBesideExisting = excludes("existing", "namespace", "createNamespace", "image", "crds");
 
+const NOT_POSTGRES = "is PostgreSQL's, and this component is set up only for MySQL. Name a MySQL server.";
 const databaseFields = object({
   /** The MySQL server. @example "db.example.com" */
-  host: leaf(dnsName),
+  host: leaf(dnsName.refine((host) => !host.includes(".postgres.database."), NOT_POSTGRES)),
   /** Its port. @default 3306 */
-  port: leaf(port).default("3306"),
+  port: leaf(port.refine((given) => given !== 5432, NOT_POSTGRES)).default("3306"),
   /** An account that may create the component's databases and tables. @example "kubeflow" */
   username: leaf(anyText),
   /** Its password. Always kept secret. @example config.requireSecret("databasePassword") */
@@ -45,6 +46,8 @@ export const serverCredential = generated(leaf(text(/^[^\s'"\\]+$/, "text with n
 /** Istio reads `*` in a policy as a wildcard, and the name also lands in oauth2-proxy's configuration file. */
 export const groupName = leaf(text(/^[^*"\\\p{Cc}]+$/u, "a group's name or id, with no *, quote or backslash"));
 
+export const USUAL_SCOPES = ["openid", "profile", "email"];
+
 /** Istio reads a dot in a claim's name as a step into a map. */
 const claim = text(/^[\w:/-]+$/, "the name of a claim, with no dot");
 export const oidcFields = object({
@@ -54,8 +57,11 @@ export const oidcFields = object({
   clientId: leaf(word),
   /** That client's secret. Always kept secret. @example config.requireSecret("clientSecret") */
   clientSecret: credential(),
-  /** What the provider is asked for. @default ["openid", "profile", "email"] */
-  scopes: z.array(word).default(["openid", "profile", "email"]),
+  /**
+   * What the provider is asked for. Without it, `openid`, `profile` and `email`, to which oauth2-proxy adds
+   * `offline_access` where it can. @example ["openid", "email", "groups", "offline_access"]
+   */
+  scopes: z.array(word).optional(),
   /** The claim that names the user. @default "email" @example "preferred_username" */
   userClaim: claim.optional(),
   /** The claim that lists the user's groups. @default "groups" */

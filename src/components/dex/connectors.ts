@@ -3,6 +3,7 @@ import { check } from "../../config/check";
 import { existingSecret, isExisting, type Supplied } from "../../config/credentials";
 import { KubeflowError } from "../../errors";
 import { fingerprint, formatPath, isPlainObject, type Manifest, needsFilling, type Path } from "../../manifest";
+import { USUAL_SCOPES } from "../base";
 import type { Connector } from "./settings";
 
 /** Connectors that check a password in Dex's own form. Every other one sends the browser away and back. */
@@ -61,7 +62,7 @@ export function connectorEntry(connector: Connector, at: number, context: Connec
       "clientSecret",
     ]),
     ...callback,
-    scopes: connector.scopes,
+    scopes: connector.scopes ?? USUAL_SCOPES,
     ...(trustUnverifiedEmail && { insecureSkipEmailVerified: true }),
     ...((needsGroups || groupsClaim) && { insecureEnableGroups: true }),
     // Without the override, Dex uses a mapping only when the usual claim is missing.

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import { editEmbeddedYaml, fingerprint, groupOf } from "../../manifest";
+import { editEmbeddedYaml, fingerprint, groupOf, readEmbeddedYaml, setEnv } from "../../manifest";
 import { firstContainer, mustFind } from "../base";
 import { gatewayIn } from "../gateway/provides";
 import { loginUrlsOf, oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { connectorEntry, redirects } from "./connectors";
+import { missingCrds } from "./crds";
 import { DEX_IN_CLUSTER, EXAMPLE_USER, shippedUsersOf, type StaticUser, staticUsersOf } from "./provides";
 import { type DexConfig, dexSchema, type DexSettings } from "./settings";
 
@@ -45,6 +46,8 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
     const objects = upstream.objectsOf("dex");
     // istiod fetches Dex's keys straight after a rollout. If it meets the old pod's address, the gateway waits for a timeout.
     firstContainer(objects, "dex").lifecycle ??= { preStop: { exec: { command: ["sleep", "5"] } } };
+    // Dex would otherwise start without a connector that it cannot open, and never try it again.
+    if (connectors.length > 0) setEnv(firstContainer(objects, "dex"), "DEX_CONTINUE_ON_CONNECTOR_FAILURE", "false");
     const client = mustFind(objects, "Secret", "dex-oidc-client");
     const passwords = mustFind(objects, "Secret", "dex-passwords");
     credentials.generate("dex", "clientSecret", { secret: client, key: "OIDC_CLIENT_SECRET" }, clientSecret);
@@ -76,8 +79,10 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
         if (["memory", "sqlite3"].includes(config.storage?.type))
           config.storage = { type: "kubernetes", config: { inCluster: true } };
       });
+    const crds = readEmbeddedYaml(data, "config.yaml").storage?.type === "kubernetes" ? missingCrds(objects) : [];
+    const result = { objects: [...objects, ...crds], mayExist: crds };
     if (!users && connectors.length === 0 && issuer === DEX_IN_CLUSTER && isDeepStrictEqual(entries, shipped))
-      return { objects };
+      return result;
     editEmbeddedYaml(data, "config.yaml", (config) => {
       // With no setting that decides them, the addresses stay the release's, which a fork may have changed.
       if (issuer !== DEX_IN_CLUSTER) [config.issuer, config.staticClients[0].redirectURIs] = [issuer, [redirect]];
@@ -94,7 +99,7 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
       );
       config.connectors = [...others, ...own];
     });
-    return { objects };
+    return result;
   },
   workloads: {
     dex: { replicas: "stateless", metrics: METRICS, needsCa: true },

@@ -1,7 +1,7 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
-import { annotate, filtered, type Manifest, unique, type V1ServicePort } from "../../manifest";
+import { annotate, type Filter, filtered, type Manifest, unique, type V1ServicePort } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
 import { mustFind, without } from "../base";
 import { istioIn, PROXY } from "../istio/provides";
@@ -46,7 +46,9 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
     if (settings.existing)
       return { objects: objects.filter((each) => each !== object), external: [configure(object, resolved, false)] };
     configure(object, resolved, !istioIn(enabled)?.existing);
-    const https = settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls) : [];
+    const hasModelHosts = Boolean(enabled.kserve) && !enabled.knative && ownsIngress(enabled);
+    const https =
+      settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls, hasModelHosts) : [];
     const provided = settings.tls && providedSecretOf(settings.tls, resolved);
     return { objects: [...objects, ...https], namedSecrets: provided && [provided] };
   },
@@ -97,8 +99,9 @@ function configure(
   Object.assign(object.metadata, { name, namespace });
   if (ingress.selector) object.spec.selector = { ...ingress.selector };
   if (!host) return object;
-  for (const server of object.spec.servers)
-    server.hosts = unique([filtered(host, "gatewayHost"), ...(hasSubdomains ? [filtered(host, "subdomains")] : [])]);
+  // A route for every host, as the volume browser's is, joins the routes for an IP address only if the Gateway lists that.
+  const forms: Filter[] = ["gatewayHost", "routeHost", ...(hasSubdomains ? (["subdomains"] as const) : [])];
+  for (const server of object.spec.servers) server.hosts = unique(forms.map((form) => filtered(host, form)));
   return object;
 }
 

@@ -18,8 +18,8 @@ export function providedSecretOf(tls: Tls, { ingress: { namespace } }: ResolvedG
   return secretName ? { namespace, name: secretName, keys: [], setting: "gateway.tls.secretName" } : undefined;
 }
 
-/** Adds HTTPS to a Gateway, and returns the other objects that it takes. */
-export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls): Manifest[] {
+/** Adds HTTPS to a Gateway, and returns the other objects that it takes. `hasModelHosts` says that each model has a name of its own. */
+export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls, hasModelHosts: boolean): Manifest[] {
   const { name, address, ingress } = resolved;
   const { host = "" } = address;
   const existing = providedSecretOf(tls, resolved)?.name;
@@ -34,16 +34,21 @@ export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tl
   // Istio's own redirect spares no path, and knows no port but 443.
   const needsRoutes = tls.issuer !== undefined || address.port !== undefined;
   if (!needsRoutes) http.tls = { httpsRedirect: true };
-  return [...certificateOf(tls, host, metadata), ...(needsRoutes ? splitOffHttp(gateway, resolved, tls) : [])];
+  return [
+    ...certificateOf(tls, host, metadata, hasModelHosts),
+    ...(needsRoutes ? splitOffHttp(gateway, resolved, tls) : []),
+  ];
 }
 
 function certificateOf(
   { issuer, certificate, privateKey }: Tls,
   host: string,
   metadata: Manifest["metadata"],
+  hasModelHosts: boolean,
 ): Manifest[] {
   if (issuer) {
-    const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames: [host] };
+    const dnsNames = [host, ...(hasModelHosts ? [`*.${filtered(host, "modelDomain")}`] : [])];
+    const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames };
     const spec = { secretName: metadata.name, ...names, issuerRef: { ...issuer, group: "cert-manager.io" } };
     return [{ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata, spec }];
   }

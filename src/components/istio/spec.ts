@@ -1,6 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import { editEmbeddedJson, type Manifest, setEnv, type V1Volume, webhooksIn } from "../../manifest";
+import { editEmbeddedJson, editEmbeddedYaml, type Manifest, setEnv, type V1Volume, webhooksIn } from "../../manifest";
 import type { ImageVisitor } from "../../transform/image-references";
 import { pullSecretNames } from "../../transform/pull-secrets";
 import { DEFAULT_MESH } from "../../validate/sidecar";
@@ -43,6 +43,7 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
         "Install OpenShift Service Mesh, and set `components.istio.existing`.",
       );
     }
+    passOnCookies(mustFind(objects, "ConfigMap", "istio"));
     if (scopeGatewayToNamespace) setEnv(firstContainer(objects, "istiod"), "PILOT_SCOPE_GATEWAY_TO_NAMESPACE", "true");
     const defaults = CNI_FOLDERS[distribution ?? ""];
     for (const [name, path] of Object.entries({
@@ -100,6 +101,15 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     /^(ConfigMap|Secret)$/.test(kind) &&
     /^istio-(ca-(root-cert|crl|secret)|.*(leader|election|status|default))$/.test(metadata.name),
 };
+
+/** A login's proxy renews a session by setting its cookie again, on a request that it lets through. */
+function passOnCookies({ data }: Manifest): void {
+  editEmbeddedYaml(data, "mesh", ({ extensionProviders = [] }) => {
+    for (const { envoyExtAuthzHttp: provider } of extensionProviders)
+      if (provider?.headersToDownstreamOnDeny?.includes("set-cookie"))
+        provider.headersToDownstreamOnAllow ??= ["set-cookie"];
+  });
+}
 
 /** Istio joins a hub, a name and a tag, unless the name has a slash. */
 function visitProxyImage({ metadata, data }: Manifest, visit: ImageVisitor): void {

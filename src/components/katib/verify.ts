@@ -8,12 +8,12 @@ import type { VerifyStep } from "../../verify/step";
 const AWAIT_COLLECTOR = "until grep -qs '[f]ile-metrics' /proc/*/cmdline; do sleep 1; done; sleep 3";
 
 /** One trial, which reports its parameter as its metric. Of Katib's algorithms, Sobol's has the smallest image. */
-function experimentIn(namespace: string, blueprint: Blueprint): Manifest {
+function experimentIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const template = shellPod(blueprint, "trial", `${AWAIT_COLLECTOR}; echo score=\${trialParameters.x}`);
   return {
     apiVersion: "kubeflow.org/v1beta1",
     kind: "Experiment",
-    metadata: { name: "verify-katib", namespace },
+    metadata: { name, namespace },
     spec: {
       objective: { type: "maximize", objectiveMetricName: "score" },
       algorithm: { algorithmName: "sobol" },
@@ -37,7 +37,8 @@ export const experiment: VerifyStep = {
   async run(context) {
     const { blueprint, scratch, session, until } = context;
     const browser = await session();
-    const object = experimentIn(await scratch.own(), blueprint);
+    const object = experimentIn(scratch.nameFor("katib"), await scratch.own(), blueprint);
+    scratch.note(object);
     await until({ what: "Katib to accept the experiment" }, async () => {
       const page = await browser.send("/katib/create_experiment/", { json: { postData: object } });
       if (page.status !== 200) return (page.status === 403 ? notYet : never)(page.summary);

@@ -26,6 +26,11 @@ const LATE_RULES = {
   "webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES),
   "validation.webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES, "DELETE"),
 };
+/** Knative refuses these fields of a pod unless it is told otherwise, and a model needs them to get onto a GPU node. */
+const SCHEDULING_FIELDS = [
+  ...["nodeselector", "tolerations", "affinity", "topologyspreadconstraints"],
+  ...["runtimeclassname", "priorityclassname", "schedulername"],
+];
 const READ_BY_KNATIVE = "is what Knative reads through the API as it starts";
 const WORKLOADS = ["activator", "autoscaler", "controller", "webhook", "net-istio-controller", "net-istio-webhook"];
 
@@ -44,6 +49,8 @@ export const knative: ComponentSpec<"Knative", NoSettings> = {
     for (const { kind, spec } of objects) if (kind === "Image") namePullSecrets(spec, pullSecretNames(common.images));
     if (common.monitoring)
       mustFind(objects, "ConfigMap", "config-observability").data["metrics-protocol"] = "prometheus";
+    const features = (mustFind(objects, "ConfigMap", "config-features").data ??= {});
+    for (const field of SCHEDULING_FIELDS) features[`kubernetes.podspec-${field}`] ??= "enabled";
     followMesh(objects, enabled);
     followGateway(objects, gatewayOf(enabled));
     return { objects, finish, warnings: subdomainWarnings(enabled) };

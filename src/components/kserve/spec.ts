@@ -46,7 +46,8 @@ export const kserve: ComponentSpec<"KServe", NoSettings> = {
     const ingress = {
       ...(keepsGatewaysBesidePods(enabled) && { localGateway: `${meshNamespace}/${LOCAL_GATEWAY}` }),
       ...(address.host && { ingressDomain: filtered(address.host, enabled.knative ? "modelHost" : "modelDomain") }),
-      ...(address.scheme === "https" && { urlScheme: "https" }),
+      // Without Knative this scheme also goes into a model's address inside the cluster, where its Service is plain HTTP.
+      ...(address.scheme === "https" && enabled.knative && { urlScheme: "https" }),
     };
     if (Object.keys(ingress).length > 0)
       editEmbeddedJson(mustFind(objects, "ConfigMap", CONFIG).data, "ingress", (config) =>

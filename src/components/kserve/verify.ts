@@ -6,16 +6,15 @@ import { untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 import { mustFind } from "../base";
 
-const NAME = "verify-model";
 const FIT = [
   "import joblib, sklearn.tree",
   "joblib.dump(sklearn.tree.DecisionTreeClassifier().fit([[0], [1]], [3, 7]), '/tmp/model/model.joblib')",
 ].join("; ");
 
 /** KServe's own scikit-learn server. It fits its model as it starts, so nothing but the image has to be fetched. */
-export function modelIn(namespace: string, blueprint: Blueprint): Manifest {
+export function modelIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const runtime = mustFind(ownObjects(blueprint), "ClusterServingRuntime", "kserve-sklearnserver");
-  const serve = `python -m sklearnserver --model_name=${NAME} --model_dir=/tmp/model --http_port=8080`;
+  const serve = `python -m sklearnserver --model_name=${name} --model_dir=/tmp/model --http_port=8080`;
   const container = {
     name: "kserve-container",
     image: runtime.spec.containers[0].image,
@@ -25,18 +24,18 @@ export function modelIn(namespace: string, blueprint: Blueprint): Manifest {
   return {
     apiVersion: "serving.kserve.io/v1beta1",
     kind: "InferenceService",
-    metadata: { name: NAME, namespace },
+    metadata: { name, namespace },
     spec: { predictor: { containers: [container] } },
   };
 }
 
 /** A profile admits requests straight from the gateway, and a prediction comes by way of Knative's own proxies. */
-function policyIn(namespace: string): Manifest {
+function policyIn(name: string, namespace: string): Manifest {
   return {
     apiVersion: "security.istio.io/v1beta1",
     kind: "AuthorizationPolicy",
-    metadata: { name: NAME, namespace },
-    spec: { selector: { matchLabels: { "serving.kserve.io/inferenceservice": NAME } }, rules: [{}] },
+    metadata: { name, namespace },
+    spec: { selector: { matchLabels: { "serving.kserve.io/inferenceservice": name } }, rules: [{}] },
   };
 }
 
@@ -47,12 +46,16 @@ export const model: VerifyStep = {
   async run(context) {
     const { blueprint, scratch, session, until } = context;
     const browser = await session();
-    const namespace = await scratch.own();
-    await scratch.create(policyIn(namespace));
-    const { status } = await untilCondition(context, await scratch.create(modelIn(namespace, blueprint)), "Ready");
+    const [name, namespace] = [scratch.nameFor("model"), await scratch.own()];
+    await scratch.create(policyIn(name, namespace));
+    const { status } = await untilCondition(
+      context,
+      await scratch.create(modelIn(name, namespace, blueprint)),
+      "Ready",
+    );
     const { host, pathname } = new URL(status.url);
-    await until({ what: "the model to predict", pods: NAME }, async () => {
-      const path = `${pathname.replace(/\/$/, "")}/v1/models/${NAME}:predict`;
+    await until({ what: "the model to predict", pods: name }, async () => {
+      const path = `${pathname.replace(/\/$/, "")}/v1/models/${name}:predict`;
       const page = await browser.send(path, { headers: { host }, json: { instances: [[1], [0]] } });
       return isDeepStrictEqual(page.json?.predictions, [7, 3]) ? OK : notYet(page.summary);
     });

@@ -3,14 +3,12 @@ import { shellPod, untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 import { kueueObject, localQueue } from "./provides";
 
-const NAME = "verify-queue";
-
 export const queue: VerifyStep = {
   name: "queue",
   needs: ["kueue"],
   async run(context) {
     const { blueprint, cluster, scratch } = context;
-    const namespace = await scratch.own();
+    const [name, namespace] = [scratch.nameFor("queue"), await scratch.own()];
     // A queue of its own, so that the job neither waits behind users' jobs nor takes their quota.
     const resources = [
       { name: "cpu", nominalQuota: "1" },
@@ -23,17 +21,18 @@ export const queue: VerifyStep = {
         resourceGroups: [{ coveredResources: ["cpu", "memory"], flavors: [{ name: scratch.name, resources }] }],
       }),
     );
-    await scratch.create(localQueue(NAME, namespace, scratch.name));
+    await scratch.create(localQueue(name, namespace, scratch.name));
     const job = await scratch.create({
       apiVersion: "batch/v1",
       kind: "Job",
-      metadata: { name: NAME, namespace, labels: { "kueue.x-k8s.io/queue-name": NAME } },
+      metadata: { name, namespace, labels: { "kueue.x-k8s.io/queue-name": name } },
       // Only Kueue will lift the suspension.
       spec: { suspend: true, backoffLimit: 0, template: shellPod(blueprint, "job", "echo queued") },
     });
     await untilCondition(context, job, "Complete");
     const workloads = await cluster.list({ apiVersion: flavor.apiVersion, kind: "Workload" }, namespace);
-    if (!workloads.some((workload) => conditionOf(workload, "Admitted")?.status === "True"))
+    const own = workloads.filter(({ spec }) => spec.queueName === name);
+    if (!own.some((workload) => conditionOf(workload, "Admitted")?.status === "True"))
       throw new Error("The job finished, but Kueue has no admitted Workload for it.");
     return "Kueue admitted a suspended job, which then ran to completion.";
   },

@@ -1,11 +1,11 @@
 import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
-import { stableName } from "../../manifest";
+import { type Manifest, podSpecOf, referencesOf, stableName } from "../../manifest";
 import { relocate } from "../../transform/relocate";
 import {
   before,
   deployments,
   followPassword,
-  mustFind,
+  followPostgresPassword,
   ON_ONE_VOLUME,
   server,
   serverOf,
@@ -39,7 +39,9 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
         context.credentials.generate("modelRegistry", `${stableName(secret)}.${key}`, home, databasePassword, {
           field: "databasePassword",
         });
-        if (databasePassword) followPassword(mustFind(objects, "Deployment", "model-registry-db"), secret, key);
+        for (const database of databasePassword ? databasesReading(secret, objects) : [])
+          if (key.startsWith("POSTGRES")) followPostgresPassword(database);
+          else followPassword(database, secret, key);
       }
     }
 
@@ -74,6 +76,13 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
     orderings: before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
   },
 };
+
+/** Some releases have MySQL. Others have PostgreSQL, and a second one for the catalog. */
+function databasesReading({ metadata }: Manifest, objects: readonly Manifest[]): Manifest[] {
+  return serverOf(objects, /-(db|postgres)$/).filter((server) =>
+    referencesOf(podSpecOf(server)).some(({ kind, name }) => kind === "Secret" && name === metadata.name),
+  );
+}
 
 function profileNames({ earlier }: BuildContext): string[] {
   return earlier.filter(({ kind }) => kind === "Profile").map(({ metadata }) => metadata.name);

@@ -1,6 +1,6 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { editEmbeddedYaml, type Manifest } from "../../manifest";
-import { mustFind, STATELESS, WEB_APP } from "../base";
+import { acceptLongCookies, mustFind, STATELESS, WEB_APP } from "../base";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
 
@@ -34,6 +34,7 @@ export const notebooks: ComponentSpec<"Notebooks", NotebooksSettings, NotebooksC
   build(settings, { upstream, common: { storage } }) {
     const { culling } = settings;
     const objects = upstream.objectsOf("notebooks");
+    acceptLongCookies(objects, "jupyter-web-app-deployment");
     if (culling) {
       Object.assign(mustFind(objects, "ConfigMap", "notebook-controller-config").data, {
         ENABLE_CULLING: "true",

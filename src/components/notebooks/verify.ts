@@ -5,17 +5,15 @@ import { untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 import { mustFind } from "../base";
 
-const NAME = "verify-notebook";
-
 /** What the notebook form would start if nobody changed its image. */
-export function notebookIn(namespace: string, blueprint: Blueprint): Manifest {
+export function notebookIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const { data } = mustFind(ownObjects(blueprint), "ConfigMap", "jupyter-web-app-config");
   const image: string = readEmbeddedYaml(data, "spawner_ui_config.yaml").spawnerFormDefaults.image.value;
-  const container = { name: NAME, image, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
+  const container = { name, image, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
   return {
     apiVersion: "kubeflow.org/v1",
     kind: "Notebook",
-    metadata: { name: NAME, namespace },
+    metadata: { name, namespace },
     spec: { template: { spec: { serviceAccountName: "default-editor", containers: [container] } } },
   };
 }
@@ -27,11 +25,11 @@ export const notebook: VerifyStep = {
   async run(context) {
     const { blueprint, scratch, session, until } = context;
     const browser = await session();
-    const namespace = await scratch.own();
-    await untilCondition(context, await scratch.create(notebookIn(namespace, blueprint)), "Ready");
-    await until({ what: "Jupyter to answer", pods: NAME }, async () => {
+    const [name, namespace] = [scratch.nameFor("notebook"), await scratch.own()];
+    await untilCondition(context, await scratch.create(notebookIn(name, namespace, blueprint)), "Ready");
+    await until({ what: "Jupyter to answer", pods: name }, async () => {
       // Until the notebook's route exists the dashboard answers this path, so a status of 200 is not enough.
-      const page = await browser.send(`/notebook/${namespace}/${NAME}/api/status`);
+      const page = await browser.send(`/notebook/${namespace}/${name}/api/status`);
       return page.json?.started ? OK : notYet(page.summary);
     });
     return "A notebook started, and Jupyter answered through the gateway.";

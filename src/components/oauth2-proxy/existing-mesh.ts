@@ -18,6 +18,7 @@ export function askMeshOwner(policies: readonly Manifest[], clusterDomain = DEFA
         "x-auth-request-groups",
         "x-auth-request-user",
       ],
+      headersToDownstreamOnAllow: ["set-cookie"],
       headersToDownstreamOnDeny: ["content-type", "set-cookie"],
     },
   };

@@ -3,7 +3,7 @@ import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { isSupplied } from "../../config/credentials";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Manifest, needsFilling } from "../../manifest";
-import { before, mustFind, server } from "../base";
+import { before, mustFind, server, USUAL_SCOPES } from "../base";
 import { DEX_IN_CLUSTER, dexIn, emailTrustOf } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { istioIn } from "../istio/provides";
@@ -13,6 +13,13 @@ import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } f
 import { login, noToken, wrongPassword } from "./verify";
 
 const METRICS = { port: 44180 };
+/**
+ * oauth2-proxy looks at a session's token only once the session is this old, and the gateway refuses a token that has
+ * expired. So this is less than the five minutes that the shortest tokens last, which are Keycloak's.
+ */
+const REFRESH_PERIOD = "4m";
+/** Google, Cognito and GitLab refuse a login that asks for the scope `offline_access`. */
+const WITHOUT_OFFLINE_ACCESS = /accounts\.google\.com|cognito-idp\.|gitlab/;
 const NO_LOGIN =
   "oauth2Proxy is not among these components, and the web apps trust the `kubeflow-userid` header. Make sure that something at the gateway requires a login and sets it.";
 
@@ -98,6 +105,12 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
   verify: [noToken, wrongPassword, login],
 };
 
+/** Most providers give a refresh token only for `offline_access`. Without one, people log in again when their token ends. */
+function scopesOf({ scopes, issuer }: NonNullable<OAuth2ProxyConfig["oidc"]>): string[] {
+  const mayRefuse = needsFilling(issuer) || WITHOUT_OFFLINE_ACCESS.test(issuer);
+  return scopes ?? [...USUAL_SCOPES, ...(mayRefuse ? [] : ["offline_access"])];
+}
+
 function mixedTrustWarnings(enabled: EnabledComponents): string[] {
   const { trusting, strict } = emailTrustOf(enabled);
   if (strict.length === 0) return [];
@@ -153,7 +166,12 @@ function configure(
     ...(oidc?.groupsClaim && { oidc_groups_claim: oidc.groupsClaim }),
     ...(trustsEmails && { insecure_oidc_allow_unverified_email: true }),
     ...(issuer !== DEX_IN_CLUSTER && { oidc_issuer_url: issuer, redirect_url: redirect, relative_redirect_url: false }),
-    ...(oidc && { skip_oidc_discovery: false, scope: oidc.scopes.join(" "), provider_display_name: "OpenID Connect" }),
+    ...(oidc && {
+      skip_oidc_discovery: false,
+      scope: scopesOf(oidc).join(" "),
+      provider_display_name: "OpenID Connect",
+    }),
+    ...(oidc && { cookie_refresh: REFRESH_PERIOD }),
     // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.
     ...(oidc && { login_url: undefined, redeem_url: undefined, oidc_jwks_url: undefined, prompt: "select_account" }),
   };

@@ -4,21 +4,27 @@ import {
   annotate,
   editEmbeddedYaml,
   filtered,
+  findObject,
   fromSecret,
   isLongRunning,
   type Manifest,
   podSpecOf,
+  readEmbeddedYaml,
   setEnv,
 } from "../../manifest";
 import { accountOf } from "../../plan/access";
 import { firstContainer, mustFind, serverOf, without } from "../base";
-import type { PipelinesConfig } from "./settings";
+import { PROFILE_CONTROLLER, type ProfileStore } from "./profile-hook";
+import { isKeylessGcs, type PipelinesConfig } from "./settings";
 
 type Given = NonNullable<PipelinesConfig["objectStore"]>;
-type Store = Given & { port: string };
+type Store = Given & { port: string; region: string };
 
 const SECRET = "mlpipeline-minio-artifact";
-const SCRIPT = "kubeflow-pipelines-profile-controller-code";
+const KEY_VARIABLES = {
+  AWS_ACCESS_KEY_ID: fromSecret(SECRET, "accesskey"),
+  AWS_SECRET_ACCESS_KEY: fromSecret(SECRET, "secretkey"),
+};
 /** The accounts of the API server, the web app, Argo's controller, and runs outside any profile. */
 const ACCOUNTS = ["ml-pipeline", "ml-pipeline-ui", "argo", "pipeline-runner"];
 
@@ -37,7 +43,7 @@ export function secureBundledStore(
     length: 40,
     field: "objectStoreSecretKey",
   });
-  if (!id && !key) return;
+  if ((!id && !key) || home.server.length === 0) return;
   // As it starts, SeaweedFS adds the key to those that its administrator has, so an old one would go on working.
   const command = firstContainer(objects, "seaweedfs").lifecycle?.postStart?.exec?.command ?? [];
   const adding = /echo ("s3\.configure -user [\w-]+) /;
@@ -58,13 +64,25 @@ export function annotateAccounts(objects: readonly Manifest[], annotations: Reco
 }
 
 /** Sends the artifacts of runs to Cloud Storage. Logs and uploaded pipelines stay in the bundled store. */
-export function useCloudStorage(objects: readonly Manifest[], { bucket }: Given): void {
+export function useCloudStorage(objects: readonly Manifest[], given: Given): void {
   for (const name of ["pipeline-install-config", "kfp-launcher"])
-    mustFind(objects, "ConfigMap", name).data.defaultPipelineRoot = `gs://${bucket}/v2/artifacts`;
-  const { data } = mustFind(objects, "ConfigMap", SCRIPT);
-  data["sync.py"] = editScript(data["sync.py"] ?? "", [
-    ["the minio:// pipeline root", /f"minio:\/\/\{S3_BUCKET_NAME\}/g, `f"gs://${bucket}`],
-  ]);
+    mustFind(objects, "ConfigMap", name).data.defaultPipelineRoot = `${profileStoreOf(given).root}/v2/artifacts`;
+}
+
+function settle(given: Given): Store {
+  const { host, secure, port = secure ? "443" : "80", region = filtered(host, "bucketRegion") } = given;
+  return { ...given, port, region };
+}
+
+export function profileStoreOf(given: Given): ProfileStore {
+  if (isKeylessGcs(given)) return { root: `gs://${given.bucket}` };
+  const store = settle(given);
+  const { host, bucket, region, secure, accessKey } = store;
+  // The web app has a setting for the port of `minio://` artifacts, and none for that of `s3://` ones.
+  const scheme = endpointOf(store) === host ? "s3" : "minio";
+  const keyless = !accessKey && { accessKeySecret: null, secretKeySecret: null, useSDKCreds: true };
+  const repository = { endpoint: endpointOf(store), bucket, region, insecure: !secure, ...keyless };
+  return { root: `${scheme}://${bucket}`, s3: { providers: launcherProviders(store), repository } };
 }
 
 function endpointOf({ host, port, secure }: Store): string {
@@ -73,30 +91,28 @@ function endpointOf({ host, port, secure }: Store): string {
 
 /** Points every client of the bundled SeaweedFS at an S3 store, and drops SeaweedFS. */
 export function useObjectStore(objects: Manifest[], given: Given, credentials: Credentials): Manifest[] {
-  const store: Store = { ...given, port: given.port ?? (given.secure ? "443" : "80") };
+  const [store, { root, s3 }] = [settle(given), profileStoreOf(given)];
   const { host, port, secure, region, bucket, accessKey, secretKey } = store;
   const secret = mustFind(objects, "Secret", SECRET);
   if (accessKey && secretKey) {
     credentials.supply({ secret, key: "accesskey" }, accessKey, "components.pipelines.objectStore.accessKey");
     credentials.supply({ secret, key: "secretkey" }, secretKey, "components.pipelines.objectStore.secretKey");
   } else emptyKeys(objects);
-  const defaultPipelineRoot = `s3://${bucket}/v2/artifacts`;
+  const defaultPipelineRoot = `${root}/v2/artifacts`;
   Object.assign(mustFind(objects, "ConfigMap", "pipeline-install-config").data, {
     bucketName: bucket,
     defaultPipelineRoot,
   });
   Object.assign(mustFind(objects, "ConfigMap", "kfp-launcher").data, {
     defaultPipelineRoot,
-    providers: launcherProviders(store),
+    providers: s3?.providers,
   });
-  editEmbeddedYaml(
-    mustFind(objects, "ConfigMap", "workflow-controller-configmap").data,
-    "artifactRepository",
-    ({ s3 }) => {
-      Object.assign(s3, { endpoint: endpointOf(store), bucket, region, insecure: !secure });
-      if (!accessKey) Object.assign(s3, { accessKeySecret: undefined, secretKeySecret: undefined, useSDKCreds: true });
-    },
-  );
+  const { data } = mustFind(objects, "ConfigMap", "workflow-controller-configmap");
+  editEmbeddedYaml(data, "artifactRepository", (repository) => {
+    for (const [key, value] of Object.entries(s3?.repository ?? {})) repository.s3[key] = value ?? undefined;
+  });
+  // With no key, the launcher passes over its `providers` and asks Amazon's SDK, which reads the region from here.
+  if (!accessKey) editEmbeddedYaml(data, "mainContainer", (container) => setEnv(container, "AWS_REGION", region));
   const environments = {
     "ml-pipeline": {
       OBJECTSTORECONFIG_HOST: host,
@@ -113,12 +129,9 @@ export function useObjectStore(objects: Manifest[], given: Given, credentials: C
         ARGO_ARCHIVE_BUCKETNAME: bucket,
       },
       ...{ AWS_S3_ENDPOINT: host, AWS_REGION: region, AWS_SSL: String(secure) },
-      ...(accessKey && {
-        AWS_ACCESS_KEY_ID: fromSecret(SECRET, "accesskey"),
-        AWS_SECRET_ACCESS_KEY: fromSecret(SECRET, "secretkey"),
-      }),
+      ...(accessKey && structuredClone(KEY_VARIABLES)),
     },
-    "kubeflow-pipelines-profile-controller": {
+    [PROFILE_CONTROLLER]: {
       ...{ AWS_ENDPOINT_URL: undefined, S3_ENDPOINT_URL: `${secure ? "https" : "http"}://${endpointOf(store)}` },
       ...{ AWS_REGION: region, OBJECT_STORE_HOST: host },
     },
@@ -126,8 +139,6 @@ export function useObjectStore(objects: Manifest[], given: Given, credentials: C
   for (const [deployment, variables] of Object.entries(environments)) {
     for (const [name, value] of Object.entries(variables)) setEnv(firstContainer(objects, deployment), name, value);
   }
-  const { data } = mustFind(objects, "ConfigMap", SCRIPT);
-  data["sync.py"] = rewriteProfileScript(data["sync.py"] ?? "", store);
   return without(objects, /seaweedfs|^minio-service$/).filter((object) => accessKey || object !== secret);
 }
 
@@ -143,56 +154,28 @@ function launcherProviders(store: Store): string {
   const { secure, region } = store;
   const secretRef = { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
   const credentials = store.accessKey ? { fromEnv: false, secretRef } : { fromEnv: true };
-  return JSON.stringify({ s3: { default: { endpoint: endpointOf(store), disableSSL: !secure, region, credentials } } });
+  const provider = { default: { endpoint: endpointOf(store), disableSSL: !secure, region, credentials } };
+  return JSON.stringify({ s3: provider, minio: provider });
 }
 
-/**
- * The script that sets up each profile has the bundled store built in, and asks it for a key for each namespace. With
- * another store every profile gets the one key that was given, or none, and the bucket's lifecycle rules are left alone.
- */
-export function rewriteProfileScript(script: string, store: Store): string {
-  const sharedKey =
-    '{"AccessKey": {"AccessKeyId": os.environ["AWS_ACCESS_KEY_ID"], "SecretAccessKey": os.environ["AWS_SECRET_ACCESS_KEY"]}}';
-  const keyless: Edit[] = [
-    [
-      "Argo's accessKeySecret",
-      /"accessKeySecret": *\{[^{}]*\},\s*"secretKeySecret": *\{[^{}]*\}/g,
-      '"useSDKCreds": True',
-    ],
-  ];
-  return editScript(script, [
-    ["the bucket's name", /^S3_BUCKET_NAME *= *["']mlpipeline["']/gm, `S3_BUCKET_NAME = "${store.bucket}"`],
-    [
-      "the minio:// pipeline root",
-      /"defaultPipelineRoot": *f"minio:\/\//g,
-      `"providers": '${launcherProviders(store)}', "defaultPipelineRoot": f"s3://`,
-    ],
-    [
-      "the endpoint on port 9000",
-      /"endpoint":\s*f?"[^"\n]*:9000"/g,
-      `"region": "${store.region}", "endpoint": "${endpointOf(store)}"`,
-    ],
-    ['"insecure": True', /"insecure": *True/g, `"insecure": ${store.secure ? "False" : "True"}`],
-    ["the call of create_access_key", /iam\.create_access_key\(UserName=namespace\)/g, sharedKey],
-    ["the call of put_user_policy", /iam\.put_user_policy\(/g, "dict("],
-    ["the call of upsert_lifecycle_policy", /self\.upsert_lifecycle_policy\(/g, "("],
-    ...(store.accessKey ? [] : keyless),
-  ]);
-}
-
-/** What is looked for, as an error names it, its pattern, and what takes its place. */
-type Edit = [string, RegExp, string];
-
-function editScript(script: string, edits: readonly Edit[]): string {
-  const missing = edits.filter(([, pattern]) => script.search(pattern) < 0).map(([name]) => name);
-  if (missing.length > 0) {
-    throw new KubeflowError(
-      "components.pipelines.objectStore: this release's sync.py is not the script that the library knows, so profiles would keep using the bundled store.",
-      `Not found in it: ${missing.join("; ")}.`,
-      "Leave `objectStore` out, and make the change with `patches`.",
-    );
-  }
-  // One pass, because a store on port 9000 would otherwise be taken for the bundled one in the text just put in.
-  const any = new RegExp(edits.map(([, pattern]) => `(${pattern.source})`).join("|"), "gm");
-  return script.replace(any, (_, ...groups) => edits[groups.findIndex((each) => each !== undefined)][2]);
+/** Has the web app look for the log of a pod that has gone where Argo archives it. */
+export function findArchivedLogs(objects: readonly Manifest[]): void {
+  const { data } = mustFind(objects, "ConfigMap", "workflow-controller-configmap");
+  const keyFormat: string | undefined = readEmbeddedYaml(data, "artifactRepository").s3?.keyFormat;
+  const app = firstContainer(objects, "ml-pipeline-ui");
+  const has = (variable: RegExp): boolean => Boolean(app.env?.some(({ name }) => variable.test(name)));
+  if (!keyFormat || has(/^ARGO_KEYFORMAT$/)) return;
+  setEnv(app, "ARGO_KEYFORMAT", keyFormat);
+  const service = findObject(objects, "Service", "seaweedfs");
+  if (!service || has(/^AWS_/)) return;
+  // The app's `minio` client keeps the key of the last profile whose artifact it showed, and that key opens no other
+  // profile's logs. So logs go through its other client, which knows no port but the scheme's own.
+  service.spec.ports.push({ name: "http-logs", port: 80, protocol: "TCP", targetPort: 8333 });
+  const variables = {
+    ARGO_ARCHIVE_ARTIFACTORY: "s3",
+    AWS_S3_ENDPOINT: "seaweedfs.kubeflow",
+    AWS_SSL: "false",
+    ...KEY_VARIABLES,
+  };
+  for (const [name, value] of Object.entries(structuredClone(variables))) setEnv(app, name, value);
 }

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { credential } from "../../config/credentials";
 import { annotations, dnsName, excludes, label, leaf, object, port, problem, quantity } from "../../config/fields";
+import { amazonHostOf, CLOUD_STORAGE, isPlaceholder } from "../../manifest";
 import { databaseSchema, serverCredential } from "../base";
 
 /** Google's S3 endpoint takes only keys, so with no key the artifacts of runs go there by Google's own protocol. */
 export function isKeylessGcs(store: { host: string; accessKey?: unknown } | undefined): boolean {
-  return store?.host === "storage.googleapis.com" && !store.accessKey;
+  return store?.host === CLOUD_STORAGE && !store.accessKey;
 }
 
 const objectStore = object({
@@ -15,8 +16,8 @@ const objectStore = object({
   port: leaf(port).optional(),
   /** Use HTTPS. @default true */
   secure: z.boolean().default(true),
-  /** The bucket's region. @default "us-east-1" */
-  region: leaf(label).default("us-east-1"),
+  /** The bucket's region. Without it, the one in an Amazon host's name, or else us-east-1. @example "eu-west-1" */
+  region: leaf(label).optional(),
   /** A bucket that exists. @example "pipeline-runs" */
   bucket: leaf(dnsName),
   /** The access key's id. Without it, each pod uses its cloud identity. Always kept secret. @example key.id */
@@ -28,8 +29,28 @@ const objectStore = object({
 }).superRefine((store, context) => {
   if (!store.accessKey !== !store.secretKey)
     problem(context, [], "give `accessKey` and `secretKey` together, or neither.");
-  if (isKeylessGcs(store) && (store.port || !store.secure))
-    problem(context, [], "remove `port` and `secure`, which have no effect on Cloud Storage with no key.");
+  const { host, port, secure, region, accessKey } = store;
+  if (!accessKey && ((port && port !== "443" && !isPlaceholder(port)) || !secure))
+    problem(context, [], "remove `port` and `secure`, which have no effect on a store with no key.");
+  // This check runs again once an Output is known.
+  if (isPlaceholder(host)) return;
+  const amazon = amazonHostOf(host);
+  if (/\.(blob|dfs)\.core\.[a-z.]+$/.test(host))
+    problem(context, ["host"], "is Azure Blob Storage, which has no S3 API. Use an S3 store, or the bundled one.");
+  else if (host === CLOUD_STORAGE && accessKey)
+    problem(
+      context,
+      ["accessKey"],
+      "Cloud Storage refuses the signatures of Pipelines' S3 client. Remove both keys, and use Workload Identity with `serviceAccountAnnotations`.",
+    );
+  else if (!accessKey && !amazon && host !== CLOUD_STORAGE)
+    problem(
+      context,
+      ["host"],
+      `with no key, Pipelines can use only s3.<region>.amazonaws.com or ${CLOUD_STORAGE}, and would send runs to Amazon. Give \`accessKey\` and \`secretKey\`.`,
+    );
+  if (amazon?.region && region && !isPlaceholder(region) && region !== amazon.region)
+    problem(context, ["region"], "is not the region in `host`. Remove it.");
 });
 export interface ObjectStoreSettings extends z.input<typeof objectStore> {}
 

@@ -1,8 +1,10 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { editEmbeddedYaml, findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
+import { KubeflowError } from "../../errors";
+import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import type { Pattern } from "../../plan/model";
+import { DEFAULT_DOMAIN } from "../../transform/domain";
 import { splitTag } from "../../transform/image-references";
-import { caVolume, mountCa, nameCa, TRUSTED_CA } from "../../transform/trusted-ca";
+import { TRUSTED_CA } from "../../transform/trusted-ca";
 import {
   before,
   deployments,
@@ -16,11 +18,13 @@ import {
   WITHOUT_ELECTION,
 } from "../base";
 import { secureBundledDatabase, useDatabase } from "./database";
-import { annotateAccounts, secureBundledStore, useCloudStorage, useObjectStore } from "./object-store";
+import { annotateAccounts, findArchivedLogs, profileStoreOf, secureBundledStore } from "./object-store";
+import { useCloudStorage, useObjectStore } from "./object-store";
+import { hasKnownHook, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
+import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
 
-const PROFILE_CONTROLLER = "kubeflow-pipelines-profile-controller";
 const STORE_METRICS = { port: 9327 };
 /** The object store of releases up to 1.10.2. */
 const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
@@ -44,6 +48,13 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   build(settings, { upstream, credentials, common }) {
     const { database, databaseSize, databasePassword, objectStore, objectStoreSize } = settings;
     let objects = upstream.objectsOf("pipelines");
+    const isHookKnown = hasKnownHook(objects);
+    if (objectStore && !isHookKnown) {
+      throw new KubeflowError(
+        "components.pipelines.objectStore: this release's sync.py is not the script that the library knows, so profiles would keep the release's own store.",
+        "Leave `objectStore` out, and make the change with `patches`.",
+      );
+    }
     setClaimSize(objects, /^mysql/, databaseSize);
     setClaimSize(objects, /^(seaweedfs|minio)/, objectStoreSize);
     // Its DecoratorController waits for this pod, which without a probe is Ready before its script listens.
@@ -51,7 +62,8 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     // Argo makes every pod of a run from this spec, which upstream leaves out. Pull secrets are added to it.
     if (common.images?.pullSecrets?.length)
       mustFind(objects, "ConfigMap", "workflow-controller-configmap").data.workflowDefaults ??= "spec: {}\n";
-    if (common.trustedCa) trustCaInRuns(objects);
+    if (common.trustedCa) trustCaInRuns(objects, isHookKnown ? RUNS_CA : TRUSTED_CA);
+    followDomain(objects, common.clusterDomain);
     objects = database
       ? useDatabase(objects, database, credentials, common.trustedCa)
       : secureBundledDatabase(objects, credentials, databasePassword);
@@ -61,10 +73,11 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
       ...(objectStore ? [`${objectStore.secure ? "https" : "http"}://${objectStore.host}/${objectStore.bucket}`] : []),
     ];
     if (objectStore?.serviceAccountAnnotations) annotateAccounts(objects, objectStore.serviceAccountAnnotations);
-    if (objectStore && !isKeylessGcs(objectStore))
-      return { objects: useObjectStore(objects, objectStore, credentials), finish, externalData };
-    if (objectStore) useCloudStorage(objects, objectStore);
-    secureBundledStore(objects, settings, credentials);
+    if (objectStore && !isKeylessGcs(objectStore)) objects = useObjectStore(objects, objectStore, credentials);
+    else secureBundledStore(objects, settings, credentials);
+    if (objectStore && isKeylessGcs(objectStore)) useCloudStorage(objects, objectStore);
+    findArchivedLogs(objects);
+    if (isHookKnown) wrapHook(objects, objectStore && profileStoreOf(objectStore), Boolean(common.trustedCa));
     const store = findObject(objects, "Deployment", "seaweedfs");
     if (common.monitoring && store) podSpecOf(store).containers[0].args?.push(`-metricsPort=${STORE_METRICS.port}`);
     return { objects, finish, externalData };
@@ -80,9 +93,10 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     "metadata-envoy-deployment": STATELESS,
     "metadata-grpc-deployment": { replicas: "stateless", needsCa: true },
     "cache-server": { replicas: "stateless", needsCa: true },
-    [PROFILE_CONTROLLER]: STATELESS,
+    // The hook hands the CA on to each profile, and a new CA must restart metacontroller for it to ask again.
+    [PROFILE_CONTROLLER]: { replicas: "stateless", needsCa: true },
     "workflow-controller": { replicas: "elected", metrics: { port: 9090, isSecure: true }, needsCa: true },
-    metacontroller: { replicas: { flag: "--leader-election" }, metrics: { port: 9999 } },
+    metacontroller: { replicas: { flag: "--leader-election" }, metrics: { port: 9999 }, needsCa: true },
     mysql: ON_ONE_VOLUME,
     seaweedfs: { ...ON_ONE_VOLUME, metrics: STORE_METRICS },
     minio: ON_ONE_VOLUME,
@@ -109,6 +123,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
         ADMITS,
       ),
       ...before(server(PROFILE_CONTROLLER), [`DecoratorController/${PROFILE_CONTROLLER}`], "answers its hook"),
+      ...before(server(PROFILE_CONTROLLER), ["StatefulSet/metacontroller"], "is what it calls as it starts"),
       ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ],
   },
@@ -136,15 +151,11 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   verify: [pipeline],
 };
 
-/** Argo merges these into each pod of a run. Its `wait` container, which saves the logs, sees the mounts of `main` under /mainctrfs. */
-function trustCaInRuns(objects: readonly Manifest[]): void {
-  const { data } = mustFind(objects, "ConfigMap", "workflow-controller-configmap");
-  editEmbeddedYaml(data, "mainContainer", mountCa);
-  editEmbeddedYaml(data, "executor", (container) => nameCa(container, "/mainctrfs"));
-  editEmbeddedYaml(data, "workflowDefaults", (workflow) => {
-    // Only a declared profile has the ConfigMap, and runs must start in the others too.
-    workflow.spec = { ...workflow.spec, volumes: [...(workflow.spec?.volumes ?? []), caVolume(TRUSTED_CA, true)] };
-  });
+/** These programs have `cluster.local` built in, and the manifests do not name it. */
+function followDomain(objects: readonly Manifest[], domain: string | undefined): void {
+  if (!domain || domain === DEFAULT_DOMAIN) return;
+  for (const name of ["metadata-writer", "ml-pipeline-ui", PROFILE_CONTROLLER])
+    setEnv(firstContainer(objects, name), "CLUSTER_DOMAIN", `.svc.${domain}`);
 }
 
 /** The profile controller starts the web app's image in each profile, under a name built into its script. */

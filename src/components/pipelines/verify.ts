@@ -1,26 +1,20 @@
+import { randomBytes } from "node:crypto";
+import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
 import { core, named } from "../../cluster/cluster";
 import { never, notYet, OK } from "../../cluster/poll";
+import { findObject, type Manifest } from "../../manifest";
 import type { Browser } from "../../verify/browser";
 import { jobImageOf } from "../../verify/jobs";
-import type { VerifyContext, VerifyStep } from "../../verify/step";
+import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step";
+import { firstContainer } from "../base";
+import { RUNS_CA } from "./profile-hook";
+import type { PipelinesConfig } from "./settings";
+import { pipelineSpec, RECEIVED } from "./verify-spec";
 
-const NAME = "verify-pipeline";
 const API = "/pipeline/apis/v2beta1";
 
-/** A pipeline of one container, as Pipelines' compiler writes it. Caching is off, so that the container really runs. */
-function pipelineSpec(image: string): object {
-  return {
-    schemaVersion: "2.1.0",
-    sdkVersion: "kfp-2.16.0",
-    pipelineInfo: { name: NAME },
-    root: {
-      dag: {
-        tasks: { greet: { taskInfo: { name: "greet" }, componentRef: { name: "comp-greet" }, cachingOptions: {} } },
-      },
-    },
-    components: { "comp-greet": { executorLabel: "exec-greet" } },
-    deploymentSpec: { executors: { "exec-greet": { container: { image, command: ["echo", "verified"] } } } },
-  };
+function variableOf(blueprint: Blueprint, deployment: string, variable: string): string | undefined {
+  return firstContainer(ownObjects(blueprint), deployment).env?.find(({ name }) => name === variable)?.value;
 }
 
 /** Creates an experiment or a run, and returns its id. These are rows in a database, which outlive their namespace. */
@@ -44,26 +38,74 @@ async function create(
   return id;
 }
 
+/** Waits for what Pipelines' hook gives a new profile. */
+async function untilSetUp({ blueprint, cluster, until }: VerifyContext, namespace: string): Promise<void> {
+  const argo = findObject(ownObjects(blueprint), "ConfigMap", "workflow-controller-configmap");
+  const maps = ["kfp-launcher", ...(argo?.data.workflowDefaults?.includes(RUNS_CA) ? [RUNS_CA] : [])];
+  const needed = [
+    named(core("Secret"), "mlpipeline-minio-artifact", namespace),
+    ...maps.map((name) => named(core("ConfigMap"), name, namespace)),
+  ];
+  await until({ what: "Pipelines to set up the profile" }, async () => {
+    const live = await Promise.all(needed.map((object) => cluster.get(object)));
+    const missing = needed.find((_, at) => !live[at]);
+    return missing ? notYet(`its profile controller has not made the ${missing.kind} ${missing.metadata.name}`) : OK;
+  });
+}
+
+/** Reads the second task's log through the web app, and returns the address of the artifact that it printed. */
+async function readLog(
+  { until }: VerifyContext,
+  browser: Browser,
+  pod: Record<string, string>,
+  text: string,
+): Promise<URL> {
+  let uri = "";
+  await until({ what: "the web app to show the task's log" }, async () => {
+    const page = await browser.send(`/pipeline/k8s/pod/logs?${new URLSearchParams(pod)}`);
+    uri = new RegExp(`${RECEIVED} (\\w+://\\S+) ${text}`).exec(page.text)?.[1] ?? "";
+    return uri ? OK : notYet(page.summary);
+  });
+  return new URL(uri);
+}
+
+/** Follows the link that the web app shows beside an artifact. */
+async function download(browser: Browser, uri: URL, namespace: string, text: string): Promise<void> {
+  const source = uri.protocol === "gs:" ? "gcs" : uri.protocol.slice(0, -1);
+  const link = `/pipeline/artifacts/${source}/${uri.host}${uri.pathname}?namespace=${namespace}`;
+  let page = await browser.send(link);
+  // The app goes on using the key of the last profile whose artifact it showed. A page names its own profile's key, too.
+  if (/Access ?Denied|access key/i.test(page.text) && source === "minio") {
+    const key = { secretName: "mlpipeline-minio-artifact", accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
+    const providerInfo = JSON.stringify({ Provider: source, Params: { fromEnv: "false", disableSSL: "true", ...key } });
+    page = await browser.send(`${link}&${new URLSearchParams({ providerInfo })}`);
+  }
+  if (page.text.trim() !== text) throw new Error(`The web app did not serve the run's artifact: ${page.summary}`);
+}
+
 export const pipeline: VerifyStep = {
   name: "pipeline",
   needs: ["pipelines", "profiles"],
   logsIn: true,
   async run(context) {
     const { blueprint, cluster, scratch, session, until } = context;
+    const { objectStore } = blueprint.enabled.pipelines as PipelinesConfig;
+    if (objectStore && !objectStore.accessKey && !scratch.profile)
+      throw new Skipped(
+        "The store takes no key, and a new profile has no cloud identity. Name one that has with --profile.",
+      );
     const browser = await session();
-    const namespace = await scratch.own();
-    const experiment = await create(context, browser, "experiment", { display_name: NAME, namespace });
-    await until({ what: "Pipelines to set up the profile" }, async () =>
-      (await cluster.get(named(core("Secret"), "mlpipeline-minio-artifact", namespace)))
-        ? OK
-        : notYet("its profile controller has not given the namespace a key to the object store"),
-    );
+    const [name, namespace, text] = [scratch.nameFor("pipeline"), await scratch.own(), randomBytes(8).toString("hex")];
+    const experiment = await create(context, browser, "experiment", { display_name: name, namespace });
+    await untilSetUp(context, namespace);
+    // Artifacts are sent from inside the task's image. The launcher's has a shell and the public CAs, and busybox has no CA.
+    const image = variableOf(blueprint, "ml-pipeline", "V2_LAUNCHER_IMAGE") ?? jobImageOf(blueprint).target;
     const run = await create(context, browser, "run", {
-      display_name: NAME,
+      display_name: name,
       experiment_id: experiment,
-      pipeline_spec: pipelineSpec(jobImageOf(blueprint).target),
+      pipeline_spec: pipelineSpec(name, image, text),
     });
-    await until({ what: "the run to succeed", pods: NAME }, async () => {
+    await until({ what: "the run to succeed", pods: name }, async () => {
       const page = await browser.send(`${API}/runs/${run}`);
       const { state, error } = page.json ?? {};
       if (state === "SUCCEEDED") return OK;
@@ -72,6 +114,25 @@ export const pipeline: VerifyStep = {
         `it is ${state}${error?.message ? `: ${error.message}` : ""}`,
       );
     });
-    return "A pipeline was submitted through the gateway, and its run succeeded.";
+
+    const query = { labelSelector: `pipeline/runid=${run}` };
+    const [workflow] = await cluster.list({ apiVersion: "argoproj.io/v1alpha1", kind: "Workflow" }, namespace, query);
+    const pod = (await cluster.list(core("Pod"), namespace, query)).find(({ metadata }) =>
+      metadata.annotations?.["workflows.argoproj.io/node-name"]?.endsWith(".read.executor"),
+    );
+    if (!workflow || !pod) throw new Error("The run succeeded, but the cluster has no pod of its second task.");
+    const log = { podname: pod.metadata.name, podnamespace: namespace, createdat: dayOf(workflow) };
+    await download(browser, await readLog(context, browser, log, text), namespace, text);
+    const result = "One task of a pipeline handed an artifact to the next, and the web app served it and the log";
+    if (variableOf(blueprint, "ml-pipeline-ui", "ARGO_ARCHIVE_LOGS") !== "true") return `${result}.`;
+    // Pipelines deletes a run's pods after a day, and their logs must outlast them.
+    await scratch.delete(pod);
+    await until({ what: "the task's pod to go" }, async () => ((await cluster.get(pod)) ? notYet("it is there") : OK));
+    await readLog(context, browser, log, text);
+    return `${result}, also once its pod was gone.`;
   },
 };
+
+function dayOf({ metadata }: Manifest): string {
+  return String(metadata.creationTimestamp).slice(0, 10);
+}

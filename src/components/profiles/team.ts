@@ -5,7 +5,7 @@ import { RBAC } from "../../plan/object-index";
 import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transform/pull-secrets";
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
 import { accountsOf, limitRangeFor } from "./pods";
-import { EDITOR } from "./provides";
+import { EDITOR, trainingPolicy } from "./provides";
 import type { ProfilesConfig, TeamConfig } from "./settings";
 
 type Listed = Partial<NonNullable<ProfilesConfig["profiles"]>[number]>;
@@ -51,6 +51,7 @@ export function teamObjects(
   });
   return {
     objects: [
+      trainingPolicy("training-pods", namespace),
       ...limits,
       ...accounts,
       ...podDefaults,

@@ -1,5 +1,5 @@
 import type { ComponentSpec } from "../../blueprint/spec";
-import { type NoSettings, noSettings, SECURE_METRICS, WEB_APP } from "../base";
+import { acceptLongCookies, type NoSettings, noSettings, refuseOtherDomain, SECURE_METRICS, WEB_APP } from "../base";
 
 export const tensorboards: ComponentSpec<"Tensorboards", NoSettings> = {
   id: "tensorboards",
@@ -12,7 +12,12 @@ export const tensorboards: ComponentSpec<"Tensorboards", NoSettings> = {
   ],
   requires: () => ["gateway"],
   sharedNamespaces: () => ["kubeflow"],
-  build: (_, { upstream }) => ({ objects: upstream.objectsOf("tensorboards") }),
+  build(_, { upstream, common }) {
+    refuseOtherDomain("tensorboards", common.clusterDomain);
+    const objects = upstream.objectsOf("tensorboards");
+    acceptLongCookies(objects, "tensorboards-web-app-deployment");
+    return { objects };
+  },
   workloads: {
     "tensorboards-web-app-deployment": WEB_APP,
     "tensorboard-controller-deployment": { replicas: { flag: "--leader-elect" }, metrics: SECURE_METRICS },

@@ -3,6 +3,8 @@ import { PRESETS } from "../../blueprint/spec";
 import type { BuildContext, ComponentPart, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
 import { checkManifest, isCrd, type Manifest } from "../../manifest";
+import type { Usage } from "../../plan/model";
+import { INJECT } from "../../validate/sidecar";
 import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
 import {
   placeController,
@@ -49,6 +51,27 @@ export const trainerRuntimes = partType("runtimes", "TrainingRuntimes", runtimes
 
 const apiVersion = "trainer.kubeflow.org/v1alpha1";
 
+const RUNTIME_USAGES = ["ClusterTrainingRuntime", "TrainingRuntime"].map((kind): Usage => ({
+  used: { apiVersion, kind },
+  user: { apiVersion, kind: "TrainJob" },
+  uses: ({ metadata, spec }, { name, namespace = metadata.namespace }) =>
+    (spec?.runtimeRef?.kind ?? "ClusterTrainingRuntime") === kind &&
+    spec?.runtimeRef?.name === name &&
+    metadata.namespace === namespace,
+}));
+
+/**
+ * A job's nodes call each other on ports that no Service names. A sidecar sends such calls with no identity, and the
+ * sidecar at the other end refuses them. A runtime that says whether it wants one is left as it is.
+ */
+function leaveOutSidecars({ spec }: Manifest): void {
+  for (const job of spec?.template?.spec?.replicatedJobs ?? []) {
+    const pod = job.template?.spec?.template;
+    if (pod && !(INJECT in { ...pod.metadata?.annotations, ...pod.metadata?.labels }))
+      pod.metadata = { ...pod.metadata, labels: { ...pod.metadata?.labels, [INJECT]: "false" } };
+  }
+}
+
 export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> = {
   id: "trainer",
   className: "Trainer",
@@ -69,6 +92,7 @@ export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> =
     const isWanted = (name: TrainerPart): boolean => (settings.part ?? name) === name;
     const owns = (name: TrainerPart): boolean =>
       isWanted(name) && !settings.existing && (name !== "crds" || settings.crds !== false);
+    part("runtimes").forEach(leaveOutSidecars);
     const runtimes = isWanted("runtimes") ? chooseRuntimes(part("runtimes"), settings, context) : [];
     return {
       objects: [...(owns("crds") ? part("crds") : []), ...(owns("manager") ? part("manager") : []), ...runtimes],
@@ -83,16 +107,9 @@ export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> =
   workloads: {
     [TRAINER_MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },
-  facts: { clusterScoped: ["trainer.kubeflow.org/ClusterTrainingRuntime"] },
+  facts: { clusterScoped: ["trainer.kubeflow.org/ClusterTrainingRuntime"], lookups: RUNTIME_USAGES },
   oldestKubernetes: "1.31",
-  usages: ["ClusterTrainingRuntime", "TrainingRuntime"].map((kind) => ({
-    used: { apiVersion, kind },
-    user: { apiVersion, kind: "TrainJob" },
-    uses: ({ metadata, spec }, { name, namespace = metadata.namespace }) =>
-      (spec?.runtimeRef?.kind ?? "ClusterTrainingRuntime") === kind &&
-      spec?.runtimeRef?.name === name &&
-      metadata.namespace === namespace,
-  })),
+  usages: RUNTIME_USAGES,
   verify: [trainJob],
 };
 

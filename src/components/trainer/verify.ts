@@ -1,25 +1,56 @@
+import { named } from "../../cluster/cluster";
+import { seesWhatItNames } from "../../cluster/probe";
+import type { Manifest } from "../../manifest";
 import { shellPod, untilCondition } from "../../verify/jobs";
-import type { VerifyStep } from "../../verify/step";
+import type { VerifyContext, VerifyStep } from "../../verify/step";
 
-const NAME = "verify-trainjob";
 const apiVersion = "trainer.kubeflow.org/v1alpha1";
+const SHIPPED = named({ apiVersion, kind: "ClusterTrainingRuntime" }, "torch-distributed");
+
+/**
+ * The nodes meet as PyTorch's do. The second calls the first by the name that Trainer gives it, and leaves its own address.
+ * The first calls back on a port that nothing declares. Kubernetes turns `$$` into `$`.
+ */
+const MEET = String.raw`set -eu
+hear() { until heard=$$(nc -l -p "$1" </dev/null) && [ -n "$heard" ]; do sleep 1; done; }
+tell() { until echo "$3" | nc -w 5 "$1" "$2"; do sleep 1; done; }
+if [ "$PET_NODE_RANK" = 0 ]; then
+  hear "$PET_MASTER_PORT"
+  tell "$heard" 40123 welcome
+else
+  while :; do tell "$PET_MASTER_ADDR" "$PET_MASTER_PORT" "$POD_IP" 2>/dev/null; sleep 2; done >/dev/null &
+  hear 40123
+  [ "$heard" = welcome ]
+fi`;
+
+/** The shipped runtime where the cluster has it, and else one of the run's own that is like it. */
+async function runtimeIn(namespace: string, { blueprint, cluster, scratch }: VerifyContext): Promise<Manifest> {
+  const shipped = await cluster.get(SHIPPED);
+  if (shipped) return shipped;
+  const template = {
+    metadata: { labels: { "trainer.kubeflow.org/trainjob-ancestor-step": "trainer" } },
+    spec: { backoffLimit: 0, template: shellPod(blueprint, "node", "") },
+  };
+  const spec = { mlPolicy: { torch: {} }, template: { spec: { replicatedJobs: [{ name: "node", template }] } } };
+  const metadata = { name: scratch.nameFor("trainjob"), namespace };
+  return scratch.create({ apiVersion, kind: "TrainingRuntime", metadata, spec });
+}
 
 export const trainJob: VerifyStep = {
   name: "trainjob",
   needs: ["trainer"],
   async run(context) {
-    const { blueprint, scratch } = context;
-    const metadata = { name: NAME, namespace: await scratch.own() };
-    // A runtime of its own, because the shipped ones pull images of many gigabytes and may be switched off.
-    const template = {
-      metadata: { labels: { "trainer.kubeflow.org/trainjob-ancestor-step": "trainer" } },
-      spec: { backoffLimit: 0, template: shellPod(blueprint, "node", "echo trained") },
-    };
-    const spec = { mlPolicy: { numNodes: 1 }, template: { spec: { replicatedJobs: [{ name: "node", template }] } } };
-    await scratch.create({ apiVersion, kind: "TrainingRuntime", metadata, spec });
-    const runtimeRef = { kind: "TrainingRuntime", name: NAME };
-    const job = await scratch.create({ apiVersion, kind: "TrainJob", metadata, spec: { runtimeRef } });
-    await untilCondition(context, job, "Complete");
-    return "A TrainJob ran to completion.";
+    const { blueprint, cluster, scratch, until } = context;
+    const metadata = { name: scratch.nameFor("trainjob"), namespace: await scratch.own() };
+    const runtime = await runtimeIn(metadata.namespace, context);
+    const runtimeRef = { kind: runtime.kind, name: runtime.metadata.name };
+    // The job brings a small image, as a user's may, because the runtime's own is many gigabytes.
+    const [{ image, command, resources }] = shellPod(blueprint, "node", MEET).spec.containers;
+    const env = [{ name: "POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } }];
+    const trainer = { numNodes: 2, image, command, env, resourcesPerNode: resources };
+    const job = { apiVersion, kind: "TrainJob", metadata, spec: { runtimeRef, trainer } };
+    await until({ what: "Trainer's webhook to see the runtime" }, () => seesWhatItNames(cluster, job));
+    await untilCondition(context, await scratch.create(job), "Complete");
+    return `The two nodes of a TrainJob on ${runtimeRef.name} called each other, and it completed.`;
   },
 };

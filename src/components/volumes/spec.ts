@@ -1,6 +1,14 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { setEnv } from "../../manifest";
-import { firstContainer, type NoSettings, noSettings, SECURE_METRICS, WEB_APP } from "../base";
+import {
+  acceptLongCookies,
+  firstContainer,
+  type NoSettings,
+  noSettings,
+  refuseOtherDomain,
+  SECURE_METRICS,
+  WEB_APP,
+} from "../base";
 import { gatewayOf, renamedGatewayOf } from "../gateway/provides";
 
 export const volumes: ComponentSpec<"Volumes", NoSettings> = {
@@ -14,8 +22,10 @@ export const volumes: ComponentSpec<"Volumes", NoSettings> = {
   ],
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
-  build(_, { upstream, enabled }) {
+  build(_, { upstream, enabled, common }) {
+    refuseOtherDomain("volumes", common.clusterDomain);
     const objects = upstream.objectsOf("volumes");
+    acceptLongCookies(objects, "volumes-web-app-deployment");
     const renamed = renamedGatewayOf(gatewayOf(enabled));
     // This controller has upstream's gateway built in as its default.
     if (renamed) setEnv(firstContainer(objects, "pvcviewer-controller-manager"), "ISTIO_GATEWAY", renamed);

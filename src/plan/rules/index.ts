@@ -7,6 +7,7 @@ import { controllerBeforeInstance } from "./controller";
 import { conversionBeforeInstance } from "./conversion";
 import { crdBeforeController, crdBeforeInstance } from "./crd";
 import { knownOrderings } from "./known";
+import { lookedUpBeforeUse } from "./lookup";
 import { namespaceBeforeContents } from "./namespace";
 import { nodeProxyBeforePods } from "./node-proxy";
 import { policyBeforePods } from "./policy";
@@ -27,6 +28,7 @@ export const RULES: readonly Rule[] = [
   knownOrderings,
   crdBeforeController,
   admissionBeforeObject,
+  lookedUpBeforeUse,
   conversionBeforeInstance,
   controllerBeforeInstance,
   policyBeforePods,

@@ -9,6 +9,7 @@
 # PATH must hold etcd and the kube* programs (conda-forge: etcd, kubernetes) and Debian's containerd,
 # runc, containernetworking-plugins, iproute2, iptables, conntrack and busybox-static. BIN is the folder that tools.sh
 # builds into, and must hold coredns. `up` reads CLUSTER_DOMAIN, and enforces network policies if NETWORK_POLICIES is set.
+# Containers see the folder SUPPLIED under its own path.
 set -euo pipefail
 verb=$1 dir=$(realpath -m "$2"); shift 2
 node_ip=10.244.0.1 domain=${CLUSTER_DOMAIN:-cluster.local}
@@ -65,6 +66,7 @@ EOF
     const spec = JSON.parse(fs.readFileSync(0));
     delete spec.process.rlimits; delete spec.process.noNewPrivileges;
     const folders = { "/sandbox": process.argv[1], "/lib64": "/lib64", "/lib/x86_64-linux-gnu": "/lib/x86_64-linux-gnu" };
+    if (process.env.SUPPLIED) folders[process.env.SUPPLIED] = process.env.SUPPLIED;
     for (const [destination, source] of Object.entries(folders))
       spec.mounts.push({ destination, source, type: "bind", options: ["rbind", "ro"] });
     console.log(JSON.stringify(spec))' "$(dirname "$bin")" >"$dir/spec.json"
@@ -169,5 +171,5 @@ case $verb in
     # After a crash the number may belong to another process.
     if grep -qaF "$dir" "/proc/$pid/cmdline" 2>/dev/null; then kill -KILL "$pid"; retry test ! -e "/proc/$pid"; fi
     rm -rf "$dir" ;;
-  *) sed -n 2,11p "$0" >&2; exit 2 ;;
+  *) sed -n 2,12p "$0" >&2; exit 2 ;;
 esac

@@ -2,8 +2,9 @@
 //
 //   cluster.sh run DIR node images.js DIR TLS_WAIT [PROGRAM...] &
 //
-// It rewrites each Pod as it is created, so that an image runs its real program if that is listed, and else the stand-in.
-// It also offers volumes. It writes DIR/images.ready when set, and ends when that file is gone.
+// It rewrites each Pod as it is created, so that an image runs its real program if that is in the folder SUPPLIED or is
+// listed, and else the stand-in. It also offers volumes.
+// It writes DIR/images.ready when set, and ends when that file is gone.
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const https = require("node:https");
@@ -11,8 +12,10 @@ const path = require("node:path");
 const { setTimeout: pause } = require("node:timers/promises");
 const { BIN, IMAGE, rewritePod } = require("./programs");
 const { SELF_CERTIFYING, actingFor } = require("./stood-in");
+const { suppliedFor } = require("./supplied");
 
 const [dir, tlsWait, ...programs] = process.argv.slice(2);
+const supplied = process.env.SUPPLIED;
 const NODE_IP = "10.244.0.1";
 const VOLUMES = 12;
 const root = path.join(dir, "image");
@@ -24,7 +27,6 @@ const LINKS = {
   "bin/cainjector": "cert-manager",
   "bin/mysql": "../mysql/bin/mysql",
   "bin/mysqladmin": "../mysql/bin/mysqladmin",
-  "usr/bin/weed": "weed",
   "usr/local/bin/envoy": "envoy",
   "bin/pilot-agent": "pilot-agent",
   "opt/cni/bin/istio-cni": "istio-cni",
@@ -36,6 +38,9 @@ function loadImage() {
     fs.mkdirSync(path.dirname(`${root}/${link}`), { recursive: true });
     fs.symlinkSync(path.join(BIN, target), `${root}/${link}`);
   }
+  // SeaweedFS's manifest runs its shell by this path, and the shell must be of the server's version.
+  fs.mkdirSync(`${root}/usr/bin`, { recursive: true });
+  fs.symlinkSync(suppliedFor("seaweedfs", supplied) ?? path.join(BIN, "weed"), `${root}/usr/bin/weed`);
   fs.copyFileSync("/bin/busybox", `${root}/bin/busybox`);
   fs.copyFileSync("/usr/bin/curl", `${root}/bin/curl`);
   for (const applet of execFileSync("busybox", ["--list"], { encoding: "utf8" }).split("\n"))
@@ -54,10 +59,16 @@ function loadImage() {
   execFileSync(path.join(__dirname, "cluster.sh"), ["image", dir, root, `${BIN}/stand-in`, IMAGE]);
 }
 
+/** Knative asks a registry for the digest of each model's image, and the sandbox can reach none. */
+const NO_REGISTRIES = { op: "add", path: "/data/registries-skipping-tag-resolving", value: "index.docker.io,ghcr.io" };
+
 async function admit(request, response) {
   const { apiVersion, kind, request: review } = JSON.parse(Buffer.concat(await request.toArray()));
-  const value = rewritePod(review.object.spec, { dir, programs, tlsWait });
-  const patch = Buffer.from(JSON.stringify([{ op: "replace", path: "/spec", value }])).toString("base64");
+  const change =
+    review.object.kind === "Pod"
+      ? { op: "replace", path: "/spec", value: rewritePod(review.object.spec, { dir, programs, supplied, tlsWait }) }
+      : NO_REGISTRIES;
+  const patch = Buffer.from(JSON.stringify([change])).toString("base64");
   response.end(
     JSON.stringify({ apiVersion, kind, response: { uid: review.uid, allowed: true, patchType: "JSONPatch", patch } }),
   );
@@ -74,11 +85,17 @@ function registration(caBundle) {
     clientConfig: { url: `https://${NODE_IP}:9999/`, caBundle },
     rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
   };
+  const knative = {
+    ...webhook,
+    name: "knative.sandbox.test",
+    rules: [{ ...webhook.rules[0], resources: ["configmaps"] }],
+    matchConditions: [{ name: "deployment", expression: "request.name == 'config-deployment'" }],
+  };
   return {
     apiVersion: "admissionregistration.k8s.io/v1",
     kind: "MutatingWebhookConfiguration",
     metadata: { name: "00-sandbox" },
-    webhooks: [webhook],
+    webhooks: supplied ? [webhook, knative] : [webhook],
   };
 }
 
@@ -114,7 +131,7 @@ https.createServer({ cert, key }, admit).listen(9999, NODE_IP, async () => {
     input: JSON.stringify({ apiVersion: "v1", kind: "List", items: [registration(caBundle), ...storage()] }),
   });
   fs.writeFileSync(`${dir}/images.ready`, "");
-  const act = actingFor({ dir, programs, caBundle });
+  const act = actingFor({ dir, programs, supplied, caBundle });
   while (fs.existsSync(`${dir}/images.ready`)) await act().then(() => pause(2000));
   process.exit();
 });

@@ -1,5 +1,6 @@
 // Which real program runs in place of each image, and how a Pod is rewritten to run it.
 const { createHash } = require("node:crypto");
+const { runSupplied, suppliedFor } = require("./supplied");
 
 const IMAGE = "local/all:1";
 /** Where every container sees the folder that `tools.sh` builds into. */
@@ -84,19 +85,20 @@ function confineHostPaths(spec, dir, programs) {
     container.volumeMounts = container.volumeMounts?.filter((mount) => !names.includes(mount.name));
 }
 
-/** Makes every container of a pod run one of `programs`, the real busybox, or the stand-in. */
-function rewritePod(spec, { dir, programs, tlsWait }) {
+/** Makes every container of a pod run a supplied program, one of `programs`, the real busybox, or the stand-in. */
+function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
   confineHostPaths(spec, dir, programs);
   for (const container of [...(spec.initContainers ?? []), ...spec.containers]) {
     const { image } = container;
     // A name that no runtime accepts is left for the kubelet to refuse.
     if (image === IMAGE || /[A-Z\s]/.test(image.replace(/:[^/]*$/, ""))) continue;
     const name = image.replace(/@.*/, "").split("/").pop().replace(/:.*/, "");
-    const real = realProgramFor(image, programs);
+    const [own, real] = [suppliedFor(image, supplied), realProgramFor(image, programs)];
     const runsToCompletion = spec.initContainers?.includes(container) && container.restartPolicy !== "Always";
     Object.assign(container, { image: IMAGE, imagePullPolicy: "Never", resources: {}, workingDir: undefined });
-    if (real && runsToCompletion && container.command?.[0] === "sh") continue;
-    if (real) {
+    if (own) runSupplied(container, own);
+    else if (real && runsToCompletion && container.command?.[0] === "sh") continue;
+    else if (real) {
       container.command = [real.file, ...(container.command ?? []).slice(1)];
       container.env = [
         ...(container.env ?? []),

@@ -1,14 +1,16 @@
 // Does for the programs that are stood in for what they would do through the API: publish CAs and rules, and set up
 // each Profile's namespace.
 const { execFile } = require("node:child_process");
+const { suppliedFor } = require("./supplied");
 
-// Services whose real programs make their own certificate and publish it in their webhook configurations.
+// Services whose real programs make their own certificate and publish it in their webhook configurations. Each has the
+// program's name in `tools.sh`, and the end of its image's name.
 const SELF_CERTIFYING = {
-  "istiod.istio-system": "pilot-discovery",
-  "webhook.knative-serving": "knative-webhook",
-  "net-istio-webhook.knative-serving": undefined,
-  "spark-operator-webhook-svc.kubeflow": "spark-operator",
-  "training-operator.kubeflow": "training-operator",
+  "istiod.istio-system": ["pilot-discovery", "istio/pilot"],
+  "webhook.knative-serving": ["knative-webhook", "serving/cmd/webhook"],
+  "net-istio-webhook.knative-serving": [undefined, "net-istio/cmd/webhook"],
+  "spark-operator-webhook-svc.kubeflow": ["spark-operator", "spark-operator/controller"],
+  "training-operator.kubeflow": ["training-operator", "kubeflow/training-operator"],
 };
 
 /** Knative's webhooks give themselves their rules as they start. */
@@ -48,7 +50,8 @@ function objectsOfProfile({ apiVersion, kind, metadata: { name, uid }, spec }) {
 }
 
 /** Returns one round of the work, to be called again and again. */
-function actingFor({ dir, programs, caBundle }) {
+function actingFor({ dir, programs, supplied, caBundle }) {
+  const isReal = ([program, image]) => programs.includes(program) || suppliedFor(image, supplied);
   const kubectl = (args, input) =>
     new Promise((done) => {
       const flags = [`--kubeconfig=${dir}/system.conf`];
@@ -82,7 +85,7 @@ function actingFor({ dir, programs, caBundle }) {
     const serving = items
       .filter((item) => item.subsets?.some((subset) => subset.addresses))
       .map(({ metadata }) => `${metadata.name}.${metadata.namespace}`);
-    const standIns = serving.filter((name) => name in SELF_CERTIFYING && !programs.includes(SELF_CERTIFYING[name]));
+    const standIns = serving.filter((name) => name in SELF_CERTIFYING && !isReal(SELF_CERTIFYING[name]));
     for (const { kind, metadata, webhooks = [] } of items) {
       const patch = webhooks.flatMap(({ name, rules, failurePolicy, clientConfig }, at) => {
         const isDone = clientConfig.caBundle === caBundle && failurePolicy === "Fail" && rules;
@@ -109,7 +112,9 @@ function actingFor({ dir, programs, caBundle }) {
       await kubectl(["-n", "istio-system", "create", "configmap", "istio-ca-root-cert"]);
     const hasZtunnel = items.some(({ metadata, status }) => metadata.name === "ztunnel" && status?.numberReady);
     if (hasZtunnel && !programs.includes("install-cni")) await markAmbientPods();
-    if (serving.includes("profiles-kfam.kubeflow")) await setUpProfiles();
+    // The real controller refuses a namespace that it did not make.
+    if (serving.includes("profiles-kfam.kubeflow") && !suppliedFor("kubeflow/profile-controller", supplied))
+      await setUpProfiles();
   };
 }
 

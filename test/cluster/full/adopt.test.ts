@@ -32,8 +32,10 @@ describe.each([
   let before;
 
   const snapshot = async () => ({
-    // The library adds one policy to upstream's objects, as docs/fidelity.md says.
-    uids: Object.entries(await lab.census()).filter(([id]) => !id.includes("allow-apiserver-to-llmisvc")),
+    // The library adds these to upstream's objects, as docs/fidelity.md says.
+    uids: Object.entries(await lab.census()).filter(
+      ([id]) => !/allow-apiserver-to-llmisvc|training-pods$|(?<!authcodes)\.dex\.coreos\.com$/.test(id),
+    ),
     secrets: (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]),
   });
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { trainJob, untilPods } from "../../support/jobs";
+import { batchJob, trainJob, untilPods } from "../../support/jobs";
 import { Lab } from "../../support/lab";
 import { succeed } from "../../support/run";
 import { only } from "../../support/upstream";
@@ -93,4 +93,30 @@ describe("Trainer's settings", () => {
     ).toBe(image);
     expect(lab.failedWrites()).toEqual([]);
   });
+});
+
+test("an overlay's TrainJob is sent once the webhook sees the overlay's runtime", async () => {
+  const { apiVersion, spec } = await lab.get("clustertrainingruntime torch-distributed");
+  const objects = [
+    trainJob("declared", { runtime: "mine" }),
+    { apiVersion, kind: "ClusterTrainingRuntime", metadata: { name: "mine" }, spec },
+  ];
+  await lab.up(trainer({}, { protectData: false, overlays: { own: { objects } } }));
+  await untilPods(lab, "declared");
+  expect(lab.failedWrites()).toEqual([]);
+});
+
+test("a Job that fails and deletes itself fails the run, and one that succeeds does not", async () => {
+  const withJob = (name, program) => {
+    const job: any = batchJob(name);
+    Object.assign(job.spec, { ttlSecondsAfterFinished: 0, backoffLimit: 0 });
+    Object.assign(job.spec.template.spec.containers[0], { image: "busybox", command: [program] });
+    return trainer({}, { protectData: false, overlays: { own: { objects: [job] } } });
+  };
+  const { status, output, seconds } = await lab.tryUp(withJob("fails", "false"));
+  expect(output).toContain("BackoffLimitExceeded");
+  expect(status).not.toBe(0);
+  expect(seconds).toBeLessThan(120);
+  await lab.up(withJob("succeeds", "true"));
+  await lab.up();
 });

@@ -1,15 +1,11 @@
-import { join } from "node:path";
-import { hashSync } from "bcryptjs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { privateCa } from "../../support/certificates";
+import { browserIn, PLATFORM, PROVIDER, provider } from "../../support/identity-provider";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
-import { core, deployment, namespace, object, service } from "../../support/objects";
+import { core, object } from "../../support/objects";
 import { existing } from "../../support/production";
-import { folderOf } from "../../support/run";
 import { only } from "../../support/upstream";
 
-const PLATFORM = "https://ml.example.com";
-const PROVIDER = "https://idp.idp.svc";
 const ca = privateCa("idp/tls", "idp.idp.svc");
 const oidc = {
   issuer: PROVIDER,
@@ -33,96 +29,7 @@ const stackOf = (components) => ({
 const APP = `${PLATFORM}/kserve-endpoints/`;
 let lab: Lab;
 
-/** A second Dex, as the company's provider. It says that no email is verified. */
-function provider() {
-  const user = (name, group) => ({
-    email: `${name}@corp.example`,
-    emailVerified: false,
-    hash: hashSync(name, 10),
-    username: name,
-    preferredUsername: `${name}@upn.example`,
-    userID: name,
-    groups: [group],
-  });
-  const config = {
-    issuer: PROVIDER,
-    storage: { type: "memory" },
-    web: { https: "0.0.0.0:8443", tlsCert: "/tls/tls.crt", tlsKey: "/tls/tls.key" },
-    oauth2: { skipApprovalScreen: true, passwordConnector: "local" },
-    enablePasswordDB: true,
-    staticPasswords: [user("member", "ml"), user("outsider", "sales")],
-    staticClients: [
-      {
-        id: "kubeflow",
-        name: "a",
-        secret: "shared",
-        redirectURIs: [`${PLATFORM}/dex/callback`, `${PLATFORM}/oauth2/callback`],
-      },
-    ],
-  };
-  const volumeMounts = [
-    { name: "tls", mountPath: "/tls" },
-    { name: "config", mountPath: "/config" },
-  ];
-  const containers = [
-    { name: "dex", image: "ghcr.io/dexidp/dex:v2", command: ["dex", "serve", "/config/a.json"], volumeMounts },
-  ];
-  const volumes = [
-    { name: "tls", secret: { secretName: "tls" } },
-    { name: "config", configMap: { name: "config" } },
-  ];
-  const front = service("idp/idp");
-  front.spec.ports = [{ name: "tls", port: 443, targetPort: 8443 }];
-  return [
-    namespace("idp"),
-    ca.secret,
-    core("ConfigMap", "idp/config", { data: { "a.json": JSON.stringify(config) } }),
-    front,
-    deployment("idp/idp", { containers, volumes }),
-  ];
-}
-
-/** A browser of its own, which finds the gateway and the provider at their Services' addresses. */
-async function browser() {
-  const jar = join(folderOf(), "cookies");
-  const [gateway, idp] = await Promise.all(
-    ["istio-ingressgateway -n istio-system", "idp -n idp"].map(
-      async (id) => (await lab.get(`service ${id}`)).spec.clusterIP,
-    ),
-  );
-  const options = [
-    "--silent",
-    "--insecure",
-    "--noproxy",
-    "*",
-    "--cookie",
-    jar,
-    "--cookie-jar",
-    jar,
-    "--connect-to",
-    `idp.idp.svc::${idp}:`,
-    "--connect-to",
-    `::${gateway}:`,
-  ];
-  const send = async (url, ...args) => {
-    const { stdout } = await lab.inside([
-      "curl",
-      ...options,
-      "--write-out",
-      "\n%{http_code} %{url_effective}",
-      ...args,
-      url,
-    ]);
-    const [, text, status, last] = /^([^]*)\n(\d+) (.*)$/.exec(stdout)!;
-    return { text, status: Number(status), url: last };
-  };
-  const logIn = async (name, start = `${PLATFORM}/oauth2/start?rd=%2Foauth2%2Fuserinfo`) => {
-    const form = await send(start, "--location");
-    expect(form.url, form.text).toContain(PROVIDER);
-    return send(form.url, "--location", "--data", `login=${name}@corp.example&password=${name}`);
-  };
-  return { send, logIn };
-}
+const browser = () => browserIn(lab);
 
 async function expectGroupsToDecide(tokenOf) {
   const member = await browser();
@@ -142,7 +49,7 @@ async function expectGroupsToDecide(tokenOf) {
 
 beforeAll(async () => {
   lab = await Lab.start(["cert-manager", ...CONTROLLERS.login]);
-  await lab.apply(provider());
+  await lab.apply(provider(ca));
 });
 afterAll(() => lab?.stop());
 
@@ -205,10 +112,13 @@ describe("through Dex", () => {
 
 test("without Dex, the same holds", async () => {
   await lab.up(stackOf({ oauth2Proxy: { oidc: entra, allowedGroups: ["ml"] } }));
-  await expectGroupsToDecide(async (name) => {
-    const grant = `grant_type=password&scope=openid+email+profile+groups&username=${name}@corp.example&password=${name}`;
-    return JSON.parse(
-      (await (await browser()).send(`${PROVIDER}/token`, "--user", "kubeflow:shared", "--data", grant)).text,
-    ).id_token;
-  });
+  await expectGroupsToDecide((await browser()).tokenOf);
+});
+
+test("a connector that cannot be opened fails the run, with the cause", async () => {
+  const connectors = [{ id: "corp", ...entra, issuer: `${PROVIDER}/elsewhere` }];
+  const dex = { users: [{ email: "ada@example.com" }], connectors };
+  const { status, output } = await lab.tryUp({ ...stackOf({ dex, oauth2Proxy: true }), timeoutSeconds: 30 });
+  expect(output).toMatch(/Deployment\/auth\/dex was not ready[^]*failed to open connector corp/i);
+  expect(status).not.toBe(0);
 });

@@ -1,16 +1,15 @@
 import { readFileSync } from "node:fs";
-import { afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
 import { trainJob, untilPods } from "../../support/jobs";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
-import { buildLastRelease } from "../../support/last-release";
+import { buildRelease, FIRST_RELEASE, LAST_RELEASE } from "../../support/last-release";
 import { core, deployment } from "../../support/objects";
 import { descendantsOf, succeed } from "../../support/run";
 import { RELEASE } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
 let lab: Lab;
-let lastRelease;
 
 async function snapshot() {
   const custom = await lab.list("profiles,trainjobs,jobsets,clustertrainingruntimes,clusterissuers --all-namespaces");
@@ -24,10 +23,10 @@ async function snapshot() {
   };
 }
 
-async function installLastRelease() {
-  // The last release cannot get past a real mesh, so Istio is stood in for.
-  lab = await Lab.start(CONTROLLERS.platform);
-  lab.useLibraryAt(lastRelease);
+async function install(release, programs: string[] = []) {
+  // The first release cannot get past a real mesh, so Istio is stood in for.
+  lab = await Lab.start([...CONTROLLERS.platform, ...programs]);
+  lab.useLibraryAt(await buildRelease(release));
   await lab.up({
     ...RELEASE,
     crdDescriptions: false,
@@ -44,6 +43,8 @@ async function installLastRelease() {
   return snapshot();
 }
 
+const isOurs = ({ metadata }) => metadata.annotations?.["pulumi-kubeflow/owner"];
+
 function crdsInState() {
   const types = JSON.parse(readFileSync(lab.stateFile, "utf8")).checkpoint.latest.resources.map(({ type }) => type);
   const count = (prefix) => types.filter((type) => type.startsWith(prefix)).length;
@@ -56,26 +57,25 @@ async function expectNothingReplacedSince(before) {
   expect(after.uids).toMatchObject(before.uids);
   expect(after.secrets).toEqual(before.secrets);
   expect(after.outputs).toEqual(before.outputs);
-  expect(crdsInState()).toEqual({ native: 0, hashed: (await lab.list("crds")).length });
+  expect(isOurs(await lab.get("crd connectors.dex.coreos.com"))).toBeTruthy();
+  expect(crdsInState()).toEqual({ native: 0, hashed: (await lab.list("crds")).filter(isOurs).length });
   await lab.expectNoChanges();
 }
 
-beforeAll(async () => void (lastRelease = await buildLastRelease()));
 afterEach(() => lab?.stop());
 
 test("a stack of the last release moves to this one with no replaced object and the same credentials", async () => {
-  const before = await installLastRelease();
+  // The real Dex has by then registered the CRDs that are now declared.
+  const before = await install(LAST_RELEASE, ["dex"]);
   await succeed(lab.pulumi("preview"));
   await lab.up();
   expect(lab.failedWrites()).toEqual([]);
   await expectNothingReplacedSince(before);
-  expect((await lab.get("deployment istiod -n istio-system")).spec.template.spec.containers[0].image).toMatch(
-    /^docker.io\/istio\//,
-  );
 });
 
-test("the same holds if that run is killed halfway and run again", async () => {
-  const before = await installLastRelease();
+test("so does one of the first release, even if that run is killed halfway and run again", async () => {
+  const before = await install(FIRST_RELEASE);
+  await succeed(lab.pulumi("preview"));
   lab.env = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined, PULUMI_PARALLEL: undefined };
   const first = lab.tryUp();
   await eventually("half of the CRDs to have moved", () => crdsInState().hashed >= 35, 400);
@@ -87,4 +87,7 @@ test("the same holds if that run is killed halfway and run again", async () => {
   await lab.up();
   expect(lab.failedWrites().filter((write) => !/context canceled|did not complete/.test(write))).toEqual([]);
   await expectNothingReplacedSince(before);
+  expect((await lab.get("deployment istiod -n istio-system")).spec.template.spec.containers[0].image).toMatch(
+    /^docker.io\/istio\//,
+  );
 });

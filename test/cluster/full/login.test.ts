@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
-import { core } from "../../support/objects";
+import { core, object } from "../../support/objects";
 import { PODS } from "../../support/pods";
 import { writeFiles } from "../../support/run";
 import { only } from "../../support/upstream";
@@ -16,7 +16,7 @@ const stackOf = (gateway) => ({
     gateway: true,
     dex: { users: [{ email: "ada@example.com" }] },
     oauth2Proxy: true,
-    tensorboards: true,
+    kserve: true,
   }),
   clusterDomain: "corp.internal",
   gateway,
@@ -69,7 +69,7 @@ test("an ACME challenge reaches its solver with no login, and any other path is 
   const get = (path) => plainGet(spec.clusterIP, "ml.example.com", path);
   await eventually("the solver's answer", async () => (await get("/.well-known/acme-challenge/token")) === "200", 60);
   expect(await get("/dex/auth")).toBe("301 https://ml.example.com/dex/auth");
-  expect(await get("/.well-known/acme-challenge/../../tensorboards/")).not.toMatch(/^200/);
+  expect(await get("/.well-known/acme-challenge/../../kserve-endpoints/")).not.toMatch(/^200/);
 });
 
 test("and on a node port, which the redirect names", async () => {
@@ -84,6 +84,22 @@ test("and on a node port, which the redirect names", async () => {
 
 test("and at an IP address", () =>
   expectLogin({ ...edge, hostname: "192.0.2.7:8443", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } }));
+
+test("where a route for every host, as the volume browser's is, answers too", async () => {
+  const http = [{ match: [{ uri: { prefix: "/any/" } }], directResponse: { status: 418 } }];
+  const spec = { hosts: ["*"], gateways: ["entrance/edge"], http };
+  await lab.apply(object("networking.istio.io/v1", "VirtualService", "kubeflow/any-host", { spec }));
+  const dump =
+    "exec -n istio-system deployment/istio-ingressgateway -- curl --silent localhost:15000/config_dump?resource=dynamic_route_configs";
+  const pathsAt = async (host) =>
+    JSON.parse(await lab.kubectl(dump))
+      .configs.filter(({ route_config }) => route_config.name.startsWith("https"))
+      .flatMap(({ route_config }) => route_config.virtual_hosts)
+      .filter(({ domains }) => domains.includes(host))
+      .flatMap(({ routes }) => routes.map(({ match }) => match.prefix));
+  await eventually("the route", async () => (await pathsAt("192.0.2.7")).includes("/any/"), 30);
+  expect(await pathsAt("192.0.2.7")).toContain("/dex/");
+});
 
 test("and where TLS ends in front of the gateway", () =>
   expectLogin({ ...edge, hostname: "ml.example.com", tls: { external: true } }));

@@ -1,22 +1,18 @@
-import { rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { OLDEST_PULUMI } from "../../../stacks/local/releases";
 import { ROOT } from "../../../stacks/local/shell";
 import { Lab } from "../../support/lab";
 import { core, namespace } from "../../support/objects";
 import { folderOf, run, succeed, writeFiles } from "../../support/run";
 
+const [PACK, INSTALL] = readFileSync(join(ROOT, "README.md"), "utf8").match(/^npm (pack|install) \S+/gm)!;
 let lab: Lab;
 beforeAll(async () => {
   lab = await Lab.start([]);
 });
 afterAll(() => lab?.stop());
-
-async function packed() {
-  const folder = folderOf();
-  const { stdout } = await succeed(run(["npm", "pack", "--silent", "--pack-destination", folder], { cwd: ROOT }));
-  return join(folder, stdout.trim().split("\n").at(-1)!);
-}
 
 /** The working tree as a repository of its own, so that uncommitted changes are what is tested. */
 async function gitUrl() {
@@ -43,6 +39,24 @@ async function gitUrl() {
   return `git+file://${folder}`;
 }
 
+/** Runs the README's first line on a fresh clone, and returns the archive's folder. */
+let packing;
+const pack = async () => {
+  const cwd = folderOf();
+  await succeed(run(["git", "clone", (await gitUrl()).replace("git+", ""), "pulumi-kubeflow"], { cwd }));
+  await succeed(run(["sh", "-c", PACK.replace("PATH_OF_CLONE", "./pulumi-kubeflow")], { cwd }));
+  return cwd;
+};
+const packed = async () => join(await (packing ??= pack()), INSTALL.split(" ").at(-1)!);
+
+test.each(["npm@10", "npm@12", "pnpm@10"])("the README's lines install the package with %s", async (manager) => {
+  const cwd = folderOf({ "package.json": { name: "user" } });
+  copyFileSync(await packed(), join(cwd, INSTALL.split(" ").at(-1)!));
+  await succeed(run(["sh", "-c", INSTALL.replace(/^npm/, `npx --yes ${manager}`)], { cwd }));
+  const script = 'console.log(typeof require("pulumi-kubeflow").Kubeflow)';
+  expect((await succeed(run([process.execPath, "-e", script], { cwd }))).stdout).toBe("function\n");
+});
+
 const program = (name) => `
   import * as k8s from "@pulumi/kubernetes";
   import { Overlay } from "pulumi-kubeflow";
@@ -61,7 +75,11 @@ test.each([
     for (const old of ["node_modules", "package-lock.json"])
       rmSync(join(lab.project, old), { recursive: true, force: true });
     writeFiles(lab.project, { "package.json": { name: "user" } });
-    const versions = ["@pulumi/pulumi@3.248.0", "@pulumi/kubernetes@4.25.0", "typescript@5"];
+    const versions = [
+      `@pulumi/pulumi@${process.env.KUBEFLOW_TEST_SDK ?? OLDEST_PULUMI}`,
+      "@pulumi/kubernetes@4.25.0",
+      "typescript@5",
+    ];
     await succeed(run(["npm", "install", "--prefer-offline", await source(), ...versions], here));
     expect(
       (
@@ -76,9 +94,7 @@ test.each([
     for (const type of ["commonjs", "module"]) {
       const name = `${label.split(" ")[0]}-${type}`;
       writeFiles(lab.project, { "package.json": { name: "user", type, main: "index.js" }, "index.ts": program(name) });
-      await succeed(
-        run(["npx", "--no", "--", "tsc", "--strict", "--module", "node16", "--skipLibCheck", "index.ts"], here),
-      );
+      await succeed(run(["npx", "--no", "--", "tsc", "--strict", "--module", "node16", "index.ts"], here));
       rmSync(join(lab.project, "index.ts"));
       await lab.up();
       expect((await lab.get(`configmap settings -n ${name}`)).metadata.labels).toEqual({ marked: "yes" });

@@ -11,13 +11,20 @@ import kfp_server_api as api
 from google.protobuf.json_format import MessageToDict
 from kfp import dsl
 
+IMAGE, WRITE, READ, TEXT = json.loads(sys.argv[2])
+
 @dsl.container_component
-def greet():
-    return dsl.ContainerSpec(image="docker.io/library/busybox:1.28", command=["echo", "verified"])
+def write(note: dsl.Output[dsl.Dataset]):
+    return dsl.ContainerSpec(image=IMAGE, command=["sh", "-ec", WRITE], args=[note.path, TEXT])
+
+@dsl.container_component
+def read(note: dsl.Input[dsl.Dataset]):
+    return dsl.ContainerSpec(image=IMAGE, command=["sh", "-ec", READ], args=[note.uri, note.path])
 
 @dsl.pipeline(name="verify-pipeline")
 def pipeline():
-    greet().set_caching_options(False)
+    written = write().set_caching_options(False)
+    read(note=written.outputs["note"]).set_caching_options(False)
 
 requests = []
 class Recorder(api.ApiClient):
@@ -39,11 +46,14 @@ print(json.dumps({"requests": requests, "states": api.V2beta1RuntimeState.allowa
 test("verify sends Pipelines what its own compiler and client would", async () => {
   const python = await pythonWith("pipelines-sdk", "kfp==2.16.0", "kfp-server-api==2.16.0");
   const { running, requests, created } = await verifyFake(["--only", "pipeline"], {
-    gateway: pipelinesApi("SUCCEEDED"),
+    gateway: pipelinesApi("FAILED"),
   });
-  await succeed(running);
+  await running;
+  const { executors } = JSON.parse(requests[1].body).pipeline_spec.deploymentSpec;
+  const [write, read] = [executors["exec-write"].container, executors["exec-read"].container];
+  const given = JSON.stringify([write.image, write.command[2], read.command[2], write.args[1]]);
   const script = join(folderOf({ "job.py": SCRIPT }), "job.py");
-  const theirs = JSON.parse((await succeed(run([python, script, created[0].metadata.name]))).stdout);
+  const theirs = JSON.parse((await succeed(run([python, script, created[0].metadata.name, given]))).stdout);
   expect(
     requests.map(({ method, pathname, body }) => ({ method, pathname, body: JSON.parse(body || "null") })),
   ).toEqual(theirs.requests);

@@ -2,7 +2,8 @@ import { hashSync } from "bcryptjs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { privateCa } from "../../support/certificates";
 import { eventually, Lab } from "../../support/lab";
-import { core, deployment, namespace, service } from "../../support/objects";
+import { core } from "../../support/objects";
+import { mysqlWithTls } from "../../support/outside";
 import { existing } from "../../support/production";
 import { succeed } from "../../support/run";
 import { only, RELEASE } from "../../support/upstream";
@@ -127,27 +128,7 @@ test("going back to a generated password is refused without a rotation, and each
 
 test("Katib reaches a database that demands TLS, under a private CA", async () => {
   const ca = privateCa("db/tls", "mysql.db.svc");
-  const server = {
-    name: "mysql",
-    image: "mysql:8.4",
-    args: ["--ssl-cert=/tls/tls.crt", "--ssl-key=/tls/tls.key", "--require-secure-transport=ON"],
-    env: [
-      { name: "MYSQL_ROOT_PASSWORD", value: changed.katib },
-      { name: "MYSQL_DATABASE", value: "katib" },
-    ],
-    volumeMounts: [
-      { name: "tls", mountPath: "/tls" },
-      { name: "data", mountPath: "/var/lib/mysql" },
-    ],
-    securityContext: { runAsUser: 999 },
-  };
-  const volumes = [
-    { name: "tls", secret: { secretName: "tls" } },
-    { name: "data", emptyDir: {} },
-  ];
-  const front = service("db/mysql");
-  front.spec.ports = [{ port: 3306 }];
-  await lab.apply([namespace("db"), ca.secret, front, deployment("db/mysql", { containers: [server], volumes })]);
+  await lab.apply(mysqlWithTls(ca, changed.katib));
   const database = { host: "mysql.db.svc", username: "root", password: vault("katib"), tls: true };
   await lab.up({ ...stackOf(() => ({ rotation: 2 })), protectData: false });
   await lab.up({ ...stackOf(() => ({ rotation: 2 }), { katib: { database } }), protectData: false, trustedCa: ca.pem });

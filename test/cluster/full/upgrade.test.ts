@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { ROOT } from "../../../stacks/local/shell";
 import { trainJob, untilPods } from "../../support/jobs";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { buildRelease, LAST_RELEASE } from "../../support/last-release";
 import { core } from "../../support/objects";
 import { succeed } from "../../support/run";
 import { nextRelease, RELEASE } from "../../support/upstream";
@@ -26,7 +28,10 @@ const jobsetManager = () => uids(["deployment jobset-controller-manager -n kubef
 
 beforeAll(async () => {
   lab = await Lab.start([...CONTROLLERS.platform, "trainer-2.2"]);
-  await lab.up({ ...RELEASE, ...settings });
+  // The last release lets the provider create by a POST, as providers do from 4.29 on, and that is the harder start.
+  lab.useLibraryAt(await buildRelease(LAST_RELEASE));
+  await lab.up({ ...RELEASE, ...settings, "kubernetes:enableServerSideApply": false });
+  lab.useLibraryAt(ROOT);
   await eventually("the profile's namespace", () => lab.get(`namespace ${PROFILE}`));
   await lab.apply([
     trainJob("running"),

@@ -1,0 +1,45 @@
+// Runs the programs that the user supplies, from the folder that KUBEFLOW_SANDBOX_PROGRAMS names.
+const fs = require("node:fs");
+const path = require("node:path");
+
+const SHELL = /(^|\/)(ba)?sh$/;
+
+/**
+ * The executable in `folder` that is named after an image. The name is the end of the image's path with hyphens for
+ * slashes, and the longest one wins: `net-istio-cmd-webhook` comes before `cmd-webhook` and `webhook`.
+ */
+function suppliedFor(image, folder) {
+  if (!folder) return undefined;
+  const parts = image.replace(/(:[^/]*)?(@.*)?$/, "").split("/");
+  return parts.map((_, at) => path.join(folder, parts.slice(at).join("-"))).find(isExecutable);
+}
+
+function isExecutable(file) {
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  return Boolean(stats?.isFile() && stats.mode & 0o111);
+}
+
+/**
+ * A container's command and arguments, with `file` in place of the image's own program. A shell stays. So do the commands
+ * that Argo and Pipelines put in front of a task's, which come from a volume and end with `--`.
+ */
+function commandFor({ command = [], args = [], volumeMounts = [] }, file) {
+  const words = [...(command.length > 0 ? command : [file]), ...args];
+  const isMounted = (word) => volumeMounts.some(({ mountPath }) => word?.startsWith(`${mountPath}/`));
+  let at = 0;
+  while (isMounted(words[at]) && words.includes("--", at)) at = words.indexOf("--", at) + 1;
+  return SHELL.test(words[at]) ? words : words.with(at, file);
+}
+
+function runSupplied(container, file) {
+  Object.assign(container, { command: commandFor(container, file), args: undefined });
+  container.env = [
+    { name: "PATH", value: `${path.dirname(file)}/bin:/bin` },
+    { name: "HOME", value: "/tmp" },
+    // Amazon's clients would otherwise ask a cloud's metadata address for credentials.
+    { name: "AWS_EC2_METADATA_DISABLED", value: "true" },
+    ...(container.env ?? []),
+  ];
+}
+
+module.exports = { commandFor, runSupplied, suppliedFor };

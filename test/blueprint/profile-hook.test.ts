@@ -1,0 +1,122 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { CA_FILE } from "../../src/transform/trusted-ca";
+import { platform } from "../support/platform";
+import { existing, PRODUCTION } from "../support/production";
+import { PROFILE_SCRIPT } from "../support/profile-script";
+import { folderOf, run } from "../support/run";
+import { HAS_UPSTREAM, only } from "../support/upstream";
+
+const HOOK = "kubeflow-pipelines-profile-controller";
+const KEY = "mlpipeline-minio-artifact";
+const store = { host: "s3.example.com", bucket: "runs", accessKey: "a", secretKey: "b" };
+const render = (objectStore?, rest = {}) =>
+  platform({
+    components: only({ certManager: true, istio: true, gateway: true, pipelines: { objectStore } }),
+    ...rest,
+  });
+
+/** Runs the rendered wrapper in front of the tests' script, and calls it as metacontroller does. Objects go by name. */
+async function hookOf(objectStore?, { key = "", ...rest }: any = {}) {
+  const { get, env } = render(objectStore, rest);
+  const wrapper = get(`ConfigMap/kubeflow/${HOOK}-code`).data["wrapper.py"];
+  const cwd = folderOf({ "sync.py": PROFILE_SCRIPT, "wrapper.py": wrapper, "ca.crt": rest.trustedCa ?? "" });
+  const PROFILE_SETTINGS = env(`kubeflow/${HOOK}`).PROFILE_SETTINGS.replace(CA_FILE, join(cwd, "ca.crt"));
+  const variables = { PROFILE_SETTINGS, CONTROLLER_PORT: "0", AWS_ACCESS_KEY_ID: key, AWS_SECRET_ACCESS_KEY: key };
+  const { child } = run(["python3", "wrapper.py"], { cwd, env: variables });
+  onTestFinished(() => void child.kill());
+  const [port] = await once(child.stdout, "data");
+  return async (live: Record<string, any> = {}): Promise<Record<string, any>> => {
+    const ofKind = (wanted) =>
+      Object.fromEntries(
+        Object.entries(live).flatMap(([name, each]) => (each.kind === wanted ? [[`team/${name}`, each]] : [])),
+      );
+    const attachments = { "Secret.v1": ofKind("Secret"), "ConfigMap.v1": ofKind("ConfigMap") };
+    const body = JSON.stringify({ object: { metadata: { name: "team" } }, attachments });
+    const answer: any = await (await fetch(`http://127.0.0.1:${parseInt(port)}`, { method: "POST", body })).json();
+    return Object.fromEntries(answer.attachments.map((each) => [each.metadata.name, each]));
+  };
+}
+
+const rootOf = (objects) => objects["kfp-launcher"].data.defaultPipelineRoot;
+const keyOf = (objects) => atob(objects[KEY].data.accesskey);
+const repositoryOf = (objects) => JSON.parse(objects["artifact-repositories"].data["default-namespaced"]).s3;
+
+describe.skipIf(!HAS_UPSTREAM)("Pipelines' hook", () => {
+  test("takes a profile to an outside store, to its next key, and back to a key of its own", async () => {
+    const bundled = await hookOf();
+    const first = await bundled();
+    expect([keyOf(first), rootOf(first)]).toEqual(["made-for-team", "minio://mlpipeline/private-artifacts/team"]);
+    const outside = await (await hookOf(store, { key: "one" }))(first);
+    expect([keyOf(outside), rootOf(outside)]).toEqual(["one", "s3://runs/private-artifacts/team"]);
+    expect(repositoryOf(outside)).toMatchObject({ endpoint: "s3.example.com", bucket: "runs", insecure: false });
+    const rotated = await (await hookOf(store, { key: "two" }))(outside);
+    expect(keyOf(rotated)).toBe("two");
+    expect(await bundled(rotated)).toEqual(first);
+  });
+
+  test("keeps a profile's key, and asks for no field that the API server writes", async () => {
+    const live = { kind: "Secret", metadata: { name: KEY, resourceVersion: "7" }, data: { accesskey: btoa("old") } };
+    const objects = await (await hookOf())({ [KEY]: live });
+    expect(keyOf(objects)).toBe("old");
+    expect(objects[KEY].metadata.resourceVersion).toBeUndefined();
+  });
+
+  test.each(["this wrapper", "upstream's script alone"])(
+    "keeps a team's edit of what %s wrote, until the setting changes",
+    async (writer) => {
+      const hook = await hookOf();
+      const live = await hook();
+      const launcher = live["kfp-launcher"];
+      if (writer !== "this wrapper")
+        launcher.metadata.annotations = {
+          "metacontroller.k8s.io/last-applied-configuration": JSON.stringify(launcher),
+        };
+      launcher.data.defaultPipelineRoot = "s3://our-own";
+      expect(rootOf(await hook(await hook(live)))).toBe("s3://our-own");
+      expect(rootOf(await (await hookOf(store))(live))).toBe("s3://runs/private-artifacts/team");
+    },
+  );
+
+  test("names a store on another port by the scheme whose port the web app knows", async () => {
+    const other = { ...store, port: 9000, secure: false };
+    const objects = await (await hookOf(other))();
+    expect(rootOf(objects)).toBe("minio://runs/private-artifacts/team");
+    expect(JSON.parse(objects["kfp-launcher"].data.providers).minio.default.endpoint).toBe("s3.example.com:9000");
+    expect(render(other).env("kubeflow/ml-pipeline-ui")).toMatchObject({ MINIO_HOST: other.host, MINIO_PORT: "9000" });
+  });
+
+  test("with no key, has Argo and the launcher use the pod's identity", async () => {
+    const objects = await (await hookOf({ host: "s3.eu-west-1.amazonaws.com", bucket: "runs" }))();
+    expect(JSON.parse(objects["kfp-launcher"].data.providers).s3.default.credentials).toEqual({ fromEnv: true });
+    expect(repositoryOf(objects)).toMatchObject({ region: "eu-west-1", useSDKCreds: true });
+    expect(repositoryOf(objects)).not.toHaveProperty("accessKeySecret");
+  });
+
+  test("on Cloud Storage, moves the artifacts and leaves the logs in the bundled store", async () => {
+    const objects = await (await hookOf({ host: "storage.googleapis.com", bucket: "runs" }))();
+    expect([keyOf(objects), rootOf(objects)]).toEqual(["made-for-team", "gs://runs/private-artifacts/team"]);
+    expect(repositoryOf(objects).endpoint).toBe("seaweedfs.kubeflow:9000");
+  });
+
+  test("gives every profile the CA for its runs, and the policy for its training pods", async () => {
+    const objects = await (await hookOf(undefined, { trustedCa: PRODUCTION.trustedCa }))();
+    expect(objects["pipelines-trusted-ca"].data["ca.crt"]).toBe(PRODUCTION.trustedCa);
+    expect(objects["pipelines-training-pods"]).toMatchObject({
+      kind: "NetworkPolicy",
+      metadata: { namespace: "team" },
+    });
+  });
+
+  test("is asked again by a metacontroller that restarts for a new store or key, and that updates what exists", () => {
+    const { get } = render({ ...store, secretKey: existing("vault", "key") });
+    const { env } = get("StatefulSet/kubeflow/metacontroller").spec.template.spec.containers[0];
+    expect(env.find(({ name }) => name === "PROFILE_SETTINGS").value).toContain("s3.example.com");
+    expect(env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef?.name ?? [])).toEqual([KEY, "vault"]);
+    const methods = get(`DecoratorController/${HOOK}`).spec.attachments.map(
+      ({ updateStrategy }) => updateStrategy.method,
+    );
+    expect(new Set(methods)).toEqual(new Set(["InPlace"]));
+  });
+});

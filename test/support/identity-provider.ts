@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { hashSync } from "bcryptjs";
+import { expect } from "vitest";
+import { core, deployment, namespace, service } from "./objects";
+import { folderOf } from "./run";
+
+export const PLATFORM = "https://ml.example.com";
+export const PROVIDER = "https://idp.idp.svc";
+
+/** A second Dex, as the company's provider. It says that no email is verified. */
+export function provider(ca, settings = {}) {
+  const user = (name, group) => ({
+    email: `${name}@corp.example`,
+    emailVerified: false,
+    hash: hashSync(name, 10),
+    username: name,
+    preferredUsername: `${name}@upn.example`,
+    userID: name,
+    groups: [group],
+  });
+  const config = {
+    issuer: PROVIDER,
+    storage: { type: "memory" },
+    web: { https: "0.0.0.0:8443", tlsCert: "/tls/tls.crt", tlsKey: "/tls/tls.key" },
+    oauth2: { skipApprovalScreen: true, passwordConnector: "local" },
+    ...settings,
+    enablePasswordDB: true,
+    staticPasswords: [user("member", "ml"), user("outsider", "sales")],
+    staticClients: [
+      {
+        id: "kubeflow",
+        name: "a",
+        secret: "shared",
+        redirectURIs: [`${PLATFORM}/dex/callback`, `${PLATFORM}/oauth2/callback`],
+      },
+    ],
+  };
+  const volumeMounts = [
+    { name: "tls", mountPath: "/tls" },
+    { name: "config", mountPath: "/config" },
+  ];
+  const containers = [
+    { name: "dex", image: "ghcr.io/dexidp/dex:v2", command: ["dex", "serve", "/config/a.json"], volumeMounts },
+  ];
+  const volumes = [
+    { name: "tls", secret: { secretName: "tls" } },
+    { name: "config", configMap: { name: "config" } },
+  ];
+  const front = service("idp/idp");
+  front.spec.ports = [{ name: "tls", port: 443, targetPort: 8443 }];
+  return [
+    namespace("idp"),
+    ca.secret,
+    core("ConfigMap", "idp/config", { data: { "a.json": JSON.stringify(config) } }),
+    front,
+    deployment("idp/idp", { containers, volumes }),
+  ];
+}
+
+/** A browser of its own, which finds the gateway and the provider at their Services' addresses. */
+export async function browserIn(lab) {
+  const jar = join(folderOf(), "cookies");
+  const [gateway, idp] = await Promise.all(
+    ["istio-ingressgateway -n istio-system", "idp -n idp"].map(
+      async (id) => (await lab.get(`service ${id}`)).spec.clusterIP,
+    ),
+  );
+  const options = [
+    "--silent",
+    "--insecure",
+    "--noproxy",
+    "*",
+    "--cookie",
+    jar,
+    "--cookie-jar",
+    jar,
+    "--connect-to",
+    `idp.idp.svc::${idp}:`,
+    "--connect-to",
+    `::${gateway}:`,
+  ];
+  const send = async (url, ...args) => {
+    const { stdout } = await lab.inside([
+      "curl",
+      ...options,
+      "--write-out",
+      "\n%{http_code} %{url_effective}",
+      ...args,
+      url,
+    ]);
+    const [, text, status, last] = /^([^]*)\n(\d+) (.*)$/.exec(stdout)!;
+    return { text, status: Number(status), url: last };
+  };
+  const logIn = async (name, start = `${PLATFORM}/oauth2/start?rd=%2Foauth2%2Fuserinfo`) => {
+    const form = await send(start, "--location");
+    expect(form.url, form.text).toContain(PROVIDER);
+    return send(form.url, "--location", "--data", `login=${name}@corp.example&password=${name}`);
+  };
+  const tokenOf = async (name) => {
+    const grant = `grant_type=password&scope=openid+email+profile+groups&username=${name}@corp.example&password=${name}`;
+    return JSON.parse((await send(`${PROVIDER}/token`, "--user", "kubeflow:shared", "--data", grant)).text).id_token;
+  };
+  return { send, logIn, tokenOf };
+}

@@ -1,0 +1,30 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { commitOf, PROFILE_SCRIPT } from "../../stacks/local/mirror";
+import { suppliedPrograms } from "../../stacks/local/supplied";
+import { PROFILE_SCRIPT as PLACEHOLDER } from "./profile-script";
+
+/** The programs without which a notebook, a pipeline or a prediction cannot run, by the names of their images. */
+const NEEDED = `
+  profile-controller notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
+  kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server seaweedfs
+  workflow-controller argoexec metacontroller k8s
+  kserve-controller sklearnserver models-web-app
+  serving-cmd-activator serving-cmd-autoscaler serving-cmd-queue net-istio-cmd-controller net-istio-cmd-webhook
+`.match(/\S+/g)!;
+
+function hasRealScript() {
+  const mirror = process.env.KUBEFLOW_MIRROR;
+  const file = mirror && join(mirror, "kubeflow/community-distribution", commitOf(mirror, "26.03")!, PROFILE_SCRIPT);
+  return !file || (existsSync(file) && readFileSync(file, "utf8") !== PLACEHOLDER);
+}
+
+const lacking = [
+  ...NEEDED.filter((name) => !suppliedPrograms().includes(name)),
+  ...(hasRealScript() ? [] : ["sync.py"]),
+];
+
+export const LACKS_PROGRAMS = lacking.length > 0;
+
+/** A suite's name, which says what is missing if the suite is skipped. */
+export const onRealPrograms = (name) => (LACKS_PROGRAMS ? `${name} (not supplied: ${lacking.join(", ")})` : name);
