@@ -40,12 +40,13 @@ export function completeMirror(
   mirror: string,
   copy: string,
   releases: readonly string[],
-  script = "# A placeholder: the mirror lacks this script.\n",
+  scripts: Record<string, string> = {},
 ): Record<string, string> {
   cpSync(mirror, copy, { recursive: true });
   execFileSync("chmod", ["-R", "u+w", copy]);
   const lock = (release: string): [string, string] => {
     const tree = join(copy, REPOSITORY, commitOf(copy, release)!);
+    const script = scripts[release] ?? "# A placeholder: the mirror lacks this script.\n";
     if (lacksProfileScript(copy, release)) writeFileSync(join(tree, PROFILE_SCRIPT), script);
     rmSync(`${tree}.sha256`, { force: true });
     const file = join(copy, `${release}.lock.json`);

@@ -36,7 +36,7 @@ const TLS = {
 const FORMS = {
   "ml.example.org": ["ml.example.org", ["ml.example.org", "*.ml.example.org"]],
   "ml.example.org:31443": ["ml.example.org", ["ml.example.org", "*.ml.example.org"]],
-  "192.0.2.7:31443": ["192.0.2.7", ["*"]],
+  "192.0.2.7:31443": ["192.0.2.7", ["*", "192.0.2.7"]],
   "[2001:db8::7]": ["*", ["*"]],
   "localhost:31443": ["*", ["*"]],
 };

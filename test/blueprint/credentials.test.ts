@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { composePlatform } from "../../src/components/kubeflow/blueprint";
 import { containersOf, idOf, podSpecOf } from "../../src/manifest";
-import { blueprintOf, mentions, platform } from "../support/platform";
+import { blueprintOf, mentions, platform, withoutHookScript } from "../support/platform";
 import { existing, PRODUCTION } from "../support/production";
 import { folderOf } from "../support/run";
 import { HAS_UPSTREAM, RELEASE } from "../support/upstream";
@@ -151,7 +151,7 @@ describe.skipIf(!HAS_UPSTREAM)("a store with no key", () => {
   test("leaves no key anywhere, and gives the accounts and each team their roles", () => {
     const { objects, get, env } = platform(PRODUCTION);
     const roleOf = (id) => get(`ServiceAccount/${id}`).metadata.annotations["eks.amazonaws.com/role-arn"];
-    expect(mentions(objects, /mlpipeline-minio-artifact/)).toEqual([]);
+    expect(mentions(withoutHookScript(objects), /mlpipeline-minio-artifact/)).toEqual([]);
     expect(env("kubeflow/ml-pipeline").OBJECTSTORECONFIG_ACCESSKEY).toBe("");
     expect(parse(get("ConfigMap/kubeflow/workflow-controller-configmap").data.artifactRepository).s3.useSDKCreds).toBe(
       true,
@@ -237,6 +237,8 @@ describe.skipIf(!HAS_UPSTREAM)("identity", () => {
         "dex",
         "istiod",
         "katib-db-manager",
+        "kubeflow-pipelines-profile-controller",
+        "metacontroller",
         "metadata-grpc-deployment",
         "ml-pipeline",
         "ml-pipeline-ui",

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { idOf } from "../../src/manifest/identity";
 import { core } from "../support/objects";
-import { blueprintOf, mentions, platform } from "../support/platform";
+import { blueprintOf, mentions, platform, withoutHookScript } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 import { oidc, VARIANTS } from "../support/variants";
 
@@ -156,7 +156,8 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
       ENABLE_CULLING: "true",
       CULL_IDLE_TIME: "60",
     });
-    expect(env("kubeflow/pvcviewer-controller-manager").ISTIO_GATEWAY).toBe("entrance/edge");
+    const withVolumes = platform({ gateway: { name: "edge", namespace: "entrance" } });
+    expect(withVolumes.env("kubeflow/pvcviewer-controller-manager").ISTIO_GATEWAY).toBe("entrance/edge");
     expect(pod("kubeflow/ml-pipeline")).toMatchObject({
       nodeSelector: { pool: "platform" },
       imagePullSecrets: [{ name: "given" }, { name: "made" }],
@@ -236,7 +237,7 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
   test("of an external object store", () => {
     const { blueprint } = platform({ components: { pipelines: { objectStore: { ...store, port: 443 } } } });
     const { objects } = blueprint.results.get("pipelines")!;
-    expect(mentions(objects, /seaweedfs|minio:\/\/|s3.example.com:443/)).toEqual([]);
+    expect(mentions(withoutHookScript(objects), /seaweedfs|minio:\/\/|s3.example.com:443/)).toEqual([]);
   });
 
   test("of plain HTTP, and of a distribution's CNI folders", () => {

@@ -3,12 +3,13 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Credentials } from "../../src/blueprint/credentials";
 import { composePlatform } from "../../src/components/kubeflow/blueprint";
-import { idOf, podSpecOf } from "../../src/manifest";
+import { modelRegistry } from "../../src/components/model-registry/spec";
+import { findObject, idOf, podSpecOf } from "../../src/manifest";
 import { trainJob } from "../support/jobs";
 import { core, object } from "../support/objects";
 import { blueprintOf, platform } from "../support/platform";
 import { PRODUCTION } from "../support/production";
-import { HAS_UPSTREAM, only, RELEASE, releaseAt } from "../support/upstream";
+import { HAS_UPSTREAM, nextRelease, only, RELEASE, releaseAt } from "../support/upstream";
 import { oidc } from "../support/variants";
 
 const mesh = { certManager: true, istio: true, gateway: true };
@@ -60,6 +61,11 @@ describe.skipIf(!HAS_UPSTREAM)("by default", () => {
       probed.filter(({ startupProbe: probe }) => !(probe?.periodSeconds * probe?.failureThreshold >= 600)),
     ).toEqual([]);
   });
+
+  test("nor can the script that waits for SeaweedFS", () =>
+    expect(ours.pod("kubeflow/seaweedfs").containers[0].lifecycle.postStart.exec.command[2]).toMatch(
+      /seq 1 300[^]*-eq 300/,
+    ));
 
   test("the gateway passes a renewed cookie on, and the web apps take a long one", () => {
     const [provider] = parse(ours.get("ConfigMap/istio-system/istio").data.mesh).extensionProviders;
@@ -167,6 +173,19 @@ describe.skipIf(!HAS_UPSTREAM)("a setting", () => {
   test("a connector that cannot be opened stops Dex", () => {
     const { env } = platform(stackOf({ dex: { connectors: [{ id: "corp", ...oidc }] } }, { gateway: https }));
     expect(env("auth/dex").DEX_CONTINUE_ON_CONNECTOR_FAILURE).toBe("false");
+  });
+
+  test("modelRegistry.databasePassword reaches a PostgreSQL that has data, and no MySQL flag does", () => {
+    // The mirror lacks a file of the catalog, which the registry does not need.
+    const { upstream } = blueprintOf(stackOf({}, nextRelease()));
+    const objectsOf = () => upstream.overlay("applications/hub/overlays/model-registry");
+    const context: any = { upstream: { objectsOf }, credentials: new Credentials(), earlier: [] };
+    const { objects } = modelRegistry.build({ databasePassword: { rotation: 1 } }, context);
+    const { containers, initContainers } = podSpecOf(findObject(objects, "Deployment", "model-registry-db")!);
+    expect(containers[0].args).toBeUndefined();
+    expect(initContainers).toMatchObject([
+      { command: ["sh", "-c", expect.stringContaining("postgres --single")], envFrom: containers[0].envFrom },
+    ]);
   });
 
   test("an overlay's TrainJob waits until the webhook sees the overlay's runtime", () => {

@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { ownSteps } from "../../src/blueprint/blueprint";
 import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
-import { compare, kustomizeBuild } from "../support/fidelity";
+import { ALWAYS_ADDED, compare as compareAll, kustomizeBuild } from "../support/fidelity";
 import { core } from "../support/objects";
 import { platform } from "../support/platform";
 import { command, fileOf, folderOf, run, succeed, writeFiles } from "../support/run";
@@ -26,6 +26,11 @@ async function forkOf(release, change) {
   );
   const ours = platform({ lock });
   return { lock, stderr, ours, difference: () => compare(kustomizeBuild(example), ours.objects) };
+}
+
+function compare(theirs, ours) {
+  const found = compareAll(theirs, ours);
+  return { ...found, added: found.added.filter((id) => !ALWAYS_ADDED.test(id)) };
 }
 
 const only = (pattern) => (example) => ({ resources: example.resources.filter((path) => pattern.test(path)) });

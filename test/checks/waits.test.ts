@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { Cluster } from "../../src/cluster/cluster";
+import { DryRuns } from "../../src/cluster/dry-runs";
 import { pullUnderWay } from "../../src/cluster/pods";
 import { probe } from "../../src/cluster/probe";
 import { Waiter } from "../../src/cluster/waiter";
+import { Kinds } from "../../src/manifest";
 import { object, webhook } from "../support/objects";
 
 const clusterOf = (answer) => new Cluster({ server: "test", send: async (path) => answer(path.split("?")[0]) } as any);
@@ -92,4 +94,18 @@ test("an installer that may not list events goes without them", async () => {
       [pod],
     ),
   ).toBeUndefined();
+});
+
+test.each([
+  ["pulumi-kubernetes", "Update", true],
+  ["pulumi-kubeflow", "Apply", false],
+])("a refused dry run of what %s wrote by %s is skipped in a preview: %s", async (manager, operation, isSkipped) => {
+  const front = object("v1", "Service", "a/b", { metadata: { managedFields: [{ manager, operation }] } });
+  const inventory: any = { find: () => front, get: async () => front };
+  const dryRuns = new DryRuns(
+    clusterOf(() => ({ status: 422, body: {} })),
+    inventory,
+    { kinds: new Kinds([]) } as any,
+  );
+  expect(await dryRuns.isHopeless({ object: front, gates: [] } as any, async () => front)).toBe(isSkipped);
 });

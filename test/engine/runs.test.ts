@@ -5,8 +5,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, test, vi } from "vitest";
 import * as kf from "../../src";
 import { fakeCluster } from "../support/fake-cluster";
+import { batchJob } from "../support/jobs";
 import { underMocks, valueOf } from "../support/mocks";
-import { core, deployment, namespace, object, service, webhook } from "../support/objects";
+import { core, definition, deployment, namespace, object, service, webhook } from "../support/objects";
 import { blueprintOf } from "../support/platform";
 import { existing } from "../support/production";
 import { HAS_UPSTREAM, only, RELEASE } from "../support/upstream";
@@ -49,7 +50,11 @@ async function stackOn(...objects) {
     const program = () => make({ kubeconfig: cluster.kubeconfig, timeoutSeconds: 1 });
     const ran = await new Promise<any>((resolve, reject) =>
       onFailure.run(reject, () =>
-        withLocalStorage(() => underMocks(program, { preview, mocks, resources }).then(resolve, reject)),
+        withLocalStorage(() =>
+          underMocks(program, { preview, mocks, resources })
+            .then(async (done) => resolve({ result: await done.result }))
+            .catch(reject),
+        ),
       ),
     ).catch(async (cause) => {
       error = cause.message;
@@ -105,6 +110,51 @@ describe("adoption", () => {
     );
     expect(find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET).toBe("in-use");
   });
+});
+
+test("every object goes through a provider that upserts, whatever the caller's would do", async () => {
+  const { find, resources } = await (await stackOn()).overlay([settings, deployment("a/app")]);
+  for (const id of ["Namespace/a", "ConfigMap/a/settings", "Deployment/a/app"])
+    expect(resources.find(({ name }) => find(id).provider.includes(`::${name}::`)).inputs).toMatchObject({
+      enableServerSideApply: "true",
+      upsertExistingObjects: "true",
+    });
+});
+
+test("a Job that deletes itself is left to the provider's own wait, which sees it fail", async () => {
+  const job: any = { ...batchJob("once"), metadata: { name: "once", namespace: "a" } };
+  job.spec.ttlSecondsAfterFinished = 0;
+  const { error, find } = await (await stackOn()).overlay([job]);
+  expect(error).toBeUndefined();
+  expect(Object.keys(find("Job/a/once").inputs.metadata.annotations).join()).not.toMatch(/skipAwait|waitFor/);
+});
+
+test.skipIf(!HAS_UPSTREAM)("a missing TLS Secret fails the run once the gateway is there", async () => {
+  const istio = blueprintOf({ components: only({ istio: { existing: {} }, gateway: true }) }).plan.index.externals();
+  const status = { conditions: [{ type: "Established", status: "True" }] };
+  const stack = await stackOn(namespace("istio-system"), ...istio.map((each) => ({ ...each.object, status })));
+  const install = () =>
+    stack.run((common) => {
+      const gateway = new kf.Gateway("edge", { ...common, istio: kf.Istio.existing(), tls: { secretName: "tls" } });
+      return valueOf(gateway.url);
+    });
+  const { error, sent } = await install();
+  expect(error).toContain("gateway.tls.secretName: names the Secret istio-system/tls, but after 1 s there is no such");
+  expect(sent).toContain("Gateway");
+  stack.cluster.put(core("Secret", "istio-system/tls"));
+  expect((await install()).error).toBeUndefined();
+});
+
+test.skipIf(!HAS_UPSTREAM)("the CRDs that Dex has registered are taken over, and no other object is", async () => {
+  const crd = (name) => ({ ...definition(), metadata: { name: `${name}.dex.coreos.com` } });
+  const errorWith = async (name) => {
+    const components = only({ istio: { existing: {} }, gateway: true, dex: true });
+    const stack = await stackOn(crd(name));
+    return (await stack.run((common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, gates: false })))
+      .error;
+  };
+  expect(await errorWith("connectors")).toBeUndefined();
+  expect(await errorWith("authcodes")).toContain("somebody else made");
 });
 
 describe("upgrade", () => {

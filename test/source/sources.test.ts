@@ -15,10 +15,11 @@ const distribution = {
   "example/kustomization.yaml": { resources: ["../apps/shop", "../apps/base"] },
   "apps/shop/kustomization.yaml": {
     bases: ["https://github.com/acme/parts//widgets?ref=v1"],
-    resources: ["shop.yaml"],
+    resources: ["../../vendor/shop"],
     commonLabels: { old: "style" },
   },
-  "apps/shop/shop.yaml": deployment("shop/shop"),
+  "vendor/shop/kustomization.yaml": { resources: ["shop.yaml"] },
+  "vendor/shop/shop.yaml": deployment("shop/shop"),
   "apps/base/kustomization.yaml": {
     resources: ["namespace.yaml", "crd.yaml"],
     configMapGenerator: [{ name: "code", namespace: "shop", files: ["run=run.sh"] }],
@@ -141,7 +142,7 @@ describe("lock", () => {
   });
 
   test("warns of an overlay that it cannot complete, which is then refused", async () => {
-    const copy = alteredMirror((file) => rmSync(file), "apps/shop/shop.yaml");
+    const copy = alteredMirror((file) => rmSync(file), "vendor/shop/shop.yaml");
     writeFiles(copy, {
       [`acme/platform/${repositories["acme/platform"].commit}/example/kustomization.yaml`]:
         distribution["example/kustomization.yaml"],

@@ -112,7 +112,7 @@ export function pipelinesApi(state, serves = ["log", "artifact", "archived log"]
     const page = (name, content) => (serves.includes(name) ? [200, content] : [500, `no ${name}`]);
     if (pathname === "/pipeline/artifacts/minio/bucket/note") return page("artifact", text);
     if (pathname.endsWith("/logs"))
-      return page(logs++ ? "archived log" : "log", `received minio://bucket/note ${text}`);
+      return page(logs++ && serves.includes("log") ? "archived log" : "log", `received minio://bucket/note ${text}`);
     return [200, { experiment_id: "e", run_id: "r", state }];
   };
 }

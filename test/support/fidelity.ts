@@ -24,6 +24,7 @@ export const DELIBERATE = {
   "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
   "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
   "startup probes": /\.containers\.\d\.startupProbe(: undefined -> \{|\.failureThreshold: )/,
+  "SeaweedFS's wait for itself": /seaweedfs \S+\.postStart\.exec\.command\.2: .* -> .*seq 1 300/,
   "runtimes with no sidecar": /^ClusterTrainingRuntime\S+ \S+\.template\.metadata: undefined -> \{"labels":\{"sidecar/,
   "Knative's scheduling fields": /config-features \.data\.kubernetes\.podspec-\w+: undefined -> "enabled"$/,
   "renewed cookies": /^ConfigMap\/istio-system\/istio \.data\.mesh: .* -> .*headersToDownstreamOnAllow/,
@@ -37,6 +38,9 @@ export const DELIBERATE = {
   "readiness probes":
     /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
 };
+
+/** The objects that any release with Dex and profiles gains, by their ids. */
+export const ALWAYS_ADDED = /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/training-pods$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

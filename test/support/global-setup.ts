@@ -24,7 +24,8 @@ export default async function setUp() {
   process.env.KUBEFLOW_CACHE ??= join(CACHE, "test");
   if (mirror) {
     const releases = ["26.03", "26.03.1-rc.2", "v1.10.2"].filter((release) => commitOf(mirror, release));
-    process.env.TEST_LOCKS = JSON.stringify(completeMirror(mirror, join(scratch, "mirror"), releases, PROFILE_SCRIPT));
+    const scripts = { "26.03": PROFILE_SCRIPT, "26.03.1-rc.2": PROFILE_SCRIPT };
+    process.env.TEST_LOCKS = JSON.stringify(completeMirror(mirror, join(scratch, "mirror"), releases, scripts));
     process.env.KUBEFLOW_MIRROR = join(scratch, "mirror");
     // With a mirror, a test that falls through to a download has a fault, and should fail at once.
     process.env.KUBEFLOW_GITHUB_URL = "file:///no-download";

@@ -27,3 +27,6 @@ export function mentions(objects, pattern) {
     return at < 0 ? [] : [`${stableId(object)}: ${text.slice(Math.max(0, at - 40), at + 80)}`];
   });
 }
+
+/** Pipelines' hook names the bundled store whatever the settings are. `profile-hook.test.ts` checks what it gives. */
+export const withoutHookScript = (objects) => objects.filter(({ data }) => !data?.["sync.py"]);

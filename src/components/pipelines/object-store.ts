@@ -11,6 +11,7 @@ import {
   podSpecOf,
   readEmbeddedYaml,
   setEnv,
+  type V1Container,
 } from "../../manifest";
 import { accountOf } from "../../plan/access";
 import { firstContainer, mustFind, serverOf, without } from "../base";
@@ -54,6 +55,13 @@ export function secureBundledStore(
     );
   }
   command[2] = command[2].replace(adding, `printf '%s\\n' $1 -delete -apply" $1 `);
+}
+
+/** SeaweedFS's start-up script ends the container if the server has not answered 60 times two seconds, so it gets 300. */
+export function allowSlowStore({ lifecycle }: V1Container): void {
+  const command = lifecycle?.postStart?.exec?.command ?? [];
+  if (command[2])
+    command[2] = command[2].replace(/(seq 1|-eq) 60\b/g, "$1 300").replaceAll("120 seconds", "600 seconds");
 }
 
 /** A pod gets its cloud identity as it is created, so its template repeats the annotations, and a change restarts it. */

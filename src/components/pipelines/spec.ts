@@ -18,7 +18,7 @@ import {
   WITHOUT_ELECTION,
 } from "../base";
 import { secureBundledDatabase, useDatabase } from "./database";
-import { annotateAccounts, findArchivedLogs, profileStoreOf, secureBundledStore } from "./object-store";
+import { allowSlowStore, annotateAccounts, findArchivedLogs, profileStoreOf, secureBundledStore } from "./object-store";
 import { useCloudStorage, useObjectStore } from "./object-store";
 import { hasKnownHook, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
@@ -79,6 +79,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     findArchivedLogs(objects);
     if (isHookKnown) wrapHook(objects, objectStore && profileStoreOf(objectStore), Boolean(common.trustedCa));
     const store = findObject(objects, "Deployment", "seaweedfs");
+    if (store) allowSlowStore(podSpecOf(store).containers[0]);
     if (common.monitoring && store) podSpecOf(store).containers[0].args?.push(`-metricsPort=${STORE_METRICS.port}`);
     return { objects, finish, externalData };
   },
