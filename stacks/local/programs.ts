@@ -27,6 +27,7 @@ const BUILD_MINUTES: Record<string, number> = {
   "pulumi-language-nodejs": 1,
   "pulumi-resource-kubernetes": 12,
   "pulumi-language-yaml": 4,
+  etcd: 1.5,
   "cert-manager": 4.5,
   trainer: 2.5,
   jobset: 0.7,

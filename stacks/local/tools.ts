@@ -14,7 +14,7 @@ export const BUILT = join(CACHE, "sandbox", "bin");
 const CONDA = join(CACHE, "sandbox", "k8s");
 const { platform } = process;
 const PUBLISHED = releasesFor(platform, process.arch);
-const IN_EVERY_SANDBOX = ["stand-in", "coredns"];
+const IN_EVERY_SANDBOX = ["stand-in", "etcd", "coredns"];
 const PULUMI_PROGRAMS = ["pulumi", "pulumi-language-nodejs", "pulumi-resource-kubernetes"];
 const LAUNCHER = "pulumi-resource-pulumi-nodejs";
 
@@ -164,6 +164,6 @@ export function needSandbox(controllers: readonly string[]): void {
     run("apt-get", "update", "-qq");
     run("apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing);
   }
-  if (!existsSync(join(CONDA, "bin", "kubelet"))) fromCondaForge(CONDA, "kustomize=5.8.1", "kubernetes=1.34.3", "etcd");
+  if (!existsSync(join(CONDA, "bin", "kubelet"))) fromCondaForge(CONDA, "kustomize=5.8.1", "kubernetes=1.34.3");
   build([...IN_EVERY_SANDBOX, ...controllers]);
 }

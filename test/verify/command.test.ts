@@ -113,6 +113,11 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     }),
   );
 
+  test("a notebook has the mount without which the web app cannot list it", async () => {
+    const { created } = await outcome("notebook", { statusOf: having("Failed") });
+    expect(created[1].spec.template.spec.containers[0].volumeMounts).toHaveLength(1);
+  });
+
   test.each([
     [[7, 3], "passed"],
     [[3, 3], "failed"],

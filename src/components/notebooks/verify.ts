@@ -9,12 +9,15 @@ import { mustFind } from "../base";
 export function notebookIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const { data } = mustFind(ownObjects(blueprint), "ConfigMap", "jupyter-web-app-config");
   const image: string = readEmbeddedYaml(data, "spawner_ui_config.yaml").spawnerFormDefaults.image.value;
-  const container = { name, image, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
+  // The web app cannot list a profile's notebooks while one of them has no mount.
+  const volumeMounts = [{ name: "dshm", mountPath: "/dev/shm" }];
+  const volumes = [{ name: "dshm", emptyDir: { medium: "Memory" } }];
+  const container = { name, image, volumeMounts, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
   return {
     apiVersion: "kubeflow.org/v1",
     kind: "Notebook",
     metadata: { name, namespace },
-    spec: { template: { spec: { serviceAccountName: "default-editor", containers: [container] } } },
+    spec: { template: { spec: { serviceAccountName: "default-editor", containers: [container], volumes } } },
   };
 }
 

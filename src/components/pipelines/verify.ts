@@ -109,7 +109,7 @@ export const pipeline: VerifyStep = {
       const page = await browser.send(`${API}/runs/${run}`);
       const { state, error } = page.json ?? {};
       if (state === "SUCCEEDED") return OK;
-      if (!state) return notYet(page.summary);
+      if (!state) return notYet(page.json?.run_id ? "it has not started" : page.summary);
       return (["FAILED", "CANCELED", "SKIPPED"].includes(state) ? never : notYet)(
         `it is ${state}${error?.message ? `: ${error.message}` : ""}`,
       );

@@ -6,9 +6,9 @@
 #   cluster.sh image DIR ROOTFS ENTRYPOINT NAME...   load a folder as an image under each NAME
 #   cluster.sh down DIR        stop everything in it
 #
-# PATH must hold etcd and the kube* programs (conda-forge: etcd, kubernetes) and Debian's containerd,
+# PATH must hold the kube* programs (conda-forge: kubernetes) and Debian's containerd,
 # runc, containernetworking-plugins, iproute2, iptables, conntrack and busybox-static. BIN is the folder that tools.sh
-# builds into, and must hold coredns. `up` reads CLUSTER_DOMAIN, and enforces network policies if NETWORK_POLICIES is set.
+# builds into, and must hold etcd and coredns. `up` reads CLUSTER_DOMAIN, and enforces network policies if NETWORK_POLICIES is set.
 # Containers see the folder SUPPLIED under its own path.
 set -euo pipefail
 verb=$1 dir=$(realpath -m "$2"); shift 2
@@ -127,7 +127,7 @@ serve() {
   local bin=$1
   isolate; configure
   local pki=$dir/pki conf=--kubeconfig=$dir/system.conf
-  start etcd --data-dir "$dir/etcd" --unsafe-no-fsync
+  start "$bin/etcd" --data-dir "$dir/etcd" --unsafe-no-fsync
   start containerd -c "$dir/containerd.toml"
   group=$apiserver_group start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$node_ip --service-cluster-ip-range=10.96.0.0/16 \
     --tls-cert-file="$pki/apiserver.crt" --tls-private-key-file="$pki/apiserver.key" --client-ca-file="$pki/ca.crt" \
