@@ -131,19 +131,15 @@ describe.skipIf(!HAS_UPSTREAM)("scripts that handle a password", () => {
       );
   });
 
-  test("the metadata server's keeps any password as text, and checks the server's certificate", () => {
-    const { containers, initContainers } = platform(PRODUCTION).pod("kubeflow/metadata-grpc-deployment");
-    const env = {
-      MYSQL_PORT: "3306",
-      MYSQL_HOST: "db",
-      MYSQL_DATABASE: "m",
-      DBCONFIG_USER: "u",
-      DBCONFIG_PASSWORD: 'a"\\n $b',
-    };
-    const file = runInit(initContainers[0], "server.pbtxt", env);
-    expect(JSON.parse(/^password: (.*)$/m.exec(file)![1])).toBe(env.DBCONFIG_PASSWORD);
-    expect(file).toContain(`ca: "${containers[0].volumeMounts.at(-1).mountPath}/ca.crt" verify_server_cert: true`);
-    expect(containers[0].args.join()).not.toContain("mysql_config");
+  test("the metadata server reaches a database with TLS only through a relay that has the CA", () => {
+    const { pod, env } = platform(PRODUCTION);
+    const { initContainers, volumes } = pod("kubeflow/metadata-grpc-deployment");
+    const [{ command, env: target, volumeMounts, restartPolicy }] = initContainers;
+    const { MYSQL_HOST, MYSQL_PORT } = env("kubeflow/metadata-grpc-deployment");
+    expect(command[2]).toContain(`start_server(serve, "${MYSQL_HOST}", ${MYSQL_PORT})`);
+    expect(command[2]).toContain(`load_verify_locations("${volumeMounts[0].mountPath}/ca.crt")`);
+    expect(volumes.map(({ name }) => name)).toContain(volumeMounts[0].name);
+    expect([restartPolicy, target[0]]).toEqual(["Always", { name: "MYSQL_HOST", value: "kubeflow.db.example.com" }]);
   });
 });
 

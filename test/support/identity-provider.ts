@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hashSync } from "bcryptjs";
 import { expect } from "vitest";
@@ -8,7 +9,7 @@ export const PLATFORM = "https://ml.example.com";
 export const PROVIDER = "https://idp.idp.svc";
 
 /** A second Dex, as the company's provider. It says that no email is verified. */
-export function provider(ca, settings = {}) {
+export function provider(ca) {
   const user = (name, group) => ({
     email: `${name}@corp.example`,
     emailVerified: false,
@@ -20,10 +21,10 @@ export function provider(ca, settings = {}) {
   });
   const config = {
     issuer: PROVIDER,
-    storage: { type: "memory" },
+    // With its storage in memory, this Dex hangs when it is asked to renew a token.
+    storage: { type: "etcd", config: { endpoints: ["http://127.0.0.1:2379"] } },
     web: { https: "0.0.0.0:8443", tlsCert: "/tls/tls.crt", tlsKey: "/tls/tls.key" },
     oauth2: { skipApprovalScreen: true, passwordConnector: "local" },
-    ...settings,
     enablePasswordDB: true,
     staticPasswords: [user("member", "ml"), user("outsider", "sales")],
     staticClients: [
@@ -42,6 +43,7 @@ export function provider(ca, settings = {}) {
   const containers = [
     { name: "dex", image: "ghcr.io/dexidp/dex:v2", command: ["dex", "serve", "/config/a.json"], volumeMounts },
   ];
+  const etcd = { name: "etcd", image: "etcd", args: ["--data-dir=/tmp/etcd"], restartPolicy: "Always" };
   const volumes = [
     { name: "tls", secret: { secretName: "tls" } },
     { name: "config", configMap: { name: "config" } },
@@ -53,7 +55,7 @@ export function provider(ca, settings = {}) {
     ca.secret,
     core("ConfigMap", "idp/config", { data: { "a.json": JSON.stringify(config) } }),
     front,
-    deployment("idp/idp", { containers, volumes }),
+    deployment("idp/idp", { initContainers: [etcd], containers, volumes }),
   ];
 }
 
@@ -67,6 +69,8 @@ export async function browserIn(lab) {
   );
   const options = [
     "--silent",
+    "--max-time",
+    "30",
     "--insecure",
     "--noproxy",
     "*",
@@ -100,5 +104,6 @@ export async function browserIn(lab) {
     const grant = `grant_type=password&scope=openid+email+profile+groups&username=${name}@corp.example&password=${name}`;
     return JSON.parse((await send(`${PROVIDER}/token`, "--user", "kubeflow:shared", "--data", grant)).text).id_token;
   };
-  return { send, logIn, tokenOf };
+  const session = () => /oauth2_proxy_kubeflow\t(.+)/.exec(readFileSync(jar, "utf8"))![1];
+  return { send, logIn, tokenOf, session };
 }

@@ -9,6 +9,8 @@ function server(id, ca, port, data, container, volumes = []) {
     ...(container.volumeMounts ?? []),
   ];
   const pod = {
+    // SeaweedFS would take the variable S3_PORT, which Kubernetes sets for a Service called s3, for one of its flags.
+    enableServiceLinks: false,
     containers: [{ name, ...container, volumeMounts, readinessProbe: { tcpSocket: { port }, periodSeconds: 2 } }],
     volumes: [{ name: "tls", secret: { secretName: "tls" } }, { name: "data", emptyDir: {} }, ...volumes],
   };

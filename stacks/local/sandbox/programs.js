@@ -18,6 +18,7 @@ const IMAGES = {
   "training-operator": { program: "training-operator" },
   mysql: { program: "mysqld", file: "/bin/mysql-entrypoint" },
   seaweedfs: { program: "weed" },
+  etcd: { program: "etcd" },
   dex: { program: "dex" },
   "oauth2-proxy": { program: "oauth2-proxy" },
   // This Envoy lacks the filters that Istio compiles into its own, so istiod must not ask for them.

@@ -48,7 +48,7 @@ async function expectGroupsToDecide(tokenOf) {
 }
 
 beforeAll(async () => {
-  lab = await Lab.start(["cert-manager", ...CONTROLLERS.login]);
+  lab = await Lab.start(["cert-manager", "etcd", ...CONTROLLERS.login]);
   await lab.apply(provider(ca));
 });
 afterAll(() => lab?.stop());
@@ -113,6 +113,26 @@ describe("through Dex", () => {
 test("without Dex, the same holds", async () => {
   await lab.up(stackOf({ oauth2Proxy: { oidc: entra, allowedGroups: ["ml"] } }));
   await expectGroupsToDecide((await browser()).tokenOf);
+});
+
+test("a session's token is renewed, and the browser is given the new cookie", async () => {
+  // Only the period is shortened, so that the test need not wait four minutes.
+  const containers = [{ name: "oauth2-proxy", env: [{ name: "OAUTH2_PROXY_COOKIE_REFRESH", value: "2s" }] }];
+  const patch = { spec: { template: { spec: { containers } } } };
+  const stack = stackOf({ oauth2Proxy: { oidc: { ...entra, scopes: undefined } } });
+  await lab.up({ ...stack, patches: [{ target: { kind: "Deployment", name: "oauth2-proxy" }, patch }] });
+  const { logIn, send, session } = await browser();
+  await logIn("member");
+  // The provider takes each refresh token once, so the second renewal works only with the cookie from the first.
+  const sessions = new Set([session()]);
+  await eventually(
+    "two renewals",
+    async () => {
+      expect((await send(APP)).status).toBe(200);
+      return sessions.add(session()).size === 3;
+    },
+    30,
+  );
 });
 
 test("a connector that cannot be opened fails the run, with the cause", async () => {

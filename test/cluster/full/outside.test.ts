@@ -9,9 +9,6 @@ import { mysqlWithTls, storeWithTls } from "../../support/outside";
 import { LACKS_PROGRAMS, onRealPrograms } from "../../support/supplied";
 import { RELEASE } from "../../support/upstream";
 
-/** A little longer than oauth2-proxy's period between two looks at a token. */
-const TOKEN_SECONDS = 270;
-
 describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and provider, and no Knative"), () => {
   const ca = privateCa("idp/tls", "idp.idp.svc", "mysql.db.svc", "s3.store.svc");
   const database = { host: "mysql.db.svc", username: "root", password: "outside", tls: true };
@@ -34,12 +31,12 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     },
   });
   let lab: Lab;
-  let member, loggedIn;
+  let member;
 
   async function startStore(key) {
     await lab.apply(storeWithTls(ca, [key]));
     await lab.kubectl("delete pods --all -n store");
-    await lab.kubectl("rollout status deployment/s3 -n store");
+    await lab.kubectl("rollout status deployment/s3 -n store --timeout=90s");
     const create = [
       "curl",
       "--silent",
@@ -54,14 +51,13 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     await eventually("the bucket", async () => (await lab.tryKubectl(command)).status === 0);
   }
 
-  /** Each run gets a token of its own, since they do not last. */
   const verify = async (...args) => (await lab.verify(args, { KUBEFLOW_TOKEN: await member.tokenOf("member") })).steps;
 
   beforeAll(async () => {
-    lab = await Lab.start([...CONTROLLERS.real, "kueue"], { supplied: suppliedFolder() });
-    await lab.apply([...provider(ca, { expiry: { idTokens: `${TOKEN_SECONDS}s` } }), ...mysqlWithTls(ca, "outside")]);
+    lab = await Lab.start([...CONTROLLERS.real, "kueue", "etcd"], { supplied: suppliedFolder() });
+    await lab.apply([...provider(ca), ...mysqlWithTls(ca, "outside")]);
     await startStore("FIRST");
-    await lab.kubectl("rollout status deployment/mysql -n db");
+    await lab.kubectl("rollout status deployment/mysql -n db --timeout=90s");
   });
   afterAll(() => lab?.stop());
 
@@ -71,22 +67,21 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     expect(await lab.restarts()).toEqual([]);
     member = await browserIn(lab);
     expect((await member.logIn("member")).status).toBe(200);
-    loggedIn = Date.now();
   });
 
-  test.each(["no-token,login,trainjob,model,pipeline", "katib,notebook,queue,isolation"])(
-    "verify passes %s",
-    async (steps) =>
-      expect(await verify("--only", steps)).toEqual(
-        Object.fromEntries(steps.split(",").map((name) => [name, "passed"])),
-      ),
-  );
+  test("verify passes every step but the one for Dex", async () => {
+    const { "wrong-password": forDex, ...rest } = await verify();
+    expect(forDex).toBe("skipped: components.dex is off.");
+    expect(Object.values(rest)).toEqual(Array(9).fill("passed"));
+  });
 
   test("both addresses of a model answer, and the certificate has its name", async () => {
     const containers = [
       {
         name: "kserve-container",
         image: "busybox",
+        // The sandbox's Envoy lacks the filter by which Istio tells HTTP on a port that is not named for it.
+        ports: [{ name: "http", containerPort: 8080 }],
         command: ["sh", "-c", "echo here >/tmp/index.html; httpd -f -p 8080 -h /tmp"],
       },
     ];
@@ -112,10 +107,17 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     expect(await verify("--only", "pipeline", "--profile", "team")).toEqual({ pipeline: "passed" });
   });
 
-  test("a session outlasts the provider's token", async () => {
-    await eventually("the token to expire", () => Date.now() - loggedIn > (TOKEN_SECONDS + 65) * 1000, 400);
-    // The provider's refresh token works once, so the second request passes only with the cookie that the first was given.
-    const statusOf = async () => (await member.send(`${PLATFORM}/jupyter/api/namespaces/team/notebooks`)).status;
-    expect([await statusOf(), await statusOf()]).toEqual([200, 200]);
+  test("the metadata server's relay sends no login to a database whose certificate another CA signed", async () => {
+    const stranger = privateCa("db/tls", "mysql.db.svc");
+    await lab.apply(stranger.secret);
+    await lab.kubectl("delete pods --all -n db");
+    const log = "logs -n kubeflow -l component=metadata-grpc-server -c mysql-tls";
+    await lab.kubectl("rollout status deployment/mysql -n db --timeout=90s");
+    await lab.kubectl("rollout restart deployment/metadata-grpc-deployment -n kubeflow");
+    await eventually(
+      "its refusal",
+      async () => (await lab.tryKubectl(log)).stdout.includes("CERTIFICATE_VERIFY_FAILED"),
+      60,
+    );
   });
 });
