@@ -1,12 +1,12 @@
 import { KubeflowError } from "../../errors";
-import { type Manifest, setEnv } from "../../manifest";
+import { findObject, type Manifest, setEnv, type V1Container } from "../../manifest";
 import { DEFAULT_DOMAIN } from "../../transform/domain";
-import { firstContainer } from "./objects";
 
 /** A session's cookie holds the provider's tokens, and can be longer than the 8190 bytes that Gunicorn takes in a header. */
 export function acceptLongCookies(objects: readonly Manifest[], deployment: string): void {
-  const container = firstContainer(objects, deployment);
-  if (!container.env?.some(({ name }) => name === "GUNICORN_CMD_ARGS"))
+  const container: V1Container | undefined = findObject(objects, "Deployment", deployment)?.spec.template.spec
+    .containers[0];
+  if (container && !container.env?.some(({ name }) => name === "GUNICORN_CMD_ARGS"))
     setEnv(container, "GUNICORN_CMD_ARGS", "--limit-request-field_size 32000");
 }
 

@@ -12,7 +12,7 @@ const FIT = [
 ].join("; ");
 
 /** KServe's own scikit-learn server. It fits its model as it starts, so nothing but the image has to be fetched. */
-export function modelIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
+function modelIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const runtime = mustFind(ownObjects(blueprint), "ClusterServingRuntime", "kserve-sklearnserver");
   const serve = `python -m sklearnserver --model_name=${name} --model_dir=/tmp/model --http_port=8080`;
   const container = {

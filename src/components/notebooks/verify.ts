@@ -6,7 +6,7 @@ import type { VerifyStep } from "../../verify/step";
 import { mustFind } from "../base";
 
 /** What the notebook form would start if nobody changed its image. */
-export function notebookIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
+function notebookIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const { data } = mustFind(ownObjects(blueprint), "ConfigMap", "jupyter-web-app-config");
   const image: string = readEmbeddedYaml(data, "spawner_ui_config.yaml").spawnerFormDefaults.image.value;
   // The web app cannot list a profile's notebooks while one of them has no mount.

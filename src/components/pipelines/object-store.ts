@@ -168,7 +168,7 @@ function launcherProviders(store: Store): string {
 
 /** Has the web app look for the log of a pod that has gone where Argo archives it. */
 export function findArchivedLogs(objects: readonly Manifest[]): void {
-  const { data } = mustFind(objects, "ConfigMap", "workflow-controller-configmap");
+  const { data = {} }: Partial<Manifest> = findObject(objects, "ConfigMap", "workflow-controller-configmap") ?? {};
   const keyFormat: string | undefined = readEmbeddedYaml(data, "artifactRepository").s3?.keyFormat;
   const app = firstContainer(objects, "ml-pipeline-ui");
   const has = (variable: RegExp): boolean => Boolean(app.env?.some(({ name }) => variable.test(name)));

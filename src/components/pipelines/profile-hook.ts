@@ -105,7 +105,9 @@ server.serve_forever()
 /** Whether the release sets profiles up with a script that the library can put its own in front of. */
 export function hasKnownHook(objects: readonly Manifest[]): boolean {
   const script: string = findObject(objects, "ConfigMap", `${PROFILE_CONTROLLER}-code`)?.data?.["sync.py"] ?? "";
-  return LANDMARKS.every((text) => script.includes(text));
+  const runsScript = firstContainer(objects, PROFILE_CONTROLLER).command?.at(-1)?.endsWith("/sync.py") === true;
+  const hasMetacontroller = findObject(objects, "StatefulSet", "metacontroller") !== undefined;
+  return runsScript && hasMetacontroller && LANDMARKS.every((text) => script.includes(text));
 }
 
 /**

@@ -155,8 +155,9 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
 /** These programs have `cluster.local` built in, and the manifests do not name it. */
 function followDomain(objects: readonly Manifest[], domain: string | undefined): void {
   if (!domain || domain === DEFAULT_DOMAIN) return;
-  for (const name of ["metadata-writer", "ml-pipeline-ui", PROFILE_CONTROLLER])
-    setEnv(firstContainer(objects, name), "CLUSTER_DOMAIN", `.svc.${domain}`);
+  const names = ["metadata-writer", "ml-pipeline-ui", PROFILE_CONTROLLER];
+  for (const workload of names.flatMap((name) => findObject(objects, "Deployment", name) ?? []))
+    setEnv(podSpecOf(workload).containers[0], "CLUSTER_DOMAIN", `.svc.${domain}`);
 }
 
 /** The profile controller starts the web app's image in each profile, under a name built into its script. */

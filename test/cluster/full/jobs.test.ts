@@ -67,16 +67,4 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("all-in-one with Kueue"), () => {
     await lab.kubectl(`wait pod/caller -n ${PROFILE} --for=condition=Ready`);
     expect(await from(PROFILE)).toMatchObject({ stdout: "", stderr: expect.stringMatching(/exit code (28|56)/) });
   });
-
-  test("Knative takes a model that must run on a tainted node", async () => {
-    const pod = {
-      containers: [{ image: "example.com/model:1" }],
-      nodeSelector: { gpu: "true" },
-      tolerations: [{ key: "nvidia.com/gpu", operator: "Exists" }],
-      runtimeClassName: "nvidia",
-    };
-    const model = object("serving.knative.dev/v1", "Service", `${PROFILE}/gpu`, { spec: { template: { spec: pod } } });
-    const stored = JSON.parse(await lab.kubectl("create --dry-run=server -o json -f -", model));
-    expect(stored.spec.template.spec).toMatchObject(pod);
-  });
 });

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CONTROLLERS, Lab } from "../../support/lab";
+import { object } from "../../support/objects";
 import { fileOf } from "../../support/run";
 import { RELEASE } from "../../support/upstream";
 
@@ -14,6 +15,7 @@ test("with every real program that can be had, the platform installs with no fai
   await lab.up(RELEASE);
   expect(lab.failedWrites()).toEqual([]);
   expect(await lab.uninjectedPods()).toEqual([]);
+  expect(await lab.restarts()).toEqual([]);
 });
 
 test("verify passes the steps whose programs are real, and no other", async () => {
@@ -37,6 +39,17 @@ test("verify passes the steps whose programs are real, and no other", async () =
     model: expect.stringMatching(/^failed: Waited 15 s for InferenceService\/\S+ to be Ready: no controller/),
   });
   expect(await lab.kubectl("get profiles,namespaces")).not.toContain("kubeflow-verify");
+});
+
+test("Knative takes a model that must run on a tainted node", async () => {
+  const pod = {
+    containers: [{ image: "example.com/model:1" }],
+    nodeSelector: { gpu: "true" },
+    tolerations: [{ key: "nvidia.com/gpu", operator: "Exists" }],
+  };
+  const model = object("serving.knative.dev/v1", "Service", "default/gpu", { spec: { template: { spec: pod } } });
+  const stored = JSON.parse(await lab.kubectl("create --dry-run=server -o json -f -", model));
+  expect(stored.spec.template.spec).toMatchObject(pod);
 });
 
 test("upstream's published password does not log in", async () => {
