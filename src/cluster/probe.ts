@@ -38,14 +38,17 @@ export async function seesWhatItNames(cluster: Cluster, object: Manifest): Promi
   return /denied the request.*not found/s.test(message) || UNREACHABLE_WEBHOOK.test(message) ? notYet(message) : OK;
 }
 
-export async function judgeNamedSecret(cluster: Cluster, { namespace, name, keys }: NamedSecret): Promise<Verdict> {
-  const live = await cluster.get(named(core("Secret"), name, namespace));
+export async function judgeNamedSecret(cluster: Cluster, secret: NamedSecret): Promise<Verdict> {
+  const live = await secretOf(cluster, secret);
   if (!live) return notYet("there is no such Secret");
-  const key = keys.find((each) => !live.data?.[each]);
+  const key = secret.keys.find((each) => !live.data?.[each]);
   return key ? notYet(`it has no value under the key ${key}`) : OK;
 }
 
-export function secretOf(cluster: Cluster, { namespace, name }: SecretGate): Promise<Manifest | undefined> {
+export function secretOf(
+  cluster: Cluster,
+  { namespace, name }: SecretGate | NamedSecret,
+): Promise<Manifest | undefined> {
   return cluster.get({ ...core("Secret"), metadata: { name, namespace } });
 }
 

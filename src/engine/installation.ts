@@ -155,9 +155,10 @@ export class Installation {
   /** This is the last wait of a class and holds up no object, since a certificate may need the gateway to be issued. */
   private async untilSecretsOf(id: string): Promise<void> {
     const waiter = (await this.session)?.waiter;
-    for (const secret of waiter ? (this.blueprint.results.get(id)?.namedSecrets ?? []) : []) {
+    if (!waiter) return;
+    for (const secret of this.blueprint.results.get(id)?.namedSecrets ?? []) {
       const name = await known(this.values.bindText(secret.name));
-      if (name) await waiter?.untilProvided({ ...secret, name: name.value });
+      if (name) await waiter.untilProvided({ ...secret, name: name.value });
     }
   }
 

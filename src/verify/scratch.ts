@@ -64,7 +64,9 @@ export class Scratch {
 
   /** Has an object deleted at the end. Returns false if it will go with its namespace. */
   note(object: Manifest): boolean {
-    return !this.namespaces.has(object.metadata.namespace ?? "") && this.made.push(object) > 0;
+    if (this.namespaces.has(object.metadata.namespace ?? "")) return false;
+    this.made.push(object);
+    return true;
   }
 
   /** For what a namespace's deletion does not reach, such as rows in a database. The last one given goes first. */

@@ -170,8 +170,8 @@ function configure(
       skip_oidc_discovery: false,
       scope: scopesOf(oidc).join(" "),
       provider_display_name: "OpenID Connect",
+      cookie_refresh: REFRESH_PERIOD,
     }),
-    ...(oidc && { cookie_refresh: REFRESH_PERIOD }),
     // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.
     ...(oidc && { login_url: undefined, redeem_url: undefined, oidc_jwks_url: undefined, prompt: "select_account" }),
   };

@@ -22,6 +22,8 @@ type Given = NonNullable<PipelinesConfig["objectStore"]>;
 type Store = Given & { port: string; region: string };
 
 const SECRET = "mlpipeline-minio-artifact";
+/** How the launcher and the web app are told where a namespace keeps its key. */
+export const SECRET_REF = { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
 const KEY_VARIABLES = {
   AWS_ACCESS_KEY_ID: fromSecret(SECRET, "accesskey"),
   AWS_SECRET_ACCESS_KEY: fromSecret(SECRET, "secretkey"),
@@ -160,8 +162,7 @@ function emptyKeys(objects: readonly Manifest[]): void {
 
 function launcherProviders(store: Store): string {
   const { secure, region } = store;
-  const secretRef = { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
-  const credentials = store.accessKey ? { fromEnv: false, secretRef } : { fromEnv: true };
+  const credentials = store.accessKey ? { fromEnv: false, secretRef: SECRET_REF } : { fromEnv: true };
   const provider = { default: { endpoint: endpointOf(store), disableSSL: !secure, region, credentials } };
   return JSON.stringify({ s3: provider, minio: provider });
 }

@@ -18,8 +18,15 @@ import {
   WITHOUT_ELECTION,
 } from "../base";
 import { secureBundledDatabase, useDatabase } from "./database";
-import { allowSlowStore, annotateAccounts, findArchivedLogs, profileStoreOf, secureBundledStore } from "./object-store";
-import { useCloudStorage, useObjectStore } from "./object-store";
+import {
+  allowSlowStore,
+  annotateAccounts,
+  findArchivedLogs,
+  profileStoreOf,
+  secureBundledStore,
+  useCloudStorage,
+  useObjectStore,
+} from "./object-store";
 import { hasKnownHook, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { trustCaInRuns } from "./trusted-ca";

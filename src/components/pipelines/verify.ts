@@ -7,6 +7,7 @@ import type { Browser } from "../../verify/browser";
 import { jobImageOf } from "../../verify/jobs";
 import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step";
 import { firstContainer } from "../base";
+import { SECRET_REF } from "./object-store";
 import { RUNS_CA } from "./profile-hook";
 import type { PipelinesConfig } from "./settings";
 import { pipelineSpec, RECEIVED } from "./verify-spec";
@@ -43,7 +44,7 @@ async function untilSetUp({ blueprint, cluster, until }: VerifyContext, namespac
   const argo = findObject(ownObjects(blueprint), "ConfigMap", "workflow-controller-configmap");
   const maps = ["kfp-launcher", ...(argo?.data.workflowDefaults?.includes(RUNS_CA) ? [RUNS_CA] : [])];
   const needed = [
-    named(core("Secret"), "mlpipeline-minio-artifact", namespace),
+    named(core("Secret"), SECRET_REF.secretName, namespace),
     ...maps.map((name) => named(core("ConfigMap"), name, namespace)),
   ];
   await until({ what: "Pipelines to set up the profile" }, async () => {
@@ -76,8 +77,10 @@ async function download(browser: Browser, uri: URL, namespace: string, text: str
   let page = await browser.send(link);
   // The app goes on using the key of the last profile whose artifact it showed. A page names its own profile's key, too.
   if (/Access ?Denied|access key/i.test(page.text) && source === "minio") {
-    const key = { secretName: "mlpipeline-minio-artifact", accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
-    const providerInfo = JSON.stringify({ Provider: source, Params: { fromEnv: "false", disableSSL: "true", ...key } });
+    const providerInfo = JSON.stringify({
+      Provider: source,
+      Params: { fromEnv: "false", disableSSL: "true", ...SECRET_REF },
+    });
     page = await browser.send(`${link}&${new URLSearchParams({ providerInfo })}`);
   }
   if (page.text.trim() !== text) throw new Error(`The web app did not serve the run's artifact: ${page.summary}`);
