@@ -59,6 +59,7 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
     add(`overlays.${name}`, { objects, usersOwn: objects, warnings });
   }
   for (const spec of specs) spec.check?.(enabled[spec.id], context);
+  for (const spec of catalog.specs) if (!enabled[spec.id]) spec.checkAbsence?.(specs, context);
 
   const kinds = new Kinds(earlier, catalog.facts.clusterScoped);
   const entries = [...results].flatMap(([component, result]) =>

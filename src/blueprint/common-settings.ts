@@ -43,9 +43,9 @@ export function applyCommonSettings(
   return images.moves;
 }
 
-function textsIn(enabled: EnabledComponents): string[] {
-  const texts: string[] = [];
-  mapLeaves(enabled, (leaf) => typeof leaf === "string" && texts.push(leaf));
+function textsIn(enabled: EnabledComponents): { key: string; text: string }[] {
+  const texts: { key: string; text: string }[] = [];
+  mapLeaves(enabled, (text, path) => typeof text === "string" && texts.push({ key: String(path.at(-1)), text }));
   return texts;
 }
 

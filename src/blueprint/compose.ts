@@ -15,6 +15,7 @@ import { checkResult } from "./check-result";
 import { applyCommonSettings, pullSecretsFor } from "./common-settings";
 import { dropDuplicates, markTwins } from "./duplicates";
 import { redirectSecrets, secretGatesOf } from "./existing-secrets";
+import { refusePublished } from "./published";
 import { coverSidecars, openWebhookPorts } from "./sidecars";
 import type { Upstream } from "./upstream";
 import { UserEdits } from "./user-edits";
@@ -54,6 +55,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   // This follows the user's edits, so that a startup probe asks what a patched liveness probe does.
   allowSlowStarts(written(entries.filter(({ isUsers }) => !isUsers)));
   const doubts = checkResult(entries, settled, common, edited, upstream);
+  refusePublished(written(entries.filter(({ isUsers }) => !isUsers)), common);
   dropAutoscaledReplicas(written(entries));
   addChecksums(written(entries), written([...settled, ...entries]), (object) =>
     built.reduce((view, result) => result.forChecksum?.(view) ?? view, object),
@@ -65,7 +67,6 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
     secretGates: secretGatesOf(entry.object, credentials.redirects),
   }));
 
-  const requested = catalog.enabledIn(request.enabled);
   return {
     ...platform,
     plan: plan({ objects, settled, facts: catalog.facts }),
@@ -76,7 +77,6 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
     authorOf: (object) => edited.settingsOf(object).join(", ") || originOf(object),
     warnings: [
       ...built.flatMap((result) => result.warnings ?? []),
-      ...(prerequisites ? [] : catalog.specs.flatMap((spec) => spec.warnings?.(requested, enabled) ?? [])),
       ...(meshRequest ? [meshRequest.describe().warning] : []),
       ...domainWarnings(usersOwn, common.clusterDomain),
       ...forWorkloads.warnings,

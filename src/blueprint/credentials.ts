@@ -15,13 +15,13 @@ interface Generated extends Home {
   readonly component: string;
   /** Each number has a value of its own, which is never taken from the cluster. */
   readonly rotation?: number;
+  /** The path of the setting that could give or rotate it. */
+  readonly setting: string;
 }
 
 export interface Token extends Generated {
   readonly type: "token";
   readonly length: number;
-  /** The path of the setting that could give or rotate it. */
-  readonly setting: string;
 }
 
 /** Binds two placeholders, `<name>.password` and `<name>.hash`. Its Secret holds the bcrypt hash. */
@@ -98,7 +98,7 @@ export class Credentials {
     // A fork may give several users one variable, and they then share its password.
     if (this.declared.some((each) => each.name === name)) return;
     const choice = typeof chosen === "string" ? { given: chosen } : { rotation: chosen?.rotation };
-    this.declared.push({ type: "login", name, component, ...home, email, ...choice });
+    this.declared.push({ type: "login", name, component, ...home, email, setting, ...choice });
     setSecretValue(home.secret, home.key, placeholder(`${name}.hash`));
   }
 }

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Cluster } from "../cluster/cluster";
+import type { Patience } from "../cluster/poll";
 import type { Common } from "../config/common";
 import type { Manifest } from "../manifest";
 import type { Facts, Usage } from "../plan/model";
@@ -76,6 +77,8 @@ export interface ComponentSpec<
   check?(settings: Config, context: BuildContext): void;
   /** Changes the objects of every component that is built with it or after it, before the common settings apply. */
   editAll?(shipped: readonly Manifest[], usersOwn: readonly Manifest[], enabled: EnabledComponents): void;
+  /** Changes what its controller made and would leave outdated. `pulumi up` calls it once its `objects` serve. */
+  reconcile?(cluster: Cluster, objects: readonly Manifest[], patience: Patience): Promise<void>;
   /** Makes this the service mesh, about which the checks for reachability must know. */
   mesh?(settings: Config): Mesh;
   /** What `highAvailability`, `monitoring` and `trustedCa` must know of each of its workloads, by name. */
@@ -84,8 +87,8 @@ export interface ComponentSpec<
   readonly webApp?: { listPath?(namespace: string): string };
 
   // The rest applies even while the component is off, because an overlay or the cluster may still hold its kinds.
-  /** Warnings about a set of components that a program or a config builds with no prerequisites. */
-  warnings?(built: readonly ComponentSpec[], enabled: EnabledComponents): string[];
+  /** Throws if the components that are being built must not go without this one. */
+  checkAbsence?(built: readonly ComponentSpec[], context: BuildContext): void;
   /** What the planner cannot read from its manifests. */
   readonly facts?: Partial<Facts>;
   /** Objects that its facts name and that only some settings or releases bring, so that `lock` does not miss them. */

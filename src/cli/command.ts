@@ -2,9 +2,10 @@ import type { ParseArgsConfig } from "node:util";
 import type { Blueprint } from "../blueprint/blueprint";
 import { ApiError, Cluster } from "../cluster/cluster";
 import { connect, NoAnswer } from "../cluster/connection";
+import type { Address } from "../cluster/kubeconfig";
 import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
-import { readConfigFiles } from "../config/file";
+import { readConfigFiles, readProviderConfig } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
 
@@ -32,10 +33,24 @@ export interface Loaded {
   bindings: ReadonlyMap<string, Binding>;
 }
 
+function filesOf(given: Flags[string]): string[] {
+  return [given ?? []].flat().map(String);
+}
+
 /** With no file, the defaults: the whole platform. */
 export function load(given: Flags[string]): Loaded {
-  const files = [given ?? []].flat().map(String);
+  const files = filesOf(given);
   return composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration");
+}
+
+/** Throws if what a command is about to use holds a value that only Pulumi can decrypt. A checksum of one is harmless. */
+export function refuseEncrypted(used: unknown): void {
+  const hidden = placeholdersIn(JSON.stringify(used)).find(({ filters }) => !filters.includes("sha256"));
+  if (!hidden) return;
+  throw new KubeflowError(
+    `${hidden.name}: is encrypted in this file, and only Pulumi can read it.`,
+    "Pass a copy of the config that has it as plain text.",
+  );
 }
 
 export function warn(...warnings: readonly string[]): void {
@@ -62,23 +77,28 @@ export function table(rows: readonly (readonly string[])[]): string {
     .join("\n");
 }
 
-/** Runs `use` on the cluster that the flags name, or else the config, or else kubectl's. */
-export async function withCluster<T>(
-  { blueprint, bindings }: Loaded,
-  flags: Flags,
-  use: (cluster: Cluster) => Promise<T>,
-): Promise<T> {
+/** The cluster that the flags name, or else the one that `pulumi up` would use with this config. */
+function addressOf({ blueprint, bindings }: Loaded, flags: Flags): Address {
   const [reference] = placeholdersIn(blueprint.common.kubeconfig ?? "");
-  const kubeconfig = flags.kubeconfig ?? (reference && bindings.get(reference.name)?.value);
-  if (kubeconfig !== undefined && typeof kubeconfig !== "string") {
+  const ofStack = reference
+    ? { kubeconfig: bindings.get(reference.name)?.value }
+    : readProviderConfig(filesOf(flags.config));
+  const setting = (name: keyof Address): string | undefined => {
+    const value = flags[name] ?? (name === "cluster" && flags.context ? undefined : Reflect.get(ofStack, name));
+    if (value === undefined || typeof value === "string") return value;
     throw new KubeflowError(
-      "kubeconfig: is encrypted in this file, and only Pulumi can read it.",
-      "Pass --kubeconfig FILE.",
+      `${reference ? "" : "kubernetes:"}${name}: is encrypted in this file, and only Pulumi can read it.`,
+      name === "kubeconfig" ? "Pass --kubeconfig FILE." : "Pass --context NAME.",
     );
-  }
-  const connection = await connect({ kubeconfig, context: flags.context as string | undefined });
+  };
+  return { kubeconfig: setting("kubeconfig"), context: setting("context"), cluster: setting("cluster") };
+}
+
+/** Runs `use` on the stack's cluster. */
+export async function withCluster<T>(loaded: Loaded, flags: Flags, use: (cluster: Cluster) => Promise<T>): Promise<T> {
+  const connection = await connect(addressOf(loaded, flags));
   try {
-    return await use(new Cluster(connection, blueprint.plan.index.kinds));
+    return await use(new Cluster(connection, loaded.blueprint.plan.index.kinds));
   } catch (error) {
     if (!(error instanceof NoAnswer || error instanceof ApiError)) throw error;
     throw new KubeflowError(

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { KubeflowError } from "../errors";
 import { changesBetween } from "../report/changes";
 import { toMarkdown } from "../report/markdown";
-import { type Command, CONFIG, JSON_FLAG, load, type Loaded, print, printJson } from "./command";
+import { type Command, CONFIG, JSON_FLAG, load, type Loaded, print, printJson, UsageError } from "./command";
 
 /** A lock or an overlay that both sides name must be read from each side's own checkout, or its change is missed. */
 function loadFrom(folder: string, file: string): Loaded {
@@ -23,7 +22,7 @@ export const diff: Command = {
   positionals: [1, 2],
   run(flags, [base, head]) {
     if ((head === undefined) === (flags.config === undefined))
-      throw new KubeflowError("Give the new configuration once: as the second file, or as --config.");
+      throw new UsageError("Give the new configuration once: as the second file, or as --config.");
     const changes = changesBetween(loadFrom(String(flags["base-dir"]), base), load(head ?? flags.config));
     if (flags.json) printJson({ changes });
     else print(toMarkdown(changes));

@@ -1,16 +1,15 @@
 import { join } from "node:path";
-import { KubeflowError } from "../errors";
 import { unique } from "../manifest";
 import { readIfPresent, writeAtomically } from "../source/disk";
 import { readLocked } from "../source/files";
-import { type Command, CONFIG, JSON_FLAG, load, print, printJson } from "./command";
+import { type Command, CONFIG, JSON_FLAG, load, print, printJson, UsageError } from "./command";
 
 export const fetch: Command = {
   usage: "--out DIR [--config FILE] [--json]",
   summary: "Copy the upstream files that a configuration reads into a mirror, for KUBEFLOW_MIRROR.",
   options: { ...CONFIG, ...JSON_FLAG, out: { type: "string" } },
   run({ config, out, json }) {
-    if (typeof out !== "string") throw new KubeflowError("--out DIR is required.");
+    if (typeof out !== "string") throw new UsageError("--out DIR is required.");
     const written = new Set<string>();
     for (const { repositories, closure } of load(config).blueprint.upstream.used) {
       const staged = closure().files;

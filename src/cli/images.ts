@@ -1,6 +1,6 @@
 import { compareText } from "../manifest";
 import { jobImageOf } from "../verify/jobs";
-import { type Command, CONFIG, JSON_FLAG, load, print, printJson } from "./command";
+import { type Command, CONFIG, JSON_FLAG, load, print, printJson, refuseEncrypted } from "./command";
 
 export const images: Command = {
   usage: "[--config FILE] [--json]",
@@ -13,6 +13,7 @@ export const images: Command = {
     const moves = [...blueprint.images.filter(({ source }) => source !== job.source), job].sort((left, right) =>
       compareText(left.source, right.source),
     );
+    refuseEncrypted(moves);
     if (flags.json) printJson({ images: moves });
     else print(moves.map(({ source, target }) => `${source} ${target}`).join("\n"));
   },

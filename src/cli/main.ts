@@ -42,7 +42,10 @@ async function main([name, ...args]: string[]): Promise<number | void> {
 }
 
 // A reader such as `head` may close the pipe early.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") console.error(`The output could not be written: ${error.message}`);
+  process.exit(error.code === "EPIPE" ? 0 : 1);
+});
 
 main(process.argv.slice(2)).then(
   (code) => (process.exitCode = code ?? 0),

@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { type Blueprint, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { KubeflowError } from "../errors";
-import { fillAll, idOf, isCrd, keyedFingerprint, needsFilling, placeholdersIn, toYamlStream } from "../manifest";
+import { fillAll, idOf, isCrd, keyedFingerprint, needsFilling, toYamlStream } from "../manifest";
 import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { freshValues, masked, secretKeysOf } from "../report/secrets";
 import { SCRIPT, SCRIPT_MARK, waveFiles } from "../report/waves";
 import { readIfPresent, writeWithFolders } from "../source/disk";
 import { CHECKSUMS, secretChecksumsOf } from "../transform/checksum";
-import { type Command, CONFIG, type Flags, JSON_FLAG, load, print, printJson, warn } from "./command";
+import { type Command, CONFIG, type Flags, JSON_FLAG, load, print, printJson, refuseEncrypted, warn } from "./command";
 
 /** No wave includes these, since only the owner of an existing mesh may apply them. */
 const MESH_FILES = { meshConfig: "mesh-owner/mesh-config.yaml", objects: "mesh-owner/policies.yaml" };
@@ -24,6 +24,8 @@ export const render: Command = {
     const { blueprint, bindings } = load(flags.config);
     warn(...blueprint.warnings);
     const values = flags.secrets ? freshValues(blueprint, bindings) : undefined;
+    const readable = ownObjects(blueprint).filter((object) => !isCrd(object) && object.kind !== "Secret");
+    if (!values) refuseEncrypted([readable, blueprint.meshRequest?.objects]);
     const key = randomBytes(16).toString("hex");
     const shown = (object: Manifest): Manifest => {
       if (!needsFilling(JSON.stringify(object)) && isCrd(object)) return object;
@@ -40,7 +42,6 @@ export const render: Command = {
       ? []
       : steps.filter(({ object }) => object.kind === "Secret" && secretKeysOf(object).length > 0);
     if (typeof flags.out === "string") {
-      if (!values) refuseEncrypted(blueprint);
       const written = steps.filter((step) => !withheld.includes(step));
       return writeWaves(blueprint, written, withheld, flags.out, flags);
     }
@@ -51,19 +52,6 @@ export const render: Command = {
     else print(toYamlStream(objects));
   },
 };
-
-function refuseEncrypted(blueprint: Blueprint): void {
-  const written = ownSteps(blueprint).filter(({ object }) => !isCrd(object) && object.kind !== "Secret");
-  const texts = [...written.map(({ object }) => object), ...(blueprint.meshRequest?.objects ?? [])].map((object) =>
-    JSON.stringify(object),
-  );
-  const unknown = texts.flatMap(placeholdersIn).find(({ filters }) => !filters.includes("sha256"));
-  if (unknown)
-    throw new KubeflowError(
-      `${unknown.name}: is encrypted in this file, and the waves need its value.`,
-      "Give a file with plain values.",
-    );
-}
 
 function writeWaves(
   blueprint: Blueprint,

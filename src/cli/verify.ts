@@ -5,12 +5,23 @@ import { CATALOG } from "../components";
 import { publicAddressOf } from "../components/gateway/provides";
 import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
-import { idOf, type Manifest, placeholdersIn } from "../manifest";
+import { idOf, type Manifest } from "../manifest";
 import { pullSecretNames } from "../transform/pull-secrets";
 import { identityOf } from "../verify/identity";
 import type { Report } from "../verify/run";
 import type { VerifyStep } from "../verify/step";
-import { CLUSTER_FLAGS, CONFIG, JSON_FLAG, load, print, printJson, table, UsageError, withCluster } from "./command";
+import {
+  CLUSTER_FLAGS,
+  CONFIG,
+  JSON_FLAG,
+  load,
+  print,
+  printJson,
+  refuseEncrypted,
+  table,
+  UsageError,
+  withCluster,
+} from "./command";
 import type { Command } from "./command";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -38,7 +49,7 @@ export const verify: Command = {
       throw new UsageError("--timeout: must be a whole number of seconds, such as 300.");
     const loaded = load(flags.config);
     const { blueprint } = loaded;
-    refuseEncrypted(blueprint);
+    refuseEncrypted(settingsInUse(blueprint));
     const frontend = frontendOf(blueprint);
     const profile = flags.profile === undefined ? undefined : declaredProfile(blueprint, String(flags.profile));
 
@@ -92,14 +103,9 @@ function parseUrl(text: string): URL {
   throw new UsageError("--url: must be the gateway's scheme, host and port alone, such as https://ml.example.com.");
 }
 
-function refuseEncrypted({ enabled, common: { images } }: Blueprint): void {
-  const used = [publicAddressOf(enabled).host, enabled.notebooks, images?.registry, images?.overrides];
-  const [hidden] = placeholdersIn(JSON.stringify([used, pullSecretNames(images)]));
-  if (hidden)
-    throw new KubeflowError(
-      `${hidden.name}: is encrypted in this file, and only Pulumi can read it.`,
-      "Pass a copy of the config that has it as plain text.",
-    );
+function settingsInUse({ enabled, mesh, common: { images, clusterDomain } }: Blueprint): unknown[] {
+  const { host } = publicAddressOf(enabled);
+  return [host, enabled.notebooks, images?.registry, images?.overrides, pullSecretNames(images), clusterDomain, mesh];
 }
 
 async function askPassword(user: string): Promise<string | undefined> {

@@ -37,7 +37,7 @@ export const FIELD_MANAGER = "pulumi-kubeflow";
 /** A cluster, or what has been read of one. */
 export type Reader = Pick<Cluster, "get">;
 
-/** Reads objects, and sends dry runs. */
+/** Reads objects, and sends dry runs and merge patches. */
 export class Cluster {
   /** What the API server says of kinds whose CRDs are not at hand, by `<group>/<Kind>`. */
   private readonly discovered = new Map<string, { name: string; namespaced: boolean }>();
@@ -101,6 +101,13 @@ export class Cluster {
   /** Only `metadata` comes back: no Secret's content, and none of a CRD's bulk. */
   listMetadata(kind: Kind, namespace?: string, query?: Record<string, string>): Promise<Manifest[]> {
     return this.list(kind, namespace, query, METADATA);
+  }
+
+  /** Changes some fields of an object that a controller made. One that is absent is left so. */
+  async merge(object: Manifest, body: object): Promise<void> {
+    const headers = { "content-type": "application/merge-patch+json" };
+    const reply = await this.connection.send(this.pathOf(object), { method: "PATCH", body, headers });
+    if (reply.status >= 300 && reply.status !== 404) throw new ApiError(reply);
   }
 
   dryRun(object: Manifest, query: Record<string, string> = {}): Promise<Reply> {

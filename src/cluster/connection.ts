@@ -84,7 +84,15 @@ function exchange(url: string, options: RequestOptions, body: unknown): Promise<
       url,
       { ...options, timeout: REQUEST_TIMEOUT_MS },
       (response) => {
-        const isJson = response.headers["content-type"]?.includes("json");
+        const { "content-type": type = "", location } = response.headers;
+        const isJson = type.includes("json");
+        // A load balancer's own error page says no more than its status does.
+        if (location || (type.includes("html") && Number(response.statusCode) < 500)) {
+          response.resume();
+          return reject(
+            new Error("it answers with a web page, such as a proxy's sign-in page, and not as an API server"),
+          );
+        }
         text(response)
           .then((content) =>
             resolve({ status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : content }),

@@ -7,6 +7,7 @@ import { currentPods, eventsOf, statusesOf } from "./pods";
 const MOST_PODS = 3;
 const MOST_EVENTS = 6;
 const LOG_LINES = "10";
+const LONGEST_LINE = 400;
 
 const NEXT_STEPS: [RegExp, string][] = [
   [/untolerated taint/, "Lift the taint, or add a toleration under `scheduling.tolerations`"],
@@ -123,6 +124,11 @@ async function lastLogLines(cluster: Cluster, pod: Manifest): Promise<string[]> 
   if (status !== 200) return [`The log of ${container.name} could not be read: ${body?.message ?? status}`];
   const lines = String(body).split("\n").filter(Boolean);
   return lines.length > 0
-    ? [`Last log lines of ${container.name}:`, ...lines.map((line) => indent(line.slice(0, 400)))]
+    ? [`Last log lines of ${container.name}:`, ...lines.map((line) => indent(shortened(line)))]
     : [`The log of ${container.name} is empty.`];
+}
+
+/** Secrets are hidden later, by their whole value, so the cut must not leave the start of one. */
+function shortened(line: string): string {
+  return line.length > LONGEST_LINE ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", LONGEST_LINE)))} …` : line;
 }

@@ -11,27 +11,7 @@ import {
 } from "../manifest";
 import { hasSchemeOrPort } from "./address";
 import { explain } from "./fields";
-
-/** Values under these keys are treated as secrets even when they are given as plain text. */
-const SECRET_KEYS = new Set([
-  "kubeconfig",
-  "password",
-  "clientSecret",
-  "accessKey",
-  "secretKey",
-  "privateKey",
-  "dockerConfigJson",
-  "cookieSecret",
-  "databasePassword",
-  "objectStoreAccessKey",
-  "objectStoreSecretKey",
-  // These two are fields of Dex's connectors.
-  "bindPW",
-  "keystonePassword",
-]);
-
-/** Below these the keys are the user's, so `password` may be a label or a field of a schema. */
-const FREE_FORM_KEYS = new Set(["patches", "objects", "runtimes", "selector", "podDefaults"]);
+import { flawOfSecret, isSecretPath, secretProblems } from "./secrets";
 
 /** The value behind a placeholder. */
 export interface Binding {
@@ -76,7 +56,7 @@ export function check<Schema extends z.ZodType>(
       if (resolved === undefined) throw refuse("its Output resolved to no value.");
       if (isSecretPath(path) && isPlainObject(resolved))
         throw refuse("an Output must hold the value itself. Write `existingSecret` or `rotation` as a plain value.");
-      const reason = whyPlain(path, resolved);
+      const reason = whyPlain(path, resolved) ?? flawOfSecret(path, resolved, args);
       if (reason) throw refuse(reason);
       const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
       return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
@@ -88,6 +68,8 @@ export function check<Schema extends z.ZodType>(
   const withPending = mapLeaves(args, (value, path) =>
     isPending(value) ? defer(value, path, isSecretPath(path)) : value,
   );
+  const problems = secretProblems(withPending);
+  if (problems.length > 0) throw new KubeflowError(`${subject} has invalid settings:`, ...problems);
   // Plain secrets are checked as they are, and only then hidden.
   parse(withPending);
   const deferred: unknown = mapLeaves(withPending, (value, path) =>
@@ -113,10 +95,6 @@ function whyPlain(path: Path, value: unknown): string | undefined {
 export function isStructural(path: Path): boolean {
   const isContent = path.some((key) => key === "data" || key === "stringData");
   return !isContent && ["apiVersion", "kind", "name", "namespace", "op", "path"].includes(String(path.at(-1)));
-}
-
-function isSecretPath(path: Path): boolean {
-  return SECRET_KEYS.has(String(path.at(-1))) && !path.some((key) => FREE_FORM_KEYS.has(String(key)));
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string[] {

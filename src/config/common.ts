@@ -20,6 +20,7 @@ import {
   text,
 } from "./fields";
 import type { Named } from "./fields";
+import { UNSAFE_CHOICES } from "./unsafe";
 
 const tolerationFields = object({
   /** The taint's key. Leave it out, with `Exists`, to tolerate every taint. @example "pool" */
@@ -41,11 +42,14 @@ const tolerationFields = object({
 export interface TolerationArgs extends z.input<typeof tolerationFields> {}
 export const toleration: Named<typeof tolerationFields, TolerationArgs> = tolerationFields;
 
+const dockerConfig = z
+  .string()
+  .regex(/^\s*\{[^]*\}\s*$/, "must be the JSON of a Docker `config.json`. If this is base64, decode it.");
 const pullSecretFields = object({
   /** The Secret's name. @example "registry-login" */
   name: dnsName,
   /** The contents of a Docker `config.json`. Always kept secret. @example config.requireSecret("docker") */
-  dockerConfigJson: credentialAt(".dockerconfigjson"),
+  dockerConfigJson: credentialAt(".dockerconfigjson", leaf(dockerConfig)),
 });
 export interface PullSecretArgs extends z.input<typeof pullSecretFields> {}
 
@@ -168,6 +172,8 @@ export const commonFields = object({
    * the provider's waits remain, so a first install may fail. The checks against data loss still run. @default true
    */
   gates: z.boolean().default(true),
+  /** Risks that you accept, each of which is otherwise refused. docs/security.md describes them. @example ["plainHttp"] */
+  allowUnsafe: z.array(z.enum(UNSAFE_CHOICES)).optional(),
   /** Take over objects that already exist, keeping their UIDs and credentials. @default false */
   adopt: z.boolean().default(false),
   /**

@@ -1,7 +1,16 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { suggest } from "../errors";
-import { DNS_LABEL, DNS_NAME, IMAGE, isPlainObject, LABEL_KEY, LABEL_VALUE, mapLeaves } from "../manifest";
+import {
+  DNS_LABEL,
+  DNS_NAME,
+  IMAGE,
+  isPlainObject,
+  LABEL_KEY,
+  LABEL_VALUE,
+  mapLeaves,
+  parseQuantity,
+} from "../manifest";
 
 /**
  * Takes the place of an Output, a promise or a secret while arguments are checked. It is a symbol, described by its
@@ -80,10 +89,37 @@ const quantityText = text(/^\d+(\.\d+)?([mkMGTPE]|[KMGTPE]i)?$/, 'a quantity, su
 const amount = z.number().nonnegative();
 /** A Kubernetes quantity, such as `"500m"`, `"2Gi"` or `4`. */
 export type Quantity = Input<string | number>;
-export const quantity: z.ZodType<string, Quantity> = leaf(
-  choose((value) => (typeof value === "number" ? amount : quantityText)),
-);
-export const amounts = z.record(labelKey, quantity);
+const plainQuantity = choose((value) => (typeof value === "number" ? amount : quantityText));
+const MEBIBYTE = 2 ** 20;
+
+/** A number with no unit is bytes, and `m` is thousandths. */
+function whyNoSize(given: string | number): string | undefined {
+  const bytes = parseQuantity(given);
+  const digits = parseFloat(String(given));
+  return bytes > 0 && bytes < MEBIBYTE ? `is less than 1Mi. Write ${digits}Mi or ${digits}Gi.` : undefined;
+}
+
+function whyNoCount(given: string | number): string | undefined {
+  const digits = parseFloat(String(given));
+  return /[MGTPE]$|i$/.test(String(given))
+    ? `has a unit of bytes. Write ${digits}, or ${digits}m for thousandths.`
+    : undefined;
+}
+
+function quantityWhere(whyNot: typeof whyNoSize): z.ZodType<string, Quantity> {
+  return leaf(plainQuantity.refine((given) => !whyNot(given), { error: ({ input }) => whyNot(input as string) }));
+}
+
+export const size = quantityWhere(whyNoSize);
+export const count = quantityWhere(whyNoCount);
+export const amounts = z.record(labelKey, leaf(plainQuantity)).superRefine((given, context) => {
+  for (const [name, value] of Object.entries(given)) {
+    const flaw = /(^|\.)(memory|(ephemeral-)?storage)$/.test(name)
+      ? whyNoSize(value)
+      : /(^|[./])[cg]pu$/.test(name) && whyNoCount(value);
+    if (flaw) problem(context, [name], flaw);
+  }
+});
 export const labels = z.record(labelKey, leaf(labelValue));
 export const annotations = z.record(labelKey, leaf(anyText));
 export const secretText = leaf(anyText.min(1, { error: "must not be empty." }));

@@ -1,6 +1,6 @@
 import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
 import { KubeflowError } from "../errors";
-import { isPlainObject, type Loose, parseDocuments } from "../manifest";
+import { isPlainObject, type Loose, type Parsed, parseDocuments } from "../manifest";
 import { fromStackConfig } from "./stack-config";
 import { readTextFile } from "./text-file";
 
@@ -26,7 +26,22 @@ export function readConfigFiles(files: readonly string[]): Record<string, unknow
 
 /** Reads `Kubeflow`'s arguments from a YAML or JSON file, or from a Pulumi stack file. */
 export function readConfigFile(file: string): Record<string, unknown> {
+  const content = readMap(file);
+  return STACK_FILE_KEYS.some((key) => key in content) ? fromStackFile(content, file) : content;
+}
+
+/** The settings of Pulumi's default Kubernetes provider in stack files, by their names. A later file's win. */
+export function readProviderConfig(files: readonly string[]): Record<string, unknown> {
+  const entries = files.flatMap((file) => Object.entries(readMap(file).config ?? {}));
+  return Object.fromEntries(
+    entries.flatMap(([key, value]) => (key.startsWith("kubernetes:") ? [[key.split(":")[1], value]] : [])),
+  );
+}
+
+function readMap(file: string): Record<string, unknown> {
   const documents = parseDocuments(readTextFile(file, "--config", MOST_MEGABYTES), file);
+  for (const parsed of documents)
+    refuseOctal(parsed, ([top, key = ""]) => top !== "config" || /^(kubeflow:|[^:]*$)/.test(key));
   for (const { scalar } of documents.flatMap(({ document }) => meantAsText(document))) scalar.value = scalar.source;
   const filled = documents.filter(({ toData }) => toData() !== null);
   if (filled.length > 1)
@@ -34,7 +49,24 @@ export function readConfigFile(file: string): Record<string, unknown> {
   const content = filled[0]?.toData() ?? {};
   if (!isPlainObject(content))
     throw new KubeflowError(`${file} must be a map of settings, such as \`preset: trainer\`.`);
-  return STACK_FILE_KEYS.some((key) => key in content) ? fromStackFile(content, file) : content;
+  return content;
+}
+
+/** YAML reads `0443` as 291. That is meant only in a user's own objects, where it can be a file's mode. */
+function refuseOctal({ document, where }: Parsed, isOurs: (path: string[]) => boolean): void {
+  const texts = new Set(meantAsText(document).map(({ scalar }) => scalar));
+  visit(document, {
+    Pair(_, { key, value }, ancestors) {
+      if (!isScalar(value) || typeof value.value !== "number" || !/^0\d/.test(value.source ?? "") || texts.has(value))
+        return;
+      const path = [...ancestors.filter(isPair).map((pair) => String(pair.key)), String(key)];
+      if (!isOurs(path) || path.some((each) => [...USERS_OBJECTS, "spec"].includes(each))) return;
+      throw new KubeflowError(
+        `${where(value.range?.[0])}: ${String(key)}: YAML reads a number that starts with 0 as octal.`,
+        "Remove the zero. If it is text, put it in quotes.",
+      );
+    },
+  });
 }
 
 /** The numbers and booleans in places where only text makes sense, such as 26.10, 0123 and yes. */
@@ -61,6 +93,7 @@ export function checkStackFile(file: string, namespace: string): void {
   if (!content) return;
   const isOurs = (key: string | undefined): boolean => key?.startsWith(`${namespace}:`) === true;
   refuseStrays(Object.keys(content.toData() ?? {}).filter(isOurs), file, namespace);
+  refuseOctal(content, (path) => isOurs(path[1]));
   // Pulumi keeps a top-level value as text.
   const changed = meantAsText(content.document).find(
     ({ scalar: { value, source }, path }) =>

@@ -1,3 +1,7 @@
+import { KubeflowError } from "../errors";
+
+/** A key of one of these names is hardly meant for anything but this library. */
+const OWN_KEY = /:(preset|components|gateway|overlays)$/;
 const STRUCTURED = /^(\{.*\}|\[.*\]|true|false)$/s;
 
 /**
@@ -10,6 +14,12 @@ export function fromStackConfig(config: Record<string, unknown>, namespace = "ku
     const name = key.slice(key.indexOf(":") + 1);
     return [[name, typeof value === "string" ? decode(name, value) : value]];
   });
+  const misplaced = entries.length === 0 && Object.keys(config).find((key) => OWN_KEY.test(key));
+  if (misplaced)
+    throw new KubeflowError(
+      `${misplaced}: is not read, and no key is, so the whole default platform would be installed.`,
+      `Give each setting the prefix \`${namespace}:\`. If you mean the defaults, set \`${namespace}:preset\` to all-in-one.`,
+    );
   return Object.fromEntries(entries);
 }
 

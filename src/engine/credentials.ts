@@ -3,6 +3,9 @@ import type { Credential } from "../blueprint/credentials";
 import { generate, hashOf, type Stored } from "../blueprint/generate";
 import { ownerOf } from "../cluster/inventory";
 import { secretOf } from "../cluster/probe";
+import type { Common } from "../config/common";
+import { isPublished } from "../config/published";
+import { allows } from "../config/unsafe";
 import type { Loose } from "../manifest";
 import type { SecretGate } from "../plan/model";
 import type { ClusterSession } from "./cluster-session";
@@ -10,7 +13,11 @@ import { UNKNOWN } from "./sdk-internals";
 import type { Values } from "./values";
 
 /** A database keeps the password that it was initialised with, so one that the cluster already holds is kept. */
-async function recoverOrGenerate(credential: Credential, session: ClusterSession | undefined): Promise<Stored> {
+async function recoverOrGenerate(
+  credential: Credential,
+  session: ClusterSession | undefined,
+  common: Common,
+): Promise<Stored> {
   const fresh = generate(credential);
   // The inventory is from before the first write, so it does not show a server that this run has just made.
   const isInUse = credential.server?.some((object) => session?.inventory.find(object)) ?? true;
@@ -18,6 +25,8 @@ async function recoverOrGenerate(credential: Credential, session: ClusterSession
   const encoded: string | undefined = live?.data?.[credential.key];
   if (encoded === undefined) return fresh;
   const held = Buffer.from(encoded, "base64").toString();
+  // The preflight has refused a published credential that a server would keep.
+  if (isPublished(held) && !credential.server && !allows(common, "publishedCredentials")) return fresh;
   if (credential.type === "token") return { value: held };
   // If this library wrote the hash and the state is gone, the password is lost too, so a new one is generated.
   return live && ownerOf(live) ? fresh : { salt: fresh.salt, hash: held };
@@ -42,10 +51,11 @@ export function stashCredential(
   credential: Credential,
   values: Values,
   session: Promise<ClusterSession | undefined>,
+  common: Common,
   stashing: Stashing,
 ): void {
   const { name } = credential;
-  const first = session.then((found) => recoverOrGenerate(credential, found));
+  const first = session.then((found) => recoverOrGenerate(credential, found, common));
   const stored = stash(first, stashing);
   if (credential.type === "token") return values.define(name, pulumi.output(stored.value));
   const both = pulumi.all([stored, credential.given && values.bindText(credential.given)]);

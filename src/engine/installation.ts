@@ -4,7 +4,7 @@ import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import { type ComponentIdentity, OVERLAYS } from "../blueprint/catalog";
 import { RETAINED } from "../cluster/inventory";
 import type { Binding } from "../config/check";
-import { annotate, crdVersionsOf, fillAll, groupBy, isCrd, isLongRunning } from "../manifest";
+import { annotate, crdVersionsOf, fillAll, groupBy, isCrd, isLongRunning, isPartial } from "../manifest";
 import type { Manifest, V1ServiceStatus } from "../manifest";
 import type { Step } from "../plan/model";
 import { aliasesOf } from "./aliases";
@@ -14,7 +14,7 @@ import { canBeHashed, hashesCrds } from "./crds/choice";
 import { HashedCrd } from "./crds/resource";
 import { existingValues, stash, stashCredential, type Stashing } from "./credentials";
 import { collectGarbageSooner } from "./heap";
-import { dependsOnCluster, isRetained, settledObject } from "./late-objects";
+import { dependsOnCluster, settledObject } from "./late-objects";
 import { HASHED_CRD, nameOf, STASH, tokenOf, typeOf } from "./names";
 import { forPulumi, known } from "./outputs";
 import { guardAgainstDestroy, holdsData } from "./protection";
@@ -136,7 +136,7 @@ export class Installation {
   fill(id: string, parent: pulumi.ComponentResource, name: string, edit?: InputsEditor): Promise<void> {
     for (const credential of this.blueprint.credentials.filter(({ component }) => component === id)) {
       const stashName = `${name}/${[...credential.name.split(".").slice(2), credential.rotation ?? []].flat().join(".")}`;
-      stashCredential(credential, this.values, this.session, this.stashing(stashName, parent));
+      stashCredential(credential, this.values, this.session, this.blueprint.common, this.stashing(stashName, parent));
     }
     const steps = this.byHolder.get(id) ?? [];
     for (const step of steps) {
@@ -149,7 +149,22 @@ export class Installation {
       if (!this.hashed || !isCrd(step.object)) register();
       else void this.hashed.then((hashed) => register(hashed.has(step)));
     }
-    return this.scheduler.serving(steps, id).then(() => this.failing(this.untilSecretsOf(id)));
+    return this.scheduler
+      .serving(steps, id)
+      .then(() => this.failing(this.reconcile(id, steps)))
+      .then(() => this.failing(this.untilSecretsOf(id)));
+  }
+
+  private async reconcile(id: string, steps: readonly Step[]): Promise<void> {
+    const { catalog, common } = this.blueprint;
+    const session = await this.session;
+    if (!session || pulumi.runtime.isDryRun()) return;
+    const patience = { seconds: session.waiter ? common.timeoutSeconds : 0, signal: this.stop.signal };
+    await catalog.specOf(id)?.reconcile?.(
+      session.cluster,
+      steps.map(({ object }) => object),
+      patience,
+    );
   }
 
   /** This is the last wait of a class and holds up no object, since a certificate may need the gateway to be issued. */
@@ -227,7 +242,8 @@ export class Installation {
     const resource = new KubernetesObject(nameOf(holder.name, step), object, props, {
       ...this.optionsOf(step, typeOf(object), holder, cleared),
       provider: this.providers.writerOf(step),
-      retainOnDelete: isRetained(object) || outlives || undefined,
+      // The provider would delete the whole of an object that a controller made, and running pods would lose their tokens.
+      retainOnDelete: isPartial(object) || outlives || undefined,
       ignoreChanges: ignoredFieldsOf(object, holder.id, plan.index.kinds.crdOf(object)),
       customTimeouts: { create: timeout, update: timeout, delete: timeout },
       hooks: this.hooks && {

@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/cluster";
-import { annotate, isPartial, type Manifest, PARTIAL, PREFIX, type V1LocalObjectReference } from "../manifest";
+import { annotate, isPartial, type Manifest, PREFIX, type V1LocalObjectReference } from "../manifest";
 import type { Step } from "../plan/model";
 import { known } from "./outputs";
 import type { Values } from "./values";
@@ -24,12 +24,4 @@ export async function settledObject({ object }: Step, cluster: Cluster | undefin
   const sent = { ...object, metadata: { ...object.metadata }, imagePullSecrets: [...theirs, ...ours] };
   annotate(sent, { [ADDED]: ours.map(({ name }) => name).join(",") });
   return sent;
-}
-
-/**
- * An account that a controller made outlives our part in it, because it may hold other people's pull secrets. One that
- * we annotated is deleted for its controller to make anew, because it would otherwise keep its cloud identity.
- */
-export function isRetained(object: Manifest): boolean {
-  return isPartial(object) && Object.keys(object.metadata.annotations ?? {}).every((name) => name === PARTIAL);
 }

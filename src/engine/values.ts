@@ -57,7 +57,10 @@ export class Values {
 
   /** Pods' logs and the API server's messages can repeat a secret. */
   redact(text: string): string {
+    // A log's lines are indented one by one, so a secret of several lines is looked for line by line.
     const own = [...this.secrets]
+      .flatMap((secret) => secret.split("\n").map((line) => line.trim()))
+      .sort((left, right) => right.length - left.length)
       .filter((secret) => secret.length >= 4)
       .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
     return this.inherited.reduce((result, values) => values.redact(result), own);

@@ -6,10 +6,12 @@ import {
   isCollection,
   isNode,
   isPair,
+  isScalar,
   Lexer,
   LineCounter,
   Parser,
   type Tags,
+  visit,
   type YAMLError,
 } from "yaml";
 import { KubeflowError } from "../errors";
@@ -20,6 +22,7 @@ import { mustGet } from "./walk";
 const MOST_DEPTH = 200;
 const MOST_TOKENS = 2_000_000;
 const MOST_EXPANDED_VALUES = 2_000_000;
+const MOST_EXPANDED_CHARACTERS = 50_000_000;
 
 /** Kubernetes reads YAML 1.1, but leaves dates and `12:30` as text. */
 function kubernetesTags(tags: Tags): Tags {
@@ -46,7 +49,7 @@ export function parseDocuments(text: string, file: string): Parsed[] {
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   // A key is always text, so that `on` and `y` do not become `true`.
-  const composer = new Composer({ version: "1.1", customTags: kubernetesTags, stringKeys: true });
+  const composer = new Composer({ version: "1.1", customTags: kubernetesTags, stringKeys: true, uniqueKeys: false });
   return [...composer.compose(tokensOf(source, lineCounter, at))].map((document) => {
     // The parser only warns of a tag that it does not know, and drops it from the value.
     const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")];
@@ -54,6 +57,7 @@ export function parseDocuments(text: string, file: string): Parsed[] {
       const line = source.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
       throw new KubeflowError(`${at(error.pos[0])}: ${adviceOn(error, line)}`);
     }
+    refuseRepeatedKeys(document, at);
     const where = (offset = document.contents?.range[0] ?? 0): string => at(offset);
     const toData = (): Loose => {
       checkAliases(document, at);
@@ -93,35 +97,77 @@ function* tokensOf(source: string, lines: LineCounter, at: (offset: number) => s
   yield* parser.end();
 }
 
-/** Counts the values that the document has once its aliases are written out, without writing them out. */
+/** What a node comes to once its aliases are written out. */
+interface Extent {
+  values: number;
+  characters: number;
+  depth: number;
+}
+
+class OverLimit extends KubeflowError {}
+
+function limitPassedBy({ values, characters, depth }: Extent): string | undefined {
+  if (values > MOST_EXPANDED_VALUES) return `stand for more than ${MOST_EXPANDED_VALUES.toLocaleString("en")} values`;
+  if (characters > MOST_EXPANDED_CHARACTERS)
+    return `stand for more than ${MOST_EXPANDED_CHARACTERS.toLocaleString("en")} characters`;
+  return depth > MOST_DEPTH ? `nest maps and lists more than ${MOST_DEPTH} deep` : undefined;
+}
+
+/** Measures the document as it is once its aliases are written out, without writing them out. */
 function checkAliases(document: Document.Parsed, at: (offset: number) => string): void {
-  const sizes = new Map<string, number>();
-  const sizeOf = (node: unknown): number => {
-    if (isPair(node)) return sizeOf(node.key) + sizeOf(node.value);
-    if (!isNode(node)) return 0;
-    const refuse = (cause: string): KubeflowError => new KubeflowError(`${at(node.range?.[0] ?? 0)}: ${cause}`);
-    if (isAlias(node) && !sizes.has(node.source))
-      throw refuse(
-        "a value that starts with * is an alias, and no complete anchor of its name comes before it. If it is text, put it in quotes.",
+  const anchors = new Map<string, Extent>();
+  const extentOf = (node: unknown): Extent => {
+    if (!isNode(node)) return { values: 0, characters: 0, depth: 0 };
+    const where = (): string => at(node.range?.[0] ?? 0);
+    if (isAlias(node) && !anchors.has(node.source))
+      throw new KubeflowError(
+        `${where()}: a value that starts with * is an alias, and no complete anchor of its name comes before it. If it is text, put it in quotes.`,
       );
-    if (isAlias(node)) return mustGet(sizes, node.source);
+    if (isAlias(node)) return mustGet(anchors, node.source);
     // An alias inside its own anchor would never end.
-    if (node.anchor) sizes.delete(node.anchor);
-    const size = isCollection(node)
-      ? (node.items as unknown[]).reduce((sum: number, item) => sum + sizeOf(item), 1)
-      : 1;
-    if (size > MOST_EXPANDED_VALUES)
-      throw refuse(
-        `its aliases stand for more than ${MOST_EXPANDED_VALUES.toLocaleString("en")} values, which is the limit.`,
-      );
-    if (node.anchor) sizes.set(node.anchor, size);
-    return size;
+    if (node.anchor) anchors.delete(node.anchor);
+    const extent = { values: 1, characters: isScalar(node) ? String(node.value).length : 0, depth: 0 };
+    const items: unknown[] = isCollection(node) ? node.items : [];
+    for (const part of items.flatMap((item) => (isPair(item) ? [item.key, item.value] : [item])).map(extentOf)) {
+      extent.values += part.values;
+      extent.characters += part.characters;
+      extent.depth = Math.max(extent.depth, part.depth + 1);
+    }
+    const limit = limitPassedBy(extent);
+    if (limit) throw new OverLimit(`${where()}: its aliases ${limit}, which is the limit.`);
+    if (node.anchor) anchors.set(node.anchor, extent);
+    return extent;
   };
-  sizeOf(document.contents);
+  extentOf(document.contents);
+}
+
+/** For a file that another program will read. Any other fault is left to that program, since the file may not be YAML. */
+export function refuseHugeAliases(text: string, file: string): void {
+  if (!/[\s[{,]\*[\w-]/.test(text) || !text.includes("&")) return;
+  try {
+    for (const { toData } of parseDocuments(text, file)) toData();
+  } catch (error) {
+    if (error instanceof OverLimit) throw error;
+  }
+}
+
+/** The parser's own check compares each key with every other, which takes minutes for a large ConfigMap. */
+function refuseRepeatedKeys(document: Document.Parsed, at: (offset: number) => string): void {
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const key of items.map((pair) => pair.key).filter((each) => isScalar(each))) {
+        if (seen.has(key.value) && key.value !== "<<")
+          throw new KubeflowError(
+            `${at(key.range?.[0] ?? 0)}: this key is already set in the same map. Remove one of the two.`,
+          );
+        seen.add(key.value);
+      }
+    },
+  });
 }
 
 const ADVICE: Partial<Record<YAMLError["code"], string>> = {
-  DUPLICATE_KEY: "this key is already set in the same map. Remove one of the two.",
   TAB_AS_INDENT: "this line is indented with a tab, which YAML forbids. Indent with spaces.",
   TAG_RESOLVE_FAILED: "a value that starts with ! is a tag, which is not known here. If it is text, put it in quotes.",
   BAD_INDENT: "this line is not in step with those around it. Check its indentation, and that every bracket is closed.",

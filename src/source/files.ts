@@ -42,7 +42,11 @@ export function readLocked(repository: Repository, path: string, origin?: Remote
   if (mirrored) {
     writeToCache(
       join("files", hash),
-      verified(mirrored, `the mirror ${mirror}`, "Restore it with `pulumi-kubeflow fetch`."),
+      verified(
+        mirrored,
+        `the mirror ${mirror}`,
+        "Delete that file. Where GitHub can be reached, `pulumi-kubeflow fetch --out` then writes it again.",
+      ),
     );
     return mirrored;
   }

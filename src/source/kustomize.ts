@@ -66,14 +66,26 @@ export function kustomize(
     stderr
       .replace(/^(# Warning|\d{4}\/\d\d\/\d\d ).*\n/gm, "")
       .replaceAll(`${root}/`, "")
+      // What follows would quote the values of a `secretGenerator`.
+      .replace(
+        /(literal sources|env source files)(?![^]*no such file)[^]*/,
+        "$1 cannot be read. Write each entry as KEY=VALUE.",
+      )
       .trim();
   throw new KubeflowError(`kustomize cannot build ${label}.`, ...syntaxErrors(root, cause), withoutCredentials(cause));
 }
 
+/** Hidden files and folders are left out, because editors keep old copies in them. */
 export function yamlFilesIn(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/.test(entry.name))
+    .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name))
     .map((entry) => join(entry.parentPath, entry.name))
+    .filter(
+      (file) =>
+        !relative(folder, file)
+          .split(sep)
+          .some((part) => part.startsWith(".")),
+    )
     .sort();
 }
 

@@ -2,7 +2,15 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readTextFile } from "../config/text-file";
 import { KubeflowError } from "../errors";
-import { idOf, type Manifest, parseDocuments, parseManifests, type Sourced, stableName } from "../manifest";
+import {
+  idOf,
+  type Manifest,
+  parseDocuments,
+  parseManifests,
+  refuseHugeAliases,
+  type Sourced,
+  stableName,
+} from "../manifest";
 import { KUSTOMIZATION_FILES } from "./kustomization";
 import { kustomize, kustomizeFiles, yamlFilesIn } from "./kustomize";
 import type { Repository } from "./lock";
@@ -45,10 +53,12 @@ export function readLocal(path: string, setting: string, pinned: readonly Reposi
     // With nothing pinned, nothing is lost if kustomize has the last word on the folder.
     if (pinned.length > 0) throw error;
   }
+  const contents = (): Map<string, Buffer> => new Map(files.map((file) => [file, readFileSync(file)]));
+  // Kustomize writes every alias out, however much memory that takes.
+  for (const [file, content] of staged?.closure.files ?? contents()) refuseHugeAliases(String(content), file);
   const built = staged?.repositories.length
     ? kustomizeFiles(staged.closure.files, staged.path, path)
     : kustomize(resolve(path), resolve(path), path);
-  const contents = (): Map<string, Buffer> => new Map(files.map((file) => [file, readFileSync(file)]));
   return { objects: built.map((object) => ({ object, where: () => locate(object, contents(), path) })), staged };
 }
 

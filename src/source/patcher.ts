@@ -8,8 +8,16 @@ export interface Patching {
   readonly patches: readonly object[];
 }
 
-/** Returns the patched objects, in order. Kustomize knows the merge keys, and is slow to start, so it runs once. */
+/** Kustomize is slow to start, and its time grows with the square of the number of objects. */
+const BATCH = 60;
+
+/** Returns the patched objects, in order. Kustomize does the work, because it knows the merge keys. */
 export function applyPatches(work: readonly Patching[], label: string): Manifest[] {
+  const starts = Array.from({ length: Math.ceil(work.length / BATCH) }, (_, at) => at * BATCH);
+  return starts.flatMap((start) => applyBatch(work.slice(start, start + BATCH), label));
+}
+
+function applyBatch(work: readonly Patching[], label: string): Manifest[] {
   // Each object gets a kustomization of its own, so that its patches need not search for it.
   const files = new Map(
     work.flatMap(({ object, patches }, at): [string, string][] => {

@@ -17,11 +17,14 @@ export function applyDomain(
   objects: readonly Manifest[],
   clusterDomain: string,
   trustDomain: string,
-  typed: readonly string[] = [],
+  typed: readonly { key: string; text: string }[] = [],
 ): void {
   if (clusterDomain === DEFAULT_DOMAIN && trustDomain === DEFAULT_DOMAIN) return;
-  const kept = typed.filter((text) => text !== DEFAULT_DOMAIN && namesDefaultDomain(text));
+  const kept = typed.map(({ text }) => text).filter((text) => text !== DEFAULT_DOMAIN && namesDefaultDomain(text));
+  // The bare domain is in upstream's text too, so a user's is known by its key.
+  const keptKeys = typed.filter(({ text }) => text === DEFAULT_DOMAIN).map(({ key }) => key);
   editStrings(objects, (text, key, holder) => {
+    if (text === DEFAULT_DOMAIN && key !== "value" && keptKeys.includes(key)) return text;
     const namesMesh = key === "value" && ["TRUST_DOMAIN", "ISTIO_META_MESH_ID"].includes(holder.name);
     const isTyped = (at: number): boolean =>
       kept.some((value) => {

@@ -42,8 +42,8 @@ export class Scratch {
   }
 
   /** The namespace of a profile whose owner has an address that nobody can hold. */
-  other(): Promise<string> {
-    return this.namespace(`${this.name}-other`, `nobody@${this.name}.invalid`);
+  other(suffix = "other"): Promise<string> {
+    return this.namespace(`${this.name}-${suffix}`, `nobody@${this.name}.invalid`);
   }
 
   async create(given: Manifest): Promise<Manifest> {
@@ -142,8 +142,7 @@ export class Scratch {
       await this.write(this.cluster.collectionPath(body, namespace), { method: "POST", body }, 409);
     }
     const body = { imagePullSecrets: names.map((name) => ({ name })) };
-    const headers = { "content-type": "application/merge-patch+json" };
-    for (const account of accounts) await this.write(this.cluster.pathOf(account), { method: "PATCH", body, headers });
+    for (const account of accounts) await this.cluster.merge(account, body);
   }
 
   private async write(path: string, request: Request, harmlessStatus?: number): Promise<void> {

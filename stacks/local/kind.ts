@@ -10,8 +10,11 @@ const NAME = "pulumi-kubeflow";
 /** What upstream asks of the kernel for the whole platform. Below it, pods crash with "too many open files". */
 const INOTIFY = { max_user_instances: 2280, max_user_watches: 1255360 };
 
+/** Throws if Docker's engine is installed and does not answer, because the sandbox's packages conflict with Docker's. */
 export function hasDocker(): boolean {
-  return succeeds("docker", "info");
+  const { status, stderr } = spawnSync("docker", ["info"], { encoding: "utf8" });
+  if (status === 0 || !succeeds("dockerd", "--version")) return status === 0;
+  throw new Error(`Docker is installed and does not answer. Start it, or pass --kubeconfig.\n${stderr ?? ""}`.trim());
 }
 
 /** What the whole platform needs. Its pods request three cores before their sidecars, and upstream measures 12 GiB in use. */

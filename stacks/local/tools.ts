@@ -162,7 +162,7 @@ export function needSandbox(controllers: readonly string[]): void {
   if (missing.length > 0) {
     say(`Installing ${missing.join(", ")} with apt`);
     run("apt-get", "update", "-qq");
-    run("apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing);
+    run("apt-get", "install", "-y", "-qq", "--no-install-recommends", "--no-remove", ...missing);
   }
   if (!existsSync(join(CONDA, "bin", "kubelet"))) fromCondaForge(CONDA, "kustomize=5.8.1", "kubernetes=1.34.3");
   build([...IN_EVERY_SANDBOX, ...controllers]);

@@ -105,7 +105,7 @@ describe.skipIf(!HAS_UPSTREAM)("the public address", () => {
       "kubeflow/kubeflow-gateway-http",
     ]);
     const exempt = objects
-      .filter(({ kind, spec }) => kind === "AuthorizationPolicy" && /CUSTOM|DENY/.test(spec.action))
+      .filter(({ metadata, spec }) => metadata.namespace === "istio-system" && /CUSTOM|DENY/.test(spec?.action))
       .map(({ spec }) => spec.rules[0].to[0].operation.notPaths.includes("/.well-known/acme-challenge/*"));
     expect(exempt).toEqual([true, true]);
   });

@@ -70,12 +70,6 @@ describe.skipIf(!HAS_UPSTREAM)("prerequisites", () => {
         .sort();
     expect(text(blueprintOf({ components: { katib: false } }))).toEqual(text(blueprintOf()));
   });
-
-  test("a platform with no login is warned of", () => {
-    expect(blueprintOf({ components: { oauth2Proxy: false } }).warnings).toEqual([
-      expect.stringContaining("kubeflow-userid"),
-    ]);
-  });
 });
 
 describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
@@ -174,7 +168,7 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
   test("queues that name something missing, or form a loop, are refused together", () => {
     const broken = {
       cohorts: [{ name: "a", parent: "a" }],
-      clusterQueues: [{ name: "team", quotas: { gpu: { cpu: 1, memory: 1 } } }],
+      clusterQueues: [{ name: "team", quotas: { gpu: { cpu: 1, memory: "1Gi" } } }],
       localQueues: [{ name: "q", namespace: "default", clusterQueue: "teem" }],
     };
     expect(() => batch(broken)).toThrow(

@@ -28,9 +28,14 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     const dex =
       "authrequests connectors devicerequests devicetokens oauth2clients offlinesessionses passwords refreshtokens signingkeies";
     const added = [
+      "AuthorizationPolicy/kubeflow/kubeflow-pipelines-profile-controller",
+      "AuthorizationPolicy/kubeflow/profiles-no-registration",
       ...dex.split(" ").map((plural) => `CustomResourceDefinition/${plural}.dex.coreos.com`),
-      "NetworkPolicy/kubeflow-user-example-com/training-pods",
+      "NetworkPolicy/kubeflow-user-example-com/without-sidecar",
       "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",
+      "ServiceAccount/kubeflow/kubeflow-pipelines-profile-controller",
+      "ValidatingAdmissionPolicy/kubeflow-profile-hosts",
+      "ValidatingAdmissionPolicyBinding/kubeflow-profile-hosts",
     ];
     expect({ ...rest, added: rest.added.sort() }).toEqual({ lost: [], added, unlisted: [] });
     expect(Object.keys(DELIBERATE).filter((name) => !found.some((line) => DELIBERATE[name].test(line)))).toEqual([]);
@@ -59,7 +64,8 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
         .filter((edge) => edge.required && !reached.has(edge.key))
         .map((edge) => `${key} after ${edge.key}`);
     });
-    expect(unimplied).toEqual([]);
+    // Dex comes before oauth2-proxy, and its route needs no login.
+    expect(unimplied).toEqual([expect.stringMatching(/^VirtualService.auth.dex .* after .*require-jwt /)]);
   });
 
   test("none of upstream's published credentials survives", () => {
@@ -105,6 +111,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     ["Deployment/kubeflow/ml-pipeline", "DaemonSet/kube-system/istio-cni-node"],
     ["RequestAuthentication/istio-system/dex-jwt", "Deployment/auth/dex"],
     ["RequestAuthentication/istio-system/dex-jwt", "Service/auth/dex"],
+    ["VirtualService/kubeflow/katib-ui", "AuthorizationPolicy/istio-system/istio-ingressgateway-require-jwt"],
     ["Deployment/auth/dex", "CustomResourceDefinition/connectors.dex.coreos.com"],
     ["StatefulSet/kubeflow/metacontroller", "Deployment/kubeflow/kubeflow-pipelines-profile-controller"],
     ["Profile/kubeflow-user-example-com", "Deployment/kubeflow/profiles-deployment"],

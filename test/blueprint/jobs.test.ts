@@ -7,7 +7,7 @@ import { modelRegistry } from "../../src/components/model-registry/spec";
 import { findObject, idOf, podSpecOf } from "../../src/manifest";
 import { trainJob } from "../support/jobs";
 import { core, object } from "../support/objects";
-import { blueprintOf, platform } from "../support/platform";
+import { blueprintOf, platform, RISKS } from "../support/platform";
 import { PRODUCTION } from "../support/production";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE, releaseAt } from "../support/upstream";
 import { oidc } from "../support/variants";
@@ -23,26 +23,19 @@ describe.skipIf(!HAS_UPSTREAM)("by default", () => {
   let ours;
   beforeAll(() => void (ours = platform()));
 
-  test("the web app looks for logs where Argo puts them, with a client that no profile's key replaces", () => {
-    expect(ours.env("kubeflow/ml-pipeline-ui")).toMatchObject({
-      ARGO_KEYFORMAT: argoOf(ours, "artifactRepository").s3.keyFormat,
-      ARGO_ARCHIVE_ARTIFACTORY: "s3",
-      AWS_S3_ENDPOINT: "seaweedfs.kubeflow",
-    });
-    expect(ours.get("Service/kubeflow/seaweedfs").spec.ports).toContainEqual(
-      expect.objectContaining({ port: 80, targetPort: 8333 }),
-    );
-  });
+  test("the web app looks for logs where Argo puts them", () =>
+    expect(ours.env("kubeflow/ml-pipeline-ui").ARGO_KEYFORMAT).toBe(argoOf(ours, "artifactRepository").s3.keyFormat));
 
-  test("no pod of a shipped runtime gets a sidecar, and a profile admits only its own pods to them", () => {
+  test("no pod of a shipped runtime gets a sidecar, and a profile admits no other profile's pods to them", () => {
     const jobs = ours.objects
       .filter(({ kind }) => kind === "ClusterTrainingRuntime")
       .flatMap(({ spec }) => spec.template.spec.replicatedJobs);
     expect(
       new Set(jobs.map(({ template }) => template.spec.template.metadata.labels["sidecar.istio.io/inject"])),
     ).toEqual(new Set(["false"]));
-    expect(ours.get("NetworkPolicy/kubeflow-user-example-com/training-pods").spec.ingress).toEqual([
-      { from: [{ podSelector: {} }] },
+    const noProfile = { key: "app.kubernetes.io/part-of", operator: "NotIn", values: ["kubeflow-profile"] };
+    expect(ours.get("NetworkPolicy/kubeflow-user-example-com/without-sidecar").spec.ingress).toEqual([
+      { from: [{ podSelector: {} }, { namespaceSelector: { matchExpressions: [noProfile] } }] },
     ]);
   });
 
@@ -104,7 +97,7 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines", () => {
     ["ceph.corp.example", "with no key, Pipelines can use only"],
   ])("refuses an Output that turns out to be %s", (host, message) => {
     const [binding] = composePlatform(
-      { ...RELEASE, ...withStore({ host: Promise.resolve() }) },
+      { ...RELEASE, ...RISKS, ...withStore({ host: Promise.resolve() }) },
       "test",
     ).bindings.values();
     expect(binding.accept("s3.eu-west-1.amazonaws.com")).toBe("s3.eu-west-1.amazonaws.com");

@@ -127,6 +127,7 @@ describe.skipIf(!HAS_UPSTREAM)("ambient mode", () => {
         "llmisvc-controller-manager",
         "ml-pipeline",
         "ml-pipeline-ui",
+        "profiles-deployment",
         "pvcviewer-controller-manager",
       ],
       ...["seaweedfs", "tensorboards-web-app-deployment"],
@@ -185,7 +186,12 @@ describe.skipIf(!HAS_UPSTREAM)("teams", () => {
     const quota = { "limits.cpu": 8, "limits.memory": "8Gi" };
     const { get } = withProfile({ quota, limitRange: { defaultRequest: { cpu: 2 }, max: { memory: "64Mi" } } });
     expect(get("LimitRange/team/quota-defaults").spec.limits).toEqual([
-      { type: "Container", defaultRequest: { cpu: "2" }, default: { cpu: "2" }, max: { memory: "64Mi" } },
+      {
+        type: "Container",
+        defaultRequest: { cpu: "2", memory: "64Mi" },
+        default: { cpu: "2" },
+        max: { memory: "64Mi" },
+      },
     ]);
   });
 

@@ -24,19 +24,20 @@ async function hookOf(objectStore?, { key = "", ...rest }: any = {}) {
   const cwd = folderOf({ "sync.py": PROFILE_SCRIPT, "wrapper.py": wrapper, "ca.crt": rest.trustedCa ?? "" });
   const PROFILE_SETTINGS = env(`kubeflow/${HOOK}`).PROFILE_SETTINGS.replace(CA_FILE, join(cwd, "ca.crt"));
   const variables = { PROFILE_SETTINGS, CONTROLLER_PORT: "0", AWS_ACCESS_KEY_ID: key, AWS_SECRET_ACCESS_KEY: key };
-  const { child } = run(["python3", "wrapper.py"], { cwd, env: variables });
+  const { child, text } = run(["python3", "wrapper.py"], { cwd, env: variables });
   onTestFinished(() => void child.kill());
   const [port] = await once(child.stdout, "data");
-  return async (live: Record<string, any> = {}): Promise<Record<string, any>> => {
+  const hook = async (live: Record<string, any> = {}, metadata = {}): Promise<Record<string, any>> => {
     const ofKind = (wanted) =>
       Object.fromEntries(
         Object.entries(live).flatMap(([name, each]) => (each.kind === wanted ? [[`team/${name}`, each]] : [])),
       );
     const attachments = { "Secret.v1": ofKind("Secret"), "ConfigMap.v1": ofKind("ConfigMap") };
-    const body = JSON.stringify({ object: { metadata: { name: "team" } }, attachments });
+    const body = JSON.stringify({ object: { metadata: { name: "team", ...metadata } }, attachments });
     const answer: any = await (await fetch(`http://127.0.0.1:${parseInt(port)}`, { method: "POST", body })).json();
     return Object.fromEntries(answer.attachments.map((each) => [each.metadata.name, each]));
   };
+  return Object.assign(hook, { text });
 }
 
 const rootOf = (objects) => objects["kfp-launcher"].data.defaultPipelineRoot;
@@ -79,6 +80,12 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines' hook", () => {
     },
   );
 
+  test("deletes the store's user of a profile that is going, and makes it no new key", async () => {
+    const hook = await hookOf();
+    expect(await hook({}, { deletionTimestamp: "2026-01-02T03:04:05Z" })).toEqual({});
+    await expect.poll(() => hook.text.stdout).toContain("deleted team");
+  });
+
   test("names a store on another port by the scheme whose port the web app knows", async () => {
     const other = { ...store, port: 9000, secure: false };
     const objects = await (await hookOf(other))();
@@ -100,10 +107,10 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines' hook", () => {
     expect(repositoryOf(objects).endpoint).toBe("seaweedfs.kubeflow:9000");
   });
 
-  test("gives every profile the CA for its runs, and the policy for its training pods", async () => {
+  test("gives every profile the CA for its runs, and the policy for its pods with no sidecar", async () => {
     const objects = await (await hookOf(undefined, { trustedCa: PRODUCTION.trustedCa }))();
     expect(objects["pipelines-trusted-ca"].data["ca.crt"]).toBe(PRODUCTION.trustedCa);
-    expect(objects["pipelines-training-pods"]).toMatchObject({
+    expect(objects["pipelines-without-sidecar"]).toMatchObject({
       kind: "NetworkPolicy",
       metadata: { namespace: "team" },
     });

@@ -75,7 +75,7 @@ describe.skipIf(!HAS_UPSTREAM)("a setting reaches all that is upstream's", () =>
     expect(homes()).toEqual([expect.stringMatching(/^PersistentVolumeClaim\/kubeflow\//)]);
   });
 
-  test("a fork's own users are kept, and the first owns the example's profile", () => {
+  test("a fork's own users are kept, and their order does not decide who owns the example's profile", () => {
     const {
       common,
       enabled,
@@ -92,12 +92,14 @@ describe.skipIf(!HAS_UPSTREAM)("a setting reaches all that is upstream's", () =>
             .replace("staticClients:", `${second}$&`);
         return each;
       });
-    const { credentials, plan } = compose({ common, enabled }, fork);
+    expect(() => compose({ common, enabled }, fork)).toThrow(
+      "[{ name: kubeflow-user-example-com, owner: ada@example.com }]",
+    );
+    const { credentials } = compose({ common, enabled: { ...enabled, profiles: undefined } }, fork);
     expect(credentials.flatMap((each) => (each.type === "login" ? [[each.email, each.key]] : []))).toEqual([
       ["ada@example.com", "DEX_USER_PASSWORD"],
       ["bo@example.com", "BO_PASSWORD"],
     ]);
-    expect(plan.steps.find((step) => step.object.kind === "Profile")!.object.spec.owner.name).toBe("ada@example.com");
   });
 
   test('Trainer "2.1" is 2.1 in any release', () => {

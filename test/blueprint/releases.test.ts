@@ -15,7 +15,7 @@ import { HAS_UPSTREAM, RELEASE, releaseAt } from "../support/upstream";
 const componentOf = ({ blueprint, get }, id) => ownSteps(blueprint).find(({ object }) => object === get(id))!.component;
 
 /** `change` gets upstream's `example` and the checkout's folder, and returns the fork's `example`. */
-async function forkOf(release, change) {
+async function forkOf(release, change, settings = {}) {
   const example = stageOverlay(release);
   const root = join(example, "../../../..");
   const file = join(example, "kustomization.yaml");
@@ -24,7 +24,7 @@ async function forkOf(release, change) {
   const { stderr } = await succeed(
     command(["lock", "--path", root, "--entry", example.slice(root.length + 1), "--out", lock]),
   );
-  const ours = platform({ lock });
+  const ours = platform({ lock, ...settings });
   return { lock, stderr, ours, difference: () => compare(kustomizeBuild(example), ours.objects) };
 }
 
@@ -35,6 +35,7 @@ function compare(theirs, ours) {
 
 const only = (pattern) => (example) => ({ resources: example.resources.filter((path) => pattern.test(path)) });
 const edit = (kind, name, patch) => ({ target: { kind, name }, patch: JSON.stringify(patch) });
+const PUBLISHED = { allowUnsafe: ["publishedCredentials"] };
 const SAME = { lost: [], added: [], unlisted: [] };
 
 describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
@@ -122,17 +123,22 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
   });
 
   test("a component that a fork has changed past recognition is reported, and installed as it is", async () => {
-    const { ours, stderr, difference, lock } = await forkOf(releaseAt("v1.10.2"), (example) => ({
-      ...only(/istio\/(istio|kubeflow)|kubeflow-namespace|katib/)(example),
-      patches: [
-        edit("Deployment", "katib-mysql", {
-          $patch: "delete",
-          apiVersion: "apps/v1",
-          kind: "Deployment",
-          metadata: { name: "a" },
-        }),
-      ],
-    }));
+    const { ours, stderr, difference, lock } = await forkOf(
+      releaseAt("v1.10.2"),
+      (example) => ({
+        ...only(/istio\/(istio|kubeflow)|kubeflow-namespace|katib/)(example),
+        patches: [
+          edit("Deployment", "katib-mysql", {
+            $patch: "delete",
+            apiVersion: "apps/v1",
+            kind: "Deployment",
+            metadata: { name: "a" },
+          }),
+        ],
+      }),
+      PUBLISHED,
+    );
+    expect(() => platform({ lock })).toThrow(/upstream publishes in Secret\/kubeflow\/katib-mysql-secrets\./);
     const report = /katib is installed as the release has it.*no Deployment called katib-mysql/;
     expect(stderr).toMatch(report);
     expect(ours.blueprint.warnings.join()).toMatch(report);
@@ -155,10 +161,15 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
 
   test("Dex keeps its client secret when the fork's oauth2-proxy cannot be given a new one", async () => {
     const issuer = [{ op: "replace", path: "/spec/jwtRules/0/issuer", value: "https://login.example.com" }];
-    const { ours, difference } = await forkOf(releaseAt("v1.10.2"), (example) => ({
-      ...only(/istio\/(istio|kubeflow)|kubeflow-namespace|common\/(dex|oauth2)/)(example),
-      patches: [edit("RequestAuthentication", "dex-jwt", issuer)],
-    }));
+    const { ours, difference, lock } = await forkOf(
+      releaseAt("v1.10.2"),
+      (example) => ({
+        ...only(/istio\/(istio|kubeflow)|kubeflow-namespace|common\/(dex|oauth2)/)(example),
+        patches: [edit("RequestAuthentication", "dex-jwt", issuer)],
+      }),
+      PUBLISHED,
+    );
+    expect(() => platform({ lock })).toThrow(/^(?=.*dex-oidc-client)(?=.*dex-passwords)(?=.*oauth2-proxy-)/);
     expect(ours.blueprint.credentials).toEqual([]);
     expect(difference()).toMatchObject(SAME);
   });

@@ -236,9 +236,13 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
   test("every component can be made alone from its prerequisites, and no object is made twice", async () => {
     const { objects: registered, find } = await underMocks(() => {
       const [certManager, istio] = [new kf.CertManager("cert", lean), new kf.Istio("istio", lean)];
-      const gateway = new kf.Gateway("gateway", { istio, hostname: pulumi.output("ml.example.com") });
-      const given = { certManager, gateway, transform };
-      new kf.OAuth2Proxy("proxy", { gateway, dex: new kf.Dex("dex", { gateway }) });
+      const gateway = new kf.Gateway("gateway", {
+        istio,
+        hostname: pulumi.output("ml.example.com"),
+        allowUnsafe: ["plainHttp"],
+      });
+      const login = new kf.OAuth2Proxy("proxy", { gateway, dex: new kf.Dex("dex", { gateway }) });
+      const given = { certManager, gateway, transform, after: [login] };
       new kf.KServe("kserve", { ...given, knative: new kf.Knative("knative", given) });
       new kf.Dashboard("dashboard", { profiles: new kf.Profiles("profiles", given) });
       for (const Component of [
@@ -287,6 +291,7 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       () =>
         new kf.Katib("katib", {
           ...lean,
+          allowUnsafe: ["noLogin"],
           certManager: kf.CertManager.existing(),
           gateway: kf.Gateway.existing({ name: "shared", namespace: "edge" }),
         }),
@@ -353,9 +358,11 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
   test("an object that moves to another component in an upgrade has its old URN as an alias", async () => {
     const components = only({ certManager: true, istio: true, gateway: true, notebooks: true });
     const policy = async (release) =>
-      (await underMocks(() => new kf.Kubeflow("ml", { ...release, transform, components, gates: false }))).find(
-        "NetworkPolicy/kubeflow/poddefaults",
-      );
+      (
+        await underMocks(
+          () => new kf.Kubeflow("ml", { ...release, transform, components, gates: false, allowUnsafe: ["noLogin"] }),
+        )
+      ).find("NetworkPolicy/kubeflow/poddefaults");
     const [before, after] = [await policy(RELEASE), await policy(nextRelease())];
     expect(before.name.split("/")[0]).toBe("ml-namespaces");
     expect(after.name.split("/")[0]).toBe("ml-notebooks");

@@ -101,14 +101,19 @@ describe("adoption", () => {
     expect(sent).toEqual([]);
   });
 
-  test.skipIf(!HAS_UPSTREAM)("keeps a credential that the cluster holds", async () => {
-    const held = core("Secret", "auth/dex-oidc-client", { data: { OIDC_CLIENT_SECRET: btoa("in-use") } });
-    const stack = await stackOn(namespace("auth"), held);
+  test.skipIf(!HAS_UPSTREAM)("keeps a credential that the cluster holds, unless upstream publishes it", async () => {
     const components = only({ istio: { existing: {} }, gateway: true, dex: true });
-    const { find } = await stack.run(
-      (common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, adopt: true, gates: false }),
-    );
-    expect(find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET).toBe("in-use");
+    const adopted = async (data) => {
+      const stack = await stackOn(namespace("auth"), core("Secret", "auth/dex-oidc-client", { data }));
+      const { find } = await stack.run(
+        (common) => new kf.Kubeflow("ml", { ...common, ...RELEASE, components, adopt: true, gates: false }),
+      );
+      return find("Secret/auth/dex-oidc-client").inputs.stringData.value.OIDC_CLIENT_SECRET;
+    };
+    expect(await adopted({ OIDC_CLIENT_SECRET: btoa("in-use") })).toBe("in-use");
+    const shipped = blueprintOf({ components }).upstream.objectsOf("dex");
+    const { data } = shipped.find(({ metadata }) => metadata.name === "dex-oidc-client")!;
+    expect(await adopted(data)).toMatch(/^[0-9a-f]{32}$/);
   });
 });
 

@@ -78,3 +78,12 @@ test("a cluster's state is not used once its kubeconfig leads to another cluster
   cluster.stop();
   expect(await check("east")).toMatchObject({ status: 1, stderr: expect.stringContaining("ECONNREFUSED") });
 });
+
+test("where Docker's engine is installed and stopped, `npm start` shows Docker's error and installs nothing", async () => {
+  const bin = folderOf({ docker: "#!/bin/sh\necho Cannot connect >&2; exit 1\n", dockerd: "#!/bin/sh\n" });
+  for (const name of ["docker", "dockerd"]) chmodSync(join(bin, name), 0o755);
+  // With no other program on the path, a run that went on could install nothing either.
+  const env = { PATH: bin, KUBEFLOW_LOCAL: folderOf(), XDG_CACHE_HOME: folderOf() };
+  const result = await run([process.execPath, "--import", "tsx", "stacks/local/start.ts"], { cwd: ROOT, env });
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringMatching(/^Docker is installed.*\nCannot connect/) });
+});

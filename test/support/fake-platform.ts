@@ -6,7 +6,7 @@ import { COMMAND } from "../../stacks/local/mirror";
 import { fileOf, run } from "./run";
 import { RELEASE } from "./upstream";
 
-async function serve(answer) {
+export async function serve(answer) {
   const server = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url!, "http://any");
     const [status, body, headers] = answer({

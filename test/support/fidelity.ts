@@ -29,8 +29,18 @@ export const DELIBERATE = {
   "Knative's scheduling fields": /config-features \.data\.kubernetes\.podspec-\w+: undefined -> "enabled"$/,
   "renewed cookies": /^ConfigMap\/istio-system\/istio \.data\.mesh: .* -> .*headersToDownstreamOnAllow/,
   "long cookies": /-web-app-deployment \S+\.env\.\d+: undefined -> \{"name":"GUNICORN_CMD_ARGS"/,
-  "archived logs":
-    /ml-pipeline-ui \S+\.env\.\d+: undefined -> \{"name":"(ARGO|AWS)_|seaweedfs \.spec\.ports\.\d+: undefined -> \{"name":"http-logs"/,
+  "archived logs": /ml-pipeline-ui \S+\.env\.\d+: undefined -> \{"name":"ARGO_KEYFORMAT"/,
+  "the guard of Pipelines' web app":
+    /\.data\.guard\.cjs: undefined|ml-pipeline-ui \S+\.env\.\d+(: undefined -> \{"name":"(NODE_OPTIONS|ARTIFACT_KEY_IS_SHARED)"|\.value: "true" -> "false")/,
+  "no right to Secrets": /^(Cluster)?Role\/(kubeflow\/)?(ml-pipeline-ui|(central)?dashboard) \.rules\./,
+  "SeaweedFS's ports":
+    /^(AuthorizationPolicy\/kubeflow\/seaweedfs-service \.spec\.rules|NetworkPolicy\/kubeflow\/seaweedfs \S+\.ports: undefined)/,
+  "the hook in the mesh":
+    /\/(metacontroller|kubeflow-pipelines-profile-controller) \S+(\/inject: "false" -> |\.serviceAccountName: undefined|\.spec\.securityContext(\.seccompProfile)?: undefined)/,
+  "no shared visualizations": /ml-pipeline-visualizationserver \.spec\.rules: .* -> undefined$/,
+  "metadata that is only read": /^VirtualService\/kubeflow\/metadata-grpc \.spec\.http\./,
+  "no registration": /^Service\/kubeflow\/profiles-kfam \S+\.appProtocol: undefined -> "http"$/,
+  "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
     /(\.data\.wrapper\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
   "what metacontroller updates":
@@ -40,7 +50,8 @@ export const DELIBERATE = {
 };
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
-export const ALWAYS_ADDED = /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/training-pods$/;
+export const ALWAYS_ADDED =
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

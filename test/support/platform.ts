@@ -3,8 +3,11 @@ import { composePlatform } from "../../src/components/kubeflow/blueprint";
 import { stableId } from "../../src/manifest/identity";
 import { RELEASE } from "./upstream";
 
+/** Most tests build only the parts that they look at. `safe.test.ts` shows what is refused without these. */
+export const RISKS = { allowUnsafe: ["noLogin", "plainHttp", "anyAccount", "sharedStoreKey"] };
+
 export function blueprintOf(args: any = {}) {
-  return composePlatform({ ...(!args.lock && !args.release && RELEASE), ...args }, "test").blueprint;
+  return composePlatform({ ...RISKS, ...(!args.lock && !args.release && RELEASE), ...args }, "test").blueprint;
 }
 
 /** The objects, and a look-up by id that ignores kustomize's hashes. */

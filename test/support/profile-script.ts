@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 class iam:
     create_access_key = lambda name: base64.b64encode(f"made-for-{name}".encode()).decode()
+    delete_user = lambda UserName: print("deleted", UserName, flush=True)
 
 def get_settings_from_env():
     return {"port": int(os.environ.get("CONTROLLER_PORT", 8080))}

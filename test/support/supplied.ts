@@ -6,7 +6,7 @@ import { PROFILE_SCRIPT as PLACEHOLDER } from "./profile-script";
 
 /** The programs without which a notebook, a pipeline or a prediction cannot run, by the names of their images. */
 const NEEDED = `
-  profile-controller notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
+  central-dashboard kfam profile-controller notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
   kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server seaweedfs
   workflow-controller argoexec metacontroller k8s
   kserve-controller sklearnserver models-web-app
@@ -26,5 +26,9 @@ const lacking = [
 
 export const LACKS_PROGRAMS = lacking.length > 0;
 
+/** Those of these programs that are not supplied. */
+export const lackingOf = (names) => lacking.filter((name) => names.includes(name));
+
 /** A suite's name, which says what is missing if the suite is skipped. */
-export const onRealPrograms = (name) => (LACKS_PROGRAMS ? `${name} (not supplied: ${lacking.join(", ")})` : name);
+export const onRealPrograms = (name, missing = lacking) =>
+  missing.length > 0 ? `${name} (not supplied: ${missing.join(", ")})` : name;

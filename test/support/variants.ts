@@ -27,6 +27,7 @@ export const VARIANTS = {
     components: {
       dex: { users: [{ email: "ada@example.com" }], connectors: [{ id: "corp", ...oidc }] },
       oauth2Proxy: {
+        emailDomains: ["example.com"],
         serviceAccountTokens: { issuer: "https://oidc.example.com/id", jwksUri: "https://oidc.example.com/keys" },
       },
       kueue: { defaultQueue: { cpu: 4, memory: "8Gi", gpu: 1 }, cohorts: [{ name: "all" }] },
@@ -60,7 +61,7 @@ export const VARIANTS = {
     components: {
       istio: { existing: { namespace: "mesh", trustDomain: "mesh.example" }, scopeGatewayToNamespace: true },
       certManager: { existing: {} },
-      oauth2Proxy: { oidc },
+      oauth2Proxy: { oidc, allowedGroups: ["ml"] },
     },
   },
 };

@@ -1,5 +1,8 @@
+import { isPublished } from "../../config/published";
+import { allows, howToAllow } from "../../config/unsafe";
 import { groupBy, idOf, type Manifest, podSpecOf, unique, type V1LocalObjectReference } from "../../manifest";
 import { core } from "../cluster";
+import { ownerOf } from "../inventory";
 import { judgeNamedSecret, probe } from "../probe";
 import { type Check, error, warning } from "./check";
 
@@ -64,6 +67,26 @@ export const lockOut: Check = async ({ cluster, blueprint, inventory }) => {
     if (!live || live.data?.[key] !== undefined) return [];
     const problem = `${credential.setting}: ${idOf(running)} has a credential that ${idOf(secret)} does not hold.`;
     return [error(problem, "Put `existingSecret` back, or write `{ rotation: 1 }` to give it a generated one.")];
+  });
+  return (await Promise.all(findings)).flat();
+};
+
+/**
+ * An adoption replaces a published credential that nothing was initialised with. One that a server has, or that this
+ * stack already holds, would stay in force.
+ */
+export const published: Check = async ({ cluster, blueprint: { credentials, common }, inventory }) => {
+  if (allows(common, "publishedCredentials")) return [];
+  const findings = credentials.map(async (credential) => {
+    const { secret, key, server, rotation } = credential;
+    const found = inventory.find(secret);
+    const wouldStay = server ? server.some((object) => inventory.find(object)) : found && ownerOf(found);
+    if (!found || !wouldStay || rotation || (credential.type === "login" && credential.given)) return [];
+    const encoded: string | undefined = (await cluster.get(secret))?.data?.[key];
+    // Upstream gives Pipelines' MySQL an empty password.
+    if (encoded === undefined || (encoded && !isPublished(Buffer.from(encoded, "base64").toString()))) return [];
+    const problem = `${credential.setting}: ${idOf(secret)} holds the credential that upstream publishes.`;
+    return [error(problem, `Write \`{ rotation: 1 }\` to replace it. ${howToAllow("publishedCredentials")}`)];
   });
   return (await Promise.all(findings)).flat();
 };

@@ -1,3 +1,4 @@
+import { allows, howToAllow } from "../../config/unsafe";
 import { groupBy, isCrd, isWebhookConfiguration, type Manifest, unique } from "../../manifest";
 import { conditionOf } from "../cluster";
 import { type Check, error, listIds } from "./check";
@@ -38,4 +39,14 @@ export const namespaces: Check = async ({ blueprint: { plan }, objects, inventor
     ),
     ...leaving.map(({ metadata }) => error(`The namespace ${metadata.name} is being deleted.`, wait)),
   ];
+};
+
+/** Only the owner of an existing mesh can make its gateway require a login, and no route may be sent before that. */
+export const meshPolicies: Check = async ({ cluster, blueprint: { meshRequest, common } }) => {
+  const required = allows(common, "noLogin") ? [] : (meshRequest?.objects ?? []);
+  const live = await Promise.all(required.map((object) => cluster.get(object)));
+  const missing = required.filter((_, at) => !live[at]);
+  if (missing.length === 0) return [];
+  const fix = `Have the mesh's owner apply what \`pulumi-kubeflow render --out DIR\` writes to mesh-owner. ${howToAllow("noLogin")}`;
+  return [error(`The gateway would require no login, because the cluster lacks ${listIds(missing)}.`, fix, true)];
 };

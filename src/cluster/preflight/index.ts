@@ -8,9 +8,9 @@ import { adoption } from "./adoption";
 import { blockers } from "./blockers";
 import { capacity } from "./capacity";
 import { type Check, error, type Finding, type Subject } from "./check";
-import { existingSecrets, lockOut, namedSecrets, pullSecrets } from "./credentials";
+import { existingSecrets, lockOut, namedSecrets, published, pullSecrets } from "./credentials";
 import { dataLoss } from "./data-loss";
-import { existing, namespaces } from "./existing";
+import { existing, meshPolicies, namespaces } from "./existing";
 import { ownership } from "./ownership";
 import { permissions } from "./permissions";
 import { storage } from "./storage";
@@ -19,8 +19,17 @@ import { upgrades } from "./upgrades";
 import { validity } from "./validity";
 import { version } from "./version";
 
-/** These guard against a loss. No setting turns them off, except that `protectData` governs the last two. */
-const SAFETY: Record<string, Check> = { ownership, adoption, lockOut, storedVersions, dataLoss, blockers };
+/** These guard against a loss or a leak, and so run with the gates off too. */
+const SAFETY: Record<string, Check> = {
+  ownership,
+  adoption,
+  lockOut,
+  published,
+  meshPolicies,
+  storedVersions,
+  dataLoss,
+  blockers,
+};
 const CHECKS: Record<string, Check> = {
   storage,
   ownership,

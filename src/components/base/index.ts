@@ -3,6 +3,7 @@ export * from "./job-operator";
 export * from "./database";
 export * from "./objects";
 export * from "./orderings";
+export * from "./roles";
 export * from "./settings";
 export * from "./workloads";
 export * from "./web-app";

@@ -1,6 +1,8 @@
 import type { ComponentSpec, WorkloadSpec } from "../../blueprint/spec";
 import { containersOf, editEmbeddedJson, podSpecOf, setEnv } from "../../manifest";
-import { type NoSettings, noSettings } from "../base";
+import { type NoSettings, noSettings, revoke } from "../base";
+import { profilesIn } from "../profiles/provides";
+import { registration } from "./verify";
 
 const MODEL_REGISTRY = { type: "item", link: "/model-registry/", text: "Model Registry", icon: "assignment" };
 
@@ -8,6 +10,7 @@ const SERVER: WorkloadSpec = {
   replicas: "stateless",
   metrics: { port: 8082, path: "/prometheus/metrics", isShared: true },
 };
+const WORKLOADS = { centraldashboard: SERVER, dashboard: SERVER };
 
 export const dashboard: ComponentSpec<"Dashboard", NoSettings> = {
   id: "dashboard",
@@ -23,14 +26,16 @@ export const dashboard: ComponentSpec<"Dashboard", NoSettings> = {
       if (kind === "ConfigMap" && data?.links && !data.links.includes(`"${MODEL_REGISTRY.link}"`))
         editEmbeddedJson(data, "links", ({ menuLinks }) => menuLinks.push(MODEL_REGISTRY));
     }
+    const containers = objects.flatMap((object) => containersOf(podSpecOf(object)));
     // Upstream gives this variable the name of a parameter, and not its value.
-    for (const container of common.monitoring ? objects.flatMap((object) => containersOf(podSpecOf(object))) : [])
-      setEnv(container, "COLLECT_METRICS", "true");
+    for (const container of common.monitoring ? containers : []) setEnv(container, "COLLECT_METRICS", "true");
+    for (const container of profilesIn(enabled)?.registration ? containers : [])
+      setEnv(container, "REGISTRATION_FLOW", "true");
+    // Its server uses neither, and with them could read every credential of the platform.
+    for (const role of Object.keys(WORKLOADS)) revoke(objects, role, "secrets", "pods/exec");
     return { objects };
   },
-  workloads: {
-    centraldashboard: SERVER,
-    dashboard: SERVER,
-  },
+  workloads: WORKLOADS,
   webApp: {},
+  verify: [registration],
 };

@@ -49,6 +49,13 @@ export function isExposed({ host, serviceType }: PublicAddress): boolean {
   return host !== undefined || serviceType !== "ClusterIP";
 }
 
+/** Has the proxy's plain HTTP port for callers inside the cluster, where the load balancer must not publish it. */
+export const INTERNAL_SERVICE = "istio-ingressgateway-internal";
+
+export function needsInternalService({ serviceType, scheme, endsTls }: PublicAddress): boolean {
+  return serviceType === "LoadBalancer" && scheme === "https" && !endsTls;
+}
+
 export function defaultPortOf({ scheme }: Pick<PublicAddress, "scheme">): number {
   return scheme === "https" ? 443 : 80;
 }

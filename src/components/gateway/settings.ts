@@ -87,7 +87,7 @@ export const gatewaySchema = object({
   serviceType: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).optional(),
   /** Annotations on the gateway's Service. @example { "networking.gke.io/load-balancer-type": "Internal" } */
   annotations: annotations.optional(),
-  /** Serve HTTPS. Cookies, redirects and the OIDC issuer follow. */
+  /** Serve HTTPS. It is required with an address, unless `hostname` starts with `http://`. Cookies, redirects and the OIDC issuer follow. */
   tls: tls.optional(),
 }).superRefine(checkAddress);
 export interface GatewaySettings extends z.input<typeof gatewaySchema> {}

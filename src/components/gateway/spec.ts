@@ -1,18 +1,19 @@
 import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
+import { parseAddress } from "../../config/address";
+import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
-import { annotate, type Filter, filtered, type Manifest, unique, type V1ServicePort } from "../../manifest";
-import { openPorts } from "../../transform/network-policy";
+import { type Filter, filtered, type Manifest, unique } from "../../manifest";
 import { mustFind, without } from "../base";
 import { istioIn, PROXY } from "../istio/provides";
-import { defaultPortOf, gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
-import type { PublicAddress, ResolvedGateway } from "./provides";
+import { gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
+import type { ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
+import { expose } from "./service";
 import { type GatewayConfig, gatewaySchema, type GatewaySettings } from "./settings";
 import { providedSecretOf, serveHttps } from "./tls";
 
-/** The range that an API server takes node ports from, unless it is told otherwise. */
-const NODE_PORTS = { least: 30000, most: 32767 };
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> & { hasTopLevelSettings: true } = {
   id: "gateway",
@@ -51,6 +52,17 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
       settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls, hasModelHosts) : [];
     const provided = settings.tls && providedSecretOf(settings.tls, resolved);
     return { objects: [...objects, ...https], namedSecrets: provided && [provided] };
+  },
+  check({ hostname = "", tls }, { enabled, common }) {
+    const { address } = gatewayOf(enabled);
+    const isLoopback = address.serviceType === "ClusterIP" && LOOPBACK.includes(address.host ?? "");
+    if (tls || !isExposed(address) || isLoopback || parseAddress(hostname)?.scheme === "http") return;
+    refuseUnless(
+      common,
+      "plainHttp",
+      "gateway.tls: is required, because passwords and tokens would reach this gateway unencrypted.",
+      "Set it, with `{ external: true }` if TLS ends in front. If you mean plain HTTP, start `hostname` with http://.",
+    );
   },
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
   workloads: {
@@ -103,35 +115,4 @@ function configure(
   const forms: Filter[] = ["gatewayHost", "routeHost", ...(hasSubdomains ? (["subdomains"] as const) : [])];
   for (const server of object.spec.servers) server.hosts = unique(forms.map((form) => filtered(host, form)));
   return object;
-}
-
-/** Upstream's policies admit only traffic from inside the cluster, which a port forward hides. */
-function expose(
-  objects: readonly Manifest[],
-  { serviceType, annotations }: GatewayConfig,
-  address: PublicAddress,
-): Manifest[] {
-  const service = mustFind(objects, "Service", UPSTREAM_INGRESS.service);
-  if (annotations) annotate(service, annotations);
-  if (serviceType) service.spec.type = serviceType;
-  if (service.spec.type === "ClusterIP" && !isExposed(address)) return [];
-  publishPort(service.spec.ports, address);
-  const targets = service.spec.ports.map(({ targetPort }: V1ServicePort) => targetPort);
-  return [openPorts("allow-outside-to-ingressgateway", service, targets)];
-}
-
-/** Makes the port that people type lead to the proxy's listener. Ports 80 and 443 stay, as Gateways name them. */
-function publishPort(ports: V1ServicePort[], address: PublicAddress): void {
-  const { scheme, endsTls, serviceType, port = defaultPortOf(address) } = address;
-  const listener = ports.find((each) => each.port === (endsTls ? 443 : 80));
-  if (!listener)
-    throw new KubeflowError("gateway: this release's Service lacks the port 80 or 443, so it cannot be exposed.");
-  // Where TLS ends in front, or the port is no node port, it belongs to something between the browser and the nodes.
-  const isNodePort = (endsTls || scheme === "http") && port >= NODE_PORTS.least && port <= NODE_PORTS.most;
-  if (serviceType === "NodePort" && isNodePort) listener.nodePort = port;
-  if (serviceType !== "LoadBalancer") return;
-  const name = endsTls ? "https-public" : "http-public";
-  const present = ports.find((each) => each.port === port);
-  if (present) present.targetPort = listener.targetPort;
-  else ports.push({ name, port, protocol: "TCP", targetPort: listener.targetPort });
 }

@@ -1,5 +1,6 @@
 import { type EnabledComponents, settingsReader, type WorkloadSpec } from "../../blueprint/spec";
 import type { Manifest } from "../../manifest";
+import { accountOf } from "../../plan/access";
 import { DEFAULT_MESH } from "../../validate/sidecar";
 import type { IstioConfig } from "./settings";
 
@@ -27,5 +28,31 @@ export function admitProbes(): Manifest {
       policyTypes: ["Ingress"],
       ingress: [{ from }],
     },
+  };
+}
+
+/** A service account as a mesh policy names it. The trust domain is put in with the other cluster-wide settings. */
+export function principalOf(namespace: string | undefined, account: string): string {
+  return `cluster.local/ns/${namespace}/sa/${account}`;
+}
+
+/** The source of a rule, for the pods of these workloads. */
+export function fromWorkloads(...workloads: Manifest[]): object[] {
+  const principals = workloads.map((workload) => principalOf(workload.metadata.namespace, accountOf(workload)));
+  return [{ source: { principals } }];
+}
+
+/** A mesh policy on a workload's pods. */
+export function policyOn(
+  { metadata, spec }: Manifest,
+  name: string,
+  action: "ALLOW" | "DENY",
+  rules: object[],
+): Manifest {
+  return {
+    apiVersion: "security.istio.io/v1beta1",
+    kind: "AuthorizationPolicy",
+    metadata: { name, namespace: metadata.namespace },
+    spec: { selector: { matchLabels: { ...spec.selector.matchLabels } }, action, rules },
   };
 }

@@ -81,7 +81,7 @@ function isInPreset(
 }
 
 export function describeAsOverlay([id, reason]: [string, string]): string {
-  return `${id} is installed as the release has it, with any credentials that upstream publishes. ${reason}`;
+  return `${id} is installed as the release has it, with the credentials that it has there. ${reason}`;
 }
 
 /** A warning for each component of the release that the whole platform goes without, though the user has not said so. */

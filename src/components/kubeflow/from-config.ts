@@ -5,8 +5,15 @@ import { checkStackFile } from "../../config/file";
 import { fromStackConfig } from "../../config/stack-config";
 import { forPulumi } from "../../engine/outputs";
 import { isConfigSecret } from "../../engine/sdk-internals";
-import { mapLeaves, type Path } from "../../manifest";
+import { cached, mapLeaves, type Path } from "../../manifest";
 import { type KubeflowArgs, kubeflowSchema } from "./settings";
+
+/** The same for all leaves that one schema checks, so that each schema is tried once however long the lists are. */
+function settingOf(path: Path): string {
+  const steps = path.map((key) => (typeof key === "number" ? "" : key));
+  const freeForm = steps.findIndex((key, at) => at > 1 && ["patch", "objects", "config", "spec"].includes(key));
+  return (freeForm < 0 ? steps : steps.slice(0, freeForm + 1)).join("\n");
+}
 
 function takesOutputAt(args: unknown, path: Path): boolean {
   const trial = mapLeaves(args, (value, at) => (at.join("\n") === path.join("\n") ? Symbol("an Output") : value));
@@ -29,8 +36,11 @@ export function argsFromConfig(namespace = "kubeflow"): KubeflowArgs {
     throw forPulumi(error);
   }
   const args = fromStackConfig(pulumi.runtime.allConfig(), namespace);
+  const verdicts = new Map<string, boolean>();
   const isSecret = (path: Path): boolean =>
-    isConfigSecret(`${namespace}:${path[0]}`) && !isStructural(path) && takesOutputAt(args, path);
+    isConfigSecret(`${namespace}:${path[0]}`) &&
+    !isStructural(path) &&
+    cached(verdicts, settingOf(path), () => takesOutputAt(args, path));
   return mapLeaves(args, (value, path) =>
     typeof value === "string" && isSecret(path) && !mustBePlain(path, value) ? pulumi.secret(value) : value,
   );

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { toleration } from "../../config/common";
 import {
   amounts,
+  count,
   distinctList,
   dnsName,
   image,
@@ -9,7 +10,7 @@ import {
   labels,
   leaf,
   object,
-  quantity,
+  size,
   version,
   word,
 } from "../../config/fields";
@@ -31,11 +32,11 @@ export interface IntegrationSettings extends z.input<typeof integration> {}
 
 const quota = object({
   /** Cores. @example 32 */
-  cpu: quantity,
+  cpu: count,
   /** Memory. @example "64Gi" */
-  memory: quantity,
+  memory: size,
   /** A number of `nvidia.com/gpu`. @example 4 */
-  gpu: quantity.optional(),
+  gpu: count.optional(),
   /** Any other resources, by name. @example { "amd.com/gpu": 2 } */
   other: amounts.optional(),
 });

@@ -6,7 +6,7 @@ import { modelRegistry } from "./spec";
 export interface ModelRegistryArgs extends ModelRegistrySettings, ComponentArgs {
   /** A `Gateway`. */
   gateway: Prerequisite<"gateway">;
-  /** A `Profiles`, whose first profile then holds the server. */
+  /** A `Profiles`, whose only profile then holds the server. */
   profiles?: Prerequisite<"profiles">;
 }
 

@@ -1,12 +1,12 @@
 import type { z } from "zod";
-import { label, object, quantity } from "../../config/fields";
+import { label, object, size } from "../../config/fields";
 import { serverCredential } from "../base";
 
 export const modelRegistrySchema = object({
-  /** Where the server and its database go. Without it, the first profile, or else `kubeflow`. @example "research" */
+  /** Where the server and its database go. Without it, the only profile, or else `kubeflow`. @example "research" */
   namespace: label.optional(),
   /** The size of the bundled database's volume. Without it, upstream's. @example "20Gi" */
-  databaseSize: quantity.optional(),
+  databaseSize: size.optional(),
   /** The bundled database's password. It is generated if left out. Always kept secret. @example { rotation: 1 } */
   databasePassword: serverCredential.optional(),
 });

@@ -1,4 +1,5 @@
 import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
+import { KubeflowError } from "../../errors";
 import { type Manifest, podSpecOf, referencesOf, stableName } from "../../manifest";
 import { relocate } from "../../transform/relocate";
 import {
@@ -13,6 +14,7 @@ import {
   STATELESS,
 } from "../base";
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
+import { bindRealAccounts, restrictAccess } from "./access";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
 
 const SHARED = "kubeflow";
@@ -50,8 +52,15 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
     const shipped = tenants.find(({ metadata }) => metadata.namespace)?.metadata.namespace ?? SHARED;
     for (const { metadata } of tenants) metadata.namespace ??= shipped;
     const profiles = profileNames(context);
-    const home = chosen ?? (profiles.includes(shipped) ? shipped : (profiles.at(0) ?? SHARED));
+    if (!chosen && profiles.length > 1)
+      throw new KubeflowError(
+        "components.modelRegistry.namespace: is required with several profiles, to say whose registry it is.",
+        "Name one of them. If it is installed, `kubectl get pvc --all-namespaces` shows where its data is.",
+      );
+    const home = chosen ?? profiles.at(0) ?? SHARED;
     relocate(tenants, shipped, home);
+    bindRealAccounts(objects);
+    const policies = restrictAccess(objects, home !== SHARED);
     // Istio looks for a gateway with a short name in the route's own namespace.
     for (const { spec } of home === SHARED ? [] : tenants.filter(({ kind }) => kind === "VirtualService"))
       spec.gateways = spec.gateways.map((name: string) =>
@@ -61,9 +70,12 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
       `Model Registry's server is in ${SHARED}, since there is no profile to hold it, and its web app lists only servers in profiles. Set its \`namespace\` to a profile's.`,
     ];
     return {
-      objects,
+      objects: [...objects, ...policies],
       warnings: home === SHARED && !chosen ? warnings : [],
-      moved: home === shipped ? undefined : { objects: tenants, from: shipped, to: home, mayStay: !chosen },
+      moved:
+        home === shipped
+          ? undefined
+          : { objects: [...tenants, ...policies], from: shipped, to: home, mayStay: !chosen },
     };
   },
   workloads: {

@@ -34,7 +34,7 @@ export function askMeshOwner(policies: readonly Manifest[], clusterDomain = DEFA
       toYamlStream([...policies, denyByDefault]),
     ];
     const lines = [
-      "Nothing is pushed into an existing mesh. Until its owner adds the following, the gateway requires no login.",
+      "Nothing is pushed into an existing mesh. For the gateway to require a login, its owner must add the following.",
       "In the mesh's configuration:",
       indent(meshConfig.trimEnd()),
       "As objects (the last stands in for upstream's mesh-wide denial):",

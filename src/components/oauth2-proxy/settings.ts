@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { generated } from "../../config/credentials";
-import { leaf, object, text, url } from "../../config/fields";
+import { leaf, object, text, url, word } from "../../config/fields";
 import { groupName, oidcSchema } from "../base";
 
 const tokens = object({
@@ -8,10 +8,12 @@ const tokens = object({
   issuer: leaf(url),
   /** A public URL of its keys. Without it, they are found from the issuer. @example "https://example.com/keys" */
   jwksUri: leaf(url).optional(),
+  /** A token must be meant for one of these. Without it, the API server's usual ones. @example ["kubeflow"] */
+  audiences: z.array(leaf(word)).min(1).optional(),
 });
 export interface TokenSettings extends z.input<typeof tokens> {}
 
-const domain = text(/^(\*|\.?[a-z0-9.-]+)$/, "a domain, or *");
+const domain = text(/^(\*|\.?[A-Za-z0-9.-]+)$/, "a domain, or *");
 /** oauth2-proxy decodes it as base64 if that gives the length of an AES key. */
 const cookieKey = z
   .string()
@@ -23,7 +25,7 @@ const cookieKey = z
 export const oauth2ProxySchema = object({
   /** Log in with this provider directly, without Dex. It needs `gateway.hostname`. */
   oidc: oidcSchema.optional(),
-  /** The email domains that may log in. @default ["*"] @example ["example.com"] */
+  /** The email domains that may enter. An outside provider needs these or `allowedGroups`. @example ["example.com"] */
   emailDomains: z.array(domain).min(1).optional(),
   /** Only members of these groups may log in or use a token. Service accounts are exempt. @example ["ml-users"] */
   allowedGroups: z.array(groupName).min(1).optional(),

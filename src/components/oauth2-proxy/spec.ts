@@ -7,8 +7,9 @@ import { before, mustFind, server, USUAL_SCOPES } from "../base";
 import { DEX_IN_CLUSTER, dexIn, emailTrustOf } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { istioIn } from "../istio/provides";
+import { checkAdmission, holdTokensToLogin, refuseOpenApps, REQUIRE_TOKEN, trustsEmails } from "./admission";
 import { askMeshOwner } from "./existing-mesh";
-import { loginUrlsOf, oauth2ProxyIn } from "./provides";
+import { loginUrlsOf } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
 import { login, noToken, wrongPassword } from "./verify";
 
@@ -20,8 +21,6 @@ const METRICS = { port: 44180 };
 const REFRESH_PERIOD = "4m";
 /** Google, Cognito and GitLab refuse a login that asks for the scope `offline_access`. */
 const WITHOUT_OFFLINE_ACCESS = /accounts\.google\.com|cognito-idp\.|gitlab/;
-const NO_LOGIN =
-  "oauth2Proxy is not among these components, and the web apps trust the `kubeflow-userid` header. Make sure that something at the gateway requires a login and sets it.";
 
 export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2ProxyConfig> = {
   id: "oauth2Proxy",
@@ -31,7 +30,7 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
   overlays: [{ path: /^common\/oauth2-proxy\// }],
   requires: ({ oidc }) => (oidc ? ["gateway"] : ["gateway", "dex"]),
   build(settings, { upstream, enabled, credentials, common }) {
-    const { oidc, serviceAccountTokens, allowedGroups, cookieSecret } = settings;
+    const { oidc, serviceAccountTokens, cookieSecret } = settings;
     if (oidc && !gatewayIn(enabled)?.hostname) {
       throw new KubeflowError(
         "gateway.hostname: is required with `components.oauth2Proxy.oidc`, because the provider sends browsers back to it.",
@@ -72,7 +71,7 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
     else if (issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
     const claims: Record<string, string | undefined> = { email: oidc?.userClaim, groups: oidc?.groupsClaim };
     for (const output of rule.outputClaimToHeaders ?? []) output.claim = claims[output.claim] ?? output.claim;
-    if (allowedGroups) requireGroup(objects, rule.issuer, claims.groups ?? "groups", allowedGroups, enabled);
+    holdTokensToLogin(objects, settings, enabled);
 
     const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
     const operations = requests
@@ -91,16 +90,20 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
       warnings,
     };
   },
-  warnings: (built, enabled) => (!oauth2ProxyIn(enabled) && built.some(({ webApp }) => webApp) ? [NO_LOGIN] : []),
+  check: checkAdmission,
+  checkAbsence: refuseOpenApps,
   workloads: {
     "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true },
   },
   facts: {
-    orderings: before(
-      [...server("dex"), "NetworkPolicy/allow-istio-and-oauth2-proxy"],
-      ["RequestAuthentication/dex-jwt"],
-      "serves the keys that istiod fetches for it at once",
-    ).map((ordering) => ({ ...ordering, acrossNamespaces: true })),
+    orderings: [
+      ...before([`AuthorizationPolicy/${REQUIRE_TOKEN}`], ["VirtualService/*"], "makes it require a login"),
+      ...before(
+        [...server("dex"), "NetworkPolicy/allow-istio-and-oauth2-proxy"],
+        ["RequestAuthentication/dex-jwt"],
+        "serves the keys that istiod fetches for it at once",
+      ),
+    ].map((ordering) => ({ ...ordering, acrossNamespaces: true })),
   },
   verify: [noToken, wrongPassword, login],
 };
@@ -120,51 +123,24 @@ function mixedTrustWarnings(enabled: EnabledComponents): string[] {
   );
 }
 
-/** A request that brings its own token never reaches oauth2-proxy, so the gateway checks the groups as well. */
-function requireGroup(
-  objects: readonly Manifest[],
-  issuer: string,
-  claim: string,
-  allowed: readonly string[],
-  enabled: EnabledComponents,
-): void {
-  const dex = dexIn(enabled);
-  const held = (dex?.users ?? []).flatMap(({ groups = [] }) => groups);
-  const mayMatch = held.some((group) => allowed.includes(group) || needsFilling([group, ...allowed].join()));
-  if (dex?.connectors.length === 0 && !mayMatch) {
-    throw new KubeflowError(
-      "components.oauth2Proxy.allowedGroups: no user is in any of them, so nobody could log in.",
-      "Give one of `components.dex.users` such a group, or add a connector.",
-    );
-  }
-  const { rules } = mustFind(objects, "AuthorizationPolicy", "istio-ingressgateway-require-jwt").spec;
-  rules.push({
-    from: [{ source: { requestPrincipals: [`${issuer}/*`] } }],
-    to: structuredClone(rules[0].to),
-    when: [{ key: `request.auth.claims[${claim}]`, notValues: [...allowed] }],
-  });
-}
-
 function configure(
   objects: readonly Manifest[],
-  { oidc, emailDomains, allowedGroups }: OAuth2ProxyConfig,
+  settings: OAuth2ProxyConfig,
   enabled: EnabledComponents,
   servesMetrics: boolean,
 ): void {
+  const { oidc, emailDomains, allowedGroups } = settings;
   const { issuer, redirect } = loginUrlsOf(enabled);
   const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
   if (publicAddressOf(enabled).scheme === "https") parameters.FORCE_HTTPS = "true";
   if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
-  // Dex passes `email_verified: false` on, and oauth2-proxy has one switch for all of Dex's connectors.
-  const { trusting, strict } = emailTrustOf(enabled);
-  const trustsEmails = oidc?.trustUnverifiedEmail || (trusting.length > 0 && strict.length === 0);
   const options: Record<string, unknown> = {
     ...(emailDomains && { email_domains: emailDomains }),
     ...(allowedGroups && { allowed_groups: allowedGroups }),
     ...(servesMetrics && { metrics_address: `0.0.0.0:${METRICS.port}` }),
     ...(oidc?.userClaim && { oidc_email_claim: oidc.userClaim }),
     ...(oidc?.groupsClaim && { oidc_groups_claim: oidc.groupsClaim }),
-    ...(trustsEmails && { insecure_oidc_allow_unverified_email: true }),
+    ...(trustsEmails(settings, enabled) && { insecure_oidc_allow_unverified_email: true }),
     ...(issuer !== DEX_IN_CLUSTER && { oidc_issuer_url: issuer, redirect_url: redirect, relative_redirect_url: false }),
     ...(oidc && {
       skip_oidc_discovery: false,
@@ -186,11 +162,13 @@ function configure(
 
 function tokenAuthentication(
   { apiVersion, kind, metadata, spec }: Manifest,
-  tokens: { issuer: string; jwksUri?: string },
+  tokens: NonNullable<OAuth2ProxyConfig["serviceAccountTokens"]>,
 ): Manifest {
   const rule = {
     ...structuredClone(spec.jwtRules[0]),
     ...tokens,
+    // A pod also holds tokens for others, such as a cloud or a vault, which must not be able to enter with them.
+    audiences: tokens.audiences ?? [tokens.issuer, "https://kubernetes.default.svc"],
     outputClaimToHeaders: [{ claim: "sub", header: "kubeflow-userid" }],
   };
   return {

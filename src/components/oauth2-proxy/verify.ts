@@ -69,7 +69,7 @@ export const login: VerifyStep = {
   logsIn: true,
   async run({ blueprint, session, user }) {
     // These two are APIs for the dashboard and Pipelines to call, and have no page.
-    const path = protectedPathsOf(blueprint).find((each) => !["/kfam/", "/ml_metadata"].includes(each));
+    const path = protectedPathsOf(blueprint).find((each) => !/^\/(kfam|ml_metadata)/.test(each));
     // With no web app on, only oauth2-proxy itself can say that it knows the user.
     const page = await (await session()).visit(path ?? "/oauth2/userinfo");
     if (page.status !== 200 || page.url.pathname.startsWith("/dex/"))

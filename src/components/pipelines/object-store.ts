@@ -22,7 +22,7 @@ type Given = NonNullable<PipelinesConfig["objectStore"]>;
 type Store = Given & { port: string; region: string };
 
 const SECRET = "mlpipeline-minio-artifact";
-/** How the launcher and the web app are told where a namespace keeps its key. */
+/** How the launcher is told where a namespace keeps its key. */
 export const SECRET_REF = { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
 const KEY_VARIABLES = {
   AWS_ACCESS_KEY_ID: fromSecret(SECRET, "accesskey"),
@@ -172,19 +172,5 @@ export function findArchivedLogs(objects: readonly Manifest[]): void {
   const { data = {} }: Partial<Manifest> = findObject(objects, "ConfigMap", "workflow-controller-configmap") ?? {};
   const keyFormat: string | undefined = readEmbeddedYaml(data, "artifactRepository").s3?.keyFormat;
   const app = firstContainer(objects, "ml-pipeline-ui");
-  const has = (variable: RegExp): boolean => Boolean(app.env?.some(({ name }) => variable.test(name)));
-  if (!keyFormat || has(/^ARGO_KEYFORMAT$/)) return;
-  setEnv(app, "ARGO_KEYFORMAT", keyFormat);
-  const service = findObject(objects, "Service", "seaweedfs");
-  if (!service || has(/^AWS_/)) return;
-  // The app's `minio` client keeps the key of the last profile whose artifact it showed, and that key opens no other
-  // profile's logs. So logs go through its other client, which knows no port but the scheme's own.
-  service.spec.ports.push({ name: "http-logs", port: 80, protocol: "TCP", targetPort: 8333 });
-  const variables = {
-    ARGO_ARCHIVE_ARTIFACTORY: "s3",
-    AWS_S3_ENDPOINT: "seaweedfs.kubeflow",
-    AWS_SSL: "false",
-    ...KEY_VARIABLES,
-  };
-  for (const [name, value] of Object.entries(structuredClone(variables))) setEnv(app, name, value);
+  if (keyFormat && !app.env?.some(({ name }) => name === "ARGO_KEYFORMAT")) setEnv(app, "ARGO_KEYFORMAT", keyFormat);
 }

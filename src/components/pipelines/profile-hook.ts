@@ -1,7 +1,7 @@
 import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import { CA_FILE } from "../../transform/trusted-ca";
 import { firstContainer, mustFind } from "../base";
-import { trainingPolicy } from "../profiles/provides";
+import { withoutSidecarPolicy } from "../profiles/provides";
 
 export const PROFILE_CONTROLLER = "kubeflow-pipelines-profile-controller";
 /** The ConfigMap from which the runs of each profile get `trustedCa`. */
@@ -69,8 +69,21 @@ def keep_edits(wanted, live):
     wanted["metadata"]["annotations"] = {**notes_of(wanted), WRITTEN: json.dumps(written, sort_keys=True)}
 
 
+def revoke_keys(namespace):
+    """A namespace that is going asks several times, and only the first finds its user. Any other failure is tried again."""
+    try:
+        sync.iam.delete_user(UserName=namespace)
+    except Exception as error:
+        if getattr(error, "response", {}).get("Error", {}).get("Code") != "NoSuchEntity":
+            raise
+
+
 def follow_settings(handler, parent, observed):
     namespace = parent["metadata"]["name"]
+    if parent["metadata"].get("deletionTimestamp"):
+        if "s3" not in STORE:
+            revoke_keys(namespace)
+        return {"attachments": []}
     # Upstream's script makes a key in the bundled store unless it is shown one.
     held = observed["Secret.v1"].get(f"{namespace}/{KEY}")
     secrets = {}
@@ -118,7 +131,7 @@ export function wrapHook(objects: readonly Manifest[], store: ProfileStore | und
   mustFind(objects, "ConfigMap", `${PROFILE_CONTROLLER}-code`).data["wrapper.py"] = WRAPPER;
   const hook = firstContainer(objects, PROFILE_CONTROLLER);
   hook.command = hook.command?.map((word) => word.replace(/sync\.py$/, "wrapper.py"));
-  const policy = trainingPolicy("pipelines-training-pods");
+  const policy = withoutSidecarPolicy("pipelines-without-sidecar");
   const settings = JSON.stringify({ store, ca: hasCa ? CA_FILE : undefined, objects: [policy] });
   setEnv(hook, "PROFILE_SETTINGS", settings);
 

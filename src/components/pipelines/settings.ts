@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { credential } from "../../config/credentials";
-import { annotations, dnsName, excludes, label, leaf, object, port, problem, quantity } from "../../config/fields";
+import { annotations, dnsName, excludes, label, leaf, object, port, problem, size, text } from "../../config/fields";
 import { amazonHostOf, CLOUD_STORAGE, isPlaceholder } from "../../manifest";
 import { databaseSchema, serverCredential } from "../base";
 
@@ -19,8 +19,8 @@ const objectStore = object({
   /** The bucket's region. Without it, the one in an Amazon host's name, or else us-east-1. @example "eu-west-1" */
   region: leaf(label).optional(),
   /** A bucket that exists. @example "pipeline-runs" */
-  bucket: leaf(dnsName),
-  /** The access key's id. Without it, each pod uses its cloud identity. Always kept secret. @example key.id */
+  bucket: leaf(text(/^[a-z0-9][a-z0-9._-]*$/, "a bucket's name, with no scheme or path")),
+  /** The access key's id, which needs `sharedStoreKey` in `allowUnsafe`. Without it, each pod uses its cloud identity. Always kept secret. @example key.id */
   accessKey: credential().optional(),
   /** Its secret. Always kept secret. @example key.secret */
   secretKey: credential().optional(),
@@ -56,7 +56,7 @@ export interface ObjectStoreSettings extends z.input<typeof objectStore> {}
 
 export const pipelinesSchema = object({
   /** The size of the bundled database's volume. Without it, upstream's. @example "50Gi" */
-  databaseSize: quantity.optional(),
+  databaseSize: size.optional(),
   /** The bundled database's password. It is generated if left out. Always kept secret. @example { rotation: 1 } */
   databasePassword: serverCredential.optional(),
   /** An external MySQL server, in place of the bundled one. */
@@ -64,7 +64,7 @@ export const pipelinesSchema = object({
   /** An external S3 store, in place of the bundled SeaweedFS. */
   objectStore: objectStore.optional(),
   /** The size of the bundled store's volume. Without it, upstream's. @example "100Gi" */
-  objectStoreSize: quantity.optional(),
+  objectStoreSize: size.optional(),
   /** The id of the bundled store's key. It is generated if left out. Always kept secret. @example { rotation: 1 } */
   objectStoreAccessKey: serverCredential.optional(),
   /** That key's secret. It is generated if left out. Always kept secret. @example { rotation: 1 } */

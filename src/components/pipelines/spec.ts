@@ -1,4 +1,5 @@
 import type { ComponentSpec } from "../../blueprint/spec";
+import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
 import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import type { Pattern } from "../../plan/model";
@@ -17,6 +18,7 @@ import {
   STATELESS,
   WITHOUT_ELECTION,
 } from "../base";
+import { restrictAccess } from "./access";
 import { secureBundledDatabase, useDatabase } from "./database";
 import {
   allowSlowStore,
@@ -31,6 +33,8 @@ import { hasKnownHook, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-h
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
+import { artifacts, servers } from "./verify-access";
+import { guardWebApp } from "./web-app-guard";
 
 const STORE_METRICS = { port: 9327 };
 /** The object store of releases up to 1.10.2. */
@@ -88,7 +92,12 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
     const store = findObject(objects, "Deployment", "seaweedfs");
     if (store) allowSlowStore(podSpecOf(store).containers[0]);
     if (common.monitoring && store) podSpecOf(store).containers[0].args?.push(`-metricsPort=${STORE_METRICS.port}`);
-    return { objects, finish, externalData };
+    guardWebApp(objects, whySharedKey(settings, objects) !== undefined);
+    return { objects: [...objects, ...restrictAccess(objects)], finish, externalData };
+  },
+  check(settings, { earlier, common }) {
+    const reason = whySharedKey(settings, earlier);
+    if (reason) refuseUnless(common, "sharedStoreKey", ...reason);
   },
   workloads: {
     "ml-pipeline": { replicas: "stateless", metrics: { port: 8888, isShared: true }, needsCa: true },
@@ -130,12 +139,13 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
         deployments("seaweedfs"),
         ADMITS,
       ),
+      ...before([`AuthorizationPolicy/${PROFILE_CONTROLLER}`], deployments(PROFILE_CONTROLLER), ADMITS),
       ...before(server(PROFILE_CONTROLLER), [`DecoratorController/${PROFILE_CONTROLLER}`], "answers its hook"),
       ...before(server(PROFILE_CONTROLLER), ["StatefulSet/metacontroller"], "is what it calls as it starts"),
       ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ],
   },
-  optionalObjects: MINIO,
+  optionalObjects: [...MINIO, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
   upgradeSteps: [
     {
       without: {
@@ -156,8 +166,24 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
       "ml-pipeline-ui-configmap/viewer-pod-template.json": "spec",
     },
   },
-  verify: [pipeline],
+  verify: [pipeline, artifacts, servers],
 };
+
+/** The problem and its safe fix, if every profile is given the platform's own key to the object store. */
+function whySharedKey({ objectStore }: PipelinesConfig, objects: readonly Manifest[]): [string, string] | undefined {
+  const consequence = "so each could read and change the artifacts of all.";
+  if (objectStore?.accessKey)
+    return [
+      `components.pipelines.objectStore.accessKey: every profile would get this one key, ${consequence}`,
+      "Leave out both keys and give each profile a cloud identity, or use the bundled store, which has a key for each.",
+    ];
+  const hasMinio = objects.some(
+    ({ kind, metadata }) => kind === "Deployment" && metadata.name === "minio" && metadata.namespace === "kubeflow",
+  );
+  return hasMinio && !findObject(objects, "Deployment", "seaweedfs")
+    ? [`components.pipelines: this release gives every profile MinIO's one key, ${consequence}`, "Use release 26.03."]
+    : undefined;
+}
 
 /** These programs have `cluster.local` built in, and the manifests do not name it. */
 function followDomain(objects: readonly Manifest[], domain: string | undefined): void {

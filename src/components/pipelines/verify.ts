@@ -74,15 +74,7 @@ async function readLog(
 async function download(browser: Browser, uri: URL, namespace: string, text: string): Promise<void> {
   const source = uri.protocol === "gs:" ? "gcs" : uri.protocol.slice(0, -1);
   const link = `/pipeline/artifacts/${source}/${uri.host}${uri.pathname}?namespace=${namespace}`;
-  let page = await browser.send(link);
-  // The app goes on using the key of the last profile whose artifact it showed. A page names its own profile's key, too.
-  if (/Access ?Denied|access key/i.test(page.text) && source === "minio") {
-    const providerInfo = JSON.stringify({
-      Provider: source,
-      Params: { fromEnv: "false", disableSSL: "true", ...SECRET_REF },
-    });
-    page = await browser.send(`${link}&${new URLSearchParams({ providerInfo })}`);
-  }
+  const page = await browser.send(link);
   if (page.text.trim() !== text) throw new Error(`The web app did not serve the run's artifact: ${page.summary}`);
 }
 

@@ -2,6 +2,7 @@ import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
 import { fingerprint, type Manifest } from "../../manifest";
 import { UPSTREAM_INGRESS } from "../gateway/provides";
+import { principalOf } from "../istio/provides";
 import { clusterQueueNames, localQueue } from "../kueue/provides";
 import { profileOf } from "./provides";
 import type { ProfilesConfig } from "./settings";
@@ -9,6 +10,12 @@ import type { ProfilesConfig } from "./settings";
 type Profile = NonNullable<ProfilesConfig["profiles"]>[number];
 
 type Contributor = Profile["contributors"][number];
+
+/** TensorBoard, and reading the model registry. Allowing GET alone would not do, because a notebook's terminal opens with one. */
+const FOR_VIEWERS = [
+  { operation: { ports: ["6006"] } },
+  { operation: { ports: ["8080"], methods: ["GET"], paths: ["/api/model_registry/*"] } },
+];
 
 /** A profile, and what its settings put in its namespace. */
 export function profileObjects(
@@ -35,7 +42,11 @@ function bindingNameOf({ email, role }: Contributor): string {
 }
 
 /** Named and annotated as the dashboard does it, so that it lists these contributors. */
-function contributorObjects(namespace: string, contributor: Contributor, all: readonly Contributor[]): Manifest[] {
+export function contributorObjects(
+  namespace: string,
+  contributor: Contributor,
+  all: readonly Contributor[],
+): Manifest[] {
   const { email, role } = contributor;
   const usual = bindingNameOf(contributor);
   // The dashboard's names drop punctuation, so two addresses can come to the same one. The first keeps it.
@@ -44,11 +55,12 @@ function contributorObjects(namespace: string, contributor: Contributor, all: re
   const metadata = (): Manifest["metadata"] => ({ name, namespace, annotations: { role, user: email } });
   const apiGroup = "rbac.authorization.k8s.io";
   const principals = [
-    `${UPSTREAM_INGRESS.namespace}/sa/${UPSTREAM_INGRESS.serviceAccount}`,
-    "kubeflow/sa/ml-pipeline-ui",
+    principalOf(UPSTREAM_INGRESS.namespace, UPSTREAM_INGRESS.serviceAccount),
+    principalOf("kubeflow", "ml-pipeline-ui"),
   ];
   const rule = {
-    from: [{ source: { principals: principals.map((each) => `cluster.local/ns/${each}`) } }],
+    from: [{ source: { principals } }],
+    ...(role === "view" && { to: structuredClone(FOR_VIEWERS) }),
     when: [{ key: "request.headers[kubeflow-userid]", values: [email] }],
   };
   return [

@@ -1,23 +1,34 @@
+import { settingsReader } from "../../blueprint/spec";
 import type { Manifest } from "../../manifest";
+import type { ProfilesConfig } from "./settings";
 
 /** The account of notebooks and runs. */
 export const EDITOR = "default-editor";
 /** The service accounts that Kubernetes and the profile controller make in each profile, and that users' pods run as. */
 export const PROFILE_ACCOUNTS = ["default", EDITOR];
 
+/** What marks a namespace as a profile's. */
+export const PROFILE_LABELS = { "app.kubernetes.io/part-of": "kubeflow-profile" };
+
 export function profileOf(name: string, owner: string, quota?: Record<string, string>): Manifest {
   const spec = { owner: { kind: "User", name: owner }, resourceQuotaSpec: quota && { hard: quota } };
   return { apiVersion: "kubeflow.org/v1beta1", kind: "Profile", metadata: { name }, spec };
 }
 
-/** The pods of a TrainJob have no sidecar to turn other profiles away, so this admits only their own namespace. */
-export function trainingPolicy(name: string, namespace?: string): Manifest {
-  const podSelector = {
-    matchExpressions: [
-      { key: "jobset.sigs.k8s.io/jobset-name", operator: "Exists" },
-      { key: "sidecar.istio.io/inject", operator: "In", values: ["false"] },
-    ],
-  };
-  const spec = { podSelector, policyTypes: ["Ingress"], ingress: [{ from: [{ podSelector: {} }] }] };
+/** Istio gives this label to each pod that it injects. */
+export const INJECTED = "security.istio.io/tlsMode";
+
+/** The pods of TrainJobs and runs have no sidecar to turn other profiles away. Controllers outside profiles must still reach them. */
+export function withoutSidecarPolicy(name: string, namespace?: string): Manifest {
+  const podSelector = { matchExpressions: [{ key: INJECTED, operator: "DoesNotExist" }] };
+  const matchExpressions = Object.entries(PROFILE_LABELS).map(([key, value]) => ({
+    key,
+    operator: "NotIn",
+    values: [value],
+  }));
+  const from = [{ podSelector: {} }, { namespaceSelector: { matchExpressions } }];
+  const spec = { podSelector, policyTypes: ["Ingress"], ingress: [{ from }] };
   return { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name, namespace }, spec };
 }
+
+export const profilesIn = settingsReader<ProfilesConfig>("profiles");

@@ -6,7 +6,7 @@ import { profiles } from "./spec";
 export interface ProfilesArgs extends ProfilesSettings, ComponentArgs {
   /** A `Gateway`. */
   gateway: Prerequisite<"gateway">;
-  /** A `Dex`, whose first user then owns the example profile. */
+  /** A `Dex`, whose one user then owns the example profile. */
   dex?: Prerequisite<"dex">;
   /** A `Kueue`. Required for a profile with a `clusterQueue` or `viewQueue`. */
   kueue?: Prerequisite<"kueue">;

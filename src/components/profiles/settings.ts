@@ -1,36 +1,39 @@
 import { z } from "zod";
 import { pullSecret } from "../../config/common";
 import {
-  amounts,
   annotations,
   anyText,
   data,
   distinctList,
   dnsName,
-  email,
   label,
   leaf,
   type Named,
   object,
   problem,
+  text,
 } from "../../config/fields";
 import { parseQuantity } from "../../manifest";
+import { containerAmounts, quota } from "./amounts";
+
+/** It is an email address unless the login names users by another claim. Istio would read a `*` as a wildcard. */
+const person = text(/^[\w.%+'@-]+$/, "an email address, or a user's name");
 
 const contributor = object({
   /** The contributor's identity. @example "bo@example.com" */
-  email,
-  /** What the contributor may do. @default "edit" */
+  email: person,
+  /** What the contributor may do. A viewer can open no notebook. @default "edit" */
   role: z.enum(["edit", "view"]).default("edit"),
 });
 export interface ContributorSettings extends z.input<typeof contributor> {}
 
 const limitRange = object({
   /** What a container requests if it asks for nothing. @example { cpu: "100m" } */
-  defaultRequest: amounts.optional(),
+  defaultRequest: containerAmounts.optional(),
   /** Its limits if it states none. @example { memory: "4Gi" } */
-  default: amounts.optional(),
+  default: containerAmounts.optional(),
   /** The highest limits that it may state. @example { memory: "64Gi" } */
-  max: amounts.optional(),
+  max: containerAmounts.optional(),
 }).superRefine((given, context) => {
   const pairs = [
     ["defaultRequest", "default"],
@@ -71,12 +74,12 @@ export type TeamConfig = z.output<typeof team>;
 const profileOwn = object({
   /** The name of the profile and of its namespace. @example "research" */
   name: label,
-  /** The owner's email. @example "ada@example.com" */
-  owner: leaf(email),
+  /** The owner, as the login names them. @example "ada@example.com" */
+  owner: leaf(person),
   /** Other people with access. */
   contributors: distinctList(contributor, (each) => each.email).default([]),
   /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
-  quota: amounts.optional(),
+  quota: quota.optional(),
   /** A Kueue cluster queue. The namespace gets a local queue called `default` that feeds it. @example "gpus" */
   clusterQueue: dnsName.optional(),
   /** Offer notebooks a token for the Pipelines API, as the PodDefault `access-ml-pipeline`. @default false */
@@ -89,10 +92,12 @@ const profileFields = object({ ...profileOwn.shape, ...team.shape });
 const profile: Named<typeof profileFields, ProfileSettings> = profileFields;
 
 export const profilesSchema = object({
-  /** Without it, upstream's example profile, which the first Dex user owns. */
+  /** Without it, upstream's example profile, which the one Dex user owns. */
   profiles: distinctList(profile, (each) => each.name).optional(),
   /** For every profile that is declared here. A profile's own key replaces the one of the same name. */
   defaults: team.optional(),
+  /** Let anybody who can log in make profiles in the dashboard, of any free name and for any owner. @default false */
+  registration: z.boolean().optional(),
 });
 export interface ProfilesSettings extends z.input<typeof profilesSchema> {}
 export type ProfilesConfig = z.output<typeof profilesSchema>;

@@ -2,12 +2,17 @@ import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { before } from "../base";
-import { dexIn, EXAMPLE_USER, shippedUsersOf, staticUsersOf } from "../dex/provides";
+import { dexIn, staticUsersOf } from "../dex/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
+import { hostsPolicy, noRegistration } from "./access";
 import { profileObjects } from "./objects";
+import { handOver } from "./owners";
+import { checkPeople, settleOwner } from "./people";
+import { PROFILE_LABELS } from "./provides";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
+import { hosts, networkPolicy, otherPods, viewer } from "./verify-access";
 
 /** Namespaces of components, which a later run may switch on, or which others may have installed. */
 const RESERVED = [
@@ -17,6 +22,8 @@ const RESERVED = [
   "knative-eventing",
   "knative-serving",
   "kubeflow",
+  // A profile becomes the object store's user of its name, and this one is the administrator there.
+  "kubeflow-admin",
   "kubeflow-system",
   "kueue-system",
   "oauth2-proxy",
@@ -46,12 +53,7 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
     const shipped = upstream.objectsOf("profiles");
     const emails = staticUsersOf(enabled, upstream).map(({ email }) => email);
     const examples = shipped.filter(({ kind }) => kind === "Profile");
-    for (const { spec } of emails.length > 0 ? examples : []) {
-      const { name } = spec.owner;
-      const wasReplaced = !emails.includes(name) && shippedUsersOf(upstream).some(({ email }) => email === name);
-      if (wasReplaced || (name === EXAMPLE_USER && (dexIn(enabled)?.users || !emails.includes(name))))
-        spec.owner.name = emails[0];
-    }
+    for (const example of emails.length > 0 && !listed ? examples : []) settleOwner(example, emails, context);
     // With only outside logins, the example's owner is an address that somebody else could hold.
     const keepsExample = !listed && (emails.length > 0 || !(dexIn(enabled) || oauth2ProxyIn(enabled)));
     const own = (listed ?? []).flatMap((profile, at) =>
@@ -67,10 +69,18 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
         "List some under `profiles`, or remove it.",
       );
     const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
-    return { objects: [...objects, ...all("objects")], defaults: all("defaults"), usersOwn: all("usersOwn") };
+    const policies = [...hostsPolicy(enabled), ...(settings.registration ? [] : [noRegistration(shipped)])];
+    return {
+      objects: [...objects, ...policies, ...all("objects")],
+      defaults: all("defaults"),
+      usersOwn: all("usersOwn"),
+    };
   },
   workloads: { "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } } },
-  check({ profiles: listed = [] }, { enabled, earlier }) {
+  reconcile: handOver,
+  check({ profiles: listed = [] }, context) {
+    const { enabled, earlier } = context;
+    checkPeople(listed, context);
     const taken = [
       ...RESERVED,
       ...earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name),
@@ -94,14 +104,14 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
     namespaceMakers: {
       "kubeflow.org/Profile": {
         "istio-injection": "enabled",
-        "app.kubernetes.io/part-of": "kubeflow-profile",
+        ...PROFILE_LABELS,
         "katib.kubeflow.org/metrics-collector-injection": "enabled",
         "pod-security.kubernetes.io/enforce": "baseline",
       },
     },
   },
   optionalObjects: ["LimitRange/quota-defaults"],
-  verify: [isolation],
+  verify: [isolation, networkPolicy, otherPods, viewer, hosts],
 };
 
 type Place = { namespace?: string; existing?: Place; ingress?: Place };

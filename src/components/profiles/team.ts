@@ -5,7 +5,7 @@ import { RBAC } from "../../plan/object-index";
 import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transform/pull-secrets";
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
 import { accountsOf, limitRangeFor } from "./pods";
-import { EDITOR, trainingPolicy } from "./provides";
+import { EDITOR, withoutSidecarPolicy } from "./provides";
 import type { ProfilesConfig, TeamConfig } from "./settings";
 
 type Listed = Partial<NonNullable<ProfilesConfig["profiles"]>[number]>;
@@ -36,7 +36,7 @@ export function teamObjects(
   const accounts = accountsOf(
     namespace,
     [...ownNames, ...pullSecretNames(common.images)].length > 0,
-    team.serviceAccountAnnotations,
+    at < 0 ? undefined : (team.serviceAccountAnnotations ?? {}),
   );
   for (const account of accounts) namePullSecrets(account, ownNames);
   const podDefaults = (team.podDefaults ?? []).map(({ name, description = name, spec }, index) => {
@@ -51,7 +51,7 @@ export function teamObjects(
   });
   return {
     objects: [
-      trainingPolicy("training-pods", namespace),
+      withoutSidecarPolicy("without-sidecar", namespace),
       ...limits,
       ...accounts,
       ...podDefaults,

@@ -23,7 +23,7 @@ function knativeRule(webhook) {
   return { operations: ["CREATE", "UPDATE"], apiVersions: ["*"], apiGroups, resources };
 }
 
-/** What the profile controller makes, apart from its AuthorizationPolicy and quota. It all goes when the Profile does. */
+/** What the profile controller makes, apart from its quota and the rules for probes. It all goes when the Profile does. */
 function objectsOfProfile({ apiVersion, kind, metadata: { name, uid }, spec }) {
   const labels = {
     "istio-injection": "enabled",
@@ -32,19 +32,36 @@ function objectsOfProfile({ apiVersion, kind, metadata: { name, uid }, spec }) {
     "pod-security.kubernetes.io/enforce": "baseline",
   };
   const apiGroup = "rbac.authorization.k8s.io";
+  const binding = (id, role, subject) => ({
+    apiVersion: `${apiGroup}/v1`,
+    kind: "RoleBinding",
+    metadata: { name: id, namespace: name },
+    roleRef: { apiGroup, kind: "ClusterRole", name: role },
+    subjects: [subject],
+  });
+  const asOwner = {
+    from: [{ source: { principals: ["*/sa/istio-ingressgateway-service-account"] } }],
+    when: [{ key: "request.headers[kubeflow-userid]", values: [spec.owner.name] }],
+  };
   return [
     {
       apiVersion: "v1",
       kind: "Namespace",
-      metadata: { name, labels, ownerReferences: [{ apiVersion, kind, name, uid }] },
+      metadata: {
+        name,
+        labels,
+        annotations: { owner: spec.owner.name },
+        ownerReferences: [{ apiVersion, kind, name, uid }],
+      },
     },
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default-editor", namespace: name } },
+    binding("namespaceAdmin", "kubeflow-admin", { apiGroup, kind: "User", name: spec.owner.name }),
+    binding("default-editor", "kubeflow-edit", { kind: "ServiceAccount", name: "default-editor", namespace: name }),
     {
-      apiVersion: `${apiGroup}/v1`,
-      kind: "RoleBinding",
-      metadata: { name: "namespaceAdmin", namespace: name },
-      roleRef: { apiGroup, kind: "ClusterRole", name: "kubeflow-admin" },
-      subjects: [{ apiGroup, kind: "User", name: spec.owner.name }],
+      apiVersion: "security.istio.io/v1beta1",
+      kind: "AuthorizationPolicy",
+      metadata: { name: "ns-owner-access-istio", namespace: name },
+      spec: { rules: [asOwner, { from: [{ source: { namespaces: [name] } }] }] },
     },
   ];
 }
@@ -60,12 +77,16 @@ function actingFor({ dir, programs, supplied, caBundle }) {
         .end(input);
     });
   const list = async (kinds) => JSON.parse((await kubectl(["get", kinds, "-A", "-ojson"])) || "{}").items ?? [];
-  const profilesSeen = new Set();
+  const ownersSeen = new Map();
 
   async function setUpProfiles() {
     for (const profile of await list("profiles.kubeflow.org")) {
-      if (profilesSeen.has(profile.metadata.uid)) continue;
-      profilesSeen.add(profile.metadata.uid);
+      const [{ uid, name }, owner] = [profile.metadata, profile.spec.owner.name];
+      if (ownersSeen.get(uid) === owner) continue;
+      // Like the real controller, it follows a new owner only once the namespace names that one.
+      const annotated = ["get", "namespace", name, "-ojsonpath={.metadata.annotations.owner}"];
+      if (ownersSeen.has(uid) && (await kubectl(annotated)) !== owner) continue;
+      ownersSeen.set(uid, owner);
       const objects = { apiVersion: "v1", kind: "List", items: objectsOfProfile(profile) };
       await kubectl(["apply", "--server-side", "--field-manager=stand-in", "-f-"], JSON.stringify(objects));
     }

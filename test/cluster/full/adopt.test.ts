@@ -27,14 +27,18 @@ describe.each([
       "kubernetes:enableServerSideApply": false,
     },
   },
-])("adopting $name", ({ controllers, overlays, stack }) => {
+])("adopting $name", ({ controllers, overlays, stack: safe }) => {
+  const stack = { ...safe, allowUnsafe: ["publishedCredentials"] };
   let lab: Lab;
   let before;
 
   const snapshot = async () => ({
     // The library adds these to upstream's objects, as docs/fidelity.md says.
     uids: Object.entries(await lab.census()).filter(
-      ([id]) => !/allow-apiserver-to-llmisvc|training-pods$|(?<!authcodes)\.dex\.coreos\.com$/.test(id),
+      ([id]) =>
+        !/allow-apiserver-to-llmisvc|without-sidecar$|^ServiceAccount.*pipelines-profile-controller$|(?<!authcodes)\.dex\.coreos\.com$/.test(
+          id,
+        ),
     ),
     secrets: (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]),
   });
@@ -67,5 +71,11 @@ describe.each([
     expect(lab.writes(["delete"])).toEqual([]);
     expect(await snapshot()).toEqual(before);
     await lab.expectNoChanges();
+  });
+
+  test("upstream's published credentials are refused once they are no longer allowed", async () => {
+    const writes = lab.writes().length;
+    expect((await lab.tryUp(safe)).output).toMatch(/dex.clientSecret: .* upstream publishes.*\n.*rotation: 1/);
+    expect(lab.writes()).toHaveLength(writes);
   });
 });

@@ -5,7 +5,7 @@ import { idOf } from "../../../src/manifest/identity";
 import { configs } from "../../support/configs";
 import { Lab } from "../../support/lab";
 import { namespace } from "../../support/objects";
-import { blueprintOf } from "../../support/platform";
+import { blueprintOf, RISKS } from "../../support/platform";
 import { POD_MONITORS, PRODUCTION } from "../../support/production";
 import { command, fileOf, succeed } from "../../support/run";
 import { RELEASE } from "../../support/upstream";
@@ -33,7 +33,7 @@ const identify = (item) => `${item.apiVersion} ${idOf(item)}`;
 
 test("the production example and fifty drawn configs pass the API server's validation", async () => {
   for (const config of [PRODUCTION, ...fc.sample(configs.filter(isAccepted), { seed: 13, numRuns: 50 })]) {
-    const args = ["render", "--json", "--secrets", "--config", fileOf({ ...RELEASE, ...config })];
+    const args = ["render", "--json", "--secrets", "--config", fileOf({ ...RISKS, ...RELEASE, ...config })];
     const { items } = JSON.parse((await succeed(command(args))).stdout);
     const crds = items.filter(({ kind }) => kind === "CustomResourceDefinition");
     const changed = crds.filter((crd) => definitions.get(crd.metadata.name) !== JSON.stringify(crd));

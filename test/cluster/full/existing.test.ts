@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { parseAllDocuments } from "yaml";
 import { installByLoop, MESH } from "../../support/by-kubectl";
 import { Lab } from "../../support/lab";
 import { command, fileOf, succeed } from "../../support/run";
@@ -70,24 +73,29 @@ test("doctor names the rights that a user lacks", async () => {
   expect(stdout).toMatch(/lacks rights on .*customresourcedefinitions.apiextensions.k8s.io \(get, list, watch, create/);
 });
 
+test("nothing is written until the mesh's owner has made the gateway require a login", async () => {
+  expect((await lab.tryUp(stack)).output).toMatch(/would require no login, because the cluster lacks .*require-jwt/);
+  expect(lab.writes()).toEqual([]);
+  await succeed(lab.command("render", "--out", "waves"));
+  const policies = parseAllDocuments(readFileSync(join(lab.project, "waves/mesh-owner/policies.yaml"), "utf8"));
+  await lab.apply(policies.map((each) => each.toJS()).filter(({ metadata }) => metadata.namespace === "istio-system"));
+});
+
 test("installs over them on a custom gateway, host, registry and domain, with no failed write", async () => {
   before = await theirs();
   const { output } = await lab.up(stack);
   expect(lab.failedWrites()).toEqual([]);
   expect(await lab.uninjectedPods()).toEqual([]);
-  expect(output).toMatch(/Until its owner adds[^]*extensionProviders[^]*action: CUSTOM/);
-  expect(
-    (await lab.list("authorizationpolicies,requestauthentications -n istio-system")).map(
-      ({ metadata }) => metadata.name,
-    ),
-  ).toEqual(["global-deny-all", "istio-ingressgateway"]);
+  expect(output).toMatch(/its owner must add[^]*extensionProviders[^]*action: CUSTOM/);
+  const inMesh = lab.writes().filter(({ namespace }) => namespace === "istio-system");
+  expect(inMesh.filter(({ apiGroup }) => apiGroup === "security.istio.io")).toEqual([]);
   expect((await lab.get("virtualservice katib-ui -n kubeflow")).spec).toMatchObject({
     gateways: ["entrance/edge"],
     hosts: ["ml.example.com"],
   });
   expect(await lab.get("secret edge-tls -n istio-system")).toBeTruthy();
   const bindings = await lab.list("rolebindings -n team");
-  expect(bindings.filter(({ metadata }) => metadata.name !== "namespaceAdmin")).toHaveLength(1);
+  expect(bindings.filter(({ metadata }) => metadata.name.startsWith("user-"))).toHaveLength(1);
   expect((await lab.outputs()).url).toBe("https://ml.example.com");
 });
 

@@ -119,7 +119,7 @@ test("a session's token is renewed, and the browser is given the new cookie", as
   // Only the period is shortened, so that the test need not wait four minutes.
   const containers = [{ name: "oauth2-proxy", env: [{ name: "OAUTH2_PROXY_COOKIE_REFRESH", value: "2s" }] }];
   const patch = { spec: { template: { spec: { containers } } } };
-  const stack = stackOf({ oauth2Proxy: { oidc: { ...entra, scopes: undefined } } });
+  const stack = stackOf({ oauth2Proxy: { oidc: { ...entra, scopes: undefined }, emailDomains: ["upn.example"] } });
   await lab.up({ ...stack, patches: [{ target: { kind: "Deployment", name: "oauth2-proxy" }, patch }] });
   const { logIn, send, session } = await browser();
   await logIn("member");
@@ -135,10 +135,27 @@ test("a session's token is renewed, and the browser is given the new cookie", as
   );
 });
 
+test.each([
+  ["whose email is not verified", { oidc, emailDomains: ["corp.example"] }],
+  ["from another domain", { oidc: entra, emailDomains: ["corp.example"] }],
+])("a token %s is refused, as that login is", async (_, oauth2Proxy) => {
+  const { send, tokenOf, logIn } = await browser();
+  const withToken = async () =>
+    (await send(APP, "--header", `Authorization: Bearer ${await tokenOf("member")}`)).status;
+  await lab.up(stackOf({ oauth2Proxy: { oidc: entra, emailDomains: ["upn.example"] } }));
+  await eventually("the token to pass", async () => (await withToken()) === 200, 30);
+  await lab.up(stackOf({ oauth2Proxy }));
+  await eventually("the token's refusal", async () => (await withToken()) === 403, 30);
+  expect((await logIn("member")).status).not.toBe(200);
+});
+
 test("a connector that cannot be opened fails the run, with the cause", async () => {
   const connectors = [{ id: "corp", ...entra, issuer: `${PROVIDER}/elsewhere` }];
   const dex = { users: [{ email: "ada@example.com" }], connectors };
-  const { status, output } = await lab.tryUp({ ...stackOf({ dex, oauth2Proxy: true }), timeoutSeconds: 30 });
+  const { status, output } = await lab.tryUp({
+    ...stackOf({ dex, oauth2Proxy: { allowedGroups: ["ml"] } }),
+    timeoutSeconds: 30,
+  });
   expect(output).toMatch(/Deployment\/auth\/dex was not ready[^]*failed to open connector corp/i);
   expect(status).not.toBe(0);
 });

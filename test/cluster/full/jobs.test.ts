@@ -6,7 +6,8 @@ import { LACKS_PROGRAMS, onRealPrograms } from "../../support/supplied";
 import { RELEASE } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
-const JOBS = ["trainjob", "model", "pipeline", "katib", "notebook", "queue", "isolation"];
+const BOUNDARIES = ["artifacts", "pipeline-servers", "network-policy", "other-pods", "viewer", "hosts", "registration"];
+const JOBS = ["trainjob", "model", "pipeline", "katib", "notebook", "queue", "isolation", ...BOUNDARIES];
 const passed = (steps) => Object.fromEntries(steps.map((name) => [name, "passed"]));
 
 describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("all-in-one with Kueue"), () => {
@@ -22,7 +23,7 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("all-in-one with Kueue"), () => {
     expect(await lab.restarts()).toEqual([]);
   });
 
-  test.each([1, 2, 3])("verify passes all ten steps, run %i", async () => {
+  test.each([1, 2, 3])("verify passes every step, run %i", async () => {
     const { status, steps } = await lab.verify();
     expect(steps).toEqual(passed(["no-token", "wrong-password", "login", ...JOBS]));
     expect(status).toBe(0);
@@ -43,7 +44,7 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("all-in-one with Kueue"), () => {
   test("a TrainJob's pod answers its own profile and no other, even in a profile that is not declared", async () => {
     const owner = { kind: "User", name: "ada@example.com" };
     await lab.apply(object("kubeflow.org/v1", "Profile", "later", { spec: { owner } }));
-    await eventually("the profile's policy", () => lab.get("networkpolicy pipelines-training-pods -n later"));
+    await eventually("the profile's policy", () => lab.get("networkpolicy pipelines-without-sidecar -n later"));
     const trainer = {
       image: "busybox",
       command: ["sh", "-c", "echo here >/tmp/index.html; httpd -f -p 29500 -h /tmp"],

@@ -104,4 +104,19 @@ test("where a route for every host, as the volume browser's is, answers too", as
 test("and where TLS ends in front of the gateway", () =>
   expectLogin({ ...edge, hostname: "ml.example.com", tls: { external: true } }));
 
-test("and with a host name over plain HTTP", () => expectLogin({ ...edge, hostname: "ml.example.com" }));
+test("and behind a load balancer that ends TLS, which publishes one port", async () => {
+  const service = "service istio-ingressgateway -n istio-system";
+  // The sandbox has no load balancer to give the Service the address that the run waits for.
+  const status = JSON.stringify({ status: { loadBalancer: { ingress: [{ ip: "192.0.2.8" }] } } });
+  const assign = async () => {
+    await eventually("the Service", async () => (await lab.get(service)).spec.type === "LoadBalancer");
+    await lab.kubectl(["patch", ...service.split(" "), "--subresource=status", "-p", status]);
+  };
+  const gateway = { ...edge, hostname: "ml.example.com", tls: { external: true }, serviceType: "LoadBalancer" };
+  await Promise.all([assign(), expectLogin(gateway)]);
+  const { ports, clusterIP } = (await lab.get(service)).spec;
+  expect(ports.map(({ port }) => port)).toEqual([443]);
+  expect(await plainGet(`${clusterIP}:443`, "ml.example.com", "/dex/keys")).toBe("200");
+});
+
+test("and with a host name over plain HTTP", () => expectLogin({ ...edge, hostname: "http://ml.example.com" }));

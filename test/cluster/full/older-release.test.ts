@@ -7,6 +7,8 @@ import { succeed } from "../../support/run";
 import { RELEASE, releaseAt } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
+const allowUnsafe = ["sharedStoreKey", "publishedCredentials"];
+const older = () => ({ ...releaseAt("v1.10.2"), allowUnsafe });
 let lab: Lab;
 
 describe("v1.10.2", () => {
@@ -14,7 +16,7 @@ describe("v1.10.2", () => {
 
   test("installs with no failed write, and an empty preview follows", async () => {
     lab = await Lab.start([...CONTROLLERS.platform, "training-operator"]);
-    await lab.up({ ...releaseAt("v1.10.2"), timeoutSeconds: 180 });
+    await lab.up({ ...older(), timeoutSeconds: 180 });
     expect(lab.failedWrites()).toEqual([]);
     expect(await lab.uninjectedPods()).toEqual([]);
     expect((await lab.get("deployment training-operator -n kubeflow")).status.availableReplicas).toBe(1);
@@ -44,16 +46,16 @@ describe("a cluster on which kubectl installed v1.10.2", () => {
 
   test("is adopted with nothing replaced", async () => {
     const census = await lab.census();
-    await lab.up({ ...releaseAt("v1.10.2"), adopt: true });
+    await lab.up({ ...older(), adopt: true });
     expect(lab.failedWrites()).toEqual([]);
     expect(lab.writes(["delete"])).toEqual([]);
     expect(await lab.census()).toMatchObject(census);
-    await lab.up({ ...releaseAt("v1.10.2"), timeoutSeconds: 180 });
+    await lab.up({ ...older(), timeoutSeconds: 180 });
     expect(lab.failedWrites()).toEqual([]);
   });
 
   test("is then told the steps to 26.03, and upgraded with every Profile and claim kept", async () => {
-    lab.configure(RELEASE);
+    lab.configure({ ...RELEASE, allowUnsafe });
     const { output } = await succeed(lab.pulumi("preview"));
     for (const step of [
       "minio-pvc is left in place",

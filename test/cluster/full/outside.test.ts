@@ -14,12 +14,14 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
   const database = { host: "mysql.db.svc", username: "root", password: "outside", tls: true };
   const stackWith = (key) => ({
     ...RELEASE,
+    allowUnsafe: ["sharedStoreKey"],
     trustedCa: ca.pem,
     gateway: { hostname: PLATFORM, tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },
     components: {
       knative: false,
       kueue: true,
       oauth2Proxy: {
+        emailDomains: ["corp.example"],
         oidc: { issuer: PROVIDER, clientId: "kubeflow", clientSecret: "shared", trustUnverifiedEmail: true },
       },
       pipelines: {
@@ -72,7 +74,7 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
   test("verify passes every step but the one for Dex", async () => {
     const { "wrong-password": forDex, ...rest } = await verify();
     expect(forDex).toBe("skipped: components.dex is off.");
-    expect(Object.values(rest)).toEqual(Array(9).fill("passed"));
+    expect(Object.values(rest)).toEqual(Array(16).fill("passed"));
   });
 
   test("both addresses of a model answer, and the certificate has its name", async () => {

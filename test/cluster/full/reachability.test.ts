@@ -4,6 +4,7 @@ import { CONTROLLERS, Lab } from "../../support/lab";
 import { only } from "../../support/upstream";
 
 const stack = {
+  allowUnsafe: ["noLogin"],
   components: only({ certManager: true, istio: true, gateway: true, knative: true, kserve: true }),
   crdDescriptions: false,
 };

@@ -41,6 +41,33 @@ test("verify passes the steps whose programs are real, and no other", async () =
   expect(await lab.kubectl("get profiles,namespaces")).not.toContain("kubeflow-verify");
 });
 
+test("verify finds each boundary that the mesh, the network and the API server hold", async () => {
+  const names = ["pipeline-servers", "network-policy", "other-pods", "viewer", "hosts"];
+  const { steps } = await lab.verify(["--only", names.join(), "--timeout", "120"]);
+  expect(steps).toEqual(Object.fromEntries(names.map((name) => [name, "passed"])));
+});
+
+test("a pod with no sidecar answers its own profile and no other", async () => {
+  const pod = (id, script) =>
+    object("v1", "Pod", id, {
+      metadata: { labels: { "sidecar.istio.io/inject": "false" } },
+      spec: { containers: [{ name: "a", image: "busybox", command: ["sh", "-c", script] }] },
+    });
+  const [own, owner] = ["kubeflow-user-example-com", { kind: "User", name: "ada@example.com" }];
+  await lab.apply(object("kubeflow.org/v1", "Profile", "other", { spec: { owner } }));
+  await eventually("its account", () => lab.get("serviceaccount default -n other"));
+  const pods = [
+    pod(`${own}/server`, "httpd -f -p 8000"),
+    ...[own, "other"].map((home) => pod(`${home}/caller`, "sleep 600")),
+  ];
+  await lab.apply(pods);
+  await lab.kubectl("wait --for=condition=Ready -f -", pods);
+  const { podIP } = (await lab.get(`pod server -n ${own}`)).status;
+  const from = async (home) =>
+    (await lab.tryKubectl(`exec caller -n ${home} -- curl --silent --max-time 5 ${podIP}:8000`)).status;
+  expect([await from(own), await from("other")]).toEqual([0, 28]);
+});
+
 test("Knative takes a model that must run on a tainted node", async () => {
   const pod = {
     containers: [{ image: "example.com/model:1" }],

@@ -6,6 +6,7 @@ import { folderOf, succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
 const stack = {
+  allowUnsafe: ["noLogin"],
   crdDescriptions: false,
   components: only({ certManager: true, istio: true, gateway: true, katib: true }),
 };

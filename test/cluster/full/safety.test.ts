@@ -142,6 +142,7 @@ describe("credentials", () => {
   const database = { host: "db.example.com", username: "katib", password: "the-external-one" };
   const profiles = { profiles: [{ name: "team", owner: "ada@example.com" }] };
   const platform = (katib, settings = {}) => ({
+    allowUnsafe: ["noLogin"],
     components: only({ certManager: true, istio: true, gateway: true, dex: true, profiles, katib }),
     crdDescriptions: false,
     ...settings,

@@ -23,6 +23,7 @@ afterAll(() => lab?.stop());
 test("pods that set seccomp on their containers only are admitted with a stock sidecar", async () => {
   const existing = { existing: {} };
   await lab.up({
+    allowUnsafe: ["noLogin"],
     components: only({ certManager: existing, istio: existing, gateway: true, knative: true, katib: true }),
   });
   expect(lab.failedWrites()).toEqual([]);

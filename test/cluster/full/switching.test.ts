@@ -23,7 +23,8 @@ const stackOf = (components, settings = {}) => ({
   ...settings,
 });
 const model = object("serving.kserve.io/v1beta1", "InferenceService", "research/model", { spec: { predictor: {} } });
-const KEPT = /^(PersistentVolumeClaim|Namespace\/(?!knative)|Deployment\/(kubeflow|auth)|Secret\/kubeflow\/mysql)/;
+const KEPT =
+  /^(PersistentVolumeClaim|ServiceAccount\/research\/default-editor|Namespace\/(?!knative)|Deployment\/(kubeflow|auth)|Secret\/kubeflow\/mysql)/;
 let lab: Lab;
 let before;
 

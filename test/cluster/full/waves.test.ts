@@ -9,7 +9,10 @@ afterAll(() => lab?.stop());
 
 test("the exported waves apply with kubectl, each once, past webhooks that are slow to answer", async () => {
   lab = await Lab.start(["cert-manager"], { tlsWait: "10s" });
-  lab.configure({ components: only({ certManager: true, istio: true, gateway: true, dex: true, katib: true }) });
+  lab.configure({
+    allowUnsafe: ["noLogin"],
+    components: only({ certManager: true, istio: true, gateway: true, dex: true, katib: true }),
+  });
   const { objects } = JSON.parse(
     (await succeed(lab.command("render", "--out", "waves", "--secrets", "--json"))).stdout,
   );

@@ -1,0 +1,93 @@
+// Who may enter. A request that brings its own token never reaches oauth2-proxy, so the gateway repeats its rules.
+import type { BuildContext, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import { refuseUnless } from "../../config/unsafe";
+import { KubeflowError } from "../../errors";
+import { type Manifest, needsFilling, unique } from "../../manifest";
+import { mustFind } from "../base";
+import { dexIn, emailTrustOf, staticUsersOf } from "../dex/provides";
+import type { OAuth2ProxyConfig } from "./settings";
+
+export const REQUIRE_TOKEN = "istio-ingressgateway-require-jwt";
+const VERIFIED = "kubeflow-email-verified";
+
+/** Dex passes `email_verified: false` on, and oauth2-proxy has one switch for all of Dex's connectors. */
+export function trustsEmails({ oidc }: OAuth2ProxyConfig, enabled: EnabledComponents): boolean {
+  const { trusting, strict } = emailTrustOf(enabled);
+  return Boolean(oidc?.trustUnverifiedEmail) || (trusting.length > 0 && strict.length === 0);
+}
+
+/** How an admitted address ends. Undefined if any is admitted. A domain that starts with a dot stands for those below it. */
+function endingsOf({ emailDomains = ["*"] }: OAuth2ProxyConfig): string[] | undefined {
+  if (emailDomains.includes("*")) return undefined;
+  // The gateway compares case by case, so a domain is admitted as it was typed and in lower case.
+  const spellings = unique(emailDomains.flatMap((domain) => [domain, domain.toLowerCase()]));
+  return spellings.map((domain) => (domain.startsWith(".") ? domain : `@${domain}`));
+}
+
+/** Makes the gateway refuse each token of the login's issuer that oauth2-proxy would refuse. */
+export function holdTokensToLogin(
+  objects: readonly Manifest[],
+  settings: OAuth2ProxyConfig,
+  enabled: EnabledComponents,
+): void {
+  const { allowedGroups, oidc: { userClaim = "email", groupsClaim = "groups" } = {} } = settings;
+  const [token] = mustFind(objects, "RequestAuthentication", "dex-jwt").spec.jwtRules;
+  const deny = (condition: object): void => {
+    const { rules } = mustFind(objects, "AuthorizationPolicy", REQUIRE_TOKEN).spec;
+    const from = [{ source: { requestPrincipals: [`${token.issuer}/*`] } }];
+    rules.push({ from, to: structuredClone(rules[0].to), when: [condition] });
+  };
+  const endings = endingsOf(settings);
+  if (allowedGroups) deny({ key: `request.auth.claims[${groupsClaim}]`, notValues: [...allowedGroups] });
+  if (endings) deny({ key: `request.auth.claims[${userClaim}]`, notValues: endings.map((ending) => `*${ending}`) });
+  if (!hasOutsideProvider(settings, enabled) || trustsEmails(settings, enabled) || userClaim !== "email") return;
+  // A policy cannot read a claim that is true or false, but it can read a header that is made from one.
+  (token.outputClaimToHeaders ??= []).push({ claim: "email_verified", header: VERIFIED });
+  deny({ key: `request.headers[${VERIFIED}]`, values: ["false"] });
+}
+
+function hasOutsideProvider({ oidc }: OAuth2ProxyConfig, enabled: EnabledComponents): boolean {
+  return Boolean(oidc ?? dexIn(enabled)?.connectors.length);
+}
+
+/** Refuses settings that admit everybody whom a provider knows, or nobody at all. */
+export function checkAdmission(settings: OAuth2ProxyConfig, { enabled, upstream, common }: BuildContext): void {
+  const [{ allowedGroups }, endings] = [settings, endingsOf(settings)];
+  if (hasOutsideProvider(settings, enabled)) {
+    if (allowedGroups ?? endings) return;
+    return refuseUnless(
+      common,
+      "anyAccount",
+      "components.oauth2Proxy: nothing says who may enter, so every account of the identity provider could.",
+      "Set its `emailDomains` or its `allowedGroups`.",
+    );
+  }
+  const users = staticUsersOf(enabled, upstream);
+  const held = users.flatMap(({ groups = [] }) => groups);
+  if (
+    allowedGroups &&
+    !held.some((group) => allowedGroups.includes(group) || needsFilling([group, ...allowedGroups].join()))
+  )
+    throw new KubeflowError(
+      "components.oauth2Proxy.allowedGroups: no user is in any of them, so nobody could log in.",
+      "Give one of `components.dex.users` such a group, or add a connector.",
+    );
+  if (endings && !users.some(({ email }) => endings.some((ending) => email.endsWith(ending))))
+    throw new KubeflowError(
+      "components.oauth2Proxy.emailDomains: no user's address is in any of them, so nobody could log in.",
+      "Add the domain of one of `components.dex.users`, or add a connector.",
+    );
+}
+
+/** A fork's login is installed like an overlay, and is known by the policy with which the gateway asks it. */
+export function refuseOpenApps(built: readonly ComponentSpec[], { earlier, common }: BuildContext): void {
+  const apps = built.filter(({ webApp }) => webApp).map(({ id }) => id);
+  const hasLogin = earlier.some(({ kind, spec }) => kind === "AuthorizationPolicy" && spec?.action === "CUSTOM");
+  if (apps.length === 0 || hasLogin) return;
+  refuseUnless(
+    common,
+    "noLogin",
+    `components.oauth2Proxy: is off, so anybody could claim to be any user in the web apps of ${apps.join(", ")}.`,
+    "Switch it on. To a component that is used by itself, give an `OAuth2Proxy` under `after`.",
+  );
+}

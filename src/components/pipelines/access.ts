@@ -1,0 +1,70 @@
+// Who may call Pipelines' servers. A release that lacks one of these objects also lacks the way in that it opens.
+import { findObject, type Manifest, podSpecOf, type V1PolicyRule } from "../../manifest";
+import { mustFind } from "../base";
+import { fromWorkloads, policyOn } from "../istio/provides";
+import { PROFILE_CONTROLLER } from "./profile-hook";
+
+const S3_PORT = 8333;
+const IAM_PORT = 8111;
+
+/** Returns the objects to add. */
+export function restrictAccess(objects: readonly Manifest[]): Manifest[] {
+  const added = meshHook(objects);
+  closeStore(objects);
+  readOnlyMetadata(objects);
+  keepViewersFromRunning(objects);
+  // This server runs a caller's Python, and is asked only for requests that name no profile and that nobody authorizes.
+  delete findObject(objects, "AuthorizationPolicy", "ml-pipeline-visualizationserver")?.spec.rules;
+  return added;
+}
+
+/** The hook makes a key for whichever profile its caller names, so both it and metacontroller get an identity in the mesh. */
+function meshHook(objects: readonly Manifest[]): Manifest[] {
+  const hook = mustFind(objects, "Deployment", PROFILE_CONTROLLER);
+  const caller = findObject(objects, "StatefulSet", "metacontroller");
+  if (!caller) return [];
+  for (const { spec } of [hook, caller]) {
+    spec.template.metadata.labels["sidecar.istio.io/inject"] = "true";
+    delete spec.template.metadata.annotations?.["sidecar.istio.io/inject"];
+  }
+  const policy = policyOn(hook, PROFILE_CONTROLLER, "ALLOW", [{ from: fromWorkloads(caller) }]);
+  if (podSpecOf(hook).serviceAccountName) return [policy];
+  podSpecOf(hook).serviceAccountName = PROFILE_CONTROLLER;
+  return [policy, { apiVersion: "v1", kind: "ServiceAccount", metadata: { ...policy.metadata } }];
+}
+
+/** SeaweedFS checks keys on its S3 and IAM ports. Its other ports serve every file to anybody. */
+function closeStore(objects: readonly Manifest[]): void {
+  const mesh = findObject(objects, "AuthorizationPolicy", "seaweedfs-service");
+  if (!mesh) return;
+  const to = (port: number): object[] => [{ operation: { ports: [String(port)] } }];
+  const hook = mustFind(objects, "Deployment", PROFILE_CONTROLLER);
+  mesh.spec.rules = [{ to: to(S3_PORT) }, { from: fromWorkloads(hook), to: to(IAM_PORT) }];
+  for (const rule of findObject(objects, "NetworkPolicy", "seaweedfs")?.spec.ingress ?? [])
+    rule.ports ??= [{ port: S3_PORT }];
+}
+
+/** The metadata server knows no users. The web app's pages only read from it. */
+function readOnlyMetadata(objects: readonly Manifest[]): void {
+  const route = findObject(objects, "VirtualService", "metadata-grpc");
+  if (!route) return;
+  const [{ match, rewrite: _rewrite, ...rest }] = route.spec.http;
+  route.spec.http = [
+    { ...rest, match: [{ uri: { prefix: "/ml_metadata.MetadataStoreService/Get" } }] },
+    { match, directResponse: { status: 403 } },
+  ];
+}
+
+/** A Viewer object runs an image of the caller's choice as the profile's editor, and a visualization runs their Python. */
+function keepViewersFromRunning(objects: readonly Manifest[]): void {
+  const [view, edit] = ["view", "edit"].map((role) =>
+    findObject(objects, "ClusterRole", `aggregate-to-kubeflow-pipelines-${role}`),
+  );
+  if (!view || !edit) return;
+  const rules: V1PolicyRule[] = view.rules;
+  const reads = (verb: string): boolean => !["create", "delete"].includes(verb);
+  edit.rules.push(...rules.filter(({ verbs }) => !verbs.every(reads)));
+  view.rules = rules
+    .map((rule) => ({ ...structuredClone(rule), verbs: rule.verbs.filter(reads) }))
+    .filter(({ verbs }) => verbs.length > 0);
+}

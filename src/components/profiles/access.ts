@@ -1,0 +1,70 @@
+import type { EnabledComponents } from "../../blueprint/spec";
+import type { Manifest } from "../../manifest";
+import { mustFind } from "../base";
+import { publicAddressOf } from "../gateway/provides";
+import { policyOn } from "../istio/provides";
+import { PROFILE_LABELS } from "./provides";
+
+const apiVersion = "admissionregistration.k8s.io/v1";
+export const HOSTS_POLICY = "kubeflow-profile-hosts";
+const KFAM_PORT = 8081;
+
+/**
+ * An Ingress or a DomainMapping can take any host's requests, and with them their senders' sessions. Operators also make
+ * Ingresses for users, so taking the right from users would not do. KServe's own hosts are `<model>-<profile>.<domain>`.
+ */
+export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
+  const { host } = publicAddressOf(enabled);
+  const onWrite = { apiVersions: ["*"], operations: ["CREATE", "UPDATE"] };
+  const isOwn = [
+    "host.split('.')[0].endsWith('-' + request.namespace)",
+    "!host.contains('*')",
+    ...(host ? [`host != '${host}'`] : []),
+  ];
+  const spec = {
+    failurePolicy: "Fail",
+    matchConstraints: {
+      namespaceSelector: { matchLabels: PROFILE_LABELS },
+      resourceRules: [
+        { apiGroups: ["networking.k8s.io"], resources: ["ingresses"], ...onWrite },
+        { apiGroups: ["serving.knative.dev"], resources: ["domainmappings"], ...onWrite },
+      ],
+    },
+    matchConditions: [
+      { name: "changes-spec", expression: "oldObject == null || object.spec != oldObject.spec" },
+      {
+        name: "is-no-administrator",
+        expression:
+          "!authorizer.group('admissionregistration.k8s.io').resource('validatingadmissionpolicies').check('delete').allowed()",
+      },
+    ],
+    variables: [
+      {
+        name: "hosts",
+        expression: `request.kind.kind == 'DomainMapping' ? [string(object.metadata.name)]
+          : has(dyn(object.spec).defaultBackend) || !has(dyn(object.spec).rules) ? ['*']
+          : dyn(object.spec).rules.map(rule, has(rule.host) ? string(rule.host) : '*')`.replace(/\s+/g, " "),
+      },
+    ],
+    validations: [
+      {
+        expression: `variables.hosts.all(host, ${isOwn.join(" && ")})`,
+        message: "A profile may claim only hosts of the form <name>-<profile>.<domain>, and no default backend.",
+      },
+    ],
+  };
+  const binding = { policyName: HOSTS_POLICY, validationActions: ["Deny"] };
+  return [
+    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: HOSTS_POLICY }, spec: structuredClone(spec) },
+    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: HOSTS_POLICY }, spec: binding },
+  ];
+}
+
+/** With registration off, the dashboard hides its form, but still has a profile of any name and owner made for anybody. */
+export function noRegistration(shipped: readonly Manifest[]): Manifest {
+  const controller = mustFind(shipped, "Deployment", "profiles-deployment");
+  // On a port that the mesh does not know to be HTTP, a rule about paths would refuse every connection.
+  for (const port of mustFind(shipped, "Service", "profiles-kfam").spec.ports) port.appProtocol ??= "http";
+  const operation = { ports: [String(KFAM_PORT)], methods: ["POST"], paths: ["/kfam/v1/profiles*"] };
+  return policyOn(controller, "profiles-no-registration", "DENY", [{ to: [{ operation }] }]);
+}

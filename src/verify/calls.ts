@@ -1,0 +1,70 @@
+// Small servers, and pods that call them, with which `verify` tries the boundaries between profiles.
+import { core } from "../cluster/cluster";
+import { never, notYet, OK } from "../cluster/poll";
+import type { Labels, Manifest } from "../manifest";
+import { shellPod, untilCondition } from "./jobs";
+import type { VerifyContext } from "./step";
+
+export interface Place {
+  readonly name: string;
+  readonly namespace: string;
+  readonly hasSidecar: boolean;
+  readonly labels?: Labels;
+}
+
+/** What a server answers at the path `/`. */
+export const GREETING = "verify's server";
+
+/** The first address is called until it answers, and the others then once. Kubernetes turns `$$` into `$`. */
+const CALL = String.raw`call() { wget -S -O /dev/null "$1" 2>&1 & pid=$!; (sleep 5; kill $pid) >/dev/null 2>&1 & wait $pid; }
+status() { call "$1" | awk '/^ +HTTP\// { code = $2 } END { print code + 0 }'; }
+until [ "$$(status "$0")" = 200 ]; do sleep 1; done
+for url; do status "$url"; done >/dev/termination-log`;
+
+function podAt({ blueprint }: VerifyContext, place: Place, script: string): Manifest {
+  const { name, namespace, hasSidecar } = place;
+  const { spec } = shellPod(blueprint, "main", script);
+  const labels = { ...place.labels, app: name, "sidecar.istio.io/inject": String(hasSidecar) };
+  return { ...core("Pod"), metadata: { name, namespace, labels }, spec: { ...spec, terminationGracePeriodSeconds: 1 } };
+}
+
+/** The address of each of a Service's ports. It has no name to look up, so a failure cannot be one of DNS. */
+export function urlsOf({ spec }: Manifest, ports: readonly number[]): string[] {
+  return ports.map((port) => `http://${spec.clusterIP}:${port}/`);
+}
+
+/** Starts a web server on these ports, behind a Service of the same name, and returns their addresses. */
+export async function startServer(context: VerifyContext, place: Place, ports: readonly number[]): Promise<string[]> {
+  const { name, namespace } = place;
+  const listeners = ports.map((port) => `httpd -p ${port} -h /tmp`).join("; ");
+  const pod = podAt(context, place, `echo "${GREETING}" >/tmp/index.html; ${listeners}; sleep 3600`);
+  const spec = { selector: { app: name }, ports: ports.map((port) => ({ name: `http-${port}`, port })) };
+  const service = await context.scratch.create({ ...core("Service"), metadata: { name, namespace }, spec });
+  await untilCondition(context, await context.scratch.create(pod), "Ready");
+  return urlsOf((await context.cluster.get(service)) ?? service, ports);
+}
+
+/**
+ * Calls addresses from a new pod, and returns those that let it in. The pod first waits for `control` to answer, since a
+ * refusal means nothing from a pod that can reach nobody.
+ */
+export async function admittedAmong(
+  context: VerifyContext,
+  place: Place,
+  control: string,
+  urls: readonly string[],
+): Promise<string[]> {
+  const given = podAt(context, place, CALL);
+  given.spec.containers[0].args = [control, ...urls];
+  const pod = await context.scratch.create(given);
+  let statuses: string[] = [];
+  await context.until({ what: `the pod ${place.name} to be served by ${control}`, pods: place.name }, async () => {
+    const status = (await context.cluster.get(pod))?.status;
+    const ended = status?.containerStatuses?.find(({ name }: { name: string }) => name === "main")?.state.terminated;
+    if (!ended) return notYet("it is still trying");
+    statuses = ended.message?.match(/\d+/g) ?? [];
+    return statuses.length === urls.length ? OK : never("it ended before it had called every address");
+  });
+  // A network policy gives no answer, and a sidecar gives 403. The caller's own sidecar reports a cut connection as 503.
+  return urls.filter((_, at) => !["0", "403", ...(place.hasSidecar ? ["503"] : [])].includes(statuses[at]));
+}
