@@ -14,7 +14,7 @@ import { canBeHashed, hashesCrds } from "./crds/choice";
 import { HashedCrd } from "./crds/resource";
 import { existingValues, stash, stashCredential, type Stashing } from "./credentials";
 import { collectGarbageSooner } from "./heap";
-import { dependsOnCluster, settledObject } from "./late-objects";
+import { dependsOnCluster, settledFieldsOf, settledObject } from "./late-objects";
 import { HASHED_CRD, nameOf, STASH, tokenOf, typeOf } from "./names";
 import { forPulumi, known } from "./outputs";
 import { guardAgainstDestroy, holdsData } from "./protection";
@@ -202,7 +202,7 @@ export class Installation {
         propsOf({ ...step, object: await settledObject(step, session?.cluster, this.values) }, this.values, writing),
       ),
     );
-    return { ...props, ...Object.fromEntries(Object.keys(object).map((key) => [key, late.then((each) => each[key])])) };
+    return { ...props, ...Object.fromEntries(settledFieldsOf(step).map((key) => [key, late.then((each) => each[key])])) };
   }
 
   private optionsOf(

@@ -12,16 +12,24 @@ export function dependsOnCluster({ object, hasAssumedNamespace, formerNamespace 
   return Boolean(hasAssumedNamespace || formerNamespace) || isPartial(object);
 }
 
+/** The top-level fields that `settledObject` may give. */
+export function settledFieldsOf({ object }: Step): string[] {
+  return [...Object.keys(object), ...(isPartial(object) ? ["imagePullSecrets"] : [])];
+}
+
 /** The object to send, once the preflight has settled its namespace. */
 export async function settledObject({ object }: Step, cluster: Cluster | undefined, values: Values): Promise<Manifest> {
   if (!isPartial(object)) return cluster?.scoped(object) ?? object;
   // The list is written as a whole, so the entries that others put there are sent again.
   const live = await cluster?.get(object);
   const ours: V1LocalObjectReference[] = object.imagePullSecrets ?? [];
+  // Once this library has written the list it owns it, and leaving it out would remove the others' entries too.
+  if (ours.length === 0 && live?.metadata.annotations?.[ADDED] === undefined) return object;
   const names = (await known<V1LocalObjectReference[]>(values.bindAll(ours)))?.value.map(({ name }) => name) ?? [];
   const notTheirs = [...names, ...(live?.metadata.annotations?.[ADDED]?.split(",") ?? [])];
   const theirs = (live?.imagePullSecrets ?? []).filter(({ name }: V1LocalObjectReference) => !notTheirs.includes(name));
-  const sent = { ...object, metadata: { ...object.metadata }, imagePullSecrets: [...theirs, ...ours] };
+  const all = [...theirs, ...ours];
+  const sent = { ...object, metadata: { ...object.metadata }, imagePullSecrets: all.length > 0 ? all : undefined };
   annotate(sent, { [ADDED]: ours.map(({ name }) => name).join(",") });
   return sent;
 }

@@ -168,8 +168,9 @@ describe("credentials", () => {
     await lab.up(platform(true));
     expect(await account()).toMatchObject({
       metadata: { uid: metadata.uid },
-      imagePullSecrets: expect.arrayContaining([{ name: "theirs" }]),
+      imagePullSecrets: [{ name: "theirs" }],
     });
+    await lab.expectNoChanges();
   });
 
   test("an adoption with the gates off keeps them", async () => {
