@@ -23,6 +23,9 @@ export function rootTypeOf({ metadata }: Manifest): string | undefined {
   return metadata.annotations?.[ROOT_TYPE];
 }
 
+/** The id of the Pulumi state that holds the object. Two backends can each have a stack of the same name. */
+export const STATE_ID = `${PREFIX}/state`;
+
 /** On a claim that Pulumi has been told to leave in the cluster when it leaves the stack. */
 export const RETAINED = `${PREFIX}/retained`;
 

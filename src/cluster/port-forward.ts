@@ -13,7 +13,7 @@ export async function forwardPort(
   servicePort: number,
 ): Promise<{ port: number; close(): void }> {
   const failure = (cause: string): Error =>
-    new Error(`No port can be forwarded to Service/${namespace}/${name}: ${cause}. Pass --url to go without one.`);
+    new Error(`No port can be forwarded to Service/${namespace}/${name}: ${cause}.`);
   const service = await cluster.get(named(core("Service"), name, namespace));
   if (!service) throw failure("it does not exist");
   const target = service.spec.ports.find(({ port }: V1ServicePort) => port === servicePort)?.targetPort;

@@ -1,7 +1,14 @@
 import { KubeflowError } from "../errors";
 
 /** What is refused unless `allowUnsafe` names it. docs/security.md says what each gives up. */
-export const UNSAFE_CHOICES = ["noLogin", "plainHttp", "anyAccount", "sharedStoreKey", "publishedCredentials"] as const;
+export const UNSAFE_CHOICES = [
+  "noLogin",
+  "plainHttp",
+  "anyAccount",
+  "sharedStoreKey",
+  "publishedCredentials",
+  "unguardedFork",
+] as const;
 export type UnsafeChoice = (typeof UNSAFE_CHOICES)[number];
 
 interface Chooser {

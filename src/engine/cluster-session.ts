@@ -30,6 +30,7 @@ export interface SessionArgs {
   readonly opts: pulumi.ComponentResourceOptions;
   readonly owner: string;
   readonly rootType: Promise<string | undefined>;
+  readonly stateId: Promise<string | undefined>;
   readonly formerNames: Promise<string[]>;
   readonly state: StackState;
   readonly values: Values;
@@ -50,9 +51,9 @@ export async function openSession(args: SessionArgs): Promise<ClusterSession | u
     const address = await addressOf(provider);
     if (!address) return await keepRecordedClaims(args);
     cluster = new Cluster(await connect(address), blueprint.plan.index.kinds);
-    const [rootType, formerNames] = await Promise.all([args.rootType, args.formerNames]);
+    const [rootType, stateId, formerNames] = await Promise.all([args.rootType, args.stateId, args.formerNames]);
     result = await preflight(
-      { cluster, blueprint, owner, rootType, formerNames, state, resolve },
+      { cluster, blueprint, owner, rootType, stateId, formerNames, state, resolve },
       gates ? "all" : "safety",
     );
   } catch (error) {

@@ -24,6 +24,7 @@ import { changesManager, ignoredFieldsOf, KubernetesObject, marksOf, propsOf, ty
 import { retryHook } from "./retry";
 import { isMocked, UNKNOWN, withoutStackTraces } from "./sdk-internals";
 import { StackState } from "./state";
+import { stashStateId } from "./state-id";
 import { StepScheduler } from "./step-scheduler";
 import { Values } from "./values";
 
@@ -71,6 +72,7 @@ export class Installation {
   private checksumKey?: pulumi.Output<string>;
   readonly owner: string;
   private readonly rootType: Promise<string | undefined>;
+  private readonly stateId: Promise<string | undefined>;
   readonly state: StackState;
   private readonly renames: Renames;
   private readonly byHolder: Map<string, Step[]>;
@@ -93,6 +95,7 @@ export class Installation {
     this.owner = `${pulumi.getProject()}/${pulumi.getStack()}/${name}`;
     this.renames = new Renames(resource, name, tokenOf(type), opts);
     this.rootType = this.renames.rootType();
+    this.stateId = stashStateId(this.stashing(`${name}/stateId`, resource));
     this.state = new StackState(blueprint, this.renames);
     this.values = new Values(prerequisites.map(({ values }) => values));
     this.values.defineAll(bindings);
@@ -113,6 +116,7 @@ export class Installation {
       opts,
       owner: this.owner,
       rootType: this.rootType,
+      stateId: this.stateId,
       state: this.state,
       formerNames: this.renames.formerNames(),
       values: this.values,
@@ -187,7 +191,8 @@ export class Installation {
     const { name, resource } = this.root;
     const checksumKey = (): pulumi.Output<string> =>
       (this.checksumKey ??= stash(randomBytes(32).toString("hex"), this.stashing(`${name}/checksumKey`, resource)));
-    const writing: Writing = { owner: this.owner, rootType: this.rootType, checksumKey, componentId: id, gates, adopt };
+    const { owner, rootType, stateId } = this;
+    const writing: Writing = { owner, rootType, stateId, checksumKey, componentId: id, gates, adopt };
     if (secretGates.length > 0 && isLongRunning(object))
       writing.existingValues = this.failing(
         cleared.then(async () => existingValues(secretGates, await this.session, this.values)),
@@ -202,7 +207,10 @@ export class Installation {
         propsOf({ ...step, object: await settledObject(step, session?.cluster, this.values) }, this.values, writing),
       ),
     );
-    return { ...props, ...Object.fromEntries(settledFieldsOf(step).map((key) => [key, late.then((each) => each[key])])) };
+    return {
+      ...props,
+      ...Object.fromEntries(settledFieldsOf(step).map((key) => [key, late.then((each) => each[key])])),
+    };
   }
 
   private optionsOf(

@@ -2,13 +2,14 @@ import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { OVERLAYS } from "../blueprint/catalog";
 import { FIELD_MANAGER } from "../cluster/cluster";
-import { OWNER, ROOT_TYPE } from "../cluster/inventory";
+import { OWNER, ROOT_TYPE, STATE_ID } from "../cluster/inventory";
 import { hasReadiness } from "../cluster/readiness";
 import { annotate, isCrd, isPartial, keyedFingerprint, needsFilling, podTemplateOf, PREFIX } from "../manifest";
 import type { Manifest, Metadata, V1ServiceStatus } from "../manifest";
 import type { Owned } from "../plan/model";
 import { secretChecksumsOf } from "../transform/checksum";
 import { COMPONENT, typeOf } from "./names";
+import { carriesStateId } from "./state-id";
 import type { Values } from "./values";
 
 const MANAGER = "pulumi.com/patchFieldManager";
@@ -32,6 +33,7 @@ export class KubernetesObject extends pulumi.CustomResource {
 export interface Writing {
   owner: string;
   rootType: Promise<string | undefined>;
+  stateId: Promise<string | undefined>;
   /** Gives the key of the checksums that are derived from secrets. */
   checksumKey(): pulumi.Output<string>;
   /** What a workload reads from existing Secrets. A change to it restarts the pods. */
@@ -125,6 +127,7 @@ export function propsOf(entry: Owned, values: Values, writing: Writing): Manifes
       ? { ...object, metadata: { ...object.metadata } }
       : values.bindAll(object);
   annotate(props, { ...providerAnnotations(entry, writing), ...props.metadata.annotations, ...marksOf(writing) });
+  if (carriesStateId(object)) annotate(props, { [STATE_ID]: writing.stateId });
   // The provider marks these itself, but not while its configuration is unknown.
   if (object.kind === "Secret")
     for (const field of ["data", "stringData"]) if (props[field]) props[field] = pulumi.secret(props[field]);

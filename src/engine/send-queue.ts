@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isLongRunning, mustGet } from "../manifest";
 import type { Step } from "../plan/model";
+import { skipsCheckpoints } from "./state-id";
 
 /** Enough to keep the engine writing its state while the API server answers, and few enough to leave a choice. */
 const MOST_IN_FLIGHT = 4;
@@ -9,7 +10,7 @@ const MOST_HOLD_MS = 3000;
 
 /** Every backend but Pulumi Cloud writes the whole state twice for each resource. They all report this organization. */
 export function paysForStateSize(): boolean {
-  return pulumi.getOrganization() === "organization" && !/^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? "");
+  return pulumi.getOrganization() === "organization" && !skipsCheckpoints();
 }
 
 function valuesIn(data: unknown): number {

@@ -2,6 +2,7 @@ import { Agent, ProxyAgent } from "undici";
 import type { Cluster } from "../cluster/cluster";
 import { forwardPort } from "../cluster/port-forward";
 import { proxyFor } from "../cluster/proxy";
+import { messageOf } from "../errors";
 import type { Route } from "./browser";
 import type { Frontend } from "./step";
 
@@ -13,7 +14,9 @@ export async function openRoute(cluster: Cluster, { gateway }: Frontend, url: UR
     const dispatcher = proxy ? new ProxyAgent(proxy) : new Agent();
     return { origin: new URL(publicUrl ?? url), address: url, dispatcher, close: () => dispatcher.destroy() };
   }
-  const forward = await forwardPort(cluster, namespace, service, endsTls ? 443 : 80);
+  const forward = await forwardPort(cluster, namespace, service, endsTls ? 443 : 80).catch((error: unknown) => {
+    throw new Error(`${messageOf(error)} Pass --url to go without one.`);
+  });
   // The API server has already vouched for the far end, so the gateway's certificate need not be trusted here too.
   const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
   return {

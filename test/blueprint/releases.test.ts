@@ -35,7 +35,7 @@ function compare(theirs, ours) {
 
 const only = (pattern) => (example) => ({ resources: example.resources.filter((path) => pattern.test(path)) });
 const edit = (kind, name, patch) => ({ target: { kind, name }, patch: JSON.stringify(patch) });
-const PUBLISHED = { allowUnsafe: ["publishedCredentials"] };
+const PUBLISHED = { allowUnsafe: ["publishedCredentials", "unguardedFork"] };
 const SAME = { lost: [], added: [], unlisted: [] };
 
 describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
@@ -108,6 +108,19 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     expect(platform({ lock, preset: "trainer" }).get("Deployment/kubeflow/katib-ui")).toBeUndefined();
   });
 
+  test("a fork whose hook makes keys that the library cannot revoke is refused", async () => {
+    const script = [{ op: "replace", path: "/data/sync.py", value: "iam.create_access_key()" }];
+    const { lock } = await forkOf(
+      RELEASE,
+      (example) => ({
+        ...only(/istio\/(istio|kubeflow)|cert-manager|kubeflow-namespace|pipeline/)(example),
+        patches: [edit("ConfigMap", "kubeflow-pipelines-profile-controller-code.*", script)],
+      }),
+      { allowUnsafe: ["noLogin", "unguardedFork"] },
+    );
+    expect(() => platform({ lock })).toThrow("a deleted profile's key would go on working");
+  });
+
   test("a company's layers are passed through, and older folder names are known", async () => {
     const { ours, difference } = await forkOf(releaseAt("v1.10.2"), (example, root) => {
       renameSync(join(root, "applications"), join(root, "apps"));
@@ -138,7 +151,12 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       }),
       PUBLISHED,
     );
-    expect(() => platform({ lock })).toThrow(/upstream publishes in Secret\/kubeflow\/katib-mysql-secrets\./);
+    expect(() => platform({ lock })).toThrow(
+      /components.katib: the library cannot keep users apart[^]*add unguardedFork/,
+    );
+    expect(() => platform({ lock, allowUnsafe: ["unguardedFork"] })).toThrow(
+      /upstream publishes in Secret\/kubeflow\/katib-mysql-secrets\./,
+    );
     const report = /katib is installed as the release has it.*no Deployment called katib-mysql/;
     expect(stderr).toMatch(report);
     expect(ours.blueprint.warnings.join()).toMatch(report);
@@ -154,6 +172,7 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     const { stderr, difference } = await forkOf(
       releaseAt("v1.10.2"),
       only(/kubeflow-(namespace|roles)|volumes-web-app/),
+      { allowUnsafe: ["unguardedFork"] },
     );
     expect(stderr).toMatch(/volumes is installed as the release has it.*builds on gateway/);
     expect(difference()).toMatchObject(SAME);
@@ -169,7 +188,7 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       }),
       PUBLISHED,
     );
-    expect(() => platform({ lock })).toThrow(/^(?=.*dex-oidc-client)(?=.*dex-passwords)(?=.*oauth2-proxy-)/);
+    expect(() => platform({ lock, allowUnsafe: ["unguardedFork"] })).toThrow(/^(?=.*dex-oidc-client)(?=.*dex-passwords)(?=.*oauth2-proxy-)/);
     expect(ours.blueprint.credentials).toEqual([]);
     expect(difference()).toMatchObject(SAME);
   });

@@ -76,6 +76,20 @@ describe.skipIf(!HAS_UPSTREAM)("the gateway", () => {
     expect(audiences).toEqual([oidc.issuer, "https://kubernetes.default.svc"]);
   });
 
+  test("refuses a model's request that did not arrive over TLS", () => {
+    const { get } = platform(of({ ...login, kserve: true }, secured));
+    const [{ to, when }] = get("AuthorizationPolicy/istio-system/kserve-models-https-only").spec.rules;
+    const { ports } = get("Service/istio-system/istio-ingressgateway").spec;
+    expect(to[0].operation).toEqual({
+      hosts: ["*.ml.example.com", "*.ml.example.com:80"],
+      ports: [String(ports.find(({ port }) => port === 80).targetPort)],
+    });
+    const [[name, value]] = Object.entries(
+      get("VirtualService/kubeflow/kserve-models").spec.http[0].headers.request.set,
+    );
+    expect(when).toEqual([{ key: `request.headers[${name}]`, notValues: [value] }]);
+  });
+
   test("keeps an annotation that is the default domain", () => {
     const { get } = platform(
       of(base, { clusterDomain: "corp.internal", gateway: { annotations: { zone: "cluster.local" } } }),
@@ -126,6 +140,17 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
     expect(creatable("edit")).toEqual(expect.arrayContaining(["viewers", "visualizations"]));
   });
 
+  test("a host is held against the name of every profile, and refused while those are unknown", () => {
+    const [policy, binding] = ["", "Binding"].map(
+      (end) => ours.get(`ValidatingAdmissionPolicy${end}/kubeflow-profile-hosts`).spec,
+    );
+    expect(policy.validations.map(({ expression }) => expression)).toEqual([
+      expect.stringContaining("request.namespace"),
+      expect.stringContaining("params.metadata.name"),
+    ]);
+    expect(binding).toMatchObject({ validationActions: ["Deny"], paramRef: { parameterNotFoundAction: "Deny" } });
+  });
+
   test("no profile is made through the dashboard until registration is on", () => {
     const id = "AuthorizationPolicy/kubeflow/profiles-no-registration";
     expect(ours.get(id).spec).toMatchObject({
@@ -157,6 +182,10 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
     ["owner: the user logs in as Ada@example.com", withTeams([team("a")], { dex: users("Ada") })],
     ["owner: must be an email address", withTeams([team("a", { owner: "jsmith" })])],
     ['name: "kubeflow-admin"', withTeams([team("kubeflow-admin")])],
+    [
+      "profiles.registration: would leave",
+      of({ ...login, profiles: { registration: true }, jobset: true, trainer: true }),
+    ],
     ["emailDomains: no user's address", of({ ...login, oauth2Proxy: { emailDomains: ["corp.example"] } })],
   ])("%s", (message, config) => expect(() => blueprintOf(config)).toThrow(message));
 

@@ -117,7 +117,7 @@ describe("Overlay", () => {
       ),
     ).toHaveLength(5);
     expect(find("Namespace/a").needs).toEqual(["first"]);
-    expect(find("last").needs).toHaveLength(6);
+    expect(find("last").needs).toHaveLength(7);
   });
 
   test.each([false, true])("adopts through a copy of the provider that upserts (preview: %s)", async (preview) => {

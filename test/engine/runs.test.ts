@@ -32,7 +32,7 @@ const settings = core("ConfigMap", "a/settings", { data: { a: "b" } });
 async function stackOn(...objects) {
   const cluster = await fakeCluster(...objects);
   let state = {};
-  const stashes = {};
+  let stashes = {};
   const run = async (make, { preview = false, status = READY as object } = {}) => {
     const resources: any[] = [];
     const newResource = ({ type, name, inputs }) => {
@@ -71,7 +71,14 @@ async function stackOn(...objects) {
   };
   const overlay = (own, args = {}, options = {}) =>
     run((common) => new kf.Overlay("own", { ...common, objects: [namespace("a"), ...own], ...args }), options);
-  return { cluster, run, overlay, loseState: () => void (state = {}) };
+  const loseState = () => void (state = {});
+  /** Goes on with another state of the same name, and returns the way back. */
+  const switchState = () => {
+    const before = [state, stashes];
+    [state, stashes] = [{}, {}];
+    return () => void ([state, stashes] = before);
+  };
+  return { cluster, run, overlay, loseState, switchState };
 }
 
 describe("adoption", () => {
@@ -224,6 +231,40 @@ describe("resuming", () => {
     await stack.overlay([settings]);
     stack.loseState();
     expect(await stack.overlay([settings])).toMatchObject({ error: undefined, sent: ["Namespace", "ConfigMap"] });
+  });
+});
+
+describe("a second state of the same name", () => {
+  test.each([{}, { gates: false }])("is refused before any write (%j)", async (args) => {
+    const stack = await stackOn();
+    await stack.overlay([settings], args);
+    const switchBack = stack.switchState();
+    // A refused run leaves its id in the state, which must not let the next one through.
+    for (const preview of [true, false, false])
+      expect(await stack.overlay([settings], args, { preview })).toMatchObject({
+        error: expect.stringContaining("Namespace/a belong to another Pulumi state"),
+        sent: [],
+      });
+    switchBack();
+    expect((await stack.overlay([settings], args)).error).toBeUndefined();
+  });
+
+  test("takes over with `adopt`, and the first is then refused", async () => {
+    const stack = await stackOn();
+    await stack.overlay([settings]);
+    const switchBack = stack.switchState();
+    expect((await stack.overlay([settings], { adopt: true })).error).toBeUndefined();
+    expect((await stack.overlay([settings])).error).toBeUndefined();
+    switchBack();
+    expect((await stack.overlay([settings])).error).toContain("another Pulumi state");
+  });
+
+  test("is what a run that was killed without checkpoints leaves, and that goes on", async () => {
+    const stack = await stackOn();
+    vi.stubEnv("PULUMI_SKIP_CHECKPOINTS", "true");
+    await stack.overlay([settings]).finally(vi.unstubAllEnvs);
+    stack.switchState();
+    expect((await stack.overlay([settings])).error).toBeUndefined();
   });
 });
 

@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { hashSync } from "bcryptjs";
 import { expect } from "vitest";
+import { curlIn } from "./curl";
 import { core, deployment, namespace, service } from "./objects";
-import { folderOf } from "./run";
 
 export const PLATFORM = "https://ml.example.com";
 export const PROVIDER = "https://idp.idp.svc";
@@ -61,40 +60,7 @@ export function provider(ca) {
 
 /** A browser of its own, which finds the gateway and the provider at their Services' addresses. */
 export async function browserIn(lab) {
-  const jar = join(folderOf(), "cookies");
-  const [gateway, idp] = await Promise.all(
-    ["istio-ingressgateway -n istio-system", "idp -n idp"].map(
-      async (id) => (await lab.get(`service ${id}`)).spec.clusterIP,
-    ),
-  );
-  const options = [
-    "--silent",
-    "--max-time",
-    "30",
-    "--insecure",
-    "--noproxy",
-    "*",
-    "--cookie",
-    jar,
-    "--cookie-jar",
-    jar,
-    "--connect-to",
-    `idp.idp.svc::${idp}:`,
-    "--connect-to",
-    `::${gateway}:`,
-  ];
-  const send = async (url, ...args) => {
-    const { stdout } = await lab.inside([
-      "curl",
-      ...options,
-      "--write-out",
-      "\n%{http_code} %{url_effective}",
-      ...args,
-      url,
-    ]);
-    const [, text, status, last] = /^([^]*)\n(\d+) (.*)$/.exec(stdout)!;
-    return { text, status: Number(status), url: last };
-  };
+  const { send, jar } = await curlIn(lab, { "idp.idp.svc": "idp -n idp" });
   const logIn = async (name, start = `${PLATFORM}/oauth2/start?rd=%2Foauth2%2Fuserinfo`) => {
     const form = await send(start, "--location");
     expect(form.url, form.text).toContain(PROVIDER);

@@ -10,8 +10,14 @@ const NEEDED = `
   kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server seaweedfs
   workflow-controller argoexec metacontroller k8s
   kserve-controller sklearnserver models-web-app
-  serving-cmd-activator serving-cmd-autoscaler serving-cmd-queue net-istio-cmd-controller net-istio-cmd-webhook
 `.match(/\S+/g)!;
+
+/** Without all of these, a model is served in KServe's standard mode. */
+export const WITH_KNATIVE = `
+  serving-cmd-activator serving-cmd-autoscaler serving-cmd-queue net-istio-cmd-controller net-istio-cmd-webhook
+`
+  .match(/\S+/g)!
+  .every((name) => suppliedPrograms().includes(name));
 
 function hasRealScript() {
   const mirror = process.env.KUBEFLOW_MIRROR;
@@ -19,16 +25,14 @@ function hasRealScript() {
   return !file || (existsSync(file) && readFileSync(file, "utf8") !== PLACEHOLDER);
 }
 
-const lacking = [
-  ...NEEDED.filter((name) => !suppliedPrograms().includes(name)),
+/** Those that are not supplied, of the programs that every job needs and of `more`. */
+export const lacking = (...more) => [
+  ...[...NEEDED, ...more].filter((name) => !suppliedPrograms().includes(name)),
   ...(hasRealScript() ? [] : ["sync.py"]),
 ];
 
-export const LACKS_PROGRAMS = lacking.length > 0;
-
-/** Those of these programs that are not supplied. */
-export const lackingOf = (names) => lacking.filter((name) => names.includes(name));
+export const LACKS_PROGRAMS = lacking().length > 0;
 
 /** A suite's name, which says what is missing if the suite is skipped. */
-export const onRealPrograms = (name, missing = lacking) =>
+export const onRealPrograms = (name, missing = lacking()) =>
   missing.length > 0 ? `${name} (not supplied: ${missing.join(", ")})` : name;

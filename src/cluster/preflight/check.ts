@@ -40,6 +40,8 @@ export interface Subject {
   readonly owner?: string;
   /** The value of the annotation that gives the owner's type. */
   readonly rootType?: string;
+  /** The id of the stack's state, if it has one. */
+  readonly stateId?: string;
   /** `doctor` cannot read Pulumi's state, and leaves this out. */
   readonly state?: State;
   /** The names in the caller's aliases. Pulumi knows the objects that they own in this stack to be the same. */

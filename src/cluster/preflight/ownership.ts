@@ -1,6 +1,6 @@
 import { ownSteps } from "../../blueprint/blueprint";
 import { crdVersionsOf, groupBy, isCrd, isPartial, type Manifest, unique } from "../../manifest";
-import { nameIn, ownerOf, rootTypeOf, stackOf } from "../inventory";
+import { nameIn, ownerOf, rootTypeOf, stackOf, STATE_ID } from "../inventory";
 import { type Check, error, type Found, listIds, type Subject } from "./check";
 
 /** An object that is to be written, and is already in the cluster. */
@@ -42,6 +42,7 @@ export const ownership: Check = async (subject) => {
   }));
   return [
     ...unread,
+    ...inAnotherState(present, subject),
     ...(await underAnotherUrn(present.filter(isOurs), subject)),
     ...(await Promise.all(groups.map((group) => judge(group, subject)))).flat(),
   ];
@@ -97,4 +98,19 @@ async function underAnotherUrn(present: Present[], { rootType, state }: Subject)
     const objects = listIds(group.map(({ live }) => live));
     return error(`${objects} belong to another component of this stack, ${holder.urn}.`, fix);
   });
+}
+
+/** The objects of a component that was renamed or moved are left to the other checks, since it may have a new id. */
+function inAnotherState(present: Present[], { blueprint, owner, rootType, stateId }: Subject): Found[] {
+  const foreign = present
+    .filter(({ holder, live }) => holder === owner && rootTypeOf(live) === rootType)
+    .map(({ live }) => live)
+    .filter(({ metadata }) => ![undefined, stateId].includes(metadata.annotations?.[STATE_ID]));
+  if (foreign.length === 0 || blueprint.common.adopt) return [];
+  return [
+    error(
+      `${listIds(foreign)} belong to another Pulumi state, which also has a component ${owner}.`,
+      "Check the backend with `pulumi whoami --verbose`, and the kubeconfig. If that state is gone, set `adopt: true`.",
+    ),
+  ];
 }

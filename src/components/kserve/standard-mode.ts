@@ -5,6 +5,11 @@ import { gatewayIn, gatewayOf, ownsIngress, type ResolvedGateway } from "../gate
 /** The cluster may have a class called `istio` that leads to other proxies, which require no login. */
 const INGRESS_CLASS = "kubeflow";
 
+/** Where upstream's gateway pods listen for what their Service gets on port 80. */
+const PLAIN_PORT = "8080";
+/** Marks a request that arrived over TLS. A caller who sets it by hand exposes only their own token. */
+const HANDED_ON = "kubeflow-via-tls";
+
 const NO_ROUTES =
   "Without Knative, KServe publishes models through the gateway pods that the library runs. These are somebody else's, so models are reachable only inside the cluster.";
 
@@ -30,24 +35,40 @@ export function useStandardMode(
     metadata: { name: INGRESS_CLASS },
     spec: { controller: "istio.io/ingress-controller" },
   };
-  return { objects: [ingressClass, ...httpsRoute(gatewayOf(enabled))] };
+  return { objects: [ingressClass, ...overHttpsOnly(gatewayOf(enabled))] };
 }
 
-/** KServe's Ingresses have no TLS, so a request for a model over HTTPS is handed on to the gateway's own port 80. */
-function httpsRoute({ name, namespace, address, ingress }: ResolvedGateway): Manifest[] {
+/**
+ * KServe's Ingresses have no TLS, so a request for a model over HTTPS is handed on to the gateway's own port 80. Any other
+ * request there is refused, so that nobody goes on sending tokens to the `http://` address in a model's status.
+ */
+function overHttpsOnly({ name, namespace, address, ingress }: ResolvedGateway): Manifest[] {
   if (!address.endsTls || !address.host) return [];
+  const models = `*.${filtered(address.host, "modelDomain")}`;
   const destination = { host: `${ingress.service}.${ingress.namespace}.svc.cluster.local`, port: { number: 80 } };
-  const spec = {
-    hosts: [`*.${filtered(address.host, "modelDomain")}`],
+  const route = {
+    hosts: [models],
     gateways: [`${namespace}/${name}`],
-    http: [{ match: [{ port: 443 }], route: [{ destination }] }],
+    http: [
+      { match: [{ port: 443 }], headers: { request: { set: { [HANDED_ON]: "true" } } }, route: [{ destination }] },
+    ],
+  };
+  const unencrypted = {
+    to: [{ operation: { hosts: [models, `${models}:80`], ports: [PLAIN_PORT] } }],
+    when: [{ key: `request.headers[${HANDED_ON}]`, notValues: ["true"] }],
   };
   return [
     {
       apiVersion: "networking.istio.io/v1beta1",
       kind: "VirtualService",
       metadata: { name: "kserve-models", namespace: "kubeflow" },
-      spec,
+      spec: route,
+    },
+    {
+      apiVersion: "security.istio.io/v1beta1",
+      kind: "AuthorizationPolicy",
+      metadata: { name: "kserve-models-https-only", namespace: ingress.namespace },
+      spec: { selector: { matchLabels: { app: ingress.service } }, action: "DENY", rules: [unencrypted] },
     },
   ];
 }

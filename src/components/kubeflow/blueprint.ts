@@ -4,7 +4,7 @@ import { Upstream } from "../../blueprint/upstream";
 import { type Binding, check } from "../../config/check";
 import { lockFor } from "../../releases";
 import { CATALOG } from "..";
-import { chooseComponents, describeAsOverlay, leftOff } from "./choice";
+import { chooseComponents, describeAsOverlay, leftOff, refuseUnguarded } from "./choice";
 import { kubeflowSchema } from "./settings";
 
 /** What `Kubeflow` installs for these arguments. `subject` names them in an error. */
@@ -15,7 +15,9 @@ export function composePlatform(
   const { settings, bindings } = check(kubeflowSchema, args, subject);
   const { preset, overlays } = settings;
   const upstream = new Upstream(CATALOG, lockFor(settings));
-  const { enabled, asOverlays } = chooseComponents(settings, upstream, subject);
+  const choice = chooseComponents(settings, upstream, subject);
+  refuseUnguarded(choice, settings);
+  const { enabled, asOverlays } = choice;
   const wholeRelease = preset === "all-in-one" ? { asOverlays: [...asOverlays.keys()] } : undefined;
   const blueprint = compose({ common: settings, enabled, overlays, wholeRelease }, upstream);
   const warnings = [...[...asOverlays].map(describeAsOverlay), ...leftOff(settings, upstream), ...blueprint.warnings];

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
+import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
 import { CATALOG } from "..";
 import type { kubeflowSchema } from "./settings";
@@ -78,6 +79,22 @@ function isInPreset(
   if (!upstream.has(id) || settingsForNamespaces) return false;
   // A stack with a lock of format 1 must not gain a component that it never had.
   return presets.includes(preset) || (upstream.release.lock.format > 1 && upstream.isComplete(id));
+}
+
+/** A component that is installed like an overlay gets none of the changes that keep its users apart. */
+export function refuseUnguarded({ asOverlays }: Choice, settings: Settings): void {
+  const unguarded = [...asOverlays].filter(
+    ([id]) => CATALOG.specOf(id)?.webApp ?? ["profiles", "oauth2Proxy"].includes(id),
+  );
+  if (unguarded.length === 0) return;
+  refuseUnless(
+    settings,
+    "unguardedFork",
+    unguarded
+      .map(([id, reason]) => `components.${id}: the library cannot keep users apart in it. ${reason}`)
+      .join("\n"),
+    "Undo that change in the fork and make it with settings or `patches`, or switch the component off.",
+  );
 }
 
 export function describeAsOverlay([id, reason]: [string, string]): string {

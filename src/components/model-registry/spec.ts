@@ -16,6 +16,7 @@ import {
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { bindRealAccounts, restrictAccess } from "./access";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
+import { registryAccess } from "./verify";
 
 const SHARED = "kubeflow";
 
@@ -87,6 +88,7 @@ export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings
   facts: {
     orderings: before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
   },
+  verify: [registryAccess],
 };
 
 /** Some releases have MySQL. Others have PostgreSQL, and a second one for the catalog. */

@@ -41,3 +41,8 @@ export async function logIn(browser: Browser, email: string, password: string): 
   if (page.json?.email?.toLowerCase() !== email.toLowerCase())
     throw new Error(`oauth2-proxy started no session for ${email}: ${page.summary}`);
 }
+
+/** A pod also holds tokens for others, such as a cloud or a vault, which must not be able to enter with them. */
+export function audiencesOf({ audiences, issuer }: NonNullable<OAuth2ProxyConfig["serviceAccountTokens"]>): string[] {
+  return audiences ?? [issuer, "https://kubernetes.default.svc"];
+}

@@ -9,9 +9,9 @@ import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "..
 import { istioIn } from "../istio/provides";
 import { checkAdmission, holdTokensToLogin, refuseOpenApps, REQUIRE_TOKEN, trustsEmails } from "./admission";
 import { askMeshOwner } from "./existing-mesh";
-import { loginUrlsOf } from "./provides";
+import { audiencesOf, loginUrlsOf } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
-import { login, noToken, wrongPassword } from "./verify";
+import { login, noToken, tokenAudience, wrongPassword } from "./verify";
 
 const METRICS = { port: 44180 };
 /**
@@ -105,7 +105,7 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
       ),
     ].map((ordering) => ({ ...ordering, acrossNamespaces: true })),
   },
-  verify: [noToken, wrongPassword, login],
+  verify: [noToken, wrongPassword, login, tokenAudience],
 };
 
 /** Most providers give a refresh token only for `offline_access`. Without one, people log in again when their token ends. */
@@ -167,8 +167,7 @@ function tokenAuthentication(
   const rule = {
     ...structuredClone(spec.jwtRules[0]),
     ...tokens,
-    // A pod also holds tokens for others, such as a cloud or a vault, which must not be able to enter with them.
-    audiences: tokens.audiences ?? [tokens.issuer, "https://kubernetes.default.svc"],
+    audiences: audiencesOf(tokens),
     outputClaimToHeaders: [{ claim: "sub", header: "kubeflow-userid" }],
   };
   return {

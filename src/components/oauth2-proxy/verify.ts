@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
+import { ApiError, core, named } from "../../cluster/cluster";
+import { notYet, OK } from "../../cluster/poll";
 import { unique } from "../../manifest";
 import type { Page } from "../../verify/browser";
 import { Skipped, type VerifyStep } from "../../verify/step";
 import { staticUsersOf } from "../dex/provides";
 import { ACME_CHALLENGE } from "../gateway/provides";
-import { PASSWORD_FORM, submitPassword } from "./provides";
+import { audiencesOf, oauth2ProxyIn, PASSWORD_FORM, submitPassword } from "./provides";
 
 /** A refusal, or a redirect to a login. The redirect from HTTP to HTTPS is neither. */
 function isRefusal({ status, location }: Page): boolean {
@@ -75,5 +77,30 @@ export const login: VerifyStep = {
     if (page.status !== 200 || page.url.pathname.startsWith("/dex/"))
       throw new Error(`The gateway did not serve ${user} after the login: ${page.summary}`);
     return `${user} logged in, and was served ${page.url.pathname}.`;
+  },
+};
+
+export const tokenAudience: VerifyStep = {
+  name: "token-audience",
+  needs: ["oauth2Proxy"],
+  async run({ blueprint, cluster, scratch, stranger, until }) {
+    const tokens = oauth2ProxyIn(blueprint.enabled)?.serviceAccountTokens;
+    if (!tokens) throw new Skipped("components.oauth2Proxy.serviceAccountTokens is not set.");
+    const [browser, account] = [await stranger(), named(core("ServiceAccount"), "default", await scratch.other())];
+    const [path = "/"] = protectedPathsOf(blueprint);
+    const sendTokenFor = async (audience: string): Promise<Page> => {
+      const spec = { audiences: [audience], expirationSeconds: 600 };
+      const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
+      const reply = await cluster.connection.send(`${cluster.pathOf(account)}/token`, { method: "POST", body });
+      if (reply.status >= 300) throw new ApiError(reply);
+      return browser.send(path, { headers: { authorization: `Bearer ${reply.body.status.token}` } });
+    };
+    await until({ what: "the gateway to accept a service account's token" }, async () => {
+      const page = await sendTokenFor(audiencesOf(tokens)[0]);
+      return page.status === 200 ? OK : notYet(page.summary);
+    });
+    const page = await sendTokenFor("verify.invalid");
+    if (!isRefusal(page)) throw new Error(`A token that is meant for somebody else was not refused: ${page.summary}`);
+    return "The gateway accepted a service account's token that was meant for it, and refused one that was not.";
   },
 };

@@ -115,9 +115,19 @@ upstream, server.RequestHandlerClass.sync = server.RequestHandlerClass.sync, fol
 server.serve_forever()
 `;
 
+function scriptIn(objects: readonly Manifest[]): string {
+  return findObject(objects, "ConfigMap", `${PROFILE_CONTROLLER}-code`)?.data?.["sync.py"] ?? "";
+}
+
+/** Whether the hook makes keys with no wrapper to revoke them. */
+export function leavesKeys(objects: readonly Manifest[]): boolean {
+  const isWrapped = findObject(objects, "ConfigMap", `${PROFILE_CONTROLLER}-code`)?.data?.["wrapper.py"] !== undefined;
+  return scriptIn(objects).includes("create_access_key") && !isWrapped;
+}
+
 /** Whether the release sets profiles up with a script that the library can put its own in front of. */
 export function hasKnownHook(objects: readonly Manifest[]): boolean {
-  const script: string = findObject(objects, "ConfigMap", `${PROFILE_CONTROLLER}-code`)?.data?.["sync.py"] ?? "";
+  const script = scriptIn(objects);
   const runsScript = firstContainer(objects, PROFILE_CONTROLLER).command?.at(-1)?.endsWith("/sync.py") === true;
   const hasMetacontroller = findObject(objects, "StatefulSet", "metacontroller") !== undefined;
   return runsScript && hasMetacontroller && LANDMARKS.every((text) => script.includes(text));

@@ -29,11 +29,12 @@ import {
   useCloudStorage,
   useObjectStore,
 } from "./object-store";
-import { hasKnownHook, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
+import { hasKnownHook, leavesKeys, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
 import { artifacts, servers } from "./verify-access";
+import { storeKey } from "./verify-keys";
 import { guardWebApp } from "./web-app-guard";
 
 const STORE_METRICS = { port: 9327 };
@@ -98,6 +99,13 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
   check(settings, { earlier, common }) {
     const reason = whySharedKey(settings, earlier);
     if (reason) refuseUnless(common, "sharedStoreKey", ...reason);
+    if (leavesKeys(earlier))
+      refuseUnless(
+        common,
+        "unguardedFork",
+        "components.pipelines: this release's sync.py is not the script that the library knows, so a deleted profile's key would go on working.",
+        "Use upstream's script, or switch the component off.",
+      );
   },
   workloads: {
     "ml-pipeline": { replicas: "stateless", metrics: { port: 8888, isShared: true }, needsCa: true },
@@ -166,7 +174,7 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
       "ml-pipeline-ui-configmap/viewer-pod-template.json": "spec",
     },
   },
-  verify: [pipeline, artifacts, servers],
+  verify: [pipeline, artifacts, servers, storeKey],
 };
 
 /** The problem and its safe fix, if every profile is given the platform's own key to the object store. */

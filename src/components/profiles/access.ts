@@ -12,6 +12,7 @@ const KFAM_PORT = 8081;
 /**
  * An Ingress or a DomainMapping can take any host's requests, and with them their senders' sessions. Operators also make
  * Ingresses for users, so taking the right from users would not do. KServe's own hosts are `<model>-<profile>.<domain>`.
+ * A host that fits two profiles, as `m-a-b` fits `b` and `a-b`, belongs to the one with the longer name.
  */
 export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
   const { host } = publicAddressOf(enabled);
@@ -23,6 +24,8 @@ export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
   ];
   const spec = {
     failurePolicy: "Fail",
+    // The policy is evaluated once for each profile's namespace.
+    paramKind: { apiVersion: "v1", kind: "Namespace" },
     matchConstraints: {
       namespaceSelector: { matchLabels: PROFILE_LABELS },
       resourceRules: [
@@ -51,9 +54,15 @@ export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
         expression: `variables.hosts.all(host, ${isOwn.join(" && ")})`,
         message: "A profile may claim only hosts of the form <name>-<profile>.<domain>, and no default backend.",
       },
+      {
+        expression: `!params.metadata.name.endsWith('-' + request.namespace) || !variables.hosts.exists(host, host.split('.')[0].endsWith('-' + params.metadata.name))`,
+        messageExpression:
+          "'This host ends in the name of the profile ' + params.metadata.name + '. Choose another name.'",
+      },
     ],
   };
-  const binding = { policyName: HOSTS_POLICY, validationActions: ["Deny"] };
+  const paramRef = { selector: { matchLabels: { ...PROFILE_LABELS } }, parameterNotFoundAction: "Deny" };
+  const binding = { policyName: HOSTS_POLICY, paramRef, validationActions: ["Deny"] };
   return [
     { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: HOSTS_POLICY }, spec: structuredClone(spec) },
     { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: HOSTS_POLICY }, spec: binding },

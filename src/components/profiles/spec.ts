@@ -78,8 +78,13 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
   },
   workloads: { "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } } },
   reconcile: handOver,
-  check({ profiles: listed = [] }, context) {
+  check({ profiles: listed = [], registration }, context) {
     const { enabled, earlier } = context;
+    if (registration && enabled.trainer && !enabled.pipelines)
+      throw new KubeflowError(
+        "components.profiles.registration: would leave new profiles' TrainJobs open to the others, because it is Pipelines' hook that gives such a profile its NetworkPolicy.",
+        "Switch `components.pipelines` on, or remove `registration` and declare each profile.",
+      );
     checkPeople(listed, context);
     const taken = [
       ...RESERVED,

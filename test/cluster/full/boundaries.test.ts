@@ -1,16 +1,14 @@
 // The cluster enforces no network policies here, so whatever is refused is refused by the mesh or the API server.
-import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
-import { suppliedFolder } from "../../../stacks/local/supplied";
-import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { email, loggedIn, staticUsers } from "../../support/curl";
+import { CONTROLLERS, Lab } from "../../support/lab";
 import { buildRelease, LAST_RELEASE } from "../../support/last-release";
 import { core, object } from "../../support/objects";
-import { lackingOf, onRealPrograms } from "../../support/supplied";
 import { only, RELEASE } from "../../support/upstream";
 
 const [HOST, HOOK] = ["ml.example.com", "kubeflow-pipelines-profile-controller"];
-const email = (name) => `${name}@example.com`;
+const USERS = ["owner", "viewer", "stranger"];
 const ROLE = { serviceAccountAnnotations: { "example.com/role": "vision" } };
 const stackOf = (vision) => ({
   ...RELEASE,
@@ -18,38 +16,28 @@ const stackOf = (vision) => ({
   gateway: { hostname: `http://${HOST}` },
   components: only({
     ...{ certManager: true, istio: true, gateway: true, oauth2Proxy: true, pipelines: true, dashboard: true },
-    dex: { users: ["owner", "viewer", "stranger"].map((name) => ({ email: email(name), password: name })) },
+    dex: { users: staticUsers(...USERS) },
     modelRegistry: { namespace: "vision" },
     profiles: {
       profiles: [
         { name: "vision", owner: email("owner"), contributors: [{ email: email("viewer"), role: "view" }], ...vision },
         { name: "ads", owner: email("stranger") },
+        { name: "video-ads", owner: email("owner") },
       ],
     },
   }),
 });
 const CURL = ["curl", "--silent", "--max-time", "10", "--noproxy", "*", "--output", "/dev/null"];
 let lab: Lab;
-
-async function browse(name, url, ...args) {
-  const { spec } = await lab.get("service istio-ingressgateway -n istio-system");
-  const jar = join(lab.folder, name);
-  const options = ["--cookie", jar, "--cookie-jar", jar, "--connect-to", `::${spec.clusterIP}:`];
-  return (await lab.inside([...CURL, ...options, "--write-out", "%{http_code}", ...args, url])).stdout;
-}
-
-async function logIn(name) {
-  const form = await browse(name, `http://${HOST}/oauth2/start`, "--location", "--write-out", "%{url_effective}");
-  await browse(name, form, "--location", "--data", `login=${email(name)}&password=${name}`);
-}
+const browsers = {};
 
 /** Whether a request reached its server. No answer at all throws, because it is no refusal. */
 function wasAdmitted(status) {
-  if (["000", "503", ""].includes(status)) throw new Error(`A request got the status "${status}".`);
-  return status !== "403";
+  if ([0, 503].includes(Number(status))) throw new Error(`A request got the status "${status}".`);
+  return Number(status) !== 403;
 }
 
-const asUser = (name, path, ...args) => browse(name, `http://${HOST}${path}`, ...args).then(wasAdmitted);
+const asUser = async (name, path, ...args) => wasAdmitted((await browsers[name](path, ...args)).status);
 const fromPod = async (pod, url, ...args) =>
   wasAdmitted(
     (await lab.tryKubectl(["exec", ...pod.split(" "), "--", ...CURL, "-w", "%{http_code}", ...args, url])).stdout,
@@ -79,6 +67,7 @@ const WRONG = {
     may("system:serviceaccount:kubeflow:ml-pipeline-ui", "get secrets -n vision"),
   "a user writes metadata": () => asUser("stranger", `${METADATA}/PutArtifacts`, "-XPOST"),
   "a user claims the platform's host": () => mayClaim(HOST),
+  "a user claims the host of another profile's model": () => mayClaim(`model-video-ads.${HOST}`),
   "a user claims every host": () => mayClaim(undefined),
   "the dashboard makes a profile": () => fromPod(DASHBOARD, `${KFAM}/profiles`, "-XPOST"),
   "a viewer opens a notebook": () => asUser("viewer", "/lab/"),
@@ -128,22 +117,23 @@ function usersPods() {
 
 beforeAll(async () => {
   const programs = ["cert-manager", ...CONTROLLERS.login.filter((name) => name !== "kube-network-policies")];
-  lab = await Lab.start(programs, { supplied: suppliedFolder() });
+  lab = await Lab.start(programs);
   lab.useLibraryAt(await buildRelease(LAST_RELEASE));
   await lab.up(stackOf(ROLE));
   lab.useLibraryAt(ROOT);
   await lab.apply(usersPods());
   for (const pod of ["-n ads pod/caller", "-n vision pod/lab"])
     await lab.kubectl(`wait ${pod} --for=condition=Ready --timeout=90s`);
-  for (const name of ["owner", "viewer", "stranger"]) await logIn(name);
+  for (const name of USERS) browsers[name] = await loggedIn(lab, `http://${HOST}`, name);
 });
 afterAll(() => lab?.stop());
 
 test("on the last release each of these gets through, and verify says so", async () => {
   await expectAll({ ...WRONG, ...RIGHT }, true);
-  expect((await lab.verify(["--only", "pipeline-servers,hosts", "--timeout", "60"])).steps).toEqual({
+  expect((await lab.verify(["--only", "pipeline-servers,hosts,model-registry", "--timeout", "60"])).steps).toEqual({
     "pipeline-servers": expect.stringMatching(/^failed: .*served by seaweedfs:8888/),
     hosts: expect.stringMatching(/^failed: .*did not refuse/),
+    "model-registry": expect.stringMatching(/^failed: .*was served/),
   });
 });
 
@@ -161,12 +151,13 @@ test("one run refuses them all, still admits the right callers, and replaces not
 test("verify passes what the mesh holds, and fails a cluster that ignores network policies", async () => {
   const { steps } = await lab.verify([
     "--only",
-    "pipeline-servers,network-policy,other-pods,viewer,hosts",
+    "pipeline-servers,network-policy,other-pods,viewer,hosts,model-registry",
     "--timeout",
     "90",
   ]);
   expect(steps).toEqual({
     ...{ "pipeline-servers": "passed", "other-pods": "passed", viewer: "passed", hosts: "passed" },
+    "model-registry": "passed",
     "network-policy": expect.stringMatching(/^failed: A pod reached a port/),
   });
 });
@@ -183,22 +174,4 @@ test("a new owner takes over in one run, and an account outlives its annotations
     );
   const { metadata } = await account();
   expect([metadata.uid, metadata.annotations["example.com/role"]]).toEqual([uid, undefined]);
-});
-
-const lacking = lackingOf(["profile-controller", "metacontroller", "k8s", "seaweedfs", "sync.py"]);
-describe.skipIf(lacking.length > 0)(onRealPrograms("a new profile's key", lacking), () => {
-  test("opens its own folder and no other, and stops working when the profile goes", async () => {
-    const profile = object("kubeflow.org/v1", "Profile", "brief", {
-      spec: { owner: { kind: "User", name: email("owner") } },
-    });
-    await lab.apply(profile);
-    const { data } = await eventually("its key", () => lab.get("secret mlpipeline-minio-artifact -n brief"));
-    const signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${atob(data.accesskey)}:${atob(data.secretkey)}`];
-    const readIn = (folder) => () =>
-      fromPod(STRANGER, `http://seaweedfs.kubeflow:8333/mlpipeline/private-artifacts/${folder}/a`, ...signed);
-    await expectAll({ own: readIn("brief") }, true);
-    await expectAll({ other: readIn("vision") }, false);
-    await lab.kubectl("delete -f -", profile);
-    await expectAll({ own: readIn("brief") }, false);
-  });
 });

@@ -81,7 +81,7 @@ describe("through Dex", () => {
     await expectGroupsToDecide(tokenOf);
   });
 
-  test("a model in KServe's standard mode is behind the same login", async () => {
+  test("a model in KServe's standard mode is behind the same login, and answers only over HTTPS", async () => {
     const backend = { service: { name: "kserve-models-web-app", port: { number: 80 } } };
     const rules = [
       { host: "model-team.ml.example.com", http: { paths: [{ path: "/", pathType: "Prefix", backend }] } },
@@ -96,7 +96,7 @@ describe("through Dex", () => {
     const header = `Authorization: Bearer ${await tokenOf("member")}`;
     await eventually("the model", async () => (await statusOf("https", "--header", header)) === 200, 30);
     expect(await statusOf("https")).toBe(403);
-    expect(await statusOf("http")).toBe(403);
+    expect(await statusOf("http", "--header", header)).toBe(403);
   });
 
   test("and so does a connector that is given by its type", async () => {

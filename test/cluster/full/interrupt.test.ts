@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterEach, expect, test } from "vitest";
 import { eventually, Lab } from "../../support/lab";
-import { descendantsOf, succeed } from "../../support/run";
+import { descendantsOf, folderOf, succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
 const stack = {
@@ -48,3 +48,24 @@ test.each([
     expect(await lab.addedSince(empty)).toEqual([]);
   },
 );
+
+test("a second state with the same names is refused, and the first is left as it was", async () => {
+  lab = await Lab.start([]);
+  const first = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined };
+  lab.env = first;
+  await lab.up(stack);
+  const written = lab.writes().length;
+  lab.env = { ...first, PULUMI_BACKEND_URL: `file://${folderOf()}` };
+  await succeed(lab.pulumi("stack", "init", "test"));
+  for (const run of [() => lab.pulumi("preview"), () => lab.tryUp(), () => lab.tryUp()])
+    expect(await run()).toMatchObject({ output: expect.stringContaining("belong to another Pulumi state") });
+  expect(
+    lab
+      .writes()
+      .slice(written)
+      .filter(({ resource }) => !resource.endsWith("reviews")),
+  ).toEqual([]);
+  lab.env = first;
+  await succeed(lab.pulumi("stack", "select", "test"));
+  await lab.expectNoChanges();
+});

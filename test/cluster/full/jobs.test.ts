@@ -2,15 +2,24 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { suppliedFolder } from "../../../stacks/local/supplied";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
 import { core, object } from "../../support/objects";
-import { LACKS_PROGRAMS, onRealPrograms } from "../../support/supplied";
+import { LACKS_PROGRAMS, onRealPrograms, WITH_KNATIVE } from "../../support/supplied";
 import { RELEASE } from "../../support/upstream";
 
 const PROFILE = "kubeflow-user-example-com";
-const BOUNDARIES = ["artifacts", "pipeline-servers", "network-policy", "other-pods", "viewer", "hosts", "registration"];
+const BOUNDARIES = [
+  "artifacts",
+  "pipeline-servers",
+  "store-key",
+  "network-policy",
+  "other-pods",
+  "viewer",
+  "hosts",
+  "registration",
+];
 const JOBS = ["trainjob", "model", "pipeline", "katib", "notebook", "queue", "isolation", ...BOUNDARIES];
 const passed = (steps) => Object.fromEntries(steps.map((name) => [name, "passed"]));
 
-describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("all-in-one with Kueue"), () => {
+describe.skipIf(LACKS_PROGRAMS)(onRealPrograms(`all-in-one with Kueue${WITH_KNATIVE ? "" : " and no Knative"}`), () => {
   let lab: Lab;
   beforeAll(async () => {
     lab = await Lab.start([...CONTROLLERS.real, "kueue"], { supplied: suppliedFolder() });
@@ -18,14 +27,14 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("all-in-one with Kueue"), () => {
   afterAll(() => lab?.stop());
 
   test("installs with no failed write and no restart", async () => {
-    await lab.up({ ...RELEASE, components: { kueue: true } });
+    await lab.up({ ...RELEASE, components: { kueue: true, knative: WITH_KNATIVE } });
     expect(lab.failedWrites()).toEqual([]);
     expect(await lab.restarts()).toEqual([]);
   });
 
   test.each([1, 2, 3])("verify passes every step, run %i", async () => {
     const { status, steps } = await lab.verify();
-    expect(steps).toEqual(passed(["no-token", "wrong-password", "login", ...JOBS]));
+    expect(steps).toMatchObject(passed(["no-token", "wrong-password", "login", ...JOBS]));
     expect(status).toBe(0);
   });
 

@@ -71,13 +71,17 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     expect((await member.logIn("member")).status).toBe(200);
   });
 
-  test("verify passes every step but the one for Dex", async () => {
-    const { "wrong-password": forDex, ...rest } = await verify();
-    expect(forDex).toBe("skipped: components.dex is off.");
-    expect(Object.values(rest)).toEqual(Array(16).fill("passed"));
+  test("verify passes every step that such a stack has", async () => {
+    const steps = Object.entries<string>(await verify()).filter(([, outcome]) => outcome !== "passed");
+    expect(Object.fromEntries(steps)).toEqual({
+      "wrong-password": "skipped: components.dex is off.",
+      "token-audience": "skipped: components.oauth2Proxy.serviceAccountTokens is not set.",
+      "store-key": "skipped: Only the bundled SeaweedFS gives each profile a key.",
+      "model-registry": "skipped: components.modelRegistry is off.",
+    });
   });
 
-  test("both addresses of a model answer, and the certificate has its name", async () => {
+  test("a model answers over HTTPS and inside the cluster, and the certificate has its name", async () => {
     const containers = [
       {
         name: "kserve-container",
@@ -93,8 +97,9 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     await lab.kubectl("wait inferenceservice/plain -n team --for=condition=Ready --timeout=120s");
     const { url, address } = (await lab.get("inferenceservice plain -n team")).status;
     const header = `Authorization: Bearer ${await member.tokenOf("member")}`;
-    for (const each of [url, url.replace("http:", "https:")])
-      await eventually(each, async () => (await member.send(each, "--header", header)).text === "here\n", 30);
+    const secure = url.replace("http:", "https:");
+    await eventually(secure, async () => (await member.send(secure, "--header", header)).text === "here\n", 30);
+    expect((await member.send(url, "--header", header)).status).toBe(403);
     const inside = `exec -n team deployment/plain-predictor -c kserve-container -- curl --silent ${address.url}`;
     expect(await lab.kubectl(inside)).toBe("here\n");
     const { data } = await lab.get("secret kubeflow-gateway-tls -n istio-system");

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CONTROLLERS, Lab } from "../../support/lab";
+import { CONTROLLERS, eventually, Lab } from "../../support/lab";
 import { object } from "../../support/objects";
 import { fileOf } from "../../support/run";
 import { RELEASE } from "../../support/upstream";

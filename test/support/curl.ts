@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { folderOf } from "./run";
+
+/** A browser with cookies of its own. It finds each of `services` by its host name, and every other host at the gateway. */
+export async function curlIn(lab, services = {}) {
+  const jar = join(folderOf(), "cookies");
+  const options = [
+    "--silent",
+    "--max-time",
+    "30",
+    "--insecure",
+    "--noproxy",
+    "*",
+    "--cookie",
+    jar,
+    "--cookie-jar",
+    jar,
+  ];
+  for (const [host, id] of Object.entries({ ...services, "": "istio-ingressgateway -n istio-system" }))
+    options.push("--connect-to", `${host}::${(await lab.get(`service ${id}`)).spec.clusterIP}:`);
+  const send = async (url, ...args) => {
+    const written = ["--write-out", "\n%{http_code} %{url_effective}"];
+    const { stdout } = await lab.inside(["curl", ...options, ...written, ...args, url]);
+    const [, text, status, last] = /^([^]*)\n(\d+) (.*)$/.exec(stdout)!;
+    return { text, status: Number(status), url: last };
+  };
+  return { send, jar };
+}
+
+export const email = (name) => `${name}@example.com`;
+export const staticUsers = (...names) => names.map((name) => ({ email: email(name), password: name }));
+
+/** Logs in as one of `staticUsers`, and returns the function that requests a path as that user. */
+export async function loggedIn(lab, origin, name) {
+  const { send } = await curlIn(lab);
+  const form = await send(`${origin}/oauth2/start`, "--location");
+  await send(form.url, "--location", "--data", `login=${email(name)}&password=${name}`);
+  return (path, ...args) => send(origin + path, ...args);
+}
