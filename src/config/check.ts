@@ -58,8 +58,13 @@ export function check<Schema extends z.ZodType>(
         throw refuse("an Output must hold the value itself. Write `existingSecret` or `rotation` as a plain value.");
       const reason = whyPlain(path, resolved) ?? flawOfSecret(path, resolved, args);
       if (reason) throw refuse(reason);
-      const settings = parse(mapLeaves(deferred, (each) => (each === marker ? resolved : each)));
-      return path.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
+      const resolveIn = (input: unknown): unknown => mapLeaves(input, (each) => (each === marker ? resolved : each));
+      // Checking a whole list again for each Output in it would take quadratic time. Only an error needs its true position.
+      const alone = schema.safeParse(resolveIn(withoutOtherItems(deferred, path)));
+      const [settings, keys] = alone.success
+        ? [alone.data, path.map((key) => (typeof key === "number" ? 0 : key))]
+        : [parse(resolveIn(deferred)), path];
+      return keys.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
     };
     const marker = Symbol(placeholder(name));
     bindings.set(name, { value, secret, accept });
@@ -76,6 +81,13 @@ export function check<Schema extends z.ZodType>(
     typeof value === "string" && isSecretPath(path) ? defer(value, path, true) : value,
   );
   return { settings: parse(escapePlaceholders(deferred)), bindings };
+}
+
+/** A copy of the settings in which each list on the way to `path` holds only the item that leads there. */
+function withoutOtherItems(settings: unknown, [key, ...rest]: Path): unknown {
+  if (key === undefined) return settings;
+  const item = withoutOtherItems(Reflect.get(settings as object, key), rest);
+  return Array.isArray(settings) ? [item] : { ...(settings as object), [key]: item };
 }
 
 /** Whether a setting that may be an Output has a value that may not, because it decides which objects exist. */

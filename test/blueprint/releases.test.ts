@@ -188,7 +188,9 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
       }),
       PUBLISHED,
     );
-    expect(() => platform({ lock, allowUnsafe: ["unguardedFork"] })).toThrow(/^(?=.*dex-oidc-client)(?=.*dex-passwords)(?=.*oauth2-proxy-)/);
+    expect(() => platform({ lock, allowUnsafe: ["unguardedFork"] })).toThrow(
+      /^(?=.*dex-oidc-client)(?=.*dex-passwords)(?=.*oauth2-proxy-)/,
+    );
     expect(ours.blueprint.credentials).toEqual([]);
     expect(difference()).toMatchObject(SAME);
   });

@@ -1,7 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { kubeflowSchema } from "../../src/components/kubeflow/settings";
 import { check } from "../../src/config/check";
+import { leaf } from "../../src/config/fields";
 import { readConfigFile } from "../../src/config/file";
 import { fromStackConfig } from "../../src/config/stack-config";
 import { fileOf } from "../support/run";
@@ -139,4 +141,15 @@ test("stack config arrives as text, and only what is structured is decoded", () 
     components: { katib: false },
     kubeconfig: "{}",
   });
+});
+
+test("an Output in a long list is checked without the other items, and an error still has its position", () => {
+  let looks = 0;
+  const item = z.object({ size: leaf(z.string().regex(/^\d+$/)) }).refine(() => ++looks);
+  const items = Array.from({ length: 50 }, () => ({ size: Promise.resolve() }));
+  const { bindings } = check(z.object({ items: z.array(item) }), { items }, "test");
+  looks = 0;
+  expect([...bindings.values()].map(({ accept }, at) => accept(String(at)))).toEqual(items.map((_, at) => String(at)));
+  expect(looks).toBe(50);
+  expect(() => bindings.get("items.7.size")!.accept("big")).toThrow("items[7].size");
 });
