@@ -6,8 +6,11 @@ import { never, notYet, OK, type Patience, poll } from "./poll";
 
 /** The managers under which kubectl and the Kubernetes provider write. Controllers' fields are left to them. */
 const INSTALLERS = /^(kubectl|pulumi|before-first-apply)/;
-/** A busy API server sheds requests, and a controller may write a CRD between our read and our write. */
-const WHILE_BUSY: Patience = { seconds: 30 };
+/**
+ * A busy API server sheds requests, and a controller may write a CRD between our read and our write. The server takes 34 s
+ * to give up on a write, so this leaves time for two more attempts.
+ */
+const WHILE_BUSY: Patience = { seconds: 90 };
 
 async function write(cluster: Cluster, path: string, request: Request): Promise<Manifest> {
   const reply = await cluster.connection.send(path, request);

@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { setTimeout as pause } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Cluster } from "../../src/cluster/cluster";
+import { applyCrd } from "../../src/cluster/crd-writes";
 import { handler } from "../../src/engine/crds/provider";
 import { pack, storedHashOf } from "../../src/engine/crds/record";
 import { fakeCluster } from "../support/fake-cluster";
@@ -45,6 +48,33 @@ test.each([
     props: { ...recorded, hash },
     inputs: { ...inputs, hash },
   });
+});
+
+test("updates are written one at a time, and one that fails does not stop the next", async () => {
+  const { provider } = await providerOn([]);
+  const events: string[] = [];
+  vi.spyOn(provider, "create").mockImplementation(async ({ hash }: any) => {
+    events.push(`${hash} begins`);
+    await pause(1);
+    events.push(`${hash} ends`);
+    if (hash === "a") throw new Error("refused");
+  });
+  const results = await Promise.allSettled(["a", "b"].map((hash) => provider.update("id", recorded, { hash })));
+  expect(events).toEqual(["a begins", "a ends", "b begins", "b ends"]);
+  expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
+});
+
+test("a write that the API server gave up on after 34 s is sent again", async () => {
+  vi.useFakeTimers({ toFake: ["Date", "performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const statuses = [504, 200];
+  const send = async (_, { method = "GET" } = {}) => {
+    if (method === "GET") return { status: 404 };
+    vi.advanceTimersByTime(34_000);
+    return { status: statuses.shift(), body: crd };
+  };
+  expect(await applyCrd(new Cluster({ send } as any), crd)).toEqual(crd);
+  expect(statuses).toEqual([]);
 });
 
 test("a CRD that will not go is named, with the way to find what holds it", async () => {

@@ -20,6 +20,7 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
   private readonly specs = new Map<string, string>();
   private config?: dynamic.Config;
   private connected?: Promise<Cluster>;
+  private lastUpdate?: Promise<unknown>;
 
   async configure({ config }: dynamic.ConfigureRequest): Promise<void> {
     this.config = config;
@@ -52,8 +53,11 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
     return { id: metadata.name, outs };
   }
 
+  /** Updates go one at a time. The API server spends seconds on merging a large schema, and many at once time out. */
   update(_id: string, _olds: CrdOutputs, news: CrdInputs): Promise<dynamic.UpdateResult<CrdOutputs>> {
-    return this.create(news);
+    const updated = Promise.allSettled([this.lastUpdate]).then(() => this.create(news));
+    this.lastUpdate = updated;
+    return updated;
   }
 
   async read(id: string, recorded?: CrdOutputs): Promise<dynamic.ReadResult<CrdOutputs>> {
