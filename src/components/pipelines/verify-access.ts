@@ -7,8 +7,11 @@ import type { VerifyStep } from "../../verify/step";
 import { PROFILE_CONTROLLER } from "./profile-hook";
 
 const METADATA = "/ml_metadata.MetadataStoreService";
-/** The web app's own address, so that a relay which works reaches nothing else. */
-const RELAY = `/pipeline/apis/v2beta1/_proxy/${encodeURIComponent("http://127.0.0.1:3000/apis/v1beta1/healthz")}`;
+/**
+ * The web app's own address, so that a relay which works reaches nothing else. It has no scheme, because oauth2-proxy
+ * answers a path that holds `//` with a redirect.
+ */
+const RELAY = "/pipeline/apis/v2beta1/_proxy/127.0.0.1:3000/apis/v1beta1/healthz";
 
 export const artifacts: VerifyStep = {
   name: "artifacts",
