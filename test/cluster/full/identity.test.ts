@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { ROOT } from "../../../stacks/local/shell";
 import { privateCa } from "../../support/certificates";
 import { browserIn, PLATFORM, PROVIDER, provider } from "../../support/identity-provider";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { buildRelease, LAST_RELEASE } from "../../support/last-release";
 import { core, object } from "../../support/objects";
 import { existing } from "../../support/production";
 import { only } from "../../support/upstream";
@@ -54,6 +56,26 @@ beforeAll(async () => {
 afterAll(() => lab?.stop());
 
 const entra = { ...oidc, userClaim: "preferred_username", trustUnverifiedEmail: true };
+const REFUSED_LOGINS = Object.entries({
+  "whose email is not verified": { oidc, emailDomains: ["corp.example"] },
+  "from another domain": { oidc: entra, emailDomains: ["corp.example"] },
+});
+
+async function statusWithToken() {
+  const { send, tokenOf } = await browser();
+  return (await send(APP, "--header", `Authorization: Bearer ${await tokenOf("member")}`)).status;
+}
+
+describe("on the last release", () => {
+  beforeAll(async () => lab.useLibraryAt(await buildRelease(LAST_RELEASE)));
+  afterAll(() => lab.useLibraryAt(ROOT));
+
+  test.each(REFUSED_LOGINS)("a token %s gets in, though that login is refused", async (_, oauth2Proxy) => {
+    await lab.up(stackOf({ oauth2Proxy }));
+    await eventually("the token to pass", async () => (await statusWithToken()) === 200, 30);
+    expect((await (await browser()).logIn("member")).status).not.toBe(200);
+  });
+});
 
 describe("through Dex", () => {
   const client = "kubeflow-oidc-authservice";
@@ -135,18 +157,12 @@ test("a session's token is renewed, and the browser is given the new cookie", as
   );
 });
 
-test.each([
-  ["whose email is not verified", { oidc, emailDomains: ["corp.example"] }],
-  ["from another domain", { oidc: entra, emailDomains: ["corp.example"] }],
-])("a token %s is refused, as that login is", async (_, oauth2Proxy) => {
-  const { send, tokenOf, logIn } = await browser();
-  const withToken = async () =>
-    (await send(APP, "--header", `Authorization: Bearer ${await tokenOf("member")}`)).status;
+test.each(REFUSED_LOGINS)("a token %s is refused, as that login is", async (_, oauth2Proxy) => {
   await lab.up(stackOf({ oauth2Proxy: { oidc: entra, emailDomains: ["upn.example"] } }));
-  await eventually("the token to pass", async () => (await withToken()) === 200, 30);
+  await eventually("the token to pass", async () => (await statusWithToken()) === 200, 30);
   await lab.up(stackOf({ oauth2Proxy }));
-  await eventually("the token's refusal", async () => (await withToken()) === 403, 30);
-  expect((await logIn("member")).status).not.toBe(200);
+  await eventually("the token's refusal", async () => (await statusWithToken()) === 403, 30);
+  expect((await (await browser()).logIn("member")).status).not.toBe(200);
 });
 
 test("a connector that cannot be opened fails the run, with the cause", async () => {

@@ -32,7 +32,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
       kueue: true,
       modelRegistry: { namespace: "vision" },
       dex: { users: staticUsers(...USERS) },
-      oauth2Proxy: { serviceAccountTokens: { issuer, jwksUri: "http://keys.keys.svc/jwks" } },
+      oauth2Proxy: { serviceAccountTokens: { issuer, jwksUri: "http://keys.keys.svc:8080/jwks" } },
       profiles: {
         profiles: [
           { name: "vision", owner: email("owner"), contributors: [{ email: email("viewer"), role: "view" }] },
@@ -56,8 +56,8 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
     await lab.apply(namespace("keys"));
     await eventually("the account", () => lab.get("serviceaccount default -n keys"));
     await lab.apply([
-      busybox("keys/keys", `echo '${keys}' >/tmp/jwks; httpd -f -p 80 -h /tmp`),
-      core("Service", "keys/keys", { spec: { selector: { app: "keys" }, ports: [{ name: "http", port: 80 }] } }),
+      busybox("keys/keys", `echo '${keys}' >/tmp/jwks; httpd -f -p 8080 -h /tmp`),
+      core("Service", "keys/keys", { spec: { selector: { app: "keys" }, ports: [{ name: "http", port: 8080 }] } }),
     ]);
   }
 
@@ -65,6 +65,8 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
   async function storeAs(profile) {
     const { data } = await eventually("the key", () => lab.get(`secret mlpipeline-minio-artifact -n ${profile}`));
     const signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${atob(data.accesskey)}:${atob(data.secretkey)}`];
+    // Older versions of curl leave this header out, and the store needs it.
+    signed.push("-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD");
     const curl = ["exec", "-n", "ads", "caller", "--", "curl", "-so/dev/null", "-m10", "-w%{http_code}", ...signed];
     return async (key, ...args) =>
       Number((await lab.tryKubectl([...curl, ...args, `http://seaweedfs.kubeflow:8333/mlpipeline/${key}`])).stdout);
@@ -126,7 +128,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
     return works();
   }
 
-  const files = encodeURIComponent(`http://seaweedfs.kubeflow:8888/buckets/mlpipeline/${NOTE}`);
+  const files = `seaweedfs.kubeflow:8888/buckets/mlpipeline/${NOTE}`;
   const code = { type: "CUSTOM", arguments: JSON.stringify({ code: ["print(1234 * 5678)"] }) };
   const WRONG = {
     "a stranger reads the store through the relay": () =>
