@@ -7,6 +7,8 @@ const LAYERS = [
   "validate",
   "source",
   "releases",
+  "credentials",
+  "edits",
   "blueprint",
   "cluster",
   "report",
@@ -16,7 +18,6 @@ const LAYERS = [
   "plugin",
   "cli",
 ];
-const EXTENSION_POINTS = "^src/blueprint/spec\\.ts$";
 const PURE = "^src/(manifest|transform|plan|validate)/";
 
 module.exports = {
@@ -24,15 +25,9 @@ module.exports = {
     ...LAYERS.slice(0, -1).map((layer, at) => ({
       name: `${layer}-imports-only-earlier-layers`,
       severity: "error",
-      from: { path: `^src/${layer}/`, pathNot: EXTENSION_POINTS },
+      from: { path: `^src/${layer}/` },
       to: { path: `^src/(${LAYERS.slice(at + 1).join("|")})/` },
     })),
-    {
-      name: "extension-points-import-only-types-of-the-core",
-      severity: "error",
-      from: { path: EXTENSION_POINTS },
-      to: { path: "^src/", dependencyTypesNot: ["type-only"] },
-    },
     {
       name: "the-core-imports-no-component",
       severity: "error",
@@ -57,6 +52,12 @@ module.exports = {
       severity: "error",
       from: { path: "^src/", pathNot: "^src/(engine|components|plugin)/" },
       to: { path: "node_modules/@pulumi/", dependencyTypesNot: ["type-only"] },
+    },
+    {
+      name: "deciding-is-pure",
+      severity: "error",
+      from: { path: "^src/engine/decide/" },
+      to: { path: "node_modules/@pulumi/|^src/engine/(?!decide/|names)", dependencyTypesNot: ["type-only"] },
     },
     {
       name: "commands-never-reach-pulumi",

@@ -6,7 +6,7 @@ import type { FullPlan } from "../plan/planner";
 import type { ImageMove } from "../transform/images";
 import type { Mesh } from "../validate/sidecar";
 import type { Catalog } from "./catalog";
-import type { Credential } from "./credentials";
+import type { Credential } from "../credentials/credentials";
 import type { BuildResult, EnabledComponents, MeshRequest } from "./spec";
 import type { Upstream } from "./upstream";
 
@@ -47,6 +47,8 @@ export interface Blueprint {
   authorOf(object: Manifest): string | undefined;
   readonly warnings: readonly string[];
   readonly upstream: Upstream;
+  /** Composes the same request again, which gives objects that are not shared with this blueprint. */
+  copy(): Blueprint;
 }
 
 /** The steps that write something. */

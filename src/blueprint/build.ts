@@ -4,7 +4,7 @@ import type { Owned } from "../plan/model";
 import { fromYaml } from "../source/local";
 import { settleNamespace } from "../transform/normalise";
 import type { BuildRequest } from "./blueprint";
-import { Credentials } from "./credentials";
+import { Credentials } from "../credentials/credentials";
 import type { BuildContext, BuildResult, EnabledComponents } from "./spec";
 import type { Upstream } from "./upstream";
 
@@ -49,17 +49,15 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
   const shared = specs
     .filter(({ id }) => !describedOnly.includes(id))
     .flatMap((spec) => spec.sharedNamespaces?.(enabled[spec.id], enabled) ?? []);
-  for (const spec of catalog.specs) {
-    const settings = spec.settingsForNamespaces?.(shared, unclaimed, context);
-    if (settings) add(spec.id, spec.build(settings, context));
-  }
+  const namespaces = catalog.shared.namespaces.build(shared, unclaimed, context);
+  if (namespaces) add(catalog.shared.namespaces.id, namespaces);
   for (const [name, source] of Object.entries(overlays)) {
     const { objects: read, warnings } = readOverlay(source, `overlays.${name}`, upstream);
     const objects = read.map((each) => upstream.adopt(each));
     add(`overlays.${name}`, { objects, usersOwn: objects, warnings });
   }
   for (const spec of specs) spec.check?.(enabled[spec.id], context);
-  for (const spec of catalog.specs) if (!enabled[spec.id]) spec.checkAbsence?.(specs, context);
+  catalog.shared.requireLogin(specs, context);
 
   const kinds = new Kinds(earlier, catalog.facts.clusterScoped);
   const entries = [...results].flatMap(([component, result]) =>

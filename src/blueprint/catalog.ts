@@ -1,8 +1,18 @@
 import { overlaySchema } from "../config/overlay";
+import type { WorkloadOf } from "../edits/workload";
 import { cached, groupOf, isCrd, isLongRunning, keyOf, type Kind, type Manifest } from "../manifest";
 import type { Facts, Owned } from "../plan/model";
 import type { PodHints } from "../transform/image-references";
-import type { ComponentSpec, ComponentType, EnabledComponents, Preset, WorkloadSpec } from "./spec";
+import type { Mesh } from "../validate/sidecar";
+import type {
+  BuildContext,
+  BuildResult,
+  ComponentSpec,
+  ComponentType,
+  EnabledComponents,
+  Preset,
+  Source,
+} from "./spec";
 
 export type ComponentIdentity = Pick<ComponentType, "id" | "className">;
 
@@ -19,9 +29,25 @@ function usualPathsOf(overlay: string): string[] {
   return parts.map((_, at) => `${parts.slice(at).join("/")}/`.replace(/^(apps|contrib)\//, "applications/"));
 }
 
-function claimsOn(overlay: string, { overlays }: ComponentSpec): ComponentSpec["overlays"] {
+function claimsOn(overlay: string, { source }: ComponentSpec): Source["overlays"] {
   const usual = cached(usualPaths, overlay, () => usualPathsOf(overlay));
-  return overlays.filter(({ path }) => usual.some((each) => path.test(each)));
+  return source.overlays.filter(({ path }) => usual.some((each) => path.test(each)));
+}
+
+/** What exactly one component does for all the others. It comes beside the list, so that no spec needs a member for it. */
+export interface Shared {
+  readonly namespaces: {
+    readonly id: string;
+    /** Builds those of the wanted namespaces that nothing else declares. Gives nothing if none is lacking. */
+    build(wanted: string[], unclaimed: readonly Manifest[], context: BuildContext): BuildResult | undefined;
+    /** What to do when somebody else has already made one, besides adopting it. */
+    readonly conflictAdvice: string;
+  };
+  meshOf(enabled: EnabledComponents): Mesh;
+  /** Throws if the components that are being built would serve web apps with no login. */
+  requireLogin(built: readonly ComponentSpec[], context: BuildContext): void;
+  /** The components whose settings `Kubeflow` takes under a top-level key, and not under `components`. */
+  readonly topLevelSettings: readonly string[];
 }
 
 /** The list of components that the core is handed, and what follows from it. */
@@ -32,7 +58,10 @@ export class Catalog {
   readonly holders: ReadonlyMap<string, readonly ComponentIdentity[]>;
 
   /** Each component comes after its prerequisites. */
-  constructor(readonly specs: readonly ComponentSpec[]) {
+  constructor(
+    readonly specs: readonly ComponentSpec[],
+    readonly shared: Shared,
+  ) {
     const facts = specs.map((spec) => spec.facts ?? {});
     this.facts = {
       orderings: facts.flatMap((each) => each.orderings ?? []),
@@ -46,8 +75,8 @@ export class Catalog {
       caInjector: facts.find((each) => each.caInjector)?.caInjector,
     };
     this.podHints = {
-      files: Object.assign({}, ...specs.map(({ podHints }) => podHints?.files)),
-      joinedImages: specs.flatMap(({ podHints }) => podHints?.joinedImages ?? []),
+      files: Object.assign({}, ...facts.map(({ podHints }) => podHints?.files)),
+      joinedImages: facts.flatMap(({ podHints }) => podHints?.joinedImages ?? []),
     };
     const paths = specs.flatMap((spec): ComponentIdentity[][] => spec.parts?.map((part) => [spec, part]) ?? [[spec]]);
     this.holders = new Map([...paths, [OVERLAYS]].map((path) => [path[path.length - 1].id, path]));
@@ -70,8 +99,9 @@ export class Catalog {
 
   /** Where the user writes a component's settings. */
   settingsPathOf(component: string): string {
-    const spec = this.specOf(component);
-    return spec && !spec.hasTopLevelSettings ? `components.${component}` : component;
+    return this.specOf(component) && !this.shared.topLevelSettings.includes(component)
+      ? `components.${component}`
+      : component;
   }
 
   /** The components that have objects in one of a release's overlays. */
@@ -97,14 +127,12 @@ export class Catalog {
     return `${groupOf(object)}/${object.kind}` in this.facts.namespaceMakers;
   }
 
-  /** Undefined for the user's own workloads, and for one that the library does not know. */
-  workloadOf({ component, object, isUsers }: Owned): WorkloadSpec | undefined {
-    return isUsers || !isLongRunning(object) ? undefined : this.specOf(component)?.workloads?.[object.metadata.name];
-  }
+  readonly workloadOf: WorkloadOf = ({ component, object, isUsers }) =>
+    isUsers || !isLongRunning(object) ? undefined : this.specOf(component)?.workloads?.[object.metadata.name];
 
   /** Whether a claim must stay in the cluster when it leaves the stack, since a later release drops it with its data. */
   outlives({ component, object }: Owned): boolean {
-    const { upgradeSteps = [] } = this.specOf(component) ?? {};
+    const { upgradeSteps = [] } = this.specOf(component)?.preflight ?? {};
     return (
       object.kind === "PersistentVolumeClaim" && upgradeSteps.some(({ without }) => keyOf(without) === keyOf(object))
     );
@@ -114,7 +142,7 @@ export class Catalog {
     if (isCrd(object)) return "Established";
     if (object.kind === "APIService") return "Available";
     if (object.kind === "Job" && groupOf(object) === "batch") return object.spec?.suspend ? undefined : "Complete";
-    return this.specs.map((spec) => spec.readyCondition?.(object)).find(Boolean);
+    return this.specs.map((spec) => spec.facts?.readyCondition?.(object)).find(Boolean);
   }
 
   complete(enabled: EnabledComponents, preset?: Preset): EnabledComponents {

@@ -8,18 +8,17 @@ import { addChecksums } from "../transform/checksum";
 import { DEFAULT_DOMAIN, namesDefaultDomain } from "../transform/domain";
 import { dropAutoscaledReplicas } from "../transform/normalise";
 import { allowSlowStarts } from "../transform/startup";
-import { DEFAULT_MESH } from "../validate/sidecar";
 import type { Blueprint, BuildRequest } from "./blueprint";
 import { buildAll } from "./build";
-import { checkResult } from "./check-result";
+import { checkResult } from "../edits/check-result";
 import { applyCommonSettings, pullSecretsFor } from "./common-settings";
 import { dropDuplicates, markTwins } from "./duplicates";
-import { redirectSecrets, secretGatesOf } from "./existing-secrets";
-import { refusePublished } from "./published";
-import { coverSidecars, openWebhookPorts } from "./sidecars";
+import { redirectSecrets, secretGatesOf } from "../credentials/existing-secrets";
+import { refusePublished } from "../credentials/published";
+import { coverSidecars, openWebhookPorts } from "../edits/sidecars";
 import type { Upstream } from "./upstream";
-import { UserEdits } from "./user-edits";
-import { applyWorkloadSettings } from "./workload-settings";
+import { UserEdits } from "../edits/user-edits";
+import { applyWorkloadSettings } from "../edits/workload-settings";
 
 /** From checked settings to a plan: build each component, apply the common settings and the user's edits, and order. */
 export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
@@ -37,12 +36,12 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const usersOwn = written(distinct.filter(({ isUsers }) => isUsers));
   redirectSecrets(written(shipped), credentials.redirects);
   const meshRequest = built.find((result) => result.meshRequest)?.meshRequest;
-  const [mesh = DEFAULT_MESH] = catalog.enabledIn(enabled).flatMap((spec) => spec.mesh?.(enabled[spec.id]) ?? []);
+  const mesh = catalog.shared.meshOf(enabled);
   const platform = { catalog, common, enabled, mesh, results };
   const images = applyCommonSettings([...written(shipped), ...(meshRequest?.objects ?? [])], usersOwn, platform);
   const index = new ObjectIndex([...settled, ...distinct], catalog.facts);
   coverSidecars(shipped, index);
-  const forWorkloads = applyWorkloadSettings(shipped, index, catalog, common);
+  const forWorkloads = applyWorkloadSettings(shipped, index, catalog.workloadOf, common);
   const added = [
     ...forWorkloads.added,
     ...openWebhookPorts(shipped, index, mesh),
@@ -54,7 +53,13 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   entries.forEach(refuseLateIdentity);
   // This follows the user's edits, so that a startup probe asks what a patched liveness probe does.
   allowSlowStarts(written(entries.filter(({ isUsers }) => !isUsers)));
-  const doubts = checkResult(entries, settled, common, edited, upstream);
+  const doubts = checkResult(
+    entries,
+    settled,
+    common,
+    edited,
+    ({ object, component, isUsers }) => (isUsers && originOf(object)) || catalog.settingsPathOf(component),
+  );
   refusePublished(written(entries.filter(({ isUsers }) => !isUsers)), common);
   dropAutoscaledReplicas(written(entries));
   addChecksums(written(entries), written([...settled, ...entries]), (object) =>
@@ -83,6 +88,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
       ...doubts,
     ],
     upstream,
+    copy: () => compose(request, upstream),
   };
 }
 

@@ -11,7 +11,7 @@ export const doctor: Command = {
     const { blueprint } = loaded;
     const resolve = (text: string): Promise<string | undefined> =>
       Promise.resolve(placeholdersIn(text).length > 0 ? undefined : text);
-    const { findings } = await withCluster(loaded, flags, (cluster) => preflight({ cluster, blueprint, resolve }));
+    const findings = await withCluster(loaded, flags, (cluster) => preflight({ cluster, blueprint, resolve }));
     const [errors, warnings] = (["error", "warning"] as const).map((wanted) =>
       findings.filter(({ severity }) => severity === wanted),
     );

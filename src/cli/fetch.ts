@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { unique } from "../manifest";
 import { readIfPresent, writeAtomically } from "../source/disk";
 import { readLocked } from "../source/files";
+import { folderOf } from "../source/lock";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson, UsageError } from "./command";
 
 export const fetch: Command = {
@@ -16,11 +17,12 @@ export const fetch: Command = {
       // A checkout travels with its lock.
       for (const repository of repositories.filter(({ path }) => !path)) {
         const { name, commit, ref, files } = repository;
-        const paths = Object.keys(files).filter((path) => staged.has(`${name}/${commit}/${path}`));
-        for (const path of paths.filter((each) => !written.has(join(name, commit, each)))) {
+        const folder = folderOf(repository);
+        const paths = Object.keys(files).filter((path) => staged.has(`${folder}/${path}`));
+        for (const path of paths.filter((each) => !written.has(join(folder, each)))) {
           // A staged kustomization has had its URLs replaced, so the original is read again.
-          writeAtomically(join(out, name, commit, path), readLocked(repository, path));
-          written.add(join(name, commit, path));
+          writeAtomically(join(out, folder, path), readLocked(repository, path));
+          written.add(join(folder, path));
         }
         const refs = join(out, name, "refs");
         const lines = unique([...(readIfPresent(refs)?.toString().split("\n") ?? []), `${commit} ${ref}`]).filter(

@@ -8,7 +8,7 @@ import { KubeflowError } from "../errors";
 import { DISTRIBUTION, lockFor } from "../releases";
 import { writeAtomically } from "../source/disk";
 import { isKustomization, mustExist } from "../source/local";
-import { formatLock, labelOf, type Lock, LOCK_FORMAT } from "../source/lock";
+import { formatLock, labelOf, type Lock } from "../source/lock";
 import type { LockResult } from "../source/make-lock";
 import { CHECKOUT, pinOf } from "../source/trees";
 import { lockUserBases } from "../source/user-bases";
@@ -43,7 +43,7 @@ export const lock: Command = {
     const { overlays: fresh, warnings } = lockUserBases(folders.map(([, path]) => path).filter(isKustomization));
     const others = (release.lock.overlays ?? []).filter(({ name, ref }) => !pinOf(fresh, { repository: name, ref }));
     const overlays = [...others, ...fresh];
-    const content: Lock = overlays.length > 0 ? { ...release.lock, format: LOCK_FORMAT, overlays } : release.lock;
+    const content: Lock = overlays.length > 0 ? { ...release.lock, overlays } : release.lock;
     warn(...release.warnings, ...warnings);
     if (!flags.out) return print(formatLock(content));
 

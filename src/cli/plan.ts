@@ -1,5 +1,5 @@
 import { ownSteps } from "../blueprint/blueprint";
-import { faultsOf } from "../blueprint/validate";
+import { faultsOf } from "../validate/faults";
 import { describePlan, longestChain, planData, toMermaid } from "../plan/explain";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson, warn } from "./command";
 

@@ -1,7 +1,9 @@
 import type { Blueprint } from "../blueprint/blueprint";
+import { keepClaimsInPlace } from "../blueprint/moves";
 import { ApiError, type Cluster } from "../cluster/cluster";
 import { dataOf, type Held } from "../cluster/data";
 import { type AtRisk, healthOf, usersObjectsAtRisk } from "../cluster/health";
+import { integrationStatus } from "../components/kueue/status";
 import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, table, withCluster } from "./command";
 
 const MOST_PROBLEMS = 5;
@@ -13,12 +15,14 @@ export const status: Command = {
   options: { ...CONFIG, ...JSON_FLAG, ...CLUSTER_FLAGS },
   async run(flags) {
     const loaded = load(flags.config);
-    const { blueprint } = loaded;
-    const { components, extras, data, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => ({
-      components: await healthOf(cluster, blueprint),
-      extras: await Promise.all(blueprint.catalog.specs.flatMap((spec) => spec.status?.(cluster, blueprint) ?? [])),
-      ...(await atRisk(cluster, blueprint)),
-    }));
+    const { components, queues, data, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => {
+      const { blueprint } = await keepClaimsInPlace(loaded.blueprint, (claim) => cluster.get(claim));
+      return {
+        components: await healthOf(cluster, blueprint),
+        queues: await integrationStatus(cluster, blueprint),
+        ...(await atRisk(cluster, blueprint)),
+      };
+    });
     const healthy = components.every((component) => component.healthy) && !unlisted;
     const section = (heading: string[], rows: string[][]): string[] =>
       rows.length > 0 ? [table([heading, ...rows])] : [];
@@ -35,7 +39,7 @@ export const status: Command = {
             : shown(problems).map((problem, at) => (at === 0 ? [name, "unwell", problem] : ["", "", problem])),
         ),
       ),
-      ...extras.flatMap(({ table: [heading, ...rows] }) => section(heading, rows)),
+      ...section(queues.table[0], queues.table.slice(1)),
       ...section(
         ["TO BACK UP", "HOLDS", "VOLUME", "SIZE"],
         (data ?? []).map(({ id, holds, volume = "", size = "" }) => [id, holds, volume, size]),
@@ -46,8 +50,7 @@ export const status: Command = {
       ),
       ...(unlisted ? [`What holds data and what a destroy would take are not known: ${unlisted}`] : []),
     ];
-    const fields = Object.assign({}, ...extras.map((each) => each.fields));
-    if (flags.json) printJson({ healthy, components, ...fields, data, usersObjects, unlisted });
+    if (flags.json) printJson({ healthy, components, integrations: queues.integrations, data, usersObjects, unlisted });
     else print(sections.join("\n\n"));
     return healthy ? 0 : 1;
   },

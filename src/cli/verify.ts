@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { type Blueprint, ownObjects } from "../blueprint/blueprint";
-import { CATALOG } from "../components";
+import { SPECS } from "../components";
 import { publicAddressOf } from "../components/gateway/provides";
 import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
@@ -80,7 +80,7 @@ export const verify: Command = {
 };
 
 function chooseSteps(only: string[] | undefined): readonly VerifyStep[] {
-  const steps = CATALOG.specs.flatMap((spec) => spec.verify ?? []);
+  const steps = SPECS.flatMap((spec) => spec.verify ?? []);
   if (!only) return steps;
   const names = steps.map(({ name }) => name);
   const wanted = only.flatMap((list) => list.split(",")).map((name) => name.trim());

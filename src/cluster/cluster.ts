@@ -34,9 +34,6 @@ export function conditionOf(object: Manifest | undefined, type: string): V1Condi
 
 export const FIELD_MANAGER = "pulumi-kubeflow";
 
-/** A cluster, or what has been read of one. */
-export type Reader = Pick<Cluster, "get">;
-
 /** Reads objects, and sends dry runs and merge patches. */
 export class Cluster {
   /** What the API server says of kinds whose CRDs are not at hand, by `<group>/<Kind>`. */

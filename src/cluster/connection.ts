@@ -1,8 +1,8 @@
-import { type Agent, request as plainRequest } from "node:http";
+import { type Agent, type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest, type RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
-import { messageOf } from "../errors";
+import { codeOf, messageOf } from "../errors";
 import type { Loose, Manifest } from "../manifest";
 import { type Address, loadKubeconfig } from "./kubeconfig";
 
@@ -50,13 +50,18 @@ export async function connect(address: Address): Promise<Connection> {
     // The client sends a token file's last line break too, which no header may hold.
     const sent = options.headers as Record<string, string>;
     sent.Authorization &&= sent.Authorization.trim();
+    // The client makes a new agent for each request. One is kept, so that its connections are used again.
     if (pooled?.certificate !== String(options.cert)) {
       pooled = {
         certificate: String(options.cert),
         agent: Object.assign(options.agent as Agent, { keepAlive: true, maxSockets: 16 }),
       };
     }
-    return exchange(server.replace(/\/$/, "") + path, { ...options, agent: pooled.agent }, body);
+    return exchange(
+      server.replace(/\/$/, "") + path,
+      { ...options, agent: pooled.agent, timeout: REQUEST_TIMEOUT_MS },
+      body,
+    );
   };
   const relay = async ({ metadata }: Manifest, port: number, stream: Duplex): Promise<void> => {
     const { PortForward } = await import("@kubernetes/client-node/dist/portforward.js");
@@ -73,42 +78,29 @@ export async function connect(address: Address): Promise<Connection> {
     else stream.on("close", () => socket.terminate());
   };
   const noAnswer = (cause: unknown): never => {
-    throw new NoAnswer(messageOf(cause), { cause });
+    throw new NoAnswer(messageOf(cause) || codeOf(cause), { cause });
   };
   return { server, send: (path, request) => send(path, request).catch(noAnswer), relay };
 }
 
-function exchange(url: string, options: RequestOptions, body: unknown): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    const request = (url.startsWith("https:") ? secureRequest : plainRequest)(
-      url,
-      { ...options, timeout: REQUEST_TIMEOUT_MS },
-      (response) => {
-        const { "content-type": type = "", location } = response.headers;
-        const isJson = type.includes("json");
-        // A load balancer's own error page says no more than its status does.
-        if (location || (type.includes("html") && Number(response.statusCode) < 500)) {
-          response.resume();
-          return reject(
-            new Error("it answers with a web page, such as a proxy's sign-in page, and not as an API server"),
-          );
-        }
-        text(response)
-          .then((content) =>
-            resolve({ status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : content }),
-          )
-          .catch(reject);
-      },
-    );
-    request.on("timeout", () => request.destroy(new Error("the request timed out")));
-    request.on("error", (error: NodeJS.ErrnoException) => {
-      // The server may close an idle connection just as it is used again.
-      if (request.reusedSocket && error.code === "ECONNRESET") resolve(exchange(url, options, body));
-      else reject(new Error(messageOf(error) || error.code));
-    });
-    const content = body === undefined ? undefined : JSON.stringify(body);
-    // Node gives a DELETE no length, and the server would then read its body as the start of the next request.
-    if (content) request.setHeader("content-length", Buffer.byteLength(content));
-    request.end(content);
-  });
+async function exchange(url: string, options: RequestOptions, body: unknown): Promise<Reply> {
+  const request = (url.startsWith("https:") ? secureRequest : plainRequest)(url, options);
+  request.on("timeout", () => request.destroy(new Error("the request timed out")));
+  const content = JSON.stringify(body);
+  // Node gives a DELETE no length, and the server would then read its body as the start of the next request.
+  if (content) request.setHeader("content-length", Buffer.byteLength(content));
+  let response: IncomingMessage;
+  try {
+    response = await new Promise((resolve, reject) => request.on("response", resolve).on("error", reject).end(content));
+  } catch (error) {
+    // The server may close an idle connection just as it is used again.
+    if (request.reusedSocket && codeOf(error) === "ECONNRESET") return exchange(url, options, body);
+    throw error;
+  }
+  const { statusCode: status = 0, headers } = response;
+  const [answer, type = ""] = [await text(response), headers["content-type"]];
+  // A page with a status of 500 or more is a load balancer's own error, and says no more than that status does.
+  if (headers.location || (type.includes("html") && status < 500))
+    throw new Error("it answers with a web page, such as a proxy's sign-in page, and not as an API server");
+  return { status, body: type.includes("json") ? JSON.parse(answer) : answer };
 }

@@ -60,6 +60,12 @@ function hasRun({ state, lastState }: V1ContainerStatus): boolean {
   return Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
 }
 
+/** Why the first of these pods that is not ready is so, on one line. */
+export function presentReason(pods: readonly Manifest[]): string {
+  const pod = pods.find((each) => !isReady(each));
+  return pod ? describePod(pod).join(" ").replace(/\s+/g, " ") : "";
+}
+
 export function describePod(pod: Manifest): string[] {
   const scheduling = conditionOf(pod, "PodScheduled");
   const reasons = [

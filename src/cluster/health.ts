@@ -1,5 +1,4 @@
 import { type Blueprint, ownObjects } from "../blueprint/blueprint";
-import { keepClaimsInPlace } from "../blueprint/moves";
 import { groupBy, idOf, isCrd, keyOf, type Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
@@ -19,28 +18,24 @@ export interface Health {
 /** Checks each component's readiness as an install does, but only once and without waiting. */
 export async function healthOf(cluster: Cluster, blueprint: Blueprint): Promise<Health[]> {
   const { steps, index } = blueprint.plan;
-  await keepClaimsInPlace(blueprint, (claim) => cluster.get(claim));
   const planned = steps.map(({ object }) => object);
   const inventory = await Inventory.take(cluster, planned);
-  const judge = async (step: Step): Promise<string[]> => {
+  const judge = (step: Step): string[] => {
     const { object } = step;
     const unread = inventory.unread.find(({ kind }) => kind === object.kind);
     if (unread) return [`${idOf(object)} cannot be read: ${unread.cause}`];
-    if (!inventory.find(object)) return [`${idOf(object)} is missing`];
-    const live = hasReadiness(step) && (await cluster.get(object));
-    const verdict = !live
-      ? undefined
-      : live.spec?.replicas === 0 && object.spec?.replicas !== 0
-        ? notYet("it is scaled to zero")
-        : readinessOf(step, live);
-    return !verdict || verdict.ok ? [] : [`${idOf(object)}: ${verdict.why}`];
+    const live = inventory.find(object);
+    if (!live) return [`${idOf(object)} is missing`];
+    const isStopped = hasReadiness(step) && live.spec?.replicas === 0 && object.spec?.replicas !== 0;
+    const verdict = isStopped ? notYet("it is scaled to zero") : readinessOf(step, live);
+    return verdict.ok ? [] : [`${idOf(object)}: ${verdict.why}`];
   };
   const judged = steps.filter(({ external, object }) => !external || isCrd(object));
   const components = [...groupBy(judged, ({ component }) => component)];
   return Promise.all(
     components.map(async ([name, members]) => {
       const objects = members.map(({ object }) => object);
-      const problems = (await Promise.all(members.map(judge))).flat();
+      const problems = members.flatMap(judge);
       for (const gate of problems.length === 0 ? closingGates(objects, index) : []) {
         const verdict = await look(() => probe(cluster, gate));
         if (!verdict.ok) problems.push(`the webhook ${gate.name} does not answer: ${verdict.why}`);

@@ -1,4 +1,4 @@
-import { cached, groupBy, keyOf, type Kind, type Manifest, PREFIX, unique } from "../manifest";
+import { groupBy, keyOf, type Kind, type Manifest, PREFIX, unique } from "../manifest";
 import { ApiError, type Cluster, core } from "./cluster";
 
 /** On every object that the library writes: `<project>/<stack>/<name of the top component>`. */
@@ -48,63 +48,56 @@ async function listAround(
   });
 }
 
-/** What a cluster held of a set of objects before the run, read with one request for each kind. */
+/** What a cluster held of a set of objects before the run. */
 export class Inventory {
-  private readonly byKey = new Map<string, Manifest>();
-  /** The objects of each kind that is worth listing whole, by the path of the kind. */
-  private readonly listable = new Map<string, Manifest[]>();
-  private readonly reads = new Map<string, Promise<Map<string, Manifest | undefined>>>();
-  /** Kinds that cannot be listed while their conversion webhook is down. That must not block the run that repairs it. */
-  readonly unread: { kind: string; cause: string }[] = [];
+  private readonly byKey: Map<string, Manifest>;
 
-  private constructor(
-    private readonly cluster: Cluster,
-    readonly namespaces: readonly Manifest[],
-  ) {}
+  /** `unread` lists the kinds whose conversion webhook is down, which must not block the run that repairs it. */
+  constructor(
+    live: readonly Manifest[],
+    readonly namespaces: readonly Manifest[] = [],
+    readonly unread: readonly { kind: string; cause: string }[] = [],
+    private readonly scoped = (object: Manifest): Manifest => object,
+  ) {
+    this.byKey = new Map(live.map((each) => [keyOf(each), each]));
+  }
 
   static async take(cluster: Cluster, objects: readonly Manifest[]): Promise<Inventory> {
     await cluster.discover(objects);
-    const inventory = new Inventory(cluster, await cluster.listMetadata(core("Namespace")));
-    const possible = objects
-      .map((object) => cluster.scoped(object))
-      .filter(({ metadata }) => !metadata.namespace || inventory.hasNamespace(metadata.namespace));
-    const kinds = groupBy(possible, (object) => cluster.collectionPath(object));
-    await Promise.all([...kinds].map(([path, wanted]) => inventory.readMetadata(path, wanted)));
-    return inventory;
+    const namespaces = await cluster.listMetadata(core("Namespace"));
+    const names = new Set(namespaces.map(({ metadata }) => metadata.name));
+    const scoped = (object: Manifest): Manifest => cluster.scoped(object);
+    const possible = objects.map(scoped).filter(({ metadata }) => !metadata.namespace || names.has(metadata.namespace));
+    const unread: { kind: string; cause: string }[] = [];
+    const lists = [...groupBy(possible, (object) => cluster.collectionPath(object)).values()].map((wanted) =>
+      readKind(cluster, wanted).catch((error: unknown) => {
+        if (!(error instanceof ApiError && /conversion webhook|storage is \(re\)initializing/.test(error.message)))
+          throw error;
+        unread.push({ kind: wanted[0].kind, cause: error.message });
+        return [];
+      }),
+    );
+    return new Inventory((await Promise.all(lists)).flat(), namespaces, unread, scoped);
   }
 
-  private async readMetadata(path: string, wanted: Manifest[]): Promise<void> {
-    try {
-      const all = await listAround(wanted, (kind, namespace) => this.cluster.listMetadata(kind, namespace));
-      for (const live of all) this.byKey.set(keyOf(live), live);
-      // A list of Secrets would bring other people's credentials into the program.
-      if (wanted[0].kind !== "Secret" && all.length <= wanted.length * MOST_SURPLUS) this.listable.set(path, wanted);
-    } catch (error) {
-      if (!(error instanceof ApiError && /conversion webhook|storage is \(re\)initializing/.test(error.message)))
-        throw error;
-      this.unread.push({ kind: wanted[0].kind, cause: error.message });
-    }
-  }
-
-  /** The live object's metadata. */
+  /** The live object, which is whole if it was asked for. Of others of the same kinds, only the metadata is certain. */
   find(object: Manifest): Manifest | undefined {
-    return this.byKey.get(keyOf(this.cluster.scoped(object)));
-  }
-
-  /** The whole live object. Its kind is read when it is first asked for, and never again. */
-  async get(object: Manifest): Promise<Manifest | undefined> {
-    const { cluster } = this;
-    const [path, key] = [cluster.collectionPath(object), keyOf(cluster.scoped(object))];
-    const wanted = this.find(object) && this.listable.get(path);
-    const read = async (): Promise<Map<string, Manifest | undefined>> => {
-      if (!wanted) return new Map([[key, await cluster.get(object)]]);
-      const all = await listAround(wanted, (kind, namespace) => cluster.list(kind, namespace));
-      return new Map(all.map((live) => [keyOf(live), live]));
-    };
-    return (await cached(this.reads, wanted ? path : key, read)).get(key);
+    return this.byKey.get(keyOf(this.scoped(object)));
   }
 
   hasNamespace(name: string): boolean {
     return this.namespaces.some(({ metadata }) => metadata.name === name);
   }
+}
+
+/** Reads the metadata of one kind, and then the wanted objects whole. */
+async function readKind(cluster: Cluster, wanted: readonly Manifest[]): Promise<Manifest[]> {
+  const all = await listAround(wanted, (kind, namespace) => cluster.listMetadata(kind, namespace));
+  const keys = new Set(wanted.map(keyOf));
+  const present = all.filter((live) => keys.has(keyOf(live)));
+  // A list of Secrets would bring other people's credentials into the program.
+  if (present.length > 0 && wanted[0].kind !== "Secret" && all.length <= wanted.length * MOST_SURPLUS)
+    return listAround(wanted, (kind, namespace) => cluster.list(kind, namespace));
+  const whole = await Promise.all(present.map((live) => cluster.get(live)));
+  return [...all.filter((live) => !keys.has(keyOf(live))), ...whole.filter((live) => live !== undefined)];
 }

@@ -24,12 +24,7 @@ export async function refreshMounts(
       .map(({ metadata }) => metadata.resourceVersion)
       .join();
     if (annotations?.[SEEN] === version) continue;
-    const body = { metadata: { annotations: { [SEEN]: version } } };
-    // The reply does not matter: without the right to patch pods, the wait is only longer.
-    await cluster.connection.send(cluster.pathOf(pod), {
-      method: "PATCH",
-      body,
-      headers: { "content-type": "application/merge-patch+json" },
-    });
+    // A refusal does not matter: without the right to patch pods, the wait is only longer.
+    await cluster.merge(pod, { metadata: { annotations: { [SEEN]: version } } }).catch(() => undefined);
   }
 }

@@ -12,7 +12,7 @@ function isBookkeeping(object: Manifest, { specs }: Catalog): boolean {
   return (
     (Object.hasOwn(LEFT_BY_KUBERNETES, object.kind) && LEFT_BY_KUBERNETES[object.kind].test(object.metadata.name)) ||
     (object.kind === "ConfigMap" && LEADER in (object.metadata.annotations ?? {})) ||
-    specs.some((spec) => spec.isBookkeeping?.(object))
+    specs.some((spec) => spec.preflight?.isBookkeeping?.(object))
   );
 }
 

@@ -2,8 +2,8 @@ import type { NamedSecret } from "../blueprint/spec";
 import { KubeflowError } from "../errors";
 import { cached, idOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Gate, Owned } from "../plan/model";
-import type { Cluster, Reader } from "./cluster";
-import { diagnose, nextStep } from "./diagnose";
+import type { Cluster } from "./cluster";
+import { diagnose, nextStep, presentReason } from "./diagnose";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause, pullUnderWay } from "./pods";
 import { look, never, notYet, OK, type Patience, poll, progressing, type Verdict } from "./poll";
@@ -12,8 +12,18 @@ import { readinessOf } from "./readiness";
 
 /** Pods cost two more requests than the workload's status, so they are looked at less often. */
 const POD_LOOK_MS = 2000;
+/** Most waits are shorter than this, and a line for each would bury those that matter. */
+const QUIET_MS = 3000;
 
-/** Waits for objects and gates, and explains a wait that fails. */
+/** How a wait speaks to the user. */
+export interface Voice {
+  /** Shows how the wait stands, in place of what it showed before. */
+  show(line: string): void;
+  /** What a failure has held back, as the end of a sentence. */
+  consequence?(): string;
+}
+
+/** Waits for objects and gates, shows a wait that lasts, and explains one that fails. */
 export class Waiter {
   private readonly passed = new Map<string, Promise<void>>();
 
@@ -22,18 +32,14 @@ export class Waiter {
     private readonly patience: Patience,
   ) {}
 
-  /** `ownSecrets` are Secrets that the workload mounts and fills in itself. If `known` shows it ready, that is enough. */
-  async untilReady(entry: Owned, ownSecrets: readonly string[], blocked: () => string, known?: Reader): Promise<void> {
+  /** `ownSecrets` are Secrets that the workload mounts and fills in itself. */
+  async untilReady(entry: Owned, ownSecrets: readonly string[], voice: Voice): Promise<void> {
     const { object } = entry;
-    const wasReady = async (): Promise<Verdict> => {
-      const live = await known?.get(object);
-      return live && !entry.podMark ? readinessOf(entry, live) : notYet("it has not been read");
-    };
-    if ((await look(wasReady)).ok) return;
     const began = Date.now();
     let lastPodLook = 0;
+    let pods: Manifest[] = [];
     let pull: string | undefined;
-    const verdict = await poll(async () => {
+    const attempt = async (): Promise<Verdict> => {
       const live = await this.cluster.get(object);
       if (!live) return never("it is in Pulumi's state but not in the cluster. `pulumi up --refresh` creates it again");
       const readiness = readinessOf(entry, live);
@@ -43,43 +49,71 @@ export class Waiter {
       if (Date.now() - lastPodLook >= POD_LOOK_MS) {
         lastPodLook = Date.now();
         const generation = await currentPods(this.cluster, live);
+        pods = generation.pods;
         const cause = await finalCause(this.cluster, generation);
         if (cause) return never(cause);
-        await refreshMounts(this.cluster, generation.pods, ownSecrets);
+        await refreshMounts(this.cluster, pods, ownSecrets);
         // Events are costly to list, so they are read only in the second half of the time allowed.
         const isLate = Date.now() - began + POD_LOOK_MS > this.patience.seconds * 500;
-        pull = isLate ? await pullUnderWay(this.cluster, generation.pods) : undefined;
+        pull = isLate ? await pullUnderWay(this.cluster, pods) : undefined;
       }
       return pull ? progressing(pull) : readiness;
-    }, this.patience);
+    };
     const id = idOf(object);
-    await this.explain(verdict, [`${id} cannot become ready`, `${id} was not ready`], blocked, [object]);
+    const verdict = await this.watch(id, attempt, voice, { detail: () => presentReason(pods) });
+    await this.explain(verdict, [`${id} cannot become ready`, `${id} was not ready`], voice, [object]);
   }
 
   /** Each gate is passed once. Two successes in a row guard against an API server that has yet to load the webhook. */
-  pass(gate: Gate, blocked: () => string): Promise<void> {
+  pass(gate: Gate, voice: Voice): Promise<void> {
     const isDryRun = gate.type === "webhook" || gate.type === "lookup";
     const run = async (): Promise<void> => {
-      const verdict = await poll(() => probe(this.cluster, gate), this.patience, isDryRun ? 2 : 1);
       const subject = describeGate(gate);
+      const inSentence = subject[0].toLowerCase() + subject.slice(1);
+      const verdict = await this.watch(inSentence, () => probe(this.cluster, gate), voice, {
+        streak: isDryRun ? 2 : 1,
+      });
       const failed = gate.type === "webhook" || gate.type === "conversion" ? "did not answer" : "did not appear";
       const backends = gate.type === "webhook" ? gate.backends : [];
-      await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], blocked, backends);
+      await this.explain(verdict, [`${subject} cannot be used`, `${subject} ${failed}`], voice, backends);
     };
     return cached(this.passed, gate.key, run);
   }
 
   /** Waits for a Secret that no pod mounts, and without which every object becomes Ready all the same. */
-  async untilProvided(secret: NamedSecret): Promise<void> {
-    const verdict = await poll(() => judgeNamedSecret(this.cluster, secret), this.patience);
+  async untilProvided(secret: NamedSecret, voice: Voice): Promise<void> {
+    const subject = `the Secret ${secret.namespace}/${secret.name}`;
+    const verdict = await this.watch(subject, () => judgeNamedSecret(this.cluster, secret), voice);
     if (verdict.ok) return;
     throw new KubeflowError(
-      `${secret.setting}: names the Secret ${secret.namespace}/${secret.name}, but after ${this.patience.seconds} s ${verdict.why}.`,
+      `${secret.setting}: names ${subject}, but after ${this.patience.seconds} s ${verdict.why}.`,
       "Create it, then run `pulumi up` again. It resumes here.",
     );
   }
 
-  /** A pod that its node's proxy missed is Ready all the same. */
+  /** Polls, and shows a line whenever the reason for the wait changes. */
+  private async watch(
+    subject: string,
+    attempt: () => Promise<Verdict>,
+    { show }: Voice,
+    { streak = 1, detail = (): string => "" } = {},
+  ): Promise<Verdict> {
+    const began = new Date();
+    const since = `${began.toISOString().slice(11, 19)} UTC`;
+    let shown: string | undefined;
+    const showing = async (): Promise<Verdict> => {
+      const verdict = await look(attempt);
+      if (verdict.ok || Date.now() - began.getTime() < QUIET_MS) return verdict;
+      const line = `Waiting for ${subject} since ${since}: ${verdict.why}. ${detail()}`.trim();
+      if (line !== shown) show((shown = line));
+      return verdict;
+    };
+    const verdict = await poll(showing, this.patience, streak);
+    if (shown && verdict.ok) show(`Waited ${Math.round((Date.now() - began.getTime()) / 1000)} s for ${subject}.`);
+    return verdict;
+  }
+
+  /** A pod becomes Ready even if its node's proxy failed to take it into the mesh, and only the annotation tells. */
   private async marked(workload: Manifest, mark: string): Promise<Verdict> {
     const { pods } = await currentPods(this.cluster, workload);
     const missed = pods.find(({ metadata }) => metadata.annotations?.[mark] !== "enabled");
@@ -89,14 +123,14 @@ export class Waiter {
   private async explain(
     verdict: Verdict,
     [final, late]: string[],
-    blocked: () => string,
+    { consequence }: Voice,
     suspects: readonly Manifest[],
   ): Promise<void> {
     if (verdict.ok) return;
     const details = await Promise.all(suspects.map((suspect) => diagnose(this.cluster, suspect)));
     const evidence = [`Last seen: ${verdict.why}.`, ...details.flat()];
     const headline = verdict.final ? final : `${late} within ${this.patience.seconds} s`;
-    throw new KubeflowError(`${headline}${blocked()}.`, ...evidence, nextStep(evidence));
+    throw new KubeflowError(`${headline}${consequence?.() ?? ""}.`, ...evidence, nextStep(evidence));
   }
 }
 

@@ -1,9 +1,10 @@
 import { Catalog } from "../blueprint/catalog";
+import type { MemberSpec } from "./base";
 import { certManager } from "./cert-manager/spec";
 import { dashboard } from "./dashboard/spec";
 import { dex } from "./dex/spec";
 import { gateway } from "./gateway/spec";
-import { istio } from "./istio/spec";
+import { istio, meshOf } from "./istio/spec";
 import { jobset } from "./jobset/spec";
 import { katib } from "./katib/spec";
 import { knative } from "./knative/spec";
@@ -11,8 +12,9 @@ import { kserve } from "./kserve/spec";
 import { kuberay } from "./kuberay/spec";
 import { kueue } from "./kueue/spec";
 import { modelRegistry } from "./model-registry/spec";
-import { namespaces } from "./namespaces/spec";
+import { namespaces, sharedNamespaces } from "./namespaces/spec";
 import { notebooks } from "./notebooks/spec";
+import { refuseOpenApps } from "./oauth2-proxy/admission";
 import { oauth2Proxy } from "./oauth2-proxy/spec";
 import { pipelines } from "./pipelines/spec";
 import { profiles } from "./profiles/spec";
@@ -70,4 +72,11 @@ export const COMPONENTS = {
   modelRegistry,
 };
 
-export const CATALOG = new Catalog(Object.values(COMPONENTS));
+export const SPECS: readonly MemberSpec[] = Object.values(COMPONENTS);
+
+export const CATALOG = new Catalog(SPECS, {
+  namespaces: sharedNamespaces,
+  meshOf,
+  requireLogin: refuseOpenApps,
+  topLevelSettings: [gateway.id],
+});

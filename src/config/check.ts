@@ -11,7 +11,8 @@ import {
 } from "../manifest";
 import { hasSchemeOrPort } from "./address";
 import { explain } from "./fields";
-import { flawOfSecret, isSecretPath, secretProblems } from "./secrets";
+import { type Secrecy, secrecyAt } from "./secrecy";
+import { flawOfSecret, secretProblems } from "./secrets";
 
 /** The value behind a placeholder. */
 export interface Binding {
@@ -46,17 +47,19 @@ export function check<Schema extends z.ZodType>(
     if (result.success) return result.data;
     throw new KubeflowError(`${subject} has invalid settings:`, ...result.error.issues.flatMap(describeIssue));
   };
+  const secrecyOf = (path: Path): Secrecy | undefined => secrecyAt(schema, args, path);
   const bindings = new Map<string, Binding>();
-  const defer = (value: unknown, path: Path, secret: boolean): symbol => {
+  const defer = (value: unknown, path: Path): symbol => {
+    const secrecy = secrecyOf(path);
     let name = [...(scope ? [scope] : []), ...path].join(".").replace(/[^\w.-]/g, "-");
     while (bindings.has(name)) name += "-";
     const accept = (resolved: unknown): unknown => {
       const refuse = (cause: string): KubeflowError =>
         new KubeflowError(`${subject} has invalid settings:`, `${formatPath(path)}: ${cause}`);
       if (resolved === undefined) throw refuse("its Output resolved to no value.");
-      if (isSecretPath(path) && isPlainObject(resolved))
+      if (secrecy && isPlainObject(resolved))
         throw refuse("an Output must hold the value itself. Write `existingSecret` or `rotation` as a plain value.");
-      const reason = whyPlain(path, resolved) ?? flawOfSecret(path, resolved, args);
+      const reason = whyPlain(path, resolved) ?? flawOfSecret(secrecy, resolved, args);
       if (reason) throw refuse(reason);
       const resolveIn = (input: unknown): unknown => mapLeaves(input, (each) => (each === marker ? resolved : each));
       // Checking a whole list again for each Output in it would take quadratic time. Only an error needs its true position.
@@ -67,18 +70,16 @@ export function check<Schema extends z.ZodType>(
       return keys.reduce((holder, key) => holder?.[key], settings as Record<string, never> | undefined) ?? resolved;
     };
     const marker = Symbol(placeholder(name));
-    bindings.set(name, { value, secret, accept });
+    bindings.set(name, { value, secret: secrecy !== undefined, accept });
     return marker;
   };
-  const withPending = mapLeaves(args, (value, path) =>
-    isPending(value) ? defer(value, path, isSecretPath(path)) : value,
-  );
-  const problems = secretProblems(withPending);
+  const withPending = mapLeaves(args, (value, path) => (isPending(value) ? defer(value, path) : value));
+  const problems = secretProblems(withPending, secrecyOf);
   if (problems.length > 0) throw new KubeflowError(`${subject} has invalid settings:`, ...problems);
   // Plain secrets are checked as they are, and only then hidden.
   parse(withPending);
   const deferred: unknown = mapLeaves(withPending, (value, path) =>
-    typeof value === "string" && isSecretPath(path) ? defer(value, path, true) : value,
+    typeof value === "string" && secrecyOf(path) ? defer(value, path) : value,
   );
   return { settings: parse(escapePlaceholders(deferred)), bindings };
 }

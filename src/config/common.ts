@@ -19,6 +19,7 @@ import {
   problem,
   text,
 } from "./fields";
+import { secret } from "./secrecy";
 import type { Named } from "./fields";
 import { UNSAFE_CHOICES } from "./unsafe";
 
@@ -158,7 +159,7 @@ export const commonFields = object({
    * The cluster, as a kubeconfig's contents or path. Without it the `provider` option is used, or else the default
    * Kubernetes provider. It may be secret, and unknown in a preview. @example cluster.kubeconfigJson
    */
-  kubeconfig: leaf(z.string().min(1)).optional(),
+  kubeconfig: secret(leaf(z.string().min(1)), { isFile: true }).optional(),
   /** A Kubeflow release whose lock ships with the library. @default "26.03" */
   release: text(/^[\w.-]+$/, 'a release, such as "26.03"').optional(),
   /** A file made by `pulumi-kubeflow lock`, for any other release, commit or fork. @example "kubeflow.lock.json" */

@@ -2,6 +2,7 @@ import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { isPlainObject } from "../manifest";
 import { choose, dnsName, object, secretText, text } from "./fields";
+import { type Secrecy, secret } from "./secrecy";
 
 const secretKey = object({
   /** The Secret's name. It must be in the namespace of the program that reads it. @example "database" */
@@ -34,12 +35,16 @@ export type Chosen = Supplied | RotationArgs;
 type Value = z.ZodType<string, Input<string>>;
 
 /** `value` checks a credential that is given directly. */
-export function credential(value: Value = secretText): z.ZodType<Supplied, CredentialArgs> {
-  return choose((given) => (isPlainObject(given) ? existingSecret : value));
+export function credential(value: Value = secretText, secrecy?: Secrecy): z.ZodType<Supplied, CredentialArgs> {
+  return secret(
+    choose((given) => (isPlainObject(given) ? existingSecret : value)),
+    secrecy,
+  );
 }
 
 export function generated(value: Value = secretText): z.ZodType<Chosen, GeneratedCredentialArgs> {
-  return choose((given) => (isPlainObject(given) && "rotation" in given ? rotation : credential(value)));
+  const supplied = credential(value);
+  return secret(choose((given) => (isPlainObject(given) && "rotation" in given ? rotation : supplied)));
 }
 
 export function isExisting(given: unknown): given is ExistingSecretArgs {
@@ -50,9 +55,9 @@ export function isSupplied(given: Chosen | undefined): given is Supplied {
   return typeof given === "string" || isExisting(given);
 }
 
-/** A credential that Kubernetes reads only under one key of a Secret. */
+/** A secret file that Kubernetes reads only under one key of a Secret. */
 export function credentialAt(key: string, value: Value = secretText): z.ZodType<Supplied, CredentialArgs> {
-  return credential(value).refine((given) => !isExisting(given) || given.existingSecret.key === key, {
+  return credential(value, { isFile: true }).refine((given) => !isExisting(given) || given.existingSecret.key === key, {
     path: ["existingSecret", "key"],
     error: `must be "${key}", because it is read under no other key.`,
   });

@@ -11,6 +11,7 @@ import {
   mapLeaves,
   parseQuantity,
 } from "../manifest";
+import { CHOICES } from "./secrecy";
 
 /**
  * Takes the place of an Output, a promise or a secret while arguments are checked. It is a symbol, described by its
@@ -30,12 +31,14 @@ export type Named<Schema extends z.ZodType, Settings> = z.ZodType<z.output<Schem
 export function choose<Schema extends z.ZodType>(
   pick: (value: unknown) => Schema,
 ): z.ZodType<z.output<Schema>, z.input<Schema>> {
-  return z.any().transform((value, context) => {
+  const union = z.any().transform((value, context) => {
     const result = pick(value).safeParse(value, { error: explain });
     for (const issue of result.error?.issues ?? [])
       context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
     return result.data as z.output<Schema>;
   });
+  CHOICES.set(union, pick);
+  return union;
 }
 
 const deferred = z.symbol().transform(({ description }) => description);

@@ -20,7 +20,7 @@ export function nameOf(componentName: string, entry: Owned): string {
   return `${componentName}/${resourceIdOf(entry).replaceAll("::", ":%3A")}`;
 }
 
-/** On every object: the id of the class that holds it, from which a later run learns that it has moved. */
+/** An annotation with the id of the class that is the object's parent. A later run sees from it that the object has moved. */
 export const COMPONENT = `${PREFIX}/component`;
 
 export interface Urn {
@@ -33,4 +33,24 @@ export interface Urn {
 export function parseUrn(urn: string): Urn {
   const [stack, project, types, ...name] = urn.split("::");
   return { prefix: `${stack}::${project}`, types, name: name.join("::") };
+}
+
+/** The component that the user made, as Pulumi knows it. */
+export interface Root {
+  readonly urn: Urn;
+  /** The URNs that its `aliases` stand for. */
+  readonly former: readonly Urn[];
+  /** The type of its class. */
+  readonly type: string;
+  /** Whether one of its ancestors has aliases, from which Pulumi derives more for it. */
+  readonly hasAliasedAncestor: boolean;
+}
+
+/**
+ * The URNs that a resource below `parent` had under each of the root's aliases. Pulumi would derive these itself, but
+ * only while the root's new URN is not in the state, and a rename that the preflight refused has put it there.
+ */
+export function formerUrns({ urn, former }: Root, parent: Urn, type: string, name: string): string[] {
+  const below = `${parent.types.slice(urn.types.length)}$${type}`;
+  return former.map((each) => `${each.prefix}::${each.types}${below}::${each.name}${name.slice(urn.name.length)}`);
 }

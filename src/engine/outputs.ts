@@ -11,17 +11,6 @@ export async function known<T>(input: pulumi.Input<T>): Promise<{ value: T } | u
   return result;
 }
 
-export interface Latch<T> {
-  promise: Promise<T>;
-  open(value: T | Promise<T>): void;
-}
-
-export function latch<T>(): Latch<T> {
-  let open!: Latch<T>["open"];
-  const promise = new Promise<T>((resolve) => (open = resolve));
-  return { promise, open };
-}
-
 /** Pulumi prints this kind of error without a stack trace. */
 export function forPulumi(error: unknown, redact = (text: string): string => text): unknown {
   if (!(error instanceof KubeflowError)) return error;

@@ -12,7 +12,7 @@ interface HiddenResource {
 }
 
 interface HiddenCallbacks {
-  _callbacks?: Map<string, () => unknown>;
+  _callbacks?: Map<string, (request: object) => Promise<unknown>>;
 }
 
 function hidden<T>(value: object): T {
@@ -34,14 +34,6 @@ export function isMocked(): boolean {
 /** Whether this module was loaded by the script with which Pulumi starts a plugin that is written for Node. */
 export function isLoadedAsPlugin({ parent }: NodeJS.Module): boolean {
   return /[\\/]cmd[\\/]run-plugin[\\/]/.test(parent?.filename ?? "");
-}
-
-/** The value of `--parallel`, which the language host passes to a program, and the engine to a plugin. */
-export function engineWorkers(): number {
-  const { settings } = hidden<{ getStore(): { settings: { options: { parallel?: number } } } }>(
-    runtimeState,
-  ).getStore();
-  return Math.max(0, Number(process.env.PULUMI_NODEJS_PARALLEL ?? settings.options.parallel)) || 8;
 }
 
 /** A provider's inputs, which it keeps as Outputs. Undefined for one that was made in another program. */
@@ -68,27 +60,19 @@ export function hasAliasedAncestor(resource: object): boolean {
 }
 
 /**
- * Whether a transform may apply to a resource's children. The SDK does not keep `transforms` by resource, so any that
- * the program has registered counts. It tells them from hooks only by the name of the function that wraps them.
+ * Whether a transform may apply to a resource's children. The SDK does not keep `transforms` by resource, so any that the
+ * program has registered counts. They share one list with hooks, and differ in how they answer a request that cannot be
+ * read: a hook reports the error in its reply, and a transform rejects. Neither gets as far as the user's code.
  */
-export function mayBeTransformed(resource: object): boolean {
+export async function mayBeTransformed(resource: object): Promise<boolean> {
   const { callbacks } = hidden<{ getStore(): { callbacks?: HiddenCallbacks } }>(runtimeState).getStore();
-  const hasTransform = [...(callbacks?._callbacks?.values() ?? [])].some(({ name }) => name === "tryCb");
+  const { proxy: unreadable, revoke } = Proxy.revocable({}, {});
+  revoke();
+  const replies = await Promise.allSettled(
+    [...(callbacks?._callbacks?.values() ?? [])].map((each) => each(unreadable)),
+  );
+  const hasTransform = replies.some(({ status }) => status === "rejected");
   return hasTransform || Boolean(hidden<HiddenResource>(resource).__transformations?.length);
-}
-
-/**
- * The SDK formats a stack trace for each promise of a new resource, in case it leaks, which takes a fifth of a run's
- * processor time. A user's transformations run inside the constructor, and their errors must keep their traces.
- */
-export function withoutStackTraces<T>(parent: object, construct: () => T): T {
-  const limit = Error.stackTraceLimit;
-  if (!hidden<HiddenResource>(parent).__transformations?.length) Error.stackTraceLimit = 0;
-  try {
-    return construct();
-  } finally {
-    Error.stackTraceLimit = limit;
-  }
 }
 
 /** Gives a dynamic resource its provider as a module's text, in place of a closure that each would store whole. */

@@ -42,6 +42,11 @@ export class Values {
     return pulumi.output<string>(this.bindAll(text));
   }
 
+  /** The text with its values in place. Undefined while one of them is unknown. */
+  async resolve(text: string): Promise<string | undefined> {
+    return (await known(this.bindText(text)))?.value;
+  }
+
   bindAll(data: unknown): Loose {
     if (typeof data === "string") return this.bind(data);
     if (Array.isArray(data)) return data.map((item) => this.bindAll(item));

@@ -19,7 +19,7 @@ const IMMUTABLE: Record<string, string[]> = {
 /** The API server adds no defaults to these, so a key that only the live object has is a difference too. */
 const EXACT = ["spec.selector", "parameters"];
 
-export function immutableFieldsOf(object: Manifest): string[] {
+function immutableFieldsOf(object: Manifest): string[] {
   return (isBuiltIn(object) && IMMUTABLE[object.kind]) || [];
 }
 
@@ -43,10 +43,13 @@ function agrees(declared: Loose, live: Loose): boolean {
 }
 
 /** The first immutable field in which a live object differs from its manifest. */
-export function conflictingField(declared: Manifest, live: Manifest): string | undefined {
-  return immutableFieldsOf(declared).find((path) => {
-    const [wanted, present] = [valueAt(declared, path), valueAt(live, path)];
-    const isLate = placeholdersIn(JSON.stringify(wanted ?? "")).length > 0;
-    return !agrees(wanted, present) || (EXACT.includes(path) && !isLate && !agrees(present, wanted));
-  });
+export function conflictingField(declared: Manifest, live: Manifest | undefined): string | undefined {
+  return (
+    live &&
+    immutableFieldsOf(declared).find((path) => {
+      const [wanted, present] = [valueAt(declared, path), valueAt(live, path)];
+      const isLate = placeholdersIn(JSON.stringify(wanted ?? "")).length > 0;
+      return !agrees(wanted, present) || (EXACT.includes(path) && !isLate && !agrees(present, wanted));
+    })
+  );
 }

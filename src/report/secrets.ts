@@ -1,6 +1,6 @@
 import type { Blueprint } from "../blueprint/blueprint";
-import { setSecretValue } from "../blueprint/credentials";
-import { generate, hashOf } from "../blueprint/generate";
+import { setSecretValue } from "../credentials/credentials";
+import { generate, hashOf } from "../credentials/generate";
 import type { Binding } from "../config/check";
 import { KubeflowError } from "../errors";
 import { fill, type Manifest, placeholder, placeholdersIn } from "../manifest";

@@ -26,10 +26,10 @@ const repository = z.strictObject({
 });
 
 const lock = z.strictObject({
-  format: z.literal([1, LOCK_FORMAT]),
+  format: z.literal(LOCK_FORMAT),
   /** The first is the distribution, and the rest are its remote bases. */
   repositories: z.array(repository).min(1),
-  /** The kustomization that is built as one. Without it, each overlay is built alone. */
+  /** The kustomization that is built as one. Without it, each overlay is an entry point of its own. */
   entry: relativePath.optional(),
   /** The overlays that the entry point is made of, in its order. One in a remote base has that base's folder in front. */
   example: z.array(relativePath),
@@ -39,6 +39,8 @@ const lock = z.strictObject({
   incomplete: z.record(z.string(), z.string()),
   /** By a component's id: why the library cannot make its usual changes to this release's objects. */
   unmatched: z.record(z.string(), z.string()).optional(),
+  /** `all-in-one` installs only the components of its preset, though the release may have more. */
+  presetOnly: z.literal(true).optional(),
   /** The remote bases of the user's own overlays. */
   overlays: z.array(repository).optional(),
 });
@@ -62,7 +64,8 @@ export function readLock(file: string): Lock {
       "Upgrade pulumi-kubeflow.",
     );
   }
-  const result = lock.safeParse(data);
+  // Format 1 has the same fields, and a stack that uses it must not gain a component that it never had.
+  const result = lock.safeParse(data?.format === 1 ? { ...data, format: LOCK_FORMAT, presetOnly: true } : data);
   if (result.success) return withPaths(result.data, (path) => resolve(dirname(file), path));
   const [{ path, message }] = result.error.issues;
   throw new KubeflowError(`lock: ${file} is not a lock file (${formatPath(path) || "top level"}: ${message}).`, fix);

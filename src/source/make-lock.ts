@@ -43,7 +43,8 @@ export function lockDistribution(request: LockRequest): LockResult {
     const listed = unique(closure.bases.get(root) ?? []);
     const overlays = isSeparable ? listed : overlaysIn(closure, root, (base) => isKnown(nameOf(base)));
     const failures = new Map([...failuresOf(closure, overlays)].map(([base, failure]) => [nameOf(base), failure]));
-    const example = [...overlays.map(nameOf), ...(isSeparable ? [] : [entry.path])];
+    const whole = isSeparable ? undefined : entry.path;
+    const example = [...overlays.map(nameOf), ...(whole ? [whole] : [])];
 
     const optional = request.optional.filter((path) => !example.includes(path) && kustomizationIn(tree, path));
     for (const path of optional) {
@@ -60,15 +61,7 @@ export function lockDistribution(request: LockRequest): LockResult {
     const incomplete = Object.fromEntries([...failures].map(([path, { message }]) => [path, message]));
     const repositories = recorder.repositories();
     return {
-      // The older format is written while it can say all, so that older versions of the library can read the lock.
-      lock: {
-        format: isSeparable ? 1 : LOCK_FORMAT,
-        repositories,
-        ...(!isSeparable && { entry: entry.path }),
-        example,
-        optional,
-        incomplete,
-      },
+      lock: { format: LOCK_FORMAT, repositories, entry: whole, example, optional, incomplete },
       warnings: [
         ...[...failures].map(([path, { message }]) => `${path} is incomplete, and is refused when used: ${message}`),
         ...unique(recorder.absent).map(
@@ -86,7 +79,7 @@ export function lockBases(bases: readonly Remote[]): Lock {
   return withTemporaryFolder((scratch) => {
     const recorder = new Recorder(scratch);
     for (const base of bases) new Closure(recorder.open).addComplete(base);
-    return { format: 1, repositories: recorder.repositories(), example: [], optional: [], incomplete: {} };
+    return { format: LOCK_FORMAT, repositories: recorder.repositories(), example: [], optional: [], incomplete: {} };
   });
 }
 

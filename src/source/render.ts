@@ -19,12 +19,21 @@ export interface Staged {
   readonly failures?: ReadonlyMap<string, KubeflowError>;
 }
 
+/** One run of kustomize: what it builds, and the overlays among which the objects are then shared out. */
+interface Build {
+  readonly entry: Remote;
+  readonly overlays: readonly string[];
+}
+
+function keyOf({ entry: { repository, ref, path, image }, overlays }: Build): string {
+  return JSON.stringify([repository, ref, path, image, overlays]);
+}
+
 /** Renders the overlays of one lock, through the cache. Callers share the objects and must not change them. */
 export class LockedRenderer {
   private readonly digest: string;
-  private readonly rendered = new Map<string, Manifest[]>();
-  private stagedEntry?: Staged;
-  private builtEntry?: Map<string, Manifest[]> | Error;
+  private readonly staged = new Map<string, Staged>();
+  private readonly built = new Map<string, Map<string, Manifest[]> | Error>();
 
   constructor(readonly lock: Lock) {
     this.digest = sha256(JSON.stringify(lock.repositories));
@@ -36,66 +45,62 @@ export class LockedRenderer {
     return { repository: name, ref, path };
   }
 
-  /** One overlay by itself, with no change but to its URLs. */
-  stageAlone(base: Remote): Staged {
-    this.refuseIncomplete(base.path);
-    const closure = new Closure(lockedTrees(this.lock.repositories));
-    return { closure, path: closure.addComplete(base) };
-  }
-
   /** What `render` builds for an overlay. */
   stage(base: Remote): Staged {
-    const entry = this.entryOf(base);
-    return entry ? (this.stagedEntry ??= this.stageEntry(entry)) : this.stageAlone(base);
+    const build = this.buildOf(base);
+    return cached(this.staged, keyOf(build), () => {
+      const { repositories } = this.lock;
+      const closure = new Closure(lockedTrees(repositories));
+      const path = closure.addRemote(build.entry);
+      const isRemote = (name: string): boolean => repositories.some((each) => name.startsWith(folderOf(each)));
+      const names = build.overlays.filter((name) => name !== build.entry.path);
+      const folders = names.map((name) => (isRemote(name) ? name : `${folderOf(repositories[0])}/${name}`));
+      const unread = failuresOf(closure, folders);
+      folders.forEach((folder, at) => markOverlay(closure, folder, names[at], !unread.has(folder)));
+      const failures = new Map([...unread].map(([folder, failure]) => [names[folders.indexOf(folder)], failure]));
+      return { closure, path, failures };
+    });
   }
 
   render(base: Remote): Manifest[] {
-    const entry = this.entryOf(base);
-    const identity = [base.repository, base.ref, base.path, base.image];
-    if (!entry) return cached(this.rendered, identity.join(), () => this.build(base, identity));
     this.refuseIncomplete(base.path);
-    try {
-      this.builtEntry ??= splitByOverlay(this.build(this.at(entry), [entry, this.lock.example]), entry);
-    } catch (error) {
-      this.builtEntry = error as Error;
-    }
-    if (this.builtEntry instanceof Error) throw this.builtEntry;
-    const failure = this.stagedEntry?.failures?.get(base.path);
+    const build = this.buildOf(base);
+    // A failure is remembered too, because every overlay of the build would otherwise wait for it again.
+    const built = cached(this.built, keyOf(build), () => {
+      try {
+        const [objects, { path }] = [this.run(build), build.entry];
+        return build.overlays.length > 0 ? splitByOverlay(objects, path) : new Map([[path, objects]]);
+      } catch (error) {
+        return error as Error;
+      }
+    });
+    if (built instanceof Error) throw built;
+    const failure = this.staged.get(keyOf(build))?.failures?.get(base.path);
     if (failure) throw failure;
-    return this.builtEntry.get(base.path) ?? [];
+    return built.get(base.path) ?? [];
   }
 
-  /** The entry point of which this overlay is built as a part, if there is one. */
-  private entryOf({ path }: Remote): string | undefined {
-    return this.lock.example.includes(path) ? this.lock.entry : undefined;
+  /** An overlay that is no part of the lock's entry point is an entry point itself. */
+  private buildOf(base: Remote): Build {
+    const { entry, example } = this.lock;
+    return entry && example.includes(base.path)
+      ? { entry: this.at(entry), overlays: example }
+      : { entry: base, overlays: [] };
   }
 
-  private stageEntry(entry: string): Staged {
-    const { repositories, example } = this.lock;
-    const closure = new Closure(lockedTrees(repositories));
-    const path = closure.addRemote(this.at(entry));
-    const isRemote = (name: string): boolean => repositories.some((each) => name.startsWith(folderOf(each)));
-    const names = example.filter((name) => name !== entry);
-    const folders = names.map((name) => (isRemote(name) ? name : `${folderOf(repositories[0])}/${name}`));
-    const unread = failuresOf(closure, folders);
-    folders.forEach((folder, at) => markOverlay(closure, folder, names[at], !unread.has(folder)));
-    const failures = new Map([...unread].map(([folder, failure]) => [names[folders.indexOf(folder)], failure]));
-    return { closure, path, failures };
-  }
-
-  private build(base: Remote, what: readonly unknown[]): Manifest[] {
+  private run(build: Build): Manifest[] {
     const { repositories } = this.lock;
-    const identity = [RENDER_FORMAT, this.digest, ...what];
+    const identity = [RENDER_FORMAT, this.digest, keyOf(build)];
     const shared = publicEntry(identity);
     const known = shared.read();
     if (known) return known;
-    const { closure, path, failures = new Map() } = this.stage(base);
+    const { closure, path, failures = new Map() } = this.stage(build.entry);
     // A checkout may hold secrets, a chart may make them, and a render that lacks an overlay must not pass for a whole one.
     const isPrivate = repositories[0].path || closure.charts.length > 0 || failures.size > 0;
-    const entry = isPrivate ? privateEntry(identity, closure.files) : shared;
-    const stored = isPrivate && entry.read();
+    const cache = isPrivate ? privateEntry(identity, closure.files) : shared;
+    const stored = isPrivate && cache.read();
     if (stored) return stored;
-    const label = `${base.path} of ${labelOf(pinOf(repositories, base) ?? repositories[0])}`;
+    const label = `${build.entry.path} of ${labelOf(pinOf(repositories, build.entry) ?? repositories[0])}`;
     let objects: Manifest[];
     try {
       objects = kustomizeFiles(closure.files, path, label);
@@ -103,7 +108,7 @@ export class LockedRenderer {
       // A patch for an overlay that could not be read fails too, and would hide the cause.
       throw [...failures.values(), error][0];
     }
-    entry.write(objects);
+    cache.write(objects);
     return objects;
   }
 

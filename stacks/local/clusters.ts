@@ -21,6 +21,8 @@ export function sandboxAt(folder: string): Target {
 export interface SandboxOptions {
   /** Keeps stood-in webhooks from answering for this long after their pods are Ready. */
   tlsWait?: string;
+  /** An image cannot start until this long after a pod first names it. */
+  pullSeconds?: number;
   clusterDomain?: string;
   /** A folder of executables, each of which runs in place of the image that it is named after. */
   supplied?: string;
@@ -30,11 +32,17 @@ export interface SandboxOptions {
 export async function startSandbox(
   folder: string,
   controllers: readonly string[],
-  { tlsWait = "0s", clusterDomain, supplied }: SandboxOptions = {},
+  { tlsWait = "0s", pullSeconds = 0, clusterDomain, supplied }: SandboxOptions = {},
 ): Promise<Target> {
   needSandbox(controllers);
   const policies = controllers.includes("kube-network-policies") ? "true" : undefined;
-  const env = { ...process.env, CLUSTER_DOMAIN: clusterDomain, NETWORK_POLICIES: policies, SUPPLIED: supplied };
+  const env = {
+    ...process.env,
+    CLUSTER_DOMAIN: clusterDomain,
+    NETWORK_POLICIES: policies,
+    SUPPLIED: supplied,
+    PULL_SECONDS: String(pullSeconds),
+  };
   execFileSync(SANDBOX, ["up", folder, BUILT], { env, stdio: ["ignore", "inherit", "inherit"] });
   const log = join(folder, "log", "images.log");
   const output = openSync(log, "a");

@@ -1,6 +1,6 @@
 // Compares the library with its peers on fresh sandboxes, in one run, and prints a Markdown report.
 //
-//   npm run bench [-- --only render,patches,scale,preview,loop,library,checkpoints,unchanged,directory]
+//   npm run bench [-- --only render,patches,scale,preview,loop,library,checkpoints,pulls,unchanged,directory]
 //                     [--runs 3] [--cap SECONDS]
 import { existsSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -11,12 +11,13 @@ import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
 import setUp from "../support/global-setup";
 import { CONTROLLERS, Lab } from "../support/lab";
-import { buildRelease, FIRST_RELEASE } from "../support/last-release";
+import { buildRelease, LAST_RELEASE } from "../support/last-release";
 import { command, fileOf, run, succeed } from "../support/run";
 import { watchMemory } from "./memory";
 
 const WORKLOADS = 51;
-const ALL = "render,patches,scale,preview,loop,library,checkpoints,unchanged,directory";
+const PULLS = { pullSeconds: 20 };
+const ALL = "render,patches,scale,preview,loop,library,checkpoints,pulls,unchanged,directory";
 const { values: flags } = parseArgs({
   options: {
     only: { type: "string", default: ALL },
@@ -40,8 +41,8 @@ async function median(count, measure) {
   return middleOf(seconds);
 }
 
-async function withLab(use) {
-  const lab = await Lab.start(CONTROLLERS.platform);
+async function withLab(use, options = {}) {
+  const lab = await Lab.start(CONTROLLERS.platform, options);
   try {
     return await use(lab);
   } finally {
@@ -57,7 +58,7 @@ async function isAllReady(lab) {
 }
 
 /** Repeats `attempt` until it succeeds, and then waits until every workload is Ready. */
-function install(label, attempt, { prepare = (_lab) => undefined, between = 0, cap = 1800 } = {}) {
+function install(label, attempt, { prepare = (_lab) => undefined, between = 0, cap = 1800, ...sandbox } = {}) {
   return withLab(async (lab) => {
     prepare(lab);
     const memory = watchMemory();
@@ -87,7 +88,7 @@ function install(label, attempt, { prepare = (_lab) => undefined, between = 0, c
       state ? `${state.toFixed(1)} MB` : "",
     );
     return { seconds, node, state };
-  });
+  }, sandbox);
 }
 
 /** Each checkout in turn brings one stack up to date, and is then timed on it with checkpoints. */
@@ -187,18 +188,27 @@ async function bench(release) {
     loop: () => install("Upstream's loop", apply, { between: 20 }),
     library: () => install("This library, no checkpoints", up, library("true")),
     checkpoints: () => install("This library, checkpoints on a file backend", up, library(undefined)),
+    pullsLoop: () => install("With pulls: upstream's loop", apply, { between: 20, ...PULLS }),
+    pullsCheckpoints: () => install("With pulls: this library, checkpoints", up, { ...library(undefined), ...PULLS }),
   };
   // They take turns, so that a machine whose speed drifts favours none.
-  const runs: Record<string, any[]> = { loop: [], library: [], checkpoints: [] };
+  const runs: Record<string, any[]> = Object.fromEntries(Object.keys(installers).map((part) => [part, []]));
   for (let round = 0; round < Number(flags.runs); round++)
-    for (const part of Object.keys(installers).filter(wants)) runs[part].push(await installers[part]());
+    for (const part of Object.keys(installers).filter((name) => wants(name.replace(/^pulls.*/, "pulls"))))
+      runs[part].push(await installers[part]());
   const middle = (part, measure) => middleOf(runs[part].map((each) => each[measure]));
-  ratio("Install with checkpoints, to the loop", middle("checkpoints", "seconds"), middle("loop", "seconds"), 1.3);
-  ratio("Install without checkpoints, to the loop", middle("library", "seconds"), middle("loop", "seconds"), 0.6);
+  ratio("Install with checkpoints, to the loop", middle("checkpoints", "seconds"), middle("loop", "seconds"), 0.8);
+  ratio("Install without checkpoints, to the loop", middle("library", "seconds"), middle("loop", "seconds"), 0.5);
+  ratio(
+    "Install with checkpoints and pulls, to the loop",
+    middle("pullsCheckpoints", "seconds"),
+    middle("pullsLoop", "seconds"),
+    1,
+  );
   if (wants("unchanged")) {
-    const [theirs, ours] = await runsWithNoChange(release, [await buildRelease(FIRST_RELEASE), ROOT]);
+    const [theirs, ours] = await runsWithNoChange(release, [await buildRelease(LAST_RELEASE), ROOT]);
     for (const name of ["up", "preview"])
-      ratio(`\`${name}\` with no change, to \`${FIRST_RELEASE}\`'s`, ours[name], theirs[name], 0.5);
+      ratio(`\`${name}\` with no change, to \`${LAST_RELEASE}\`'s`, ours[name], theirs[name], 0.7);
   }
   if (wants("directory")) {
     await install("`kustomize.v2.Directory`, no checkpoints", up, {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { faultsOf } from "../../src/blueprint/validate";
+import { faultsOf } from "../../src/validate/faults";
 import { publicUrlOf } from "../../src/components/gateway/provides";
 import { parseAddress } from "../../src/config/address";
 import { blueprintOf, platform } from "../support/platform";

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ownSteps } from "../../src/blueprint/blueprint";
 import { compose } from "../../src/blueprint/compose";
-import { phasesOf } from "../../src/engine/crds/phases";
 import { idOf } from "../../src/manifest/identity";
 import { describePlan, longestChain, toMermaid } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";
@@ -130,15 +129,6 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     );
     expect(meshed.length).toBeGreaterThan(30);
     expect(meshed.filter(({ gates }) => !gates.some(({ mark }) => mark)).map(({ key }) => key)).toEqual([]);
-  });
-
-  test.each([true, false])("no step needs one of a later phase (checkpoints: %s)", (checkpoints) => {
-    const steps = ownSteps(blueprintOf({ components: { kueue: true, kuberay: true } }));
-    const phases = phasesOf(steps, () => true, checkpoints).flatMap(({ crds, others }) => [crds, others]);
-    const turn = new Map(phases.flatMap((members, at) => members.map(({ key }) => [key, at] as const)));
-    expect(turn.size).toEqual(steps.length);
-    expect(phases.filter((members) => members.length > 0)).toHaveLength(checkpoints ? 6 : 4);
-    expect(steps.filter(({ key, needs }) => needs.some((edge) => turn.get(edge.key)! > turn.get(key)!))).toEqual([]);
   });
 
   test("the plan is the golden one", async () => {

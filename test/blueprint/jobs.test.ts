@@ -1,7 +1,7 @@
 // The values without which the platform installs and a user's job then fails. test/cluster/full runs the jobs themselves.
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { Credentials } from "../../src/blueprint/credentials";
+import { Credentials } from "../../src/credentials/credentials";
 import { composePlatform } from "../../src/components/kubeflow/blueprint";
 import { modelRegistry } from "../../src/components/model-registry/spec";
 import { findObject, idOf, podSpecOf } from "../../src/manifest";

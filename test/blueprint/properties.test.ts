@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { faultsOf } from "../../src/blueprint/validate";
+import { faultsOf } from "../../src/validate/faults";
 import { KubeflowError } from "../../src/errors";
 import { idOf } from "../../src/manifest/identity";
 import { podTemplateOf } from "../../src/manifest/pods";

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { compose } from "../../src/blueprint/compose";
 import { resourceIdOf } from "../../src/blueprint/duplicates";
+import { ownObjects } from "../../src/blueprint/blueprint";
 import { keepClaimsInPlace } from "../../src/blueprint/moves";
 import type { Upstream } from "../../src/blueprint/upstream";
 import { limitRangeFor } from "../../src/components/profiles/pods";
@@ -64,15 +65,17 @@ describe.skipIf(!HAS_UPSTREAM)("a setting reaches all that is upstream's", () =>
   test("Model Registry's server is in a profile, and the dashboard links to it", async () => {
     const components = only({ ...mesh, profiles: team(), dashboard: true, modelRegistry: true });
     const { get, objects, blueprint } = platform({ components });
-    const homes = () => objects.filter(({ kind }) => kind === "PersistentVolumeClaim").map(idOf);
+    const homes = (all = objects) => all.filter(({ kind }) => kind === "PersistentVolumeClaim").map(idOf);
     expect(homes()).toEqual([expect.stringMatching(/^PersistentVolumeClaim\/team\//)]);
     expect(get("Deployment/team/model-registry-deployment")).toBeDefined();
     expect(mentions(objects, /"link\\": \\"\/model-registry\//)).toHaveLength(1);
     expect(mentions(objects, /model-registry-service\.kubeflow\./)).toEqual([]);
 
-    expect(await keepClaimsInPlace(blueprint, async () => false)).toEqual([]);
-    expect(await keepClaimsInPlace(blueprint, async () => true)).toHaveLength(1);
-    expect(homes()).toEqual([expect.stringMatching(/^PersistentVolumeClaim\/kubeflow\//)]);
+    expect(await keepClaimsInPlace(blueprint, async () => undefined)).toEqual({ blueprint, warnings: [] });
+    const kept = await keepClaimsInPlace(blueprint, async (claim) => claim);
+    expect(kept.warnings).toHaveLength(1);
+    expect(homes(ownObjects(kept.blueprint))).toEqual([expect.stringMatching(/^PersistentVolumeClaim\/kubeflow\//)]);
+    expect(homes()).toEqual([expect.stringMatching(/^PersistentVolumeClaim\/team\//)]);
   });
 
   test("a fork's own users are kept, and their order does not decide who owns the example's profile", () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CATALOG } from "../../src/components";
-import { faultsOf } from "../../src/blueprint/validate";
+import { faultsOf } from "../../src/validate/faults";
 import { idOf } from "../../src/manifest/identity";
 import { closingGates } from "../../src/plan/samples";
 import { HIDING } from "../support/hidden-webhook";

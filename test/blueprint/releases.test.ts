@@ -62,13 +62,18 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     );
   });
 
-  test("a lock of format 1 opens, and its stack gains no component", () => {
+  test("a lock of format 1 opens, and its stack gains no component, even once it has been written again", async () => {
     const lock = JSON.parse(readFileSync(RELEASE.lock ?? join(ROOT, "src/releases/locks/26.03.json"), "utf8"));
     const example = [...lock.example, ...lock.optional.filter((path) => path.includes("training-operator"))];
     const [older, newer] = [1, 2].map((format) => platform({ lock: fileOf({ ...lock, example, format }) }));
     expect(older.objects).toEqual(platform().objects);
     expect(older.blueprint.warnings.join()).toContain("set `components.trainingOperator`");
     expect(newer.blueprint.enabled.trainingOperator).toBeDefined();
+
+    const file = fileOf({ ...lock, example, format: 1 });
+    await succeed(command(["lock", "--config", fileOf({ lock: file }), "--out", file]));
+    expect(JSON.parse(readFileSync(file, "utf8")).format).toBe(2);
+    expect(platform({ lock: file }).objects).toEqual(older.objects);
   });
 
   test("a fork that edits the whole of 26.03 renders as kustomize builds it, and keeps its components", async () => {

@@ -19,7 +19,7 @@ async function requestsFor(wanted, others: object[] = [], forbidden?) {
     return connection.send(url, request);
   };
   const inventory = await Inventory.take(new Cluster({ ...connection, send }), wanted);
-  for (const each of [...wanted, ...wanted]) expect(await inventory.get(each)).toEqual(each);
+  for (const each of [...wanted, ...wanted]) expect(inventory.find(each)).toEqual(each);
   return requests.slice(1);
 }
 

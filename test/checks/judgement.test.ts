@@ -6,7 +6,7 @@ import { amountOf } from "../../src/cluster/preflight/capacity";
 import { judge, probe } from "../../src/cluster/probe";
 import { readinessOf } from "../../src/cluster/readiness";
 import { nextRoll } from "../../src/components/kueue/integrations";
-import { shouldRetry } from "../../src/engine/retry";
+import { shouldRetry } from "../../src/engine/register/retry";
 import { core, definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
 import { existing } from "../support/production";
@@ -111,7 +111,7 @@ test("a kubeconfig that cannot be read is not replaced by the ambient one, nor q
 describe.skipIf(!HAS_UPSTREAM)("preflight", () => {
   const problems = async (components, paths, extra = {}, formerNames: string[] = []) => {
     const blueprint = blueprintOf({ components: only(components), ...extra });
-    const { findings } = await preflight({
+    const findings = await preflight({
       cluster: clusterOf({
         "/version": { gitVersion: "v1.34.0" },
         "/api/v1/namespaces": { items: [namespace("kube-system")] },
@@ -251,7 +251,7 @@ describe.skipIf(!HAS_UPSTREAM)("a Secret that the user provides", () => {
       core("Secret", id, { data }),
     ]);
     const cluster = clusterOf({ "/version": { gitVersion: "v1.34.0" }, ...Object.fromEntries(paths) });
-    const { findings } = await preflight({ cluster, blueprint, resolve: async (text) => text });
+    const findings = await preflight({ cluster, blueprint, resolve: async (text) => text });
     return findings.filter(({ check }) => /Secrets$/.test(check)).map(({ problem }) => problem);
   };
 

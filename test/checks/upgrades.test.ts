@@ -16,7 +16,7 @@ async function findingsOn(...objects) {
   const { kubeconfig } = await fakeCluster(namespace("kubeflow"), namespace("istio-system"), ...objects);
   const blueprint = blueprintOf();
   const cluster = new Cluster(await connect({ kubeconfig }), blueprint.plan.index.kinds);
-  const { findings } = await preflight({ cluster, blueprint, owner, resolve: async (text) => text });
+  const findings = await preflight({ cluster, blueprint, owner, resolve: async (text) => text });
   return findings
     .filter(({ check }) => ["upgrades", "dataLoss"].includes(check))
     .map(({ severity, problem }) => `${severity}: ${problem}`);

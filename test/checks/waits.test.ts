@@ -1,10 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { Cluster } from "../../src/cluster/cluster";
-import { DryRuns } from "../../src/cluster/dry-runs";
 import { pullUnderWay } from "../../src/cluster/pods";
 import { probe } from "../../src/cluster/probe";
 import { Waiter } from "../../src/cluster/waiter";
-import { Kinds } from "../../src/manifest";
 import { object, webhook } from "../support/objects";
 
 const clusterOf = (answer) => new Cluster({ server: "test", send: async (path) => answer(path.split("?")[0]) } as any);
@@ -43,7 +41,7 @@ describe("a wait for a pod whose image", () => {
           : { items },
       };
     });
-    return new Waiter(cluster, { seconds: 1 }).untilReady({ object: declared, component: "own" }, [], () => "");
+    return new Waiter(cluster, { seconds: 1 }).untilReady({ object: declared, component: "own" }, [], { show() {} });
   }
 
   test("is being pulled outlasts the timeout", () => expect(wait(["Pulling"])).resolves.toBeUndefined());
@@ -94,18 +92,4 @@ test("an installer that may not list events goes without them", async () => {
       [pod],
     ),
   ).toBeUndefined();
-});
-
-test.each([
-  ["pulumi-kubernetes", "Update", true],
-  ["pulumi-kubeflow", "Apply", false],
-])("a refused dry run of what %s wrote by %s is skipped in a preview: %s", async (manager, operation, isSkipped) => {
-  const front = object("v1", "Service", "a/b", { metadata: { managedFields: [{ manager, operation }] } });
-  const inventory: any = { find: () => front, get: async () => front };
-  const dryRuns = new DryRuns(
-    clusterOf(() => ({ status: 422, body: {} })),
-    inventory,
-    { kinds: new Kinds([]) } as any,
-  );
-  expect(await dryRuns.isHopeless({ object: front, gates: [] } as any, async () => front)).toBe(isSkipped);
 });

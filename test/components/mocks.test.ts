@@ -3,8 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { compareSync } from "bcryptjs";
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
-import { addressOf } from "../../src/engine/access";
-import { copyProvider, UPSERTS } from "../../src/engine/provider-copy";
+import { addressOf } from "../../src/engine/observe/access";
+import { copyProvider, UPSERTS } from "../../src/engine/register/provider-copy";
 import { isSecretValue, underMocks, valueOf } from "../support/mocks";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
@@ -200,11 +200,10 @@ test("the probes use the given provider's cluster, which in a preview may be kno
       [
         { kubeconfig: "known", context: "c" },
         { kubeconfig: pulumi.output((pulumi as any).unknown) },
-        { renderYamlToDirectory: "out" },
       ].map((args, at) => addressOf(new k8s.Provider(`p${at}`, args))),
     { preview: true },
   );
-  expect(await Promise.all(result)).toEqual([{ kubeconfig: "known", context: "c" }, undefined, undefined]);
+  expect(await Promise.all(result)).toEqual([{ kubeconfig: "known", context: "c" }, undefined]);
 });
 
 describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {

@@ -1,6 +1,7 @@
 // The engine's own code runs here as it does under Pulumi. The provider is a mock that copies each object into a fake cluster.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setImmediate } from "node:timers/promises";
+import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, test, vi } from "vitest";
 import * as kf from "../../src";
@@ -133,6 +134,16 @@ test("every object goes through a provider that upserts, whatever the caller's w
     });
 });
 
+test("a provider that renders to a folder is never asked for its cluster, and gets CRDs whole", async () => {
+  const stack = await stackOn(namespace("a"), settings);
+  const { error, sent } = await stack.run(({ kubeconfig }) => {
+    const provider = new k8s.Provider("folder", { kubeconfig, renderYamlToDirectory: "out" });
+    return new kf.Overlay("own", { objects: [namespace("a"), settings, definition()] }, { provider });
+  });
+  expect(error).toBeUndefined();
+  expect(sent).toContain("CustomResourceDefinition");
+});
+
 test("a Job that deletes itself is left to the provider's own wait, which sees it fail", async () => {
   const job: any = { ...batchJob("once"), metadata: { name: "once", namespace: "a" } };
   job.spec.ttlSecondsAfterFinished = 0;
@@ -232,6 +243,55 @@ describe("resuming", () => {
     stack.loseState();
     expect(await stack.overlay([settings])).toMatchObject({ error: undefined, sent: ["Namespace", "ConfigMap"] });
   });
+});
+
+describe("a wait", () => {
+  const linesOf = async (work) => {
+    const lines: string[] = [];
+    const info = vi
+      .spyOn(require("@pulumi/pulumi/log"), "info")
+      .mockImplementation(async (text, resource: any, _, isStatus) => {
+        if (isStatus) lines.push(`${resource.__name}: ${text}`);
+      });
+    await work().finally(() => info.mockRestore());
+    return lines;
+  };
+
+  test("says what it is for, since when, and the pod's reason, with no secret in it", async () => {
+    const waiting = { reason: "CrashLoopBackOff", message: "cannot use hunter2" };
+    const status = { phase: "Running", containerStatuses: [{ name: "main", state: { waiting } }] };
+    const pod = core("Pod", "a/app-1", { metadata: { ownerReferences: [{ uid: "set" }] }, spec: {}, status });
+    const set = object("apps/v1", "ReplicaSet", "a/app-1", { metadata: { uid: "set", ownerReferences: [{}] } });
+    const stack = await stackOn(set, pod);
+    const own = () => [deployment("a/app"), core("Secret", "a/login", { stringData: { a: pulumi.secret("hunter2") } })];
+    const unready = { status: { ...READY, availableReplicas: 0 } };
+    const install = (common) =>
+      new kf.Overlay("own", { ...common, objects: [namespace("a"), ...own()], timeoutSeconds: 4 });
+    expect(await linesOf(() => stack.run(install, unready))).toEqual([
+      "own: 0 of 1 workloads are ready",
+      expect.stringMatching(
+        /^own\/Deployment\/a\/app: Waiting for Deployment\/a\/app since \d\d:\d\d:\d\d UTC: 0 of 1 pods are available. Pod a\/app-1 is Running: main: CrashLoopBackOff: cannot use \[secret\]$/,
+      ),
+    ]);
+  });
+
+  test("is counted by its component, and a run with no change says nothing", async () => {
+    const stack = await stackOn();
+    const install = () => stack.overlay([deployment("a/one"), deployment("a/two")]);
+    expect((await linesOf(install)).slice(-2)).toEqual([1, 2].map((count) => `own: ${count} of 2 workloads are ready`));
+    expect(await linesOf(install)).toEqual([]);
+  });
+});
+
+test("an object's resource stores no stack trace, and a transformation's error keeps its own", async () => {
+  const stack = await stackOn();
+  expect((await stack.overlay([settings])).find("ConfigMap/a/settings").frames).toBe(0);
+  let error;
+  const transformations = [({ type }) => void (type.endsWith(":ConfigMap") && (error = new Error("mine")))];
+  await stack.run(
+    (common) => new kf.Overlay("own", { ...common, objects: [namespace("a"), settings] }, { transformations }),
+  );
+  expect(error.stack).toContain("runs.test.ts");
 });
 
 describe("a second state of the same name", () => {

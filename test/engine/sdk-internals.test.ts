@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as sdk from "../../src/engine/sdk-internals";
 import { ROOT } from "../../stacks/local/shell";
 import { underMocks } from "../support/mocks";
@@ -45,13 +45,22 @@ describe("what src/engine/sdk-internals.ts assumes of the SDK", () => {
     expect(sdk.hasAliasedAncestor(result)).toBe(isAliased);
   });
 
-  test("the SDK wraps a transform in a function called tryCb, and a hook in one that is not", () => {
-    const source = readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/runtime/callbacks.js`, "utf8");
-    const wrapperIn = (method) =>
-      new RegExp(String.raw`async ${method}\([^]*?_callbacks.set\(uuid, (\w+)`).exec(source)![1];
-    expect(wrapperIn("registerTransform")).toBe("tryCb");
-    expect(wrapperIn("registerResourceHook")).toBe("cb");
-    expect(wrapperIn("registerErrorHook")).toBe("cb");
+  test("its callback server's transforms reject an unreadable request, its hooks do not, and neither is called", async () => {
+    const { CallbackServer } = require("@pulumi/pulumi/runtime/callbacks");
+    const { withLocalStorage, getStore } = require("@pulumi/pulumi/runtime/state");
+    const accept = (_request, done) => done(null, {});
+    const callback = vi.fn();
+    await withLocalStorage(async () => {
+      const server = new CallbackServer({ registerResourceHook: accept, registerErrorHook: accept });
+      onTestFinished(() => server.shutdown());
+      getStore().callbacks = server;
+      await server.registerResourceHook({ name: "a", callback });
+      await server.registerErrorHook({ name: "b", callback });
+      expect(await sdk.mayBeTransformed({})).toBe(false);
+      await server.registerTransform(callback);
+      expect(await sdk.mayBeTransformed({})).toBe(true);
+    });
+    expect(callback).not.toHaveBeenCalled();
   });
 
   test.each([true, false])("a resource inherits __transformations (given: %s)", async (isGiven) => {
@@ -60,30 +69,13 @@ describe("what src/engine/sdk-internals.ts assumes of the SDK", () => {
       const parent = new pulumi.ComponentResource("a:b:Top", "top", {}, { transformations });
       return sdk.mayBeTransformed(new pulumi.ComponentResource("a:b:Child", "child", {}, { parent }));
     });
-    expect(result).toBe(isGiven);
+    expect(await result).toBe(isGiven);
   });
 
   test("the dynamic provider runs __provider as a module, and calls its handler", () => {
     const source = readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/dynamic-provider/index.js`, "utf8");
     expect(source).toContain(`providerKey = "${Object.keys(sdk.dynamicProviderInputs(""))}"`);
     expect(source).toContain("requireFromString(providerString).handler()");
-  });
-
-  test("stack traces are left out while a resource is made, but not for a user's transformations", () => {
-    const frames = (parent) => sdk.withoutStackTraces(parent, () => new Error().stack!.split("\n").length - 1);
-    expect(frames({})).toBe(0);
-    expect(frames({ __transformations: [() => undefined] })).toBeGreaterThan(0);
-  });
-
-  test("--parallel reaches a plugin in the options that it is given", () => {
-    pulumi.runtime.resetOptions("project", "stack", 5, "", "", false, "organization");
-    expect(sdk.engineWorkers()).toBe(5);
-  });
-
-  test("--parallel reaches a program as PULUMI_NODEJS_PARALLEL", () => {
-    expect(readFileSync(`${ROOT}/node_modules/@pulumi/pulumi/cmd/run/index.js`, "utf8")).toContain(
-      '"PULUMI_NODEJS_PARALLEL", argv["parallel"]',
-    );
   });
 });
 

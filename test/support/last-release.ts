@@ -5,6 +5,11 @@ import { folderOf, run, succeed } from "./run";
 
 export const [FIRST_RELEASE, LAST_RELEASE] = ["edd2351", "ef5fa17"];
 
+/** False in a shallow clone. */
+export async function isInHistory(commit) {
+  return (await run(["git", "cat-file", "-e", `${commit}^{commit}`], { cwd: ROOT })).status === 0;
+}
+
 /** Builds a release of the library from git's history, and returns its folder. */
 export async function buildRelease(commit) {
   const folder = folderOf();

@@ -31,6 +31,7 @@ export async function underMocks(program, { preview = false, mocks = {}, resourc
           path: `${chain.join("$")}::${name}`,
           provider: request.getProvider(),
           protect: request.getProtect(),
+          frames: request.getStacktrace()?.getFramesList().length,
         },
         inputs: request.getObject().toJavaScript(),
         needs: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),

@@ -1,18 +1,16 @@
-import { idOf } from "../../manifest";
-import { liveConflict } from "../conflict";
+import { conflictingField, idOf } from "../../manifest";
 import { ownerOf, stackOf } from "../inventory";
-import { type Check, error } from "./check";
+import { error, type Rule } from "./check";
 
 /** Pulumi adopts an object by creating it, so one whose immutable field differs would fail the run half way. */
-export const adoption: Check = async ({ blueprint, objects, inventory, owner }) => {
+export const adoption: Rule = ({ blueprint, objects, inventory, owner }) => {
   if (!blueprint.common.adopt) return [];
-  const isOwn = (holder?: string): boolean =>
-    holder !== undefined && (owner === undefined || stackOf(holder) === stackOf(owner));
-  const findings = objects.map(async (object) => {
+  const isOwn = (madeBy?: string): boolean =>
+    madeBy !== undefined && (owner === undefined || stackOf(madeBy) === stackOf(owner));
+  return objects.flatMap((object) => {
     const found = inventory.find(object);
-    const field = found && !isOwn(ownerOf(found)) && (await liveConflict(inventory, object));
+    const field = found && !isOwn(ownerOf(found)) && conflictingField(object, found);
     const fix = "Adopt with the release and the settings that are installed, and change them afterwards.";
     return field ? [error(`${idOf(object)} cannot be adopted: its ${field} differs, and cannot change.`, fix)] : [];
   });
-  return (await Promise.all(findings)).flat();
 };

@@ -4,7 +4,7 @@ import { groupBy, idOf, type Manifest, podSpecOf, unique, type V1LocalObjectRefe
 import { core } from "../cluster";
 import { ownerOf } from "../inventory";
 import { judgeNamedSecret, probe } from "../probe";
-import { type Check, error, warning } from "./check";
+import { type Check, error, type Rule, warning } from "./check";
 
 /** Only a warning, because the Secret's namespace, or the object from which it is made, may be part of this run. */
 export const existingSecrets: Check = async ({ cluster, blueprint: { plan } }) => {
@@ -58,35 +58,33 @@ export const pullSecrets: Check = async ({ cluster, blueprint: { plan }, objects
 };
 
 /** A server keeps the password that it had from an existing Secret, so one generated in its place would lock its clients out. */
-export const lockOut: Check = async ({ cluster, blueprint, inventory }) => {
-  const findings = blueprint.credentials.map(async (credential) => {
+export const lockOut: Rule = ({ blueprint, inventory }) => {
+  return blueprint.credentials.flatMap((credential) => {
     const { secret, key, server = [], rotation } = credential;
     const running = server.find((object) => inventory.find(object));
     if (credential.type !== "token" || rotation || !running) return [];
-    const live = await cluster.get(secret);
+    const live = inventory.find(secret);
     if (!live || live.data?.[key] !== undefined) return [];
     const problem = `${credential.setting}: ${idOf(running)} has a credential that ${idOf(secret)} does not hold.`;
     return [error(problem, "Put `existingSecret` back, or write `{ rotation: 1 }` to give it a generated one.")];
   });
-  return (await Promise.all(findings)).flat();
 };
 
 /**
  * An adoption replaces a published credential that nothing was initialised with. One that a server has, or that this
  * stack already holds, would stay in force.
  */
-export const published: Check = async ({ cluster, blueprint: { credentials, common }, inventory }) => {
+export const published: Rule = ({ blueprint: { credentials, common }, inventory }) => {
   if (allows(common, "publishedCredentials")) return [];
-  const findings = credentials.map(async (credential) => {
+  return credentials.flatMap((credential) => {
     const { secret, key, server, rotation } = credential;
     const found = inventory.find(secret);
     const wouldStay = server ? server.some((object) => inventory.find(object)) : found && ownerOf(found);
     if (!found || !wouldStay || rotation || (credential.type === "login" && credential.given)) return [];
-    const encoded: string | undefined = (await cluster.get(secret))?.data?.[key];
+    const encoded: string | undefined = found.data?.[key];
     // Upstream gives Pipelines' MySQL an empty password.
     if (encoded === undefined || (encoded && !isPublished(Buffer.from(encoded, "base64").toString()))) return [];
     const problem = `${credential.setting}: ${idOf(secret)} holds the credential that upstream publishes.`;
     return [error(problem, `Write \`{ rotation: 1 }\` to replace it. ${howToAllow("publishedCredentials")}`)];
   });
-  return (await Promise.all(findings)).flat();
 };

@@ -1,6 +1,5 @@
-import { groupOf, idOf, keyOf, type Kind, type Manifest } from "../../manifest";
+import { conflictingField, groupOf, idOf, keyOf, type Kind, type Manifest } from "../../manifest";
 import { ApiError, core, CRD } from "../cluster";
-import { liveConflict } from "../conflict";
 import { ownerOf, RETAINED, rootTypeOf } from "../inventory";
 import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "../users-objects";
 import { type Check, error, type Found, listIds, type Subject } from "./check";
@@ -17,33 +16,34 @@ class Departures {
     const { objects, inventory, owner } = subject;
     this.kept = new Set(objects.map(keyOf));
     // `doctor` has no owner, and a rename changes it, so the owners of the objects that stay count as this one too.
-    const holders = objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf);
-    this.owners = new Set([owner, ...holders].filter(Boolean));
+    const present = objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf);
+    this.owners = new Set([owner, ...present].filter(Boolean));
   }
 
   async among(live: readonly Manifest[]): Promise<Manifest[]> {
-    const { rootType, state } = this.subject;
+    const { rootType, readState } = this.subject;
     const unwanted = live.filter(
       (each) => this.owners.has(ownerOf(each)) && !this.kept.has(keyOf(each)) && !each.metadata.annotations?.[RETAINED],
     );
     const isMarkedOurs = (each: Manifest): boolean => rootTypeOf(each) === rootType;
-    if (!state || unwanted.length === 0) return unwanted.filter(isMarkedOurs);
+    if (!readState || unwanted.length === 0) return unwanted.filter(isMarkedOurs);
     // A component of another class may have the same name, and only the state knows which of the two holds an object.
-    const departing = new Set((await state.departing()).map(keyOf));
+    const state = await readState();
+    const departing = new Set(state.departing.map(keyOf));
     // An object keeps its annotations after `pulumi state delete` or a lost state, but Pulumi will not delete it.
     // A ReplicaSet is never in the state: it has its Deployment's annotations, and goes with it.
-    const mayGo = await Promise.all(unwanted.map(async (each) => !isDeclared(each) || state.has(each)));
-    return unwanted.filter((each, at) => (isMarkedOurs(each) && mayGo[at]) || departing.has(keyOf(each)));
+    const mayGo = (each: Manifest): boolean => !isDeclared(each) || state.has(each);
+    return unwanted.filter((each) => (isMarkedOurs(each) && mayGo(each)) || departing.has(keyOf(each)));
   }
 
   async ofKind(kind: Kind): Promise<Manifest[]> {
-    const { cluster, state } = this.subject;
+    const { cluster, readState } = this.subject;
     try {
       return await this.among(await cluster.listMetadata(kind));
     } catch (cause) {
       // A kind whose conversion webhook is down must not block the run that repairs it, if that run deletes none.
       const isOfKind = (each: Manifest): boolean => each.kind === kind.kind && groupOf(each) === groupOf(kind);
-      if (cause instanceof ApiError && state && !(await state.departing()).some(isOfKind)) return [];
+      if (cause instanceof ApiError && readState && !(await readState()).departing.some(isOfKind)) return [];
       throw cause;
     }
   }
@@ -66,9 +66,10 @@ export const dataLoss: Check = async (subject) => {
     lost.length > 0 && refuse(object, `, ${loss} ${listIds(lost, 20)}`, fix);
 
   for (const claim of await departures.ofKind(core("PersistentVolumeClaim"))) refuse(claim, " and its data");
-  for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim" && inventory.find(object))) {
+  for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim")) {
     // A change of class has its own check.
-    const field = await liveConflict(inventory, { ...claim, spec: { ...claim.spec, storageClassName: undefined } });
+    const classless = { ...claim, spec: { ...claim.spec, storageClassName: undefined } };
+    const field = conflictingField(classless, inventory.find(claim));
     if (field) refuse(claim, ` and its data, to change its ${field}`, "Put the old value back.");
   }
   const { catalog } = blueprint;
@@ -89,7 +90,7 @@ export const dataLoss: Check = async (subject) => {
     const contents = await contentsOf(cluster, namespace.metadata.name, kinds, catalog);
     refuseIfAny(namespace, "and with it", await departures.notAmong(contents));
   }
-  for (const { used, user, uses } of catalog.specs.flatMap(({ usages = [] }) => usages)) {
+  for (const { used, user, uses } of catalog.specs.flatMap(({ preflight }) => preflight?.usages ?? [])) {
     const gone = await departures.ofKind(used);
     const users = gone.length > 0 ? await departures.notAmong(await cluster.list(user)) : [];
     const fix = "Keep it until those are gone or use another, or set `protectData: false`.";

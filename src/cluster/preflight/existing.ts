@@ -1,7 +1,7 @@
 import { allows, howToAllow } from "../../config/unsafe";
 import { groupBy, isCrd, isWebhookConfiguration, type Manifest, unique } from "../../manifest";
 import { conditionOf } from "../cluster";
-import { type Check, error, listIds } from "./check";
+import { type Check, error, listIds, type Rule } from "./check";
 
 /** What is declared to exist must exist. Its webhooks are proved by gates, since their names vary by installer. */
 export const existing: Check = async ({ cluster, blueprint }) => {
@@ -21,7 +21,7 @@ export const existing: Check = async ({ cluster, blueprint }) => {
   );
 };
 
-export const namespaces: Check = async ({ blueprint: { plan }, objects, inventory }) => {
+export const namespaces: Rule = ({ blueprint: { plan }, objects, inventory }) => {
   const isProvided = (name: string): boolean =>
     [...plan.index.get("", "Namespace", undefined, name), ...plan.index.makerOf(name)].length > 0;
   const missing = unique(objects.flatMap(({ metadata }) => metadata.namespace ?? [])).filter(

@@ -1,13 +1,14 @@
 import { ownObjects } from "../../blueprint/blueprint";
 import { keepClaimsInPlace } from "../../blueprint/moves";
-import { faultsOf } from "../../blueprint/validate";
 import { messageOf } from "../../errors";
+import type { Manifest } from "../../manifest";
+import { faultsOf } from "../../validate/faults";
 import { ApiError } from "../cluster";
-import { Inventory } from "../inventory";
+import { Inventory, ownerOf, rootTypeOf } from "../inventory";
 import { adoption } from "./adoption";
 import { blockers } from "./blockers";
 import { capacity } from "./capacity";
-import { type Check, error, type Finding, type Subject } from "./check";
+import { type Check, error, type Finding, type Observed, type Rule, type Subject, warning } from "./check";
 import { existingSecrets, lockOut, namedSecrets, published, pullSecrets } from "./credentials";
 import { dataLoss } from "./data-loss";
 import { existing, meshPolicies, namespaces } from "./existing";
@@ -19,39 +20,35 @@ import { upgrades } from "./upgrades";
 import { validity } from "./validity";
 import { version } from "./version";
 
-/** These guard against a loss or a leak, and so run with the gates off too. */
-const SAFETY: Record<string, Check> = {
-  ownership,
-  adoption,
-  lockOut,
-  published,
-  meshPolicies,
-  storedVersions,
-  dataLoss,
-  blockers,
+/** The checks of the scope `safety` guard against a loss or a leak, and so run with `gates: false` too. */
+export type Scope = "all" | "safety";
+
+const SAFETY_CHECKS = { meshPolicies, dataLoss, blockers };
+const CHECKS: Record<Scope, Record<string, Check>> = {
+  safety: SAFETY_CHECKS,
+  all: { storage, existing, existingSecrets, namedSecrets, pullSecrets, validity, ...SAFETY_CHECKS },
 };
-const CHECKS: Record<string, Check> = {
-  storage,
-  ownership,
-  adoption,
-  existing,
-  existingSecrets,
-  namedSecrets,
-  pullSecrets,
-  namespaces,
-  validity,
-  upgrades,
-  ...SAFETY,
+const SAFETY_RULES = { ownership, adoption, lockOut, published, storedVersions };
+const RULES: Record<Scope, Record<string, Rule>> = {
+  safety: SAFETY_RULES,
+  all: { ...SAFETY_RULES, namespaces, upgrades },
 };
 
-/** Runs the checks and reports all that they find. It only reads, and rejects only if the cluster does not answer. */
-export async function preflight(
-  given: Omit<Subject, "objects" | "inventory">,
-  scope: "all" | "safety" = "all",
-): Promise<{ findings: Finding[]; inventory?: Inventory }> {
-  const { cluster, blueprint } = given;
-  const findings: Finding[] =
-    scope === "all" ? faultsOf(blueprint).map((each) => ({ severity: "warning", ...each })) : [];
+/** All that the preflight has read. It has no inventory if that could not be taken, and a finding then says why. */
+export interface Survey extends Omit<Observed, "inventory"> {
+  readonly inventory?: Inventory;
+  readonly findings: readonly Finding[];
+}
+
+type Request = Omit<Subject, "objects" | "inventory" | "state">;
+
+/** Reads the cluster, and the objects in `also` beside the plan's. It rejects only if the cluster does not answer. */
+export async function survey(
+  { cluster, readState, resolve, ...given }: Request,
+  scope: Scope,
+  also: readonly Manifest[] = [],
+): Promise<Survey> {
+  const findings: Finding[] = [];
   const run = async (check: string, find: () => ReturnType<Check>): Promise<void> => {
     const found = await find().catch((cause: unknown) => {
       if (!(cause instanceof ApiError)) throw cause;
@@ -61,20 +58,40 @@ export async function preflight(
     });
     findings.push(...found.map((finding) => ({ ...finding, check })));
   };
-  const planned = ownObjects(blueprint);
+  let { blueprint } = given;
   let inventory: Inventory | undefined;
   await run("ownership", async () => {
     const kept = await keepClaimsInPlace(blueprint, (claim) => cluster.get(claim));
-    inventory = await Inventory.take(cluster, planned);
-    return kept.map((each) => ({ severity: "warning", ...each }));
+    blueprint = kept.blueprint;
+    const secrets = blueprint.credentials.map(({ secret }) => secret);
+    inventory = await Inventory.take(cluster, [...ownObjects(blueprint), ...secrets, ...also]);
+    return kept.warnings.map(({ problem, fix }) => warning(problem, fix));
   });
-  const objects = planned.map((object) => cluster.scoped(object));
+  const objects = ownObjects(blueprint).map((object) => cluster.scoped(object));
   for (const [name, check] of scope === "all" ? Object.entries({ permissions, version, capacity }) : [])
-    await run(name, () => check({ ...given, objects }));
-  const subject = inventory && { ...given, objects, inventory };
-  for (const [name, check] of Object.entries(scope === "all" ? CHECKS : SAFETY))
-    if (subject) await run(name, () => check(subject));
-  return { findings, inventory };
+    await run(name, () => check({ cluster, blueprint, objects }));
+  if (!inventory) return { ...given, blueprint, objects, findings };
+
+  const observed = { ...given, blueprint, objects, inventory };
+  for (const [name, check] of Object.entries(CHECKS[scope]))
+    await run(name, () => check({ ...observed, cluster, readState, resolve }));
+  // Only the state can say whose an object is when a component of another type has written it.
+  const live = objects.flatMap((object) => observed.inventory.find(object) ?? []);
+  const isInDoubt = live.some((each) => ownerOf(each) && rootTypeOf(each) !== given.rootType);
+  return { ...observed, findings, state: isInDoubt ? await readState?.() : undefined };
+}
+
+/** Every finding that follows from a survey. It reads nothing. */
+export function judge({ inventory, findings, ...rest }: Survey, scope: Scope): Finding[] {
+  const ruled = Object.entries(RULES[scope]).flatMap(([check, rule]) =>
+    inventory ? rule({ ...rest, inventory }).map((found) => ({ ...found, check })) : [],
+  );
+  const faults = scope === "all" ? faultsOf(rest.blueprint) : [];
+  return [...faults.map((fault): Finding => ({ severity: "warning", ...fault })), ...findings, ...ruled];
+}
+
+export async function preflight(request: Request): Promise<Finding[]> {
+  return judge(await survey(request, "all"), "all");
 }
 
 export function describeFinding({ problem, fix }: Finding): string {

@@ -1,15 +1,15 @@
 import { ownSteps } from "../../blueprint/blueprint";
 import { crdVersionsOf, groupBy, isCrd, isPartial, type Manifest, unique } from "../../manifest";
 import { nameIn, ownerOf, rootTypeOf, stackOf, STATE_ID } from "../inventory";
-import { type Check, error, type Found, listIds, type Subject } from "./check";
+import { error, type Found, listIds, type Observed, type Rule } from "./check";
 
 /** An object that is to be written, and is already in the cluster. */
 interface Present {
   readonly component: string;
   readonly object: Manifest;
   readonly live: Manifest;
-  /** Empty if this library did not write it. */
-  readonly holder: string;
+  /** Its owner annotation, which is empty if this library did not write it. */
+  readonly madeBy: string;
 }
 
 /** The API server and controllers write an object's status, so their names say nothing of who made it. */
@@ -21,20 +21,20 @@ function writersOf(objects: Manifest[]): string {
   return names.length > 0 ? ` (written by ${names.slice(0, 3).join(", ")})` : "";
 }
 
-/** A create takes over an object that exists, and a destroy would then delete it. */
-export const ownership: Check = async (subject) => {
-  const { blueprint, inventory, owner, formerNames = [] } = subject;
+/** Refuses to write what others made. The provider's create would take it over, and a destroy would then delete it. */
+export const ownership: Rule = (observed) => {
+  const { blueprint, inventory, owner, formerNames = [] } = observed;
   const present = ownSteps(blueprint).flatMap(({ object, component, mayExist }): Present[] => {
     const live = isPartial(object) ? undefined : inventory.find(object);
     if (mayExist && live && !ownerOf(live)) return [];
-    return live ? [{ component, object, live, holder: ownerOf(live) ?? "" }] : [];
+    return live ? [{ component, object, live, madeBy: ownerOf(live) ?? "" }] : [];
   });
-  const isOurs = ({ holder }: Present): boolean =>
+  const isOurs = ({ madeBy }: Present): boolean =>
     owner === undefined
-      ? holder !== ""
-      : holder === owner || (stackOf(holder) === stackOf(owner) && formerNames.includes(nameIn(holder)));
+      ? madeBy !== ""
+      : madeBy === owner || (stackOf(madeBy) === stackOf(owner) && formerNames.includes(nameIn(madeBy)));
   const others = present.filter((each) => !isOurs(each));
-  const groups = [...groupBy(others, ({ holder, component }) => `${holder} ${holder ? "" : component}`).values()];
+  const groups = [...groupBy(others, ({ madeBy, component }) => `${madeBy} ${madeBy ? "" : component}`).values()];
   const unread = inventory.unread.map(({ kind, cause }): Found => ({
     severity: blueprint.common.adopt ? "error" : "warning",
     problem: `Who holds the objects of the kind ${kind} could not be checked: ${cause}`,
@@ -42,21 +42,21 @@ export const ownership: Check = async (subject) => {
   }));
   return [
     ...unread,
-    ...inAnotherState(present, subject),
-    ...(await underAnotherUrn(present.filter(isOurs), subject)),
-    ...(await Promise.all(groups.map((group) => judge(group, subject)))).flat(),
+    ...inAnotherState(present, observed),
+    ...underAnotherUrn(present.filter(isOurs), observed),
+    ...groups.flatMap((group) => judge(group, observed)),
   ];
 };
 
-async function judge(group: Present[], { inventory, blueprint, owner }: Subject): Promise<Found[]> {
-  const [{ holder, component }] = group;
+function judge(group: Present[], { blueprint, owner }: Observed): Found[] {
+  const [{ madeBy, component }] = group;
   const objects = group.map(({ live }) => live);
-  if (holder && owner && stackOf(holder) === stackOf(owner)) {
-    const fix = `If you renamed it, pass \`aliases: [{ name: "${nameIn(holder)}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
-    return [error(`${listIds(objects)} belong to another component of this stack, ${holder}.`, fix)];
+  if (madeBy && owner && stackOf(madeBy) === stackOf(owner)) {
+    const fix = `If you renamed it, pass \`aliases: [{ name: "${nameIn(madeBy)}" }]\`, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.`;
+    return [error(`${listIds(objects)} belong to another component of this stack, ${madeBy}.`, fix)];
   }
   for (const { object, live, component: user } of group.filter((each) => isCrd(each.object))) {
-    const versions = versionsOf((await inventory.get(object)) ?? object);
+    const versions = versionsOf(live);
     if (versions.some((version) => versionsOf(object).includes(version))) continue;
     const fix = user.startsWith("overlays.")
       ? `Take that CRD out of \`${user}\`.`
@@ -67,14 +67,15 @@ async function judge(group: Present[], { inventory, blueprint, owner }: Subject)
   if (blueprint.common.adopt) return [];
   const takeOver = "If that stack was renamed or its state is gone, set `adopt: true`.";
   const leave = "If it is in use, switch off here what it installs.";
-  if (holder) return [error(`${listIds(objects)} belong to ${holder}.`, `${takeOver} ${leave}`)];
-  const spec = blueprint.catalog.specOf(component);
-  const canExist = spec && "existing" in spec.settings.shape && !spec.hasTopLevelSettings;
+  if (madeBy) return [error(`${listIds(objects)} belong to ${madeBy}.`, `${takeOver} ${leave}`)];
+  const { namespaces, topLevelSettings } = blueprint.catalog.shared;
+  const fields = blueprint.catalog.specOf(component)?.settings.shape ?? {};
+  const canExist = "existing" in fields && !topLevelSettings.includes(component);
   const advice = [
     ...(canExist
       ? [`If that program runs here, use it as it is with \`components.${component}: { existing: {} }\`.`]
       : []),
-    ...(spec?.conflictAdvice ? [spec.conflictAdvice] : []),
+    ...(component === namespaces.id ? [namespaces.conflictAdvice] : []),
     "If nothing else manages them, set `adopt: true` to take them over. A destroy then deletes them.",
   ];
   return [error(`${component}: somebody else made ${listIds(objects)}${writersOf(objects)}.`, advice.join(" "))];
@@ -85,25 +86,25 @@ export function versionsOf(crd: Manifest): string[] {
 }
 
 /** A component's class and parents are part of its URN. If they change, Pulumi writes each object and then deletes it. */
-async function underAnotherUrn(present: Present[], { rootType, state }: Subject): Promise<Found[]> {
-  if (!state) return [];
-  const suspects = present.filter(({ live }) => rootTypeOf(live) !== rootType).map(({ live }) => live);
-  const holders = await Promise.all(suspects.map((live) => state.otherHolderOf(live)));
-  const held = suspects.flatMap((live, at) => (holders[at] ? [{ live, holder: holders[at] }] : []));
-  return [...groupBy(held, ({ holder }) => holder.urn).values()].map((group) => {
-    const [{ holder }] = group;
-    const fix = holder.isSameClass
-      ? `If you changed its parent, pass \`aliases: ["${holder.urn}"]\`, or Pulumi would delete these objects.`
+function underAnotherUrn(present: Present[], { rootType, state }: Observed): Found[] {
+  const suspects = present.map(({ live }) => live).filter((live) => rootTypeOf(live) !== rootType);
+  const held = suspects.flatMap((live) => {
+    const other = state?.otherOwnerOf(live);
+    return other ? [{ live, ...other }] : [];
+  });
+  return [...groupBy(held, ({ urn }) => urn).values()].map((group) => {
+    const [{ urn, isSameClass }] = group;
+    const fix = isSameClass
+      ? `If you changed its parent, pass \`aliases: ["${urn}"]\`, or Pulumi would delete these objects.`
       : "Keep that component, or Pulumi would delete these objects. If both are meant to exist, give one to the other as a prerequisite.";
-    const objects = listIds(group.map(({ live }) => live));
-    return error(`${objects} belong to another component of this stack, ${holder.urn}.`, fix);
+    return error(`${listIds(group.map(({ live }) => live))} belong to another component of this stack, ${urn}.`, fix);
   });
 }
 
 /** The objects of a component that was renamed or moved are left to the other checks, since it may have a new id. */
-function inAnotherState(present: Present[], { blueprint, owner, rootType, stateId }: Subject): Found[] {
+function inAnotherState(present: Present[], { blueprint, owner, rootType, stateId }: Observed): Found[] {
   const foreign = present
-    .filter(({ holder, live }) => holder === owner && rootTypeOf(live) === rootType)
+    .filter(({ madeBy, live }) => madeBy === owner && rootTypeOf(live) === rootType)
     .map(({ live }) => live)
     .filter(({ metadata }) => ![undefined, stateId].includes(metadata.annotations?.[STATE_ID]));
   if (foreign.length === 0 || blueprint.common.adopt) return [];

@@ -20,7 +20,7 @@ export const storage: Check = async ({ cluster, blueprint, objects, inventory, r
   for (const claim of claims) {
     const declared: string | undefined = claim.spec.storageClassName;
     const wanted = declared && (await resolve(declared));
-    const present = inventory.find(claim) && (await inventory.get(claim));
+    const present = inventory.find(claim);
     if (present && wanted && present.spec.storageClassName !== wanted) {
       const problem = `${idOf(claim)} has the class ${present.spec.storageClassName}. A claim's class cannot change, and a new claim would be empty.`;
       findings.push(error(problem, `Put \`storage.className\` back. ${HOW_TO_MOVE}`));

@@ -2,14 +2,14 @@ import { coerce } from "semver";
 import { ownSteps } from "../../blueprint/blueprint";
 import { idOf, keyOf, type Manifest } from "../../manifest";
 import { ownerOf } from "../inventory";
-import { type Check, warning } from "./check";
+import { type Rule, warning } from "./check";
 
 function versionOf(object: Manifest | undefined): ReturnType<typeof coerce> {
   return coerce(object?.metadata.labels?.["app.kubernetes.io/version"]);
 }
 
 /** Names the steps that a project asks of whoever upgrades it, and that the library cannot take for them. */
-export const upgrades: Check = async ({ blueprint, objects, inventory }) => {
+export const upgrades: Rule = ({ blueprint, objects, inventory }) => {
   const skips = ownSteps(blueprint).flatMap((step) => {
     const guide = blueprint.catalog.workloadOf(step)?.upgradeGuide;
     const [from, to] = [versionOf(inventory.find(step.object)), versionOf(step.object)];
@@ -21,7 +21,7 @@ export const upgrades: Check = async ({ blueprint, objects, inventory }) => {
   });
   const kept = new Set(objects.map(keyOf));
   const departures = blueprint.catalog.specs
-    .flatMap(({ upgradeSteps = [] }) => upgradeSteps)
+    .flatMap(({ preflight }) => preflight?.upgradeSteps ?? [])
     .filter(({ without }) => {
       const live = inventory.find(without);
       return live && ownerOf(live) && !kept.has(keyOf(without));

@@ -30,7 +30,7 @@ export const version: Check<"cluster" | "blueprint"> = async ({ cluster, bluepri
     ...(blueprint.common.highAvailability && isTooNew(OLDEST_WITH_SLEEP)
       ? [error(problem("highAvailability", OLDEST_WITH_SLEEP), "Upgrade the cluster, or turn it off.")]
       : []),
-    ...blueprint.catalog.specs.flatMap(({ id, oldestKubernetes: needed }) =>
+    ...blueprint.catalog.specs.flatMap(({ id, preflight: { oldestKubernetes: needed } = {} }) =>
       needed && installed.has(id) && isTooNew(needed)
         ? error(problem(id, needed), `Upgrade the cluster, or set \`components.${id}\` to false.`)
         : [],

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ComponentIdentity } from "../../blueprint/catalog";
 import type { ComponentType } from "../../blueprint/spec";
+import type { Cluster } from "../../cluster/cluster";
 import type { CommonArgs } from "../../config/common";
-import { type InputsEditor, Installation, type Prepared } from "../../engine/installation";
+import { Installation, type Prepared, type Started } from "../../engine/installation";
 import { tokenOf } from "../../engine/names";
 import { forPulumi } from "../../engine/outputs";
 import { KubeflowError } from "../../errors";
@@ -50,13 +51,7 @@ export abstract class Component<Id extends string> extends pulumi.ComponentResou
   private readonly waits: Promise<unknown>[];
 
   /** @internal */
-  constructor(
-    type: ComponentIdentity,
-    name: string,
-    args: object = {},
-    opts: pulumi.ComponentResourceOptions = {},
-    edit?: InputsEditor,
-  ) {
+  constructor(type: ComponentIdentity, name: string, args: object = {}, opts: pulumi.ComponentResourceOptions = {}) {
     // Bad settings throw here, before anything is registered.
     const given = args instanceof Installation ? args : prepareRoot(type, name, args, opts);
     // A component's arguments would be stored in state, secrets among them.
@@ -66,7 +61,7 @@ export abstract class Component<Id extends string> extends pulumi.ComponentResou
     this.installation = installation;
     this.isRoot = args !== installation;
     this.childPrefix = name;
-    this.waits = [installation.fill(type.id, this, name, edit)];
+    this.waits = [installation.attach(type.id, this, name)];
     const { catalog, plan } = installation.blueprint;
     const steps = plan.steps.filter(
       (step) => this.isRoot || [step.component, catalog.holderOf(step)].includes(type.id),
@@ -87,6 +82,15 @@ export abstract class Component<Id extends string> extends pulumi.ComponentResou
   /** @internal */
   async untilServing(): Promise<void> {
     await this.getData();
+  }
+
+  /** Adds work on the cluster that an update does once the class's own objects serve. @internal */
+  protected afterServing(work: (cluster: Cluster, run: Started) => Promise<void>): void {
+    const { installation } = this;
+    const done = Promise.all([installation.started, ...this.waits]).then(([run]) =>
+      run.cluster && !run.mode.isPreview ? work(run.cluster, run) : undefined,
+    );
+    this.waits.push(installation.failing(done));
   }
 
   /** @internal */

@@ -5,5 +5,6 @@ export * from "./objects";
 export * from "./orderings";
 export * from "./roles";
 export * from "./settings";
+export * from "./spec";
 export * from "./workloads";
 export * from "./web-app";

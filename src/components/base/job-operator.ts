@@ -1,10 +1,10 @@
 import type { z } from "zod";
-import type { ComponentSpec } from "../../blueprint/spec";
 import { object } from "../../config/fields";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
 import { namespaceToCreate } from "./objects";
 import { existingSchema, notBesideExisting, placement, type PlacementSettings } from "./settings";
+import type { MemberSpec } from "./spec";
 
 const own = object({
   /** Others install it. Kueue looks for its CRDs on each `pulumi up`, and it is no error if they are not there yet. */
@@ -13,7 +13,7 @@ const own = object({
 export interface OperatorSettings extends PlacementSettings, z.input<typeof own> {}
 
 const schema = object({ ...placement.shape, ...own.shape }).superRefine(notBesideExisting);
-export type JobOperatorSpec<ClassName extends string> = ComponentSpec<
+export type JobOperatorSpec<ClassName extends string> = MemberSpec<
   ClassName,
   OperatorSettings,
   z.output<typeof schema>
@@ -21,10 +21,7 @@ export type JobOperatorSpec<ClassName extends string> = ComponentSpec<
 
 /** An operator that only runs jobs. An existing one is not verified, because its CRDs may be installed later. */
 export function jobOperator<ClassName extends string>(
-  identity: Pick<
-    JobOperatorSpec<ClassName>,
-    "id" | "className" | "overlays" | "optionalOverlays" | "workloads" | "upgradeSteps"
-  >,
+  identity: Pick<JobOperatorSpec<ClassName>, "id" | "className" | "source" | "workloads" | "preflight">,
 ): JobOperatorSpec<ClassName> {
   return {
     ...identity,

@@ -2,4 +2,4 @@
 export * from "./component";
 export * from "./namespaced";
 export * from "./prerequisite";
-export { describeExisting } from "./standalone";
+export { type ClassType, describeExisting } from "./standalone";

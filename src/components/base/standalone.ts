@@ -15,8 +15,16 @@ import { lockFor } from "../../releases";
 import { CATALOG } from "..";
 import { type HandleSource, type Provides, providesOf, sourceOfHandle } from "./prerequisite";
 
+/** What a component's class says of being made by itself. */
+export interface ClassType extends ComponentType {
+  /** Settings that are lists, in which a program may also put prerequisites. */
+  readonly prerequisiteLists?: readonly string[];
+  /** What to build. Without it, only this component is built. */
+  standalone?(settings: unknown, given: EnabledComponents): EnabledComponents;
+}
+
 /** The installation of a component that a program makes by itself, and not as part of a `Kubeflow`. */
-export function prepare(type: ComponentType, name: string, args: object): Prepared {
+export function prepare(type: ClassType, name: string, args: object): Prepared {
   const subject = `${type.className} "${name}"`;
   const { rest, sources } = takePrerequisites(type, args, subject);
   const { settings, bindings } = check(schemaOf(type), rest, subject, `${type.id}.${name}`);
@@ -55,11 +63,7 @@ function composeAlone(request: BuildRequest): Blueprint {
 }
 
 /** Separates the arguments that are other components from the settings. */
-function takePrerequisites(
-  type: ComponentType,
-  args: object,
-  subject: string,
-): { rest: object; sources: HandleSource[] } {
+function takePrerequisites(type: ClassType, args: object, subject: string): { rest: object; sources: HandleSource[] } {
   const rest: Record<string, unknown> = {};
   const sources: HandleSource[] = [];
   const take = (value: unknown, path: string): void => {

@@ -1,4 +1,4 @@
-import type { WorkloadSpec } from "../../blueprint/spec";
+import type { WorkloadSpec } from "../../edits/workload";
 
 export const STATELESS: WorkloadSpec = { replicas: "stateless" };
 export const ON_ONE_VOLUME: WorkloadSpec = { replicas: { single: "It keeps its data on one volume." } };

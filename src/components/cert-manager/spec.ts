@@ -1,16 +1,14 @@
-import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
 import { groupOf } from "../../manifest";
-import { crdsAndWebhooksOf } from "../base";
+import { crdsAndWebhooksOf, type MemberSpec } from "../base";
 import { certManagerSchema, type CertManagerSettings } from "./settings";
 
-export const certManager: ComponentSpec<"CertManager", CertManagerSettings, CertManagerSettings> = {
+export const certManager: MemberSpec<"CertManager", CertManagerSettings, CertManagerSettings> = {
   id: "certManager",
   className: "CertManager",
   settings: certManagerSchema,
   presets: ["all-in-one", "trainer"],
-  overlays: [{ path: /^common\/cert-manager\// }],
-  isGeneric: true,
+  source: { overlays: [{ path: /^common\/cert-manager\// }] },
   build({ existing }, { upstream }) {
     if (!existing) return { objects: upstream.objectsOf("certManager") };
     const objects = upstream.describe("certManager");
@@ -29,18 +27,20 @@ export const certManager: ComponentSpec<"CertManager", CertManagerSettings, Cert
     namespaces: ["cert-manager"],
     clusterScoped: ["cert-manager.io/ClusterIssuer"],
     caInjector: "Deployment/cert-manager-cainjector",
+    readyCondition: (object) =>
+      groupOf(object) === "cert-manager.io" && /Issuer$|^Certificate$/.test(object.kind) ? "Ready" : undefined,
   },
-  readyCondition: (object) =>
-    groupOf(object) === "cert-manager.io" && /Issuer$|^Certificate$/.test(object.kind) ? "Ready" : undefined,
-  oldestKubernetes: "1.31",
-  usages: [
-    {
-      used: { apiVersion: "cert-manager.io/v1", kind: "ClusterIssuer" },
-      user: { apiVersion: "cert-manager.io/v1", kind: "Certificate" },
-      uses: (user, { name }) =>
-        isDeclared(user) && user.spec?.issuerRef?.kind === "ClusterIssuer" && user.spec.issuerRef.name === name,
-    },
-  ],
-  isBookkeeping: ({ kind, metadata }) =>
-    kind === "Secret" && "cert-manager.io/certificate-name" in (metadata.annotations ?? {}),
+  preflight: {
+    oldestKubernetes: "1.31",
+    isBookkeeping: ({ kind, metadata }) =>
+      kind === "Secret" && "cert-manager.io/certificate-name" in (metadata.annotations ?? {}),
+    usages: [
+      {
+        used: { apiVersion: "cert-manager.io/v1", kind: "ClusterIssuer" },
+        user: { apiVersion: "cert-manager.io/v1", kind: "Certificate" },
+        uses: (user, { name }) =>
+          isDeclared(user) && user.spec?.issuerRef?.kind === "ClusterIssuer" && user.spec.issuerRef.name === name,
+      },
+    ],
+  },
 };

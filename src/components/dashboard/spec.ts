@@ -1,6 +1,6 @@
-import type { ComponentSpec, WorkloadSpec } from "../../blueprint/spec";
+import type { WorkloadSpec } from "../../edits/workload";
 import { containersOf, editEmbeddedJson, podSpecOf, setEnv } from "../../manifest";
-import { type NoSettings, noSettings, revoke } from "../base";
+import { type NoSettings, noSettings, revoke, type MemberSpec } from "../base";
 import { profilesIn } from "../profiles/provides";
 import { registration } from "./verify";
 
@@ -12,12 +12,12 @@ const SERVER: WorkloadSpec = {
 };
 const WORKLOADS = { centraldashboard: SERVER, dashboard: SERVER };
 
-export const dashboard: ComponentSpec<"Dashboard", NoSettings> = {
+export const dashboard: MemberSpec<"Dashboard", NoSettings> = {
   id: "dashboard",
   className: "Dashboard",
   settings: noSettings,
   presets: ["all-in-one"],
-  overlays: [{ path: /^applications\/(central)?dashboard\// }],
+  source: { overlays: [{ path: /^applications\/(central)?dashboard\// }] },
   requires: () => ["gateway", "profiles"],
   sharedNamespaces: () => ["kubeflow"],
   build(_, { upstream, enabled, common }) {

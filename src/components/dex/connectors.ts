@@ -1,4 +1,4 @@
-import type { Credentials } from "../../blueprint/credentials";
+import type { Credentials } from "../../credentials/credentials";
 import { check } from "../../config/check";
 import { existingSecret, isExisting, type Supplied } from "../../config/credentials";
 import { KubeflowError } from "../../errors";

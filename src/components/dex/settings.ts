@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { generated } from "../../config/credentials";
 import { anyText, choose, data, distinctList, email, label, leaf, type Named, object, word } from "../../config/fields";
+import { secret } from "../../config/secrecy";
 import { isPlainObject } from "../../manifest";
 import { groupName, oidcFields, type OidcSettings } from "../base";
 
@@ -30,11 +31,13 @@ export interface ConnectorSettings extends OidcSettings, z.input<typeof connecto
 const connectorFields = object({ ...connectorOwn.shape, ...oidcFields.shape });
 const oidcConnector: Named<typeof connectorFields, ConnectorSettings> = connectorFields;
 
+/** Dex reads the keys of a connector's `config` in any case, and each type of connector has its own. */
+const CONNECTOR_SECRETS = /(pw|password|secret|token|(access|secret|private)key)$/i;
 const typedOwn = object({
   /** Dex's name for the kind of connector. @example "ldap" */
   type: word,
   /** Its settings, as Dex documents them. Any text in it may be an `existingSecret`. @example { host: "ldap:636" } */
-  config: data,
+  config: secret(data, { keys: CONNECTOR_SECRETS }),
 });
 export interface TypedConnectorSettings extends z.input<typeof connectorOwn>, z.input<typeof typedOwn> {}
 const typedFields = object({ ...connectorOwn.shape, ...typedOwn.shape });

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ComponentSpec } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { editEmbeddedYaml, fingerprint, groupOf, readEmbeddedYaml, setEnv } from "../../manifest";
-import { firstContainer, mustFind } from "../base";
+import { firstContainer, mustFind, type MemberSpec } from "../base";
 import { gatewayIn } from "../gateway/provides";
 import { loginUrlsOf, oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { connectorEntry, redirects } from "./connectors";
@@ -28,12 +27,12 @@ function entryOf(email: string, shipped: readonly StaticUser[], isListed: boolea
     : own;
 }
 
-export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
+export const dex: MemberSpec<"Dex", DexSettings, DexConfig> = {
   id: "dex",
   className: "Dex",
   settings: dexSchema,
   presets: ["all-in-one"],
-  overlays: [{ path: /^common\/dex\// }],
+  source: { overlays: [{ path: /^common\/dex\// }] },
   isUnneeded: ({ oauth2Proxy }) =>
     typeof oauth2Proxy === "object" && "oidc" in oauth2Proxy && Boolean(oauth2Proxy.oidc),
   requires: () => ["gateway"],
@@ -105,6 +104,8 @@ export const dex: ComponentSpec<"Dex", DexSettings, DexConfig> = {
     dex: { replicas: "stateless", metrics: METRICS, needsCa: true },
   },
   facts: { namespaces: ["auth"] },
-  // Dex keeps its tokens and signing keys as custom resources.
-  isBookkeeping: (object) => groupOf(object) === "dex.coreos.com",
+  preflight: {
+    // Dex keeps its tokens and signing keys as custom resources.
+    isBookkeeping: (object) => groupOf(object) === "dex.coreos.com",
+  },
 };

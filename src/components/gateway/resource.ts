@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { keyOf } from "../../manifest";
 import { describeExisting, NamespacedComponent } from "../base/resource";
 import type { ComponentArgs, Prerequisite, Provides } from "../base/resource";
 import { forwardedUrlOf, gatewayOf, urlOf } from "./provides";
@@ -27,10 +28,11 @@ export class Gateway extends NamespacedComponent<"gateway" | "istio" | "certMana
 
   constructor(name: string, args: GatewayArgs, opts?: pulumi.ComponentResourceOptions) {
     super(gateway, name, args, opts);
-    const { blueprint, values, loadBalancers } = this.installation;
+    const { blueprint, values, scheduler } = this.installation;
     const { address, ingress } = gatewayOf(blueprint.enabled);
     const [service] = blueprint.plan.index.get("", "Service", ingress.namespace, ingress.service);
-    this.address = pulumi.output(loadBalancers.get(service)).apply((status): string | undefined => {
+    const balancers = scheduler.resourcesOf(service?.spec?.type === "LoadBalancer" ? [keyOf(service)] : []);
+    this.address = pulumi.output(balancers.then((found) => found.at(0)?.status)).apply((status): string | undefined => {
       const [first] = status?.loadBalancer?.ingress ?? [];
       return first?.hostname ?? first?.ip;
     });

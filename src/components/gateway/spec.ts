@@ -1,10 +1,9 @@
-import type { ComponentSpec } from "../../blueprint/spec";
 import { isDeclared } from "../../cluster/users-objects";
 import { parseAddress } from "../../config/address";
 import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Filter, filtered, type Manifest, unique } from "../../manifest";
-import { mustFind, without } from "../base";
+import { mustFind, without, type MemberSpec } from "../base";
 import { istioIn, PROXY } from "../istio/provides";
 import { gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
 import type { ResolvedGateway } from "./provides";
@@ -15,16 +14,17 @@ import { providedSecretOf, serveHttps } from "./tls";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
-export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> & { hasTopLevelSettings: true } = {
+export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
   id: "gateway",
   className: "Gateway",
   settings: gatewaySchema,
-  hasTopLevelSettings: true,
   presets: ["all-in-one", "trainer"],
-  overlays: [
-    { path: /^common\/istio[^/]*\/kubeflow-istio-resources\// },
-    { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^istio-ingressgateway/ },
-  ],
+  source: {
+    overlays: [
+      { path: /^common\/istio[^/]*\/kubeflow-istio-resources\// },
+      { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^istio-ingressgateway/ },
+    ],
+  },
   requires: ({ tls }) => (tls?.issuer ? ["istio", "certManager"] : ["istio"]),
   sharedNamespaces(settings, enabled) {
     const { namespace, ingress, meshNamespace } = gatewayOf(enabled);
@@ -68,18 +68,20 @@ export const gateway: ComponentSpec<"Gateway", GatewaySettings, GatewayConfig> &
   workloads: {
     [UPSTREAM_INGRESS.service]: PROXY,
   },
-  usages: [
-    {
-      used: { apiVersion: "networking.istio.io/v1beta1", kind: "Gateway" },
-      user: { apiVersion: "networking.istio.io/v1beta1", kind: "VirtualService" },
-      uses: (route, { name, namespace }) =>
-        isDeclared(route) &&
-        route.spec?.gateways?.some(
-          (each: string) =>
-            each === `${namespace}/${name}` || (each === name && route.metadata.namespace === namespace),
-        ),
-    },
-  ],
+  preflight: {
+    usages: [
+      {
+        used: { apiVersion: "networking.istio.io/v1beta1", kind: "Gateway" },
+        user: { apiVersion: "networking.istio.io/v1beta1", kind: "VirtualService" },
+        uses: (route, { name, namespace }) =>
+          isDeclared(route) &&
+          route.spec?.gateways?.some(
+            (each: string) =>
+              each === `${namespace}/${name}` || (each === name && route.metadata.namespace === namespace),
+          ),
+      },
+    ],
+  },
 };
 
 function refuseUnusable(settings: GatewayConfig, resolved: ResolvedGateway, ownsPods: boolean, isScoped = false): void {

@@ -1,4 +1,5 @@
-import { type EnabledComponents, settingsReader, type WorkloadSpec } from "../../blueprint/spec";
+import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
+import type { WorkloadSpec } from "../../edits/workload";
 import type { Manifest } from "../../manifest";
 import { accountOf } from "../../plan/access";
 import { DEFAULT_MESH } from "../../validate/sidecar";

@@ -1,10 +1,19 @@
-import type { ComponentSpec } from "../../blueprint/spec";
+import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { editEmbeddedJson, editEmbeddedYaml, type Manifest, setEnv, type V1Volume, webhooksIn } from "../../manifest";
 import type { ImageVisitor } from "../../transform/image-references";
 import { pullSecretNames } from "../../transform/pull-secrets";
-import { DEFAULT_MESH } from "../../validate/sidecar";
-import { before, crdsAndWebhooksOf, deployments, firstContainer, mustFind, READ_AT_START, server } from "../base";
+import { DEFAULT_MESH, type Mesh } from "../../validate/sidecar";
+import {
+  before,
+  crdsAndWebhooksOf,
+  deployments,
+  firstContainer,
+  mustFind,
+  READ_AT_START,
+  server,
+  type MemberSpec,
+} from "../base";
 import { AMBIENT_OVERLAY, enrol, withAmbient, ZTUNNEL } from "./ambient";
 import { istioIn } from "./provides";
 import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
@@ -15,13 +24,16 @@ const CNI_FOLDERS: Record<string, { bin?: string; conf?: string } | undefined> =
   k3s: { bin: "/var/lib/rancher/k3s/data/cni", conf: "/var/lib/rancher/k3s/agent/etc/cni/net.d" },
 };
 
-export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
+export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
   id: "istio",
   className: "Istio",
   settings: istioSchema,
   presets: ["all-in-one", "trainer"],
-  overlays: [{ path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\// }],
-  optionalOverlays: [AMBIENT_OVERLAY],
+  source: {
+    overlays: [{ path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\// }],
+    optionalObjects: ["DaemonSet/ztunnel"],
+    optionalOverlays: [AMBIENT_OVERLAY],
+  },
   build(
     { existing, mode, scopeGatewayToNamespace, cniBinDir, cniConfDir },
     { upstream, common: { distribution, images } },
@@ -66,11 +78,6 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
   editAll(shipped, _, enabled) {
     if (istioIn(enabled)?.mode === "ambient") enrol(shipped);
   },
-  mesh: ({ existing }) => ({
-    rootNamespace: existing?.namespace ?? DEFAULT_MESH.rootNamespace,
-    isExisting: existing !== undefined,
-    trustDomain: existing?.trustDomain,
-  }),
   workloads: {
     istiod: {
       replicas: "elected",
@@ -93,13 +100,14 @@ export const istio: ComponentSpec<"Istio", IstioSettings, IstioConfig> = {
     ],
     nodeProxies: [ZTUNNEL],
     injectors: { istiod: { mark: "sidecar.istio.io/status", helpers: ["DaemonSet/istio-cni-node"] } },
+    podHints: { joinedImages: [visitProxyImage] },
   },
-  optionalObjects: ["DaemonSet/ztunnel"],
-  podHints: { joinedImages: [visitProxyImage] },
-  oldestKubernetes: "1.31",
-  isBookkeeping: ({ kind, metadata }) =>
-    /^(ConfigMap|Secret)$/.test(kind) &&
-    /^istio-(ca-(root-cert|crl|secret)|.*(leader|election|status|default))$/.test(metadata.name),
+  preflight: {
+    oldestKubernetes: "1.31",
+    isBookkeeping: ({ kind, metadata }) =>
+      /^(ConfigMap|Secret)$/.test(kind) &&
+      /^istio-(ca-(root-cert|crl|secret)|.*(leader|election|status|default))$/.test(metadata.name),
+  },
 };
 
 /** A login's proxy renews a session by setting its cookie again, on a request that it lets through. */
@@ -124,4 +132,11 @@ function visitProxyImage({ metadata, data }: Manifest, visit: ImageVisitor): voi
     // Istio looks under the hub for any other image of its own.
     if (target.endsWith(`/${proxy.image}:${tag}`)) global.hub = target.slice(0, target.lastIndexOf("/"));
   });
+}
+
+export function meshOf(enabled: EnabledComponents): Mesh {
+  const existing = istioIn(enabled)?.existing;
+  if (!existing) return DEFAULT_MESH;
+  const { namespace: rootNamespace = DEFAULT_MESH.rootNamespace, trustDomain } = existing;
+  return { rootNamespace, isExisting: true, trustDomain };
 }

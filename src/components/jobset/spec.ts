@@ -1,17 +1,17 @@
-import { type ComponentSpec, PRESETS } from "../../blueprint/spec";
-import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
+import { PRESETS } from "../../blueprint/spec";
+import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { JOBSET_NAMES, placeController, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "../trainer/provides";
 import { type JobSetConfig, jobsetSchema, type JobSetSettings } from "./settings";
 
 const TRAINER_OF_JOBSET = { "0.10": "2.1", "0.11": "2.2", "0.12": "2.3" } as const;
 const JOBSET_OF_TRAINER = { "2.1": "0.10", "2.2": "0.11", "2.3": "0.12" } as const;
 
-export const jobset: ComponentSpec<"JobSet", JobSetSettings, JobSetConfig> = {
+export const jobset: MemberSpec<"JobSet", JobSetSettings, JobSetConfig> = {
   id: "jobset",
   className: "JobSet",
   settings: jobsetSchema,
   presets: PRESETS,
-  overlays: [{ path: /^applications\/trainer\//, names: JOBSET_NAMES }],
+  source: { overlays: [{ path: /^applications\/trainer\//, names: JOBSET_NAMES }] },
   isUnneeded: ({ trainer }) =>
     trainer === false || (typeof trainer === "object" && "existing" in trainer && Boolean(trainer.existing)),
   // Unless it is told otherwise, JobSet is the one that comes with Trainer, and lives beside it.

@@ -1,5 +1,4 @@
-import { setSecretValue } from "../../blueprint/credentials";
-import type { ComponentSpec } from "../../blueprint/spec";
+import { setSecretValue } from "../../credentials/credentials";
 import { editEmbeddedYaml, fromSecret, setEnv } from "../../manifest";
 import {
   before,
@@ -13,6 +12,7 @@ import {
   setClaimSize,
   STATELESS,
   without,
+  type MemberSpec,
 } from "../base";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
 import { experiment } from "./verify";
@@ -23,12 +23,12 @@ import { experiment } from "./verify";
  */
 const DATABASE_OVER_TLS = "katib?tls=true&timeout=5s&charset=utf8mb4,";
 
-export const katib: ComponentSpec<"Katib", KatibSettings, KatibConfig> = {
+export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
   id: "katib",
   className: "Katib",
   settings: katibSchema,
   presets: ["all-in-one"],
-  overlays: [{ path: /^applications\/katib\// }],
+  source: { overlays: [{ path: /^applications\/katib\// }] },
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build({ database, databaseSize, databasePassword }, { upstream, credentials, common }) {

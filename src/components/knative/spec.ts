@@ -1,9 +1,9 @@
-import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import type { EnabledComponents } from "../../blueprint/spec";
 import { CRD } from "../../cluster/cluster";
 import { filtered, type Manifest, type V1RuleWithOperations, webhooksIn } from "../../manifest";
 import { namePullSecrets, pullSecretNames } from "../../transform/pull-secrets";
 import { relocate } from "../../transform/relocate";
-import { before, deployments, mustFind, type NoSettings, noSettings } from "../base";
+import { before, deployments, mustFind, type NoSettings, noSettings, type MemberSpec } from "../base";
 import { gatewayIn, gatewayOf, publicAddressOf, renamedGatewayOf, UPSTREAM_GATEWAY } from "../gateway/provides";
 import type { ResolvedGateway } from "../gateway/provides";
 import { istioIn, meshNamespaceOf, PROXY } from "../istio/provides";
@@ -34,12 +34,12 @@ const SCHEDULING_FIELDS = [
 const READ_BY_KNATIVE = "is what Knative reads through the API as it starts";
 const WORKLOADS = ["activator", "autoscaler", "controller", "webhook", "net-istio-controller", "net-istio-webhook"];
 
-export const knative: ComponentSpec<"Knative", NoSettings> = {
+export const knative: MemberSpec<"Knative", NoSettings> = {
   id: "knative",
   className: "Knative",
   settings: noSettings,
   presets: ["all-in-one"],
-  overlays: [{ path: /^common\/(knative\/knative-serving|istio[^/]*\/cluster-local-gateway)\// }],
+  source: { overlays: [{ path: /^common\/(knative\/knative-serving|istio[^/]*\/cluster-local-gateway)\// }] },
   requires: () => ["gateway"],
   build(_, { upstream, enabled, common }) {
     const objects = upstream.objectsOf("knative");
@@ -78,17 +78,19 @@ export const knative: ComponentSpec<"Knative", NoSettings> = {
     ],
     lateRules: LATE_RULES,
   },
-  usages: [
-    {
-      used: CRD,
-      user: { apiVersion: "serving.kserve.io/v1beta1", kind: "InferenceService" },
-      // A model keeps the mode in which it was made.
-      uses: ({ status }, { name }) =>
-        name === "services.serving.knative.dev" && /^(Knative|Serverless)$/.test(status?.deploymentMode),
-    },
-  ],
-  oldestKubernetes: "1.33",
-  isBookkeeping: ({ kind, metadata }) => kind === "Service" && /^autoscaler-bucket-\d+-of-\d+$/.test(metadata.name),
+  preflight: {
+    oldestKubernetes: "1.33",
+    usages: [
+      {
+        used: CRD,
+        user: { apiVersion: "serving.kserve.io/v1beta1", kind: "InferenceService" },
+        // A model keeps the mode in which it was made.
+        uses: ({ status }, { name }) =>
+          name === "services.serving.knative.dev" && /^(Knative|Serverless)$/.test(status?.deploymentMode),
+      },
+    ],
+    isBookkeeping: ({ kind, metadata }) => kind === "Service" && /^autoscaler-bucket-\d+-of-\d+$/.test(metadata.name),
+  },
 };
 
 function followMesh(objects: readonly Manifest[], enabled: EnabledComponents): void {

@@ -1,4 +1,3 @@
-import type { ComponentSpec } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
 import { type ImageVisitor, splitTag } from "../../transform/image-references";
 import { relocate } from "../../transform/relocate";
@@ -11,6 +10,7 @@ import {
   READ_AT_START,
   SECURE_METRICS,
   STATELESS,
+  type MemberSpec,
 } from "../base";
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
@@ -31,12 +31,12 @@ const CLUSTER_SCOPED = [
   "LocalModelNodeGroup",
 ];
 
-export const kserve: ComponentSpec<"KServe", NoSettings> = {
+export const kserve: MemberSpec<"KServe", NoSettings> = {
   id: "kserve",
   className: "KServe",
   settings: noSettings,
   presets: ["all-in-one"],
-  overlays: [{ path: /^applications\/kserve\// }],
+  source: { overlays: [{ path: /^applications\/kserve\// }] },
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build(_, { upstream, enabled }) {
@@ -74,16 +74,18 @@ export const kserve: ComponentSpec<"KServe", NoSettings> = {
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `serving.kserve.io/${kind}`),
     orderings: before([`ConfigMap/${CONFIG}`], CONTROLLERS, READ_AT_START),
+    podHints: { joinedImages: [visitExplainerImages] },
   },
-  podHints: { joinedImages: [visitExplainerImages] },
-  usages: [
-    {
-      used: { apiVersion: "serving.kserve.io/v1alpha1", kind: "ClusterServingRuntime" },
-      user: { apiVersion: "serving.kserve.io/v1beta1", kind: "InferenceService" },
-      uses: ({ spec, status }, { name }) =>
-        [spec?.predictor?.model?.runtime, status?.clusterServingRuntimeName].includes(name),
-    },
-  ],
+  preflight: {
+    usages: [
+      {
+        used: { apiVersion: "serving.kserve.io/v1alpha1", kind: "ClusterServingRuntime" },
+        user: { apiVersion: "serving.kserve.io/v1beta1", kind: "InferenceService" },
+        uses: ({ spec, status }, { name }) =>
+          [spec?.predictor?.model?.runtime, status?.clusterServingRuntimeName].includes(name),
+      },
+    ],
+  },
   verify: [model],
 };
 

@@ -3,7 +3,8 @@ import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
 import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
-import { CATALOG } from "..";
+import { CATALOG, COMPONENTS, SPECS } from "..";
+import type { MemberSpec } from "../base";
 import type { kubeflowSchema } from "./settings";
 
 type Settings = z.output<typeof kubeflowSchema>;
@@ -18,7 +19,7 @@ export interface Choice {
 export function chooseComponents(settings: Settings, upstream: Upstream, subject: string): Choice {
   const { preset, components, gateway } = settings;
   const chosen: Record<string, object> = {};
-  for (const spec of CATALOG.specs) {
+  for (const spec of SPECS) {
     const value = components[spec.id] ?? (isInPreset(spec, settings, upstream) && !spec.isUnneeded?.(components));
     if (value) chosen[spec.id] = value === true ? spec.settings.parse({}) : value;
   }
@@ -29,10 +30,12 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
     );
   if (gateway) chosen.gateway = gateway;
 
-  // A fork leaves out what its clusters already have, and the preflight finds out whether they do.
   const isLeftOut = (id: string): boolean => components[id] === undefined && !upstream.has(id);
+  // Others need only cert-manager's kinds, so with a fork that leaves it out they use the cluster's own, if it has one.
   const missingFrom = (enabled: EnabledComponents): [string, ComponentSpec[]][] =>
-    CATALOG.missingPrerequisites(enabled, enabled).filter(([id]) => !(CATALOG.specOf(id)?.isGeneric && isLeftOut(id)));
+    CATALOG.missingPrerequisites(enabled, enabled).filter(
+      ([id]) => !(id === COMPONENTS.certManager.id && isLeftOut(id)),
+    );
   const asOverlays = new Map<string, string>();
   // A component that the user has given settings is built or refused, so that no setting is lost.
   const giveUp = (id: string, reason: string): void => {
@@ -43,14 +46,14 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
   };
   for (const [id, reason] of Object.entries(upstream.release.lock.unmatched ?? {})) giveUp(id, reason);
   // Each component comes after its prerequisites, so one pass reaches the end of every chain.
-  for (const spec of CATALOG.specs) {
+  for (const spec of SPECS) {
     const lacked = missingFrom(chosen).find(
       ([id, users]) => users.includes(spec) && (asOverlays.has(id) || isLeftOut(id)),
     );
     if (lacked) giveUp(spec.id, `It builds on ${lacked[0]}, which the library cannot set up in this release.`);
   }
   // Dex's client secret is generated only if the library also gives it to Dex's client.
-  if (asOverlays.has("oauth2Proxy") || (isLeftOut("oauth2Proxy") && upstream.release.lock.format > 1))
+  if (asOverlays.has("oauth2Proxy") || (isLeftOut("oauth2Proxy") && !upstream.release.lock.presetOnly))
     giveUp("dex", "Its client is not an oauth2-proxy that the library can set up.");
   // The library would put bare namespaces in place of upstream's, which come only with its own Istio.
   if (preset === "all-in-one" && (asOverlays.has("istio") || isLeftOut("istio")) && upstream.has("namespaces"))
@@ -70,15 +73,10 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
 }
 
 /** The whole platform is whatever the release's entry point has. */
-function isInPreset(
-  { id, presets, settingsForNamespaces }: ComponentSpec,
-  { preset }: Settings,
-  upstream: Upstream,
-): boolean {
+function isInPreset({ id, presets }: MemberSpec, { preset }: Settings, upstream: Upstream): boolean {
   if (preset !== "all-in-one") return presets.includes(preset);
-  if (!upstream.has(id) || settingsForNamespaces) return false;
-  // A stack with a lock of format 1 must not gain a component that it never had.
-  return presets.includes(preset) || (upstream.release.lock.format > 1 && upstream.isComplete(id));
+  if (!upstream.has(id) || id === COMPONENTS.namespaces.id) return false;
+  return presets.includes(preset) || (!upstream.release.lock.presetOnly && upstream.isComplete(id));
 }
 
 /** A component that is installed like an overlay gets none of the changes that keep its users apart. */
@@ -104,8 +102,9 @@ export function describeAsOverlay([id, reason]: [string, string]): string {
 /** A warning for each component of the release that the whole platform goes without, though the user has not said so. */
 export function leftOff(settings: Settings, upstream: Upstream): string[] {
   if (settings.preset !== "all-in-one") return [];
-  return CATALOG.specs
-    .filter((spec) => upstream.has(spec.id) && !spec.settingsForNamespaces && !isInPreset(spec, settings, upstream))
+  return SPECS.filter(
+    (spec) => upstream.has(spec.id) && spec !== COMPONENTS.namespaces && !isInPreset(spec, settings, upstream),
+  )
     .filter(({ id }) => settings.components[id] === undefined)
     .map(({ id }) => `The release has ${id}, which is left off with this lock. To choose, set \`components.${id}\`.`);
 }

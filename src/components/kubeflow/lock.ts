@@ -1,8 +1,8 @@
-import { mismatchesOf } from "../../blueprint/mismatches";
+import { mismatchesOf } from "./mismatches";
 import { Upstream } from "../../blueprint/upstream";
 import { KubeflowError } from "../../errors";
 import { DISTRIBUTION, RELEASES } from "../../releases";
-import { formatLock, LOCK_FORMAT } from "../../source/lock";
+import { formatLock } from "../../source/lock";
 import { lockBases, lockDistribution, type LockResult } from "../../source/make-lock";
 import type { Remote } from "../../source/remote";
 import { CATALOG } from "..";
@@ -12,13 +12,13 @@ import { kubeflowSchema } from "./settings";
 /** Locks a release, a fork or a checkout, and reports all in it that the components do not expect. */
 export function lockPlatform(entry: Remote, checkout?: string): LockResult {
   const isKnown = (path: string): boolean => CATALOG.ownersOf(path).length > 0;
-  const optional = CATALOG.specs.map(({ optionalOverlays = [] }) => optionalOverlays).sort();
+  const optional = CATALOG.specs.map(({ source }) => source.optionalOverlays ?? []).sort();
   // A test holds the shipped releases to this. In others, one overlay may rely on another's names or `vars`.
   const isSeparable = entry.repository === DISTRIBUTION && RELEASES.includes(entry.ref) && entry.path === "example";
   const made = lockDistribution({ entry, checkout, isSeparable, isKnown, optional: optional.flat() });
   const upstream = new Upstream(CATALOG, made.lock);
   const { unmatched, warnings } = mismatchesOf(upstream);
-  if (Object.keys(unmatched).length > 0) Object.assign(made.lock, { format: LOCK_FORMAT, unmatched });
+  if (Object.keys(unmatched).length > 0) made.lock.unmatched = unmatched;
   const { asOverlays } = chooseComponents(kubeflowSchema.parse({}), upstream, "The release");
   const unknown = made.lock.example.filter((path) => !isKnown(path) && path !== made.lock.entry);
   return {
@@ -40,6 +40,6 @@ export function shippedLocks(): Record<string, string> {
     if (problems.length > 0) throw new KubeflowError(`The lock of ${ref} cannot be shipped:`, ...problems);
     return [ref, formatLock(lock)];
   });
-  const addOns = lockBases(CATALOG.specs.flatMap((spec) => spec.addOns ?? []));
+  const addOns = lockBases(CATALOG.specs.flatMap((spec) => spec.source.addOns ?? []));
   return Object.fromEntries([...releases, ["add-ons", formatLock(addOns)]]);
 }

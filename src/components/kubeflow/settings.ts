@@ -1,29 +1,28 @@
 import { z } from "zod";
-import { type ComponentSpec, type GivenComponents, PRESETS } from "../../blueprint/spec";
+import { type ComponentSpec, PRESETS } from "../../blueprint/spec";
 import { type CommonArgs, commonFields } from "../../config/common";
 import { choose, excludes, label, type Named, object } from "../../config/fields";
 import { overlaySchema, type OverlaySettings } from "../../config/overlay";
 import { CATALOG, COMPONENTS } from "..";
+import type { GivenComponents, MemberSpec } from "../base";
 import type { GatewaySettings } from "../gateway/settings";
 
 type Components = typeof COMPONENTS;
-type Switch<Spec extends ComponentSpec> = Spec extends { hasTopLevelSettings: true }
-  ? boolean
-  : boolean | SettingsOf<Spec>;
-type SettingsOf<Spec> = Spec extends ComponentSpec<string, infer Settings> ? Settings : never;
-type Switches = { [Id in keyof Components as Exclude<Id, "namespaces">]?: Switch<Components[Id]> };
+type Switch<Id extends keyof Components> = Id extends "gateway" ? boolean : boolean | SettingsOf<Components[Id]>;
+type SettingsOf<Spec> = Spec extends MemberSpec<string, infer Settings> ? Settings : never;
+type Switches = { [Id in keyof Components as Exclude<Id, "namespaces">]?: Switch<Id> };
 export interface ComponentsArgs extends Switches {}
 
 const quoted = "must be true, false or a map of settings, without quotes.";
 const toggle = z.boolean({ error: ({ input }) => (typeof input === "string" ? quoted : undefined) });
 
-function switchOf({ id, settings, hasTopLevelSettings }: ComponentSpec): z.ZodType {
-  if (hasTopLevelSettings)
+function switchOf({ id, settings }: ComponentSpec): z.ZodType {
+  if (CATALOG.shared.topLevelSettings.includes(id))
     return z.boolean(`must be true or false. The ${id}'s settings go under the top-level \`${id}\`.`).optional();
   return choose((value) => (typeof value === "object" && value !== null ? settings : toggle)).optional();
 }
 
-const switchable = CATALOG.specs.filter((spec) => !spec.settingsForNamespaces);
+const switchable = CATALOG.specs.filter((spec) => spec !== COMPONENTS.namespaces);
 const switches = object(Object.fromEntries(switchable.map((spec) => [spec.id, switchOf(spec)])));
 const components = switches as z.ZodType<GivenComponents, ComponentsArgs>;
 const topLevelGateway: z.ZodType<object, GatewaySettings> = COMPONENTS.gateway.settings;

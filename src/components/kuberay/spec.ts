@@ -3,9 +3,11 @@ import { jobOperator, type JobOperatorSpec } from "../base";
 export const kuberay: JobOperatorSpec<"KubeRay"> = jobOperator({
   id: "kuberay",
   className: "KubeRay",
-  overlays: [{ path: /^experimental\/ray\// }],
+  source: {
+    overlays: [{ path: /^experimental\/ray\// }],
+    optionalOverlays: ["experimental/ray/kuberay-operator/overlays/kubeflow"],
+  },
   workloads: {
     "kuberay-operator": { replicas: "elected", metrics: { port: 8080 } },
   },
-  optionalOverlays: ["experimental/ray/kuberay-operator/overlays/kubeflow"],
 });

@@ -1,7 +1,7 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
 import type { IntegrationCondition } from "./integrations";
-import { type Conditions, restartOnArrival } from "./restart";
+import { restartOnArrival } from "./restart";
 import type { IntegrationSettings, KueueSettings } from "./settings";
 import { kueue } from "./spec";
 
@@ -18,11 +18,8 @@ export class Kueue extends NamespacedComponent<"kueue" | "jobset" | "trainer" | 
   readonly integrations: pulumi.Output<Record<string, IntegrationCondition>>;
 
   constructor(name: string, args: KueueArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    let conditions = pulumi.output<Conditions>({});
-    super(kueue, name, args, opts, ({ object, isAfterCrds }, inputs, installation) => {
-      if (isAfterCrds) conditions = restartOnArrival(object, inputs, installation);
-    });
-    this.integrations = conditions;
+    super({ ...kueue, prerequisiteLists: ["integrations"] }, name, args, opts);
+    this.integrations = restartOnArrival(this.installation);
   }
 }
 

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import { ownSteps } from "../../blueprint/blueprint";
 import { CRD, named } from "../../cluster/cluster";
 import { ownerOf } from "../../cluster/inventory";
 import type { Installation } from "../../engine/installation";
-import { isMocked } from "../../engine/sdk-internals";
 import { annotate, fingerprint, keyOf, type Manifest, PREFIX } from "../../manifest";
 import { nextRoll, observeIntegrations, watchedIn, withDisabled } from "./integrations";
 import type { Integration, IntegrationCondition, Roll } from "./integrations";
@@ -10,7 +10,7 @@ import type { Integration, IntegrationCondition, Roll } from "./integrations";
 const ARRIVALS = `${PREFIX}/available-integrations`;
 const REVISION = `${PREFIX}/integrations-revision`;
 
-export type Conditions = Record<string, IntegrationCondition>;
+type Conditions = Record<string, IntegrationCondition>;
 
 interface Outcome {
   roll: Roll;
@@ -51,27 +51,31 @@ function asLastSeen(watched: readonly Integration[], roll: Roll): Outcome {
  * Kueue sets up its integrations as it starts, so its pod template must change when one arrives, and only then. The
  * annotations of the live Deployment record which ones the last run saw.
  */
-export function restartOnArrival(
-  deployment: Manifest,
-  inputs: Manifest,
-  installation: Installation,
-): pulumi.Output<Conditions> {
-  const { blueprint, scheduler, session, state, owner } = installation;
+export function restartOnArrival({ blueprint, scheduler, started, edits }: Installation): pulumi.Output<Conditions> {
+  const manager = ownSteps(blueprint).find(({ isAfterCrds }) => isAfterCrds);
+  if (!manager) return pulumi.output<Conditions>({});
+  const deployment = manager.object;
   const watched = watchedIn(blueprint) ?? [];
   const keys = watched.flatMap(({ crds }) => crds).map((name) => keyOf(named(CRD, name)));
   // These ids settle once the CRDs that this stack installs exist, and are unknown while any is only planned.
   const ids = pulumi.output(scheduler.resourcesOf(keys).then((all) => all.map(({ id }) => id)));
   const outcome = ids.apply(async (): Promise<Outcome> => {
-    if (!blueprint.common.gates || isMocked()) return unchecked(watched);
-    const cluster = (await session)?.cluster;
+    const { mode, cluster, snapshot, readState } = await started;
+    if (!mode.gates || mode.target === "mocks") return unchecked(watched);
     if (!cluster) {
-      const last = pulumi.runtime.isDryRun() ? rollOf(await state.find(deployment)) : undefined;
+      const last = mode.isPreview ? rollOf((await readState()).find(deployment)) : undefined;
       return last ? asLastSeen(watched, last) : unchecked(watched);
     }
-    const { conditions, arrivals } = await observeIntegrations(cluster, watched, (crd) => ownerOf(crd) === owner);
+    const { conditions, arrivals } = await observeIntegrations(
+      cluster,
+      watched,
+      (crd) => ownerOf(crd) === snapshot.owner,
+    );
     return { conditions, roll: nextRoll(rollOf(await cluster.get(deployment)), arrivals) };
   });
-  annotate(inputs, { [ARRIVALS]: outcome.apply(({ roll }) => JSON.stringify(roll.arrivals)) });
-  annotate(inputs.spec.template, { [REVISION]: outcome.roll.revision });
+  edits.set(manager.key, (inputs) => {
+    annotate(inputs, { [ARRIVALS]: outcome.apply(({ roll }) => JSON.stringify(roll.arrivals)) });
+    annotate(inputs.spec.template, { [REVISION]: outcome.roll.revision });
+  });
   return outcome.conditions;
 }

@@ -1,4 +1,4 @@
-import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
+import type { BuildContext } from "../../blueprint/spec";
 import { conditionOf } from "../../cluster/cluster";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, suggest } from "../../errors";
@@ -7,9 +7,9 @@ import type { Manifest, V1MutatingWebhook } from "../../manifest";
 import { releaseAsset } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
-import { before, firstContainer, mustFind, namespaceToCreate, SECURE_METRICS } from "../base";
+import { before, firstContainer, mustFind, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { bundledTrainerVersion, trainerIn } from "../trainer/provides";
-import { type Integration, INTEGRATIONS, type KueueResult, observeIntegrations, watchedIn } from "./integrations";
+import { type Integration, INTEGRATIONS, type KueueResult } from "./integrations";
 import { queueObjects } from "./queues";
 import { KUEUE_VERSIONS, type KueueConfig, kueueSchema, type KueueSettings, type KueueVersion } from "./settings";
 import { queue } from "./verify";
@@ -26,14 +26,12 @@ const CLUSTER_SCOPED = [
 const BUILT_IN_FRAMEWORKS = ["batch/job", "pod", "deployment", "statefulset"];
 const EXTERNAL_FRAMEWORK = /^[A-Z]\w*\.v\w+\.[a-z0-9.-]+$/;
 
-export const kueue: ComponentSpec<"Kueue", KueueSettings, KueueConfig> = {
+export const kueue: MemberSpec<"Kueue", KueueSettings, KueueConfig> = {
   id: "kueue",
   className: "Kueue",
   settings: kueueSchema,
   presets: ["batch"],
-  overlays: [],
-  addOns: Object.values(KUEUE_VERSIONS).map((tag) => releaseAsset(REPOSITORY, tag)),
-  prerequisiteLists: ["integrations"],
+  source: { overlays: [], addOns: Object.values(KUEUE_VERSIONS).map((tag) => releaseAsset(REPOSITORY, tag)) },
   sharedNamespaces: (settings) => namespaceToCreate(settings, NAMESPACE),
   build(settings, context): KueueResult {
     const objects = context.upstream.addOn(
@@ -79,34 +77,25 @@ export const kueue: ComponentSpec<"Kueue", KueueSettings, KueueConfig> = {
       ["ClusterQueue/*"],
       "may be in use by it, and cannot be deleted until it is gone",
     ),
+    readyCondition: (object) =>
+      groupOf(object) === "kueue.x-k8s.io" && /Queue$/.test(object.kind) && !object.spec?.stopPolicy
+        ? "Active"
+        : undefined,
   },
-  readyCondition: (object) =>
-    groupOf(object) === "kueue.x-k8s.io" && /Queue$/.test(object.kind) && !object.spec?.stopPolicy
-      ? "Active"
-      : undefined,
-  usages: [
-    {
-      used: { apiVersion, kind: "ClusterQueue" },
-      user: { apiVersion, kind: "LocalQueue" },
-      uses: (user, { name }) => isDeclared(user) && user.spec?.clusterQueue === name,
-    },
-    {
-      used: { apiVersion, kind: "LocalQueue" },
-      user: { apiVersion, kind: "Workload" },
-      uses: (user, { name, namespace }) =>
-        user.spec?.queueName === name && user.metadata.namespace === namespace && !conditionOf(user, "Finished"),
-    },
-  ],
-  async status(cluster, blueprint) {
-    const watched = watchedIn(blueprint);
-    const integrations = watched ? (await observeIntegrations(cluster, watched)).conditions : {};
-    const rows = Object.entries(integrations).map(([name, each]) => [
-      name,
-      String(each.status),
-      each.reason,
-      each.missingCrds.join(", "),
-    ]);
-    return { fields: { integrations }, table: [["INTEGRATION", "STATUS", "REASON", "MISSING CRDS"], ...rows] };
+  preflight: {
+    usages: [
+      {
+        used: { apiVersion, kind: "ClusterQueue" },
+        user: { apiVersion, kind: "LocalQueue" },
+        uses: (user, { name }) => isDeclared(user) && user.spec?.clusterQueue === name,
+      },
+      {
+        used: { apiVersion, kind: "LocalQueue" },
+        user: { apiVersion, kind: "Workload" },
+        uses: (user, { name, namespace }) =>
+          user.spec?.queueName === name && user.metadata.namespace === namespace && !conditionOf(user, "Finished"),
+      },
+    ],
   },
   verify: [queue],
 };

@@ -1,4 +1,4 @@
-import type { BuildContext, ComponentSpec } from "../../blueprint/spec";
+import type { BuildContext } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { type Manifest, podSpecOf, referencesOf, stableName } from "../../manifest";
 import { relocate } from "../../transform/relocate";
@@ -12,6 +12,7 @@ import {
   serverOf,
   setClaimSize,
   STATELESS,
+  type MemberSpec,
 } from "../base";
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { bindRealAccounts, restrictAccess } from "./access";
@@ -20,15 +21,17 @@ import { registryAccess } from "./verify";
 
 const SHARED = "kubeflow";
 
-export const modelRegistry: ComponentSpec<"ModelRegistry", ModelRegistrySettings, ModelRegistryConfig> = {
+export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, ModelRegistryConfig> = {
   id: "modelRegistry",
   className: "ModelRegistry",
   settings: modelRegistrySchema,
   presets: [],
-  overlays: [{ path: /^applications\/(model-registry|hub)\// }],
-  optionalOverlays: ["overlays/db", "options/istio", "options/ui/overlays/istio"].map(
-    (path) => `applications/model-registry/upstream/${path}`,
-  ),
+  source: {
+    overlays: [{ path: /^applications\/(model-registry|hub)\// }],
+    optionalOverlays: ["overlays/db", "options/istio", "options/ui/overlays/istio"].map(
+      (path) => `applications/model-registry/upstream/${path}`,
+    ),
+  },
   requires: () => ["gateway"],
   sharedNamespaces: () => [SHARED],
   build({ namespace: chosen, databaseSize, databasePassword }, context) {

@@ -1,6 +1,7 @@
-import type { ComponentSpec } from "../../blueprint/spec";
+import type { Shared } from "../../blueprint/catalog";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { RESTRICTED } from "../../transform/pod-security";
+import type { MemberSpec } from "../base";
 import { admitProbes, istioIn } from "../istio/provides";
 import { type NamespacesConfig, namespacesSchema, type NamespacesSettings } from "./settings";
 
@@ -8,12 +9,12 @@ import { type NamespacesConfig, namespacesSchema, type NamespacesSettings } from
  * Upstream's namespaces come only with the mesh. Their network policies deny by default and open Trainer's webhooks by
  * a label that Istio's injector adds, so without it the API server could not reach those webhooks.
  */
-export const namespaces: ComponentSpec<"Namespaces", NamespacesSettings, NamespacesConfig> = {
+export const namespaces: MemberSpec<"Namespaces", NamespacesSettings, NamespacesConfig> = {
   id: "namespaces",
   className: "Namespaces",
   settings: namespacesSchema,
   presets: [],
-  overlays: [{ path: /^common\/(kubeflow-namespace|kubeflow-roles|networkpolicies)\// }],
+  source: { overlays: [{ path: /^common\/(kubeflow-namespace|kubeflow-roles|networkpolicies)\// }] },
   build({ names, mesh }, { upstream, enabled, earlier, isWholeRelease }) {
     const shipped = mesh && upstream.has("namespaces") ? upstream.objectsOf("namespaces") : [];
     if (istioIn(enabled)?.mode === "ambient") shipped.push(admitProbes());
@@ -29,14 +30,19 @@ export const namespaces: ComponentSpec<"Namespaces", NamespacesSettings, Namespa
     const isWanted = (name: string): boolean => names.includes(name) || Boolean(isWholeRelease && isFurther(name));
     return { objects: [...shipped.filter((object) => isWanted(homeOf(object))), ...bare] };
   },
-  settingsForNamespaces(wanted, unclaimed, { enabled, earlier }) {
+  facts: { namespaces: ["kubeflow"] },
+};
+
+export const sharedNamespaces: Shared["namespaces"] = {
+  id: namespaces.id,
+  build(wanted, unclaimed, context) {
+    const { enabled, earlier } = context;
     const declared = earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name);
     const used = ["kubeflow", "kubeflow-system"].filter((name) =>
       unclaimed.some(({ metadata }) => metadata.namespace === name),
     );
     const names = unique([...wanted, ...used]).filter((name) => !declared.includes(name) && !isSystemNamespace(name));
-    return names.length > 0 ? { names, mesh: istioIn(enabled) !== undefined } : undefined;
+    return names.length > 0 ? namespaces.build({ names, mesh: istioIn(enabled) !== undefined }, context) : undefined;
   },
-  facts: { namespaces: ["kubeflow"] },
   conflictAdvice: "To leave a controller's namespace alone, set its `createNamespace` to false.",
 };

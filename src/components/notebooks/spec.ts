@@ -1,6 +1,5 @@
-import type { ComponentSpec } from "../../blueprint/spec";
 import { editEmbeddedYaml, type Manifest } from "../../manifest";
-import { acceptLongCookies, mustFind, STATELESS, WEB_APP } from "../base";
+import { acceptLongCookies, mustFind, STATELESS, WEB_APP, type MemberSpec } from "../base";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
 
@@ -15,20 +14,22 @@ const FORM_KEYS = [
   "tolerationGroups",
 ] as const;
 
-export const notebooks: ComponentSpec<"Notebooks", NotebooksSettings, NotebooksConfig> = {
+export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConfig> = {
   id: "notebooks",
   className: "Notebooks",
   settings: notebooksSchema,
   presets: ["all-in-one"],
-  overlays: [
-    { path: /^applications\/(admission-webhook|jupyter|notebooks-v1)\// },
-    { path: /^applications\/dashboard\//, names: /^poddefaults/ },
-    {
-      path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//,
-      names: /^notebook-controller-exception$/,
-      isIncidental: true,
-    },
-  ],
+  source: {
+    overlays: [
+      { path: /^applications\/(admission-webhook|jupyter|notebooks-v1)\// },
+      { path: /^applications\/dashboard\//, names: /^poddefaults/ },
+      {
+        path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//,
+        names: /^notebook-controller-exception$/,
+        isIncidental: true,
+      },
+    ],
+  },
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build(settings, { upstream, common: { storage } }) {

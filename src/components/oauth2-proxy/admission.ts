@@ -80,10 +80,10 @@ export function checkAdmission(settings: OAuth2ProxyConfig, { enabled, upstream,
 }
 
 /** A fork's login is installed like an overlay, and is known by the policy with which the gateway asks it. */
-export function refuseOpenApps(built: readonly ComponentSpec[], { earlier, common }: BuildContext): void {
+export function refuseOpenApps(built: readonly ComponentSpec[], { earlier, common, enabled }: BuildContext): void {
   const apps = built.filter(({ webApp }) => webApp).map(({ id }) => id);
   const hasLogin = earlier.some(({ kind, spec }) => kind === "AuthorizationPolicy" && spec?.action === "CUSTOM");
-  if (apps.length === 0 || hasLogin) return;
+  if (enabled.oauth2Proxy || apps.length === 0 || hasLogin) return;
   refuseUnless(
     common,
     "noLogin",

@@ -1,13 +1,13 @@
-import { Credentials, setSecretValue } from "../../blueprint/credentials";
-import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import { Credentials, setSecretValue } from "../../credentials/credentials";
+import type { EnabledComponents } from "../../blueprint/spec";
 import { isSupplied } from "../../config/credentials";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Manifest, needsFilling } from "../../manifest";
-import { before, mustFind, server, USUAL_SCOPES } from "../base";
+import { before, mustFind, server, USUAL_SCOPES, type MemberSpec } from "../base";
 import { DEX_IN_CLUSTER, dexIn, emailTrustOf } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { istioIn } from "../istio/provides";
-import { checkAdmission, holdTokensToLogin, refuseOpenApps, REQUIRE_TOKEN, trustsEmails } from "./admission";
+import { checkAdmission, holdTokensToLogin, REQUIRE_TOKEN, trustsEmails } from "./admission";
 import { askMeshOwner } from "./existing-mesh";
 import { audiencesOf, loginUrlsOf } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
@@ -22,12 +22,12 @@ const REFRESH_PERIOD = "4m";
 /** Google, Cognito and GitLab refuse a login that asks for the scope `offline_access`. */
 const WITHOUT_OFFLINE_ACCESS = /accounts\.google\.com|cognito-idp\.|gitlab/;
 
-export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2ProxyConfig> = {
+export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2ProxyConfig> = {
   id: "oauth2Proxy",
   className: "OAuth2Proxy",
   settings: oauth2ProxySchema,
   presets: ["all-in-one"],
-  overlays: [{ path: /^common\/oauth2-proxy\// }],
+  source: { overlays: [{ path: /^common\/oauth2-proxy\// }] },
   requires: ({ oidc }) => (oidc ? ["gateway"] : ["gateway", "dex"]),
   build(settings, { upstream, enabled, credentials, common }) {
     const { oidc, serviceAccountTokens, cookieSecret } = settings;
@@ -91,7 +91,6 @@ export const oauth2Proxy: ComponentSpec<"OAuth2Proxy", OAuth2ProxySettings, OAut
     };
   },
   check: checkAdmission,
-  checkAbsence: refuseOpenApps,
   workloads: {
     "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true },
   },

@@ -1,4 +1,4 @@
-import { type Credentials, setSecretValue } from "../../blueprint/credentials";
+import { type Credentials, setSecretValue } from "../../credentials/credentials";
 import type { Chosen } from "../../config/credentials";
 import { KubeflowError } from "../../errors";
 import { fromSecret, type Manifest, setEnv } from "../../manifest";

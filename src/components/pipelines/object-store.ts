@@ -1,4 +1,4 @@
-import type { Credentials } from "../../blueprint/credentials";
+import type { Credentials } from "../../credentials/credentials";
 import { KubeflowError } from "../../errors";
 import {
   annotate,

@@ -1,4 +1,3 @@
-import type { ComponentSpec } from "../../blueprint/spec";
 import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
 import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
@@ -17,6 +16,7 @@ import {
   setClaimSize,
   STATELESS,
   WITHOUT_ELECTION,
+  type MemberSpec,
 } from "../base";
 import { restrictAccess } from "./access";
 import { secureBundledDatabase, useDatabase } from "./database";
@@ -42,19 +42,22 @@ const STORE_METRICS = { port: 9327 };
 const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
 const ADMITS = "lets clients through the mesh to it";
 
-export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesConfig> = {
+export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConfig> = {
   id: "pipelines",
   className: "Pipelines",
   settings: pipelinesSchema,
   presets: ["all-in-one"],
-  overlays: [
-    { path: /^applications\/pipeline\// },
-    {
-      path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//,
-      names: /^ml-pipeline-ui-exception$/,
-      isIncidental: true,
-    },
-  ],
+  source: {
+    overlays: [
+      { path: /^applications\/pipeline\// },
+      {
+        path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//,
+        names: /^ml-pipeline-ui-exception$/,
+        isIncidental: true,
+      },
+    ],
+    optionalObjects: [...MINIO, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
+  },
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build(settings, { upstream, credentials, common }) {
@@ -152,27 +155,28 @@ export const pipelines: ComponentSpec<"Pipelines", PipelinesSettings, PipelinesC
       ...before(server(PROFILE_CONTROLLER), ["StatefulSet/metacontroller"], "is what it calls as it starts"),
       ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ],
-  },
-  optionalObjects: [...MINIO, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
-  upgradeSteps: [
-    {
-      without: {
-        apiVersion: "v1",
-        kind: "PersistentVolumeClaim",
-        metadata: { namespace: "kubeflow", name: "minio-pvc" },
+    podHints: {
+      files: {
+        "workflow-controller-configmap/workflowDefaults": "spec",
+        "workflow-controller-configmap/executor": "container",
+        "workflow-controller-configmap/mainContainer": "container",
+        "ml-pipeline-ui-configmap/viewer-pod-template.json": "spec",
       },
-      problem:
-        "Pipelines no longer runs MinIO. Its claim kubeflow/minio-pvc is left in place, but the artifacts and uploaded pipelines on it are not copied.",
-      fix: "Copy them to the new store as docs/releases.md says, and then delete the claim.",
     },
-  ],
-  podHints: {
-    files: {
-      "workflow-controller-configmap/workflowDefaults": "spec",
-      "workflow-controller-configmap/executor": "container",
-      "workflow-controller-configmap/mainContainer": "container",
-      "ml-pipeline-ui-configmap/viewer-pod-template.json": "spec",
-    },
+  },
+  preflight: {
+    upgradeSteps: [
+      {
+        without: {
+          apiVersion: "v1",
+          kind: "PersistentVolumeClaim",
+          metadata: { namespace: "kubeflow", name: "minio-pvc" },
+        },
+        problem:
+          "Pipelines no longer runs MinIO. Its claim kubeflow/minio-pvc is left in place, but the artifacts and uploaded pipelines on it are not copied.",
+        fix: "Copy them to the new store as docs/releases.md says, and then delete the claim.",
+      },
+    ],
   },
   verify: [pipeline, artifacts, servers, storeKey],
 };

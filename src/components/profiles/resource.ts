@@ -1,5 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { ownSteps } from "../../blueprint/blueprint";
 import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
+import { handOver } from "./owners";
 import type { ProfilesSettings } from "./settings";
 import { profiles } from "./spec";
 
@@ -20,6 +22,14 @@ export interface ProfilesArgs extends ProfilesSettings, ComponentArgs {
 export class Profiles extends NamespacedComponent<"profiles" | "gateway" | "certManager" | "dex"> {
   constructor(name: string, args: ProfilesArgs, opts?: pulumi.ComponentResourceOptions) {
     super(profiles, name, args, opts);
+    this.afterServing((cluster, { snapshot, patience }) => {
+      const own = ownSteps(snapshot.blueprint).filter(({ component }) => component === profiles.id);
+      return handOver(
+        cluster,
+        own.map(({ object }) => object),
+        patience,
+      );
+    });
   }
 }
 

@@ -1,12 +1,11 @@
-import type { ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
-import { before } from "../base";
+import { before, type MemberSpec } from "../base";
 import { dexIn, staticUsersOf } from "../dex/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy, noRegistration } from "./access";
 import { profileObjects } from "./objects";
-import { handOver } from "./owners";
 import { checkPeople, settleOwner } from "./people";
 import { PROFILE_LABELS } from "./provides";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
@@ -29,15 +28,18 @@ const RESERVED = [
   "oauth2-proxy",
 ];
 
-export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfig> = {
+export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> = {
   id: "profiles",
   className: "Profiles",
   settings: profilesSchema,
   presets: ["all-in-one"],
-  overlays: [
-    { path: /^(applications\/profiles|common\/user-namespace)\// },
-    { path: /^applications\/dashboard\//, names: /^profiles/ },
-  ],
+  source: {
+    overlays: [
+      { path: /^(applications\/profiles|common\/user-namespace)\// },
+      { path: /^applications\/dashboard\//, names: /^profiles/ },
+    ],
+    optionalObjects: ["LimitRange/quota-defaults"],
+  },
   requires({ profiles: listed, defaults }) {
     const teams = (listed ?? [{}]).map((profile) => withDefaults(profile, defaults));
     return unique([
@@ -77,7 +79,6 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
     };
   },
   workloads: { "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } } },
-  reconcile: handOver,
   check({ profiles: listed = [], registration }, context) {
     const { enabled, earlier } = context;
     if (registration && enabled.trainer && !enabled.pipelines)
@@ -115,7 +116,6 @@ export const profiles: ComponentSpec<"Profiles", ProfilesSettings, ProfilesConfi
       },
     },
   },
-  optionalObjects: ["LimitRange/quota-defaults"],
   verify: [isolation, networkPolicy, otherPods, viewer, hosts],
 };
 

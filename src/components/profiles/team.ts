@@ -1,4 +1,4 @@
-import { grant } from "../../blueprint/grants";
+import { grant } from "../../edits/grants";
 import type { BuildContext, BuildResult } from "../../blueprint/spec";
 import type { Manifest } from "../../manifest";
 import { RBAC } from "../../plan/object-index";

@@ -1,12 +1,11 @@
-import type { ComponentSpec } from "../../blueprint/spec";
-import { type NoSettings, noSettings } from "../base";
+import { type NoSettings, noSettings, type MemberSpec } from "../base";
 
-export const sparkOperator: ComponentSpec<"SparkOperator", NoSettings> = {
+export const sparkOperator: MemberSpec<"SparkOperator", NoSettings> = {
   id: "sparkOperator",
   className: "SparkOperator",
   settings: noSettings,
   presets: ["all-in-one"],
-  overlays: [{ path: /^applications\/spark\// }],
+  source: { overlays: [{ path: /^applications\/spark\// }] },
   sharedNamespaces: () => ["kubeflow"],
   workloads: {
     "spark-operator-controller": { replicas: "elected", metrics: { port: 8080 } },

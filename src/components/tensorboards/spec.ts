@@ -1,15 +1,24 @@
-import type { ComponentSpec } from "../../blueprint/spec";
-import { acceptLongCookies, type NoSettings, noSettings, refuseOtherDomain, SECURE_METRICS, WEB_APP } from "../base";
+import {
+  acceptLongCookies,
+  type NoSettings,
+  noSettings,
+  refuseOtherDomain,
+  SECURE_METRICS,
+  WEB_APP,
+  type MemberSpec,
+} from "../base";
 
-export const tensorboards: ComponentSpec<"Tensorboards", NoSettings> = {
+export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
   id: "tensorboards",
   className: "Tensorboards",
   settings: noSettings,
   presets: ["all-in-one"],
-  overlays: [
-    { path: /^applications\/tensorboard\// },
-    { path: /^applications\/notebooks-v1\//, names: /^tensorboard/ },
-  ],
+  source: {
+    overlays: [
+      { path: /^applications\/tensorboard\// },
+      { path: /^applications\/notebooks-v1\//, names: /^tensorboard/ },
+    ],
+  },
   requires: () => ["gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build(_, { upstream, common }) {

@@ -10,6 +10,7 @@ import type {
   TrainingRuntimesSettings,
 } from "./settings";
 import { trainer, trainerCrds, trainerManager, trainerRuntimes } from "./spec";
+import { onePart, wholeTrainer } from "./standalone";
 
 type TrainerIds = "trainer" | "trainer-crds" | "trainer-manager" | "jobset" | "namespaces";
 
@@ -18,7 +19,7 @@ export interface TrainerCrdsArgs extends TrainerCrdsSettings, ComponentArgs {}
 /** The CRDs of TrainJob and of the two runtime kinds. */
 export class TrainerCrds extends Component<"trainer" | "trainer-crds"> {
   constructor(name: string, args: TrainerCrdsArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    super(trainerCrds, name, args, opts);
+    super(onePart(trainerCrds), name, args, opts);
   }
 }
 
@@ -34,7 +35,7 @@ export interface TrainerManagerArgs extends TrainerManagerSettings, ComponentArg
 /** Trainer's controller and its webhooks. */
 export class TrainerManager extends NamespacedComponent<TrainerIds> {
   constructor(name: string, args: TrainerManagerArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    super(trainerManager, name, args, opts);
+    super(onePart(trainerManager), name, args, opts);
     if (this.isRoot && this.installation.has("jobset")) this.addChild(JobSet, "jobset");
   }
 }
@@ -47,7 +48,7 @@ export interface TrainingRuntimesArgs extends TrainingRuntimesSettings, Componen
 /** Runtimes that TrainJobs start from. */
 export class TrainingRuntimes extends Component<TrainerIds> {
   constructor(name: string, args: TrainingRuntimesArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    super(trainerRuntimes, name, args, opts);
+    super(onePart(trainerRuntimes), name, args, opts);
   }
 }
 
@@ -60,7 +61,7 @@ export class Trainer extends NamespacedComponent<TrainerIds> {
   readonly runtimes: TrainingRuntimes;
 
   constructor(name: string, args: TrainerArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    super(trainer, name, args, opts);
+    super(wholeTrainer, name, args, opts);
     if (this.isRoot && this.installation.has("jobset")) this.addChild(JobSet, "jobset");
     this.crds = this.addChild(TrainerCrds, "crds");
     this.manager = this.addChild(TrainerManager, "manager");

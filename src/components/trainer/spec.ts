@@ -1,19 +1,12 @@
 import type { z } from "zod";
 import { PRESETS } from "../../blueprint/spec";
-import type { BuildContext, ComponentPart, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
+import type { BuildContext, ComponentPart } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
 import { checkManifest, isCrd, type Manifest } from "../../manifest";
 import type { Usage } from "../../plan/model";
 import { INJECT } from "../../validate/sidecar";
-import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS } from "../base";
-import {
-  placeController,
-  TRAINER_MANAGER,
-  TRAINER_NAMESPACE,
-  trainerAddOn,
-  trainerIn,
-  trainerObjects,
-} from "./provides";
+import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
+import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerObjects } from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
 import { trainJob } from "./verify";
@@ -23,26 +16,16 @@ function partOf(object: Manifest): TrainerPart {
   return object.kind.endsWith("TrainingRuntime") ? "runtimes" : "manager";
 }
 
-/** The manager runs its jobs on JobSet, so JobSet is installed with it unless the program gives one. */
-function withJobSet(settings: TrainerConfig, given: EnabledComponents): EnabledComponents {
-  return { trainer: settings, ...(needsJobSet(settings) && !given.jobset && { jobset: {} }) };
-}
-
-function needsJobSet({ existing, part = "manager" }: TrainerConfig): boolean {
+export function needsJobSet({ existing, part = "manager" }: TrainerConfig): boolean {
   return !existing && part === "manager";
 }
 
-function partType(part: TrainerPart, className: string, settings: z.ZodObject): ComponentPart {
-  return {
-    id: `trainer-${part}`,
-    className,
-    settings,
-    holds: (object) => partOf(object) === part,
-    standalone(own: object, given) {
-      const { version, namespace } = trainerIn(given) ?? {};
-      return withJobSet({ version, namespace, ...own, part }, given);
-    },
-  };
+export interface PartType extends ComponentPart {
+  readonly part: TrainerPart;
+}
+
+function partType(part: TrainerPart, className: string, settings: z.ZodObject): PartType {
+  return { id: `trainer-${part}`, className, settings, part, holds: (object) => partOf(object) === part };
 }
 
 export const trainerCrds = partType("crds", "TrainerCrds", crdsSchema);
@@ -72,15 +55,13 @@ function leaveOutSidecars({ spec }: Manifest): void {
   }
 }
 
-export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> = {
+export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
   id: "trainer",
   className: "Trainer",
   settings: trainerSchema,
   presets: PRESETS,
-  overlays: [{ path: /^applications\/trainer\// }],
-  addOns: [trainerAddOn("2.2"), trainerAddOn("2.3")],
+  source: { overlays: [{ path: /^applications\/trainer\// }], addOns: [trainerAddOn("2.2"), trainerAddOn("2.3")] },
   parts: [trainerCrds, trainerManager, trainerRuntimes],
-  standalone: withJobSet,
   complete: (settings, _, preset) =>
     preset === "batch" ? { ...settings, version: settings.version ?? "2.2" } : settings,
   requires: (settings) => (needsJobSet(settings) ? ["jobset"] : []),
@@ -108,8 +89,7 @@ export const trainer: ComponentSpec<"Trainer", TrainerSettings, TrainerConfig> =
     [TRAINER_MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },
   facts: { clusterScoped: ["trainer.kubeflow.org/ClusterTrainingRuntime"], lookups: RUNTIME_USAGES },
-  oldestKubernetes: "1.31",
-  usages: RUNTIME_USAGES,
+  preflight: { oldestKubernetes: "1.31", usages: RUNTIME_USAGES },
   verify: [trainJob],
 };
 

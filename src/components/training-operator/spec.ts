@@ -3,20 +3,24 @@ import { jobOperator, type JobOperatorSpec } from "../base";
 export const trainingOperator: JobOperatorSpec<"TrainingOperator"> = jobOperator({
   id: "trainingOperator",
   className: "TrainingOperator",
-  overlays: [{ path: /^applications\/training-operator\// }],
+  source: {
+    overlays: [{ path: /^applications\/training-operator\// }],
+    optionalOverlays: ["applications/training-operator/upstream/overlays/kubeflow"],
+  },
   workloads: {
     "training-operator": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } },
   },
-  upgradeSteps: [
-    {
-      without: {
-        apiVersion: "apps/v1",
-        kind: "Deployment",
-        metadata: { namespace: "kubeflow", name: "training-operator" },
+  preflight: {
+    upgradeSteps: [
+      {
+        without: {
+          apiVersion: "apps/v1",
+          kind: "Deployment",
+          metadata: { namespace: "kubeflow", name: "training-operator" },
+        },
+        problem: "This run removes Training Operator v1, which releases after 1.10.2 leave out in favour of Trainer.",
+        fix: "To keep PyTorchJob and its other kinds, set `components.trainingOperator: true`.",
       },
-      problem: "This run removes Training Operator v1, which releases after 1.10.2 leave out in favour of Trainer.",
-      fix: "To keep PyTorchJob and its other kinds, set `components.trainingOperator: true`.",
-    },
-  ],
-  optionalOverlays: ["applications/training-operator/upstream/overlays/kubeflow"],
+    ],
+  },
 });

@@ -1,4 +1,3 @@
-import type { ComponentSpec } from "../../blueprint/spec";
 import { setEnv } from "../../manifest";
 import {
   acceptLongCookies,
@@ -8,18 +7,21 @@ import {
   refuseOtherDomain,
   SECURE_METRICS,
   WEB_APP,
+  type MemberSpec,
 } from "../base";
 import { gatewayOf, renamedGatewayOf } from "../gateway/provides";
 
-export const volumes: ComponentSpec<"Volumes", NoSettings> = {
+export const volumes: MemberSpec<"Volumes", NoSettings> = {
   id: "volumes",
   className: "Volumes",
   settings: noSettings,
   presets: ["all-in-one"],
-  overlays: [
-    { path: /^applications\/(pvcviewer-controller|volumes-web-app)\// },
-    { path: /^applications\/notebooks-v1\//, names: /^(volumes|pvcviewer)/ },
-  ],
+  source: {
+    overlays: [
+      { path: /^applications\/(pvcviewer-controller|volumes-web-app)\// },
+      { path: /^applications\/notebooks-v1\//, names: /^(volumes|pvcviewer)/ },
+    ],
+  },
   requires: () => ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
   build(_, { upstream, enabled, common }) {

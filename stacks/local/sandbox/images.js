@@ -11,11 +11,13 @@ const https = require("node:https");
 const path = require("node:path");
 const { setTimeout: pause } = require("node:timers/promises");
 const { BIN, IMAGE, rewritePod } = require("./programs");
+const { slowPulls } = require("./pulls");
 const { SELF_CERTIFYING, actingFor } = require("./stood-in");
 const { suppliedFor } = require("./supplied");
 
 const [dir, tlsWait, ...programs] = process.argv.slice(2);
 const supplied = process.env.SUPPLIED;
+const awaitPulls = slowPulls(Number(process.env.PULL_SECONDS ?? 0));
 const NODE_IP = "10.244.0.1";
 const VOLUMES = 12;
 const root = path.join(dir, "image");
@@ -66,7 +68,11 @@ async function admit(request, response) {
   const { apiVersion, kind, request: review } = JSON.parse(Buffer.concat(await request.toArray()));
   const change =
     review.object.kind === "Pod"
-      ? { op: "replace", path: "/spec", value: rewritePod(review.object.spec, { dir, programs, supplied, tlsWait }) }
+      ? {
+          op: "replace",
+          path: "/spec",
+          value: rewritePod(awaitPulls(review.object.spec, review), { dir, programs, supplied, tlsWait }),
+        }
       : NO_REGISTRIES;
   const patch = Buffer.from(JSON.stringify([change])).toString("base64");
   response.end(

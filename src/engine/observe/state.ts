@@ -1,0 +1,57 @@
+import * as pulumi from "@pulumi/pulumi";
+import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
+import { nameIn, ownerOf } from "../../cluster/inventory";
+import type { State } from "../../cluster/preflight/check";
+import { KubeflowError, messageOf } from "../../errors";
+import { groupBy, isPartial, keyOf, type Manifest } from "../../manifest";
+import { nameOf, parseUrn, type Root } from "../names";
+import { readStack } from "../sdk-internals";
+
+/** The outputs of each resource in the stack's state, by URN. */
+export function readResources(): Promise<Record<string, { outputs?: Manifest }>> {
+  const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  // A backend with the older layout of folders takes a stack's bare name.
+  return readStack(stackName)
+    .catch(() => readStack(pulumi.getStack()))
+    .catch((cause: unknown) => {
+      throw new KubeflowError(
+        `The stack's state cannot be read, so what this run would delete is not known: ${messageOf(cause)}`,
+        "Nothing was written.",
+      );
+    });
+}
+
+/** Sorts the stack's resources into the root's own and those of other components. */
+export function stateOf(resources: Record<string, { outputs?: Manifest }>, blueprint: Blueprint, root: Root): State {
+  const records = Object.entries(resources).flatMap(([text, { outputs: object }]) => {
+    const owner = object?.metadata && ownerOf(object);
+    if (!object || !owner) return [];
+    const [urn, rootName] = [parseUrn(text), nameIn(owner)];
+    // Below an ancestor that has aliases, the root may have had any chain of parents.
+    const mayHaveMoved = root.hasAliasedAncestor && urn.types.split("$").includes(root.type);
+    const isOwn = [root.urn, ...root.former].some(
+      ({ name, types }) => name === rootName && (urn.types.startsWith(`${types}$`) || mayHaveMoved),
+    );
+    return [{ urn, object, rootName, isOwn }];
+  });
+  const byKey = groupBy(records, ({ object }) => keyOf(object));
+  const find = (object: Manifest): Manifest | undefined => byKey.get(keyOf(object))?.find(({ isOwn }) => isOwn)?.object;
+  const endings = ownSteps(blueprint).map((step) => nameOf("", step));
+  return {
+    departing: records
+      .filter(({ isOwn, object, urn }) => isOwn && !isPartial(object) && !endings.some((end) => urn.name.endsWith(end)))
+      .map(({ object }) => object),
+    find,
+    has: (object) => byKey.has(keyOf(object)),
+    otherOwnerOf(object) {
+      const [record] = byKey.get(keyOf(object)) ?? [];
+      if (!record || find(object)) return undefined;
+      const types = record.urn.types.split("$");
+      const top = types.slice(0, types.findIndex((type) => type.startsWith("kubeflow:")) + 1);
+      return {
+        urn: `${record.urn.prefix}::${top.join("$")}::${record.rootName}`,
+        isSameClass: top.at(-1) === root.type,
+      };
+    },
+  };
+}

@@ -1,0 +1,21 @@
+import type { FullPlan } from "../plan/planner";
+import { describeViolation, podSecurityViolations } from "./pod-security";
+import { describeObstacle, obstaclesTo } from "./reachability";
+import type { Mesh } from "./sidecar";
+
+export interface Fault {
+  check: "reachability" | "podSecurity";
+  problem: string;
+  fix: string;
+}
+
+/** What would stop these objects from working on a real cluster, judged after every setting and patch. */
+export function faultsOf({ plan: { steps, index }, mesh }: { plan: FullPlan; mesh: Mesh }): Fault[] {
+  const objects = steps.filter(({ external }) => !external).map(({ object }) => object);
+  const obstacles = obstaclesTo(objects, index, mesh).map(describeObstacle);
+  const violations = podSecurityViolations(objects, index).map(describeViolation);
+  return [
+    ...obstacles.map((each): Fault => ({ check: "reachability", ...each })),
+    ...violations.map((each): Fault => ({ check: "podSecurity", ...each })),
+  ];
+}
