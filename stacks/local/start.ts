@@ -119,6 +119,8 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
     ...process.env,
     PULUMI_CONFIG_PASSPHRASE: undefined,
     PULUMI_PARALLEL: "128",
+    // Each checkpoint leaves much garbage, and Pulumi spends less time on it when it collects less often.
+    GOGC: "400",
     ...(!kubeconfig && { PULUMI_SKIP_CHECKPOINTS: "true" }),
   };
   const pulumi = (...args: string[]): number => {

@@ -32,6 +32,7 @@ export class Lab {
     PULUMI_CONFIG_PASSPHRASE: "test",
     PULUMI_SKIP_CHECKPOINTS: "true",
     PULUMI_PARALLEL: "128",
+    GOGC: "400",
   };
 
   constructor() {
