@@ -109,7 +109,7 @@ export class Catalog {
     return this.specs.filter((spec) => claimsOn(overlay, spec).length > 0).map(({ id }) => id);
   }
 
-  /** Whether a release that has this overlay has the component. */
+  /** Whether this overlay is the component's own, so that a release which has the overlay has the component. */
   isHomeOf(overlay: string, id: string): boolean {
     const spec = this.specOf(id);
     return spec !== undefined && claimsOn(overlay, spec).some(({ isIncidental }) => !isIncidental);
@@ -130,7 +130,10 @@ export class Catalog {
   readonly workloadOf: WorkloadOf = ({ component, object, isUsers }) =>
     isUsers || !isLongRunning(object) ? undefined : this.specOf(component)?.workloads?.[object.metadata.name];
 
-  /** Whether a claim must stay in the cluster when it leaves the stack, since a later release drops it with its data. */
+  /**
+   * Whether a claim must stay in the cluster when it leaves the stack. That is so for one that a later release no
+   * longer has, because the upgrade would otherwise delete its data.
+   */
   outlives({ component, object }: Owned): boolean {
     const { upgradeSteps = [] } = this.specOf(component)?.preflight ?? {};
     return (

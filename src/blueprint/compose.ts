@@ -99,7 +99,9 @@ function refuseLateIdentity({ object, component }: Owned): void {
   );
 }
 
-/** The user's own text is never rewritten, so a name under the wrong domain can only be pointed out. */
+/**
+ * The user's own objects are never rewritten, so one that names the default domain on another cluster gets a warning.
+ */
 function domainWarnings(usersOwn: readonly Manifest[], clusterDomain = DEFAULT_DOMAIN): string[] {
   if (clusterDomain === DEFAULT_DOMAIN || isPlaceholder(clusterDomain)) return [];
   const found = usersOwn.filter((object) => !isCrd(object) && namesDefaultDomain(JSON.stringify(object)));

@@ -12,7 +12,7 @@ export function dropDuplicates(
   const seen = new Map(settled.map((entry) => [keyOf(entry.object), entry]));
   const where = ({ object, component }: Owned): string => originOf(object) ?? `the component ${component}`;
   const problems: string[] = [];
-  // What is written takes precedence over a description of what others are expected to have written.
+  // An object that is to be written wins over a description of the same object as somebody else's, so those go first.
   const ordered = [...entries.filter(({ external }) => !external), ...entries.filter(({ external }) => external)];
   const kept = ordered.filter((entry) => {
     const first = seen.get(keyOf(entry.object));

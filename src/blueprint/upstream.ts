@@ -115,7 +115,10 @@ export class Upstream {
     return this.origins.get(object)?.();
   }
 
-  /** An object that is named after a component which the release lacks stays with the rest of its overlay. */
+  /**
+   * The component that owns an object. One whose name matches a component that the release lacks belongs to its
+   * overlay's component instead.
+   */
   private ownerOf(path: string, object: Manifest, renderer: LockedRenderer): string | undefined {
     const isPresent = (id: string): boolean => this.catalog.isHomeOf(path, id) || this.has(id, renderer);
     return this.catalog.ownerOf(path, object, isPresent);

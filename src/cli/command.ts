@@ -18,7 +18,7 @@ export interface Command {
   usage: string;
   summary: string;
   options: ParseArgsConfig["options"];
-  /** The least and the most. */
+  /** The least and the most arguments that it takes. */
   positionals?: [number, number];
   /** Returns the exit status, or nothing for success. */
   run(flags: Flags, positionals: string[]): Promise<number | void> | number | void;

@@ -14,7 +14,7 @@ export const fetch: Command = {
     const written = new Set<string>();
     for (const { repositories, closure } of load(config).blueprint.upstream.used) {
       const staged = closure().files;
-      // A checkout travels with its lock.
+      // A local checkout is not mirrored, because its lock reads the files from the checkout itself.
       for (const repository of repositories.filter(({ path }) => !path)) {
         const { name, commit, ref, files } = repository;
         const folder = folderOf(repository);

@@ -41,7 +41,10 @@ function union(left: Loose, right: Loose): Loose {
   return Object.fromEntries(Object.keys({ ...left, ...right }).map((key) => [key, union(left[key], right[key])]));
 }
 
-/** An apply removes only what its own manager set, so the fields of an earlier installer must become ours first. */
+/**
+ * The patches that must precede an apply. An apply removes only the fields that its own manager set, so those of an
+ * earlier installer are first made ours.
+ */
 function preparationFor(crd: Manifest, live: Manifest): object[] {
   const all = live.metadata.managedFields ?? [];
   const installers = all.filter(({ manager = "", subresource }) => INSTALLERS.test(manager) && !subresource);

@@ -134,7 +134,10 @@ async function lastLogLines(cluster: Cluster, pod: Manifest): Promise<string[]> 
     : [`The log of ${container.name} is empty.`];
 }
 
-/** Secrets are hidden later, by their whole value, so the cut must not leave the start of one. */
+/**
+ * Cuts a long line at a space. Secrets are hidden later by matching their whole value, so a cut in the middle of one
+ * would show its start.
+ */
 function shortened(line: string): string {
   return line.length > LONGEST_LINE ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", LONGEST_LINE)))} …` : line;
 }

@@ -91,7 +91,10 @@ function parseContent(text: string, subject: string): Loose {
   throw unreadable(`${subject} is not a valid kubeconfig.`);
 }
 
-/** The first file that has an entry of this name decides it whole, and that file's folder is where its paths start. */
+/**
+ * Finds an entry by name. As in kubectl, the first file that has one wins, and the entry's relative paths start from
+ * that file's folder.
+ */
 function firstEntry(sources: readonly Source[], type: "cluster" | "user" | "context", name: string | undefined): Loose {
   for (const { content, folder } of sources) {
     const entry = content[`${type}s`]?.find((each: Loose) => name && String(each?.name) === String(name))?.[type];

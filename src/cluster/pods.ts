@@ -61,7 +61,7 @@ export async function finalCause(cluster: Cluster, { creator, pods }: Generation
   if (!creator || pods.length > 0) return undefined;
   const failure = conditionOf(creator, "ReplicaFailure")?.message ?? "";
   if (creator.kind === "ReplicaSet" && !DENIAL.test(failure)) return undefined;
-  // The controller's own record of a denial may be older than the change that lifted it.
+  // The controller's record of a denial may predate a change that has lifted it, so a dry run of the pod asks again.
   const { metadata, spec } = creator.spec.template;
   const pod = {
     apiVersion: "v1",

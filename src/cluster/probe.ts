@@ -32,7 +32,10 @@ export async function probe(cluster: Cluster, gate: Gate): Promise<Verdict> {
   return service ? reach(cluster, service) : OK;
 }
 
-/** Any other refusal of the dry run is left for the real write to report. */
+/**
+ * Whether a webhook can already find the object that this one names. Any other refusal is left for the real write to
+ * report.
+ */
 export async function seesWhatItNames(cluster: Cluster, object: Manifest): Promise<Verdict> {
   const message = String((await cluster.dryRun(object)).body?.message);
   return /denied the request.*not found/s.test(message) || UNREACHABLE_WEBHOOK.test(message) ? notYet(message) : OK;
@@ -92,10 +95,10 @@ export function judge(
   const message: string = body?.message ?? `HTTP ${status}`;
   if (status < 300)
     return !mark || body.metadata?.annotations?.[mark] !== undefined ? OK : notYet(`a pod came back without ${mark}`);
-  // A handler that panics on a bare sample resets only its own stream, so its server is up.
+  // INTERNAL_ERROR means that the webhook's handler failed on the incomplete sample, which shows that its server is up.
   if (UNREACHABLE_WEBHOOK.test(message)) return !mark && message.includes("INTERNAL_ERROR") ? OK : notYet(message);
   if (mark) return DENIAL.test(message) ? never(`an injected pod is refused: ${message}`) : notYet(message);
-  // Storage, which finds that a name is taken, comes after admission.
+  // The API server finds that a name is taken only after admission, so a conflict shows that the webhook has answered.
   if (status === 409 || message.includes(`admission webhook "${name}"`)) return OK;
   const isTransient = [401, 404, 429].includes(status) || status >= 500 || /serviceaccount .* not found/.test(message);
   if (isTransient) return notYet(message);

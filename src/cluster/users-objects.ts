@@ -3,7 +3,7 @@ import type { Kind, Manifest, V1OwnerReference } from "../manifest";
 import { type Cluster, CRD, kindOf, named } from "./cluster";
 import { ownerOf } from "./inventory";
 
-/** Written by a person or by any stack, and not by a controller on behalf of another object. */
+/** Whether a person or a stack wrote the object, and not a controller on behalf of another object. */
 export function isDeclared({ metadata }: Manifest): boolean {
   return !metadata.ownerReferences?.length;
 }

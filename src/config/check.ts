@@ -104,7 +104,10 @@ function whyPlain(path: Path, value: unknown): string | undefined {
   return undefined;
 }
 
-/** In a patch or an object: what the plan is made from, which must stay readable. */
+/**
+ * Whether a path in a patch or an object leads to a field that the plan is made from. Such a value cannot be hidden as
+ * a secret.
+ */
 export function isStructural(path: Path): boolean {
   const isContent = path.some((key) => key === "data" || key === "stringData");
   return !isContent && ["apiVersion", "kind", "name", "namespace", "op", "path"].includes(String(path.at(-1)));

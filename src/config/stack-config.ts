@@ -1,6 +1,6 @@
 import { KubeflowError } from "../errors";
 
-/** A key of one of these names is hardly meant for anything but this library. */
+/** A key that ends in one of these names was almost certainly meant for this library, whatever its prefix. */
 const OWN_KEY = /:(preset|components|gateway|overlays)$/;
 const STRUCTURED = /^(\{.*\}|\[.*\]|true|false)$/s;
 

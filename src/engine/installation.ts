@@ -75,7 +75,8 @@ export class Installation {
     this.scheduler = new Scheduler(steps, this.started, earlier, (work) => this.failing(work));
 
     for (const warning of blueprint.warnings) void this.warn(warning);
-    // Pulumi knows of this resource from now on, so it does not take the program to have ended before the last object.
+    // The guard is registered now and depends on the last objects, so Pulumi does not take the program to have ended
+    // before those.
     const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));
     const last = this.scheduler.resourcesOf(steps.map(({ key }) => key).filter((key) => !needed.has(key)));
     guardAgainstDestroy(this.stashing(`${name}/protectData`, resource), blueprint.common.protectData, last);
@@ -146,7 +147,13 @@ export class Installation {
     let retry: pulumi.ErrorHook | undefined;
     return {
       ...observation,
-      ...{ mode, patience, credentials, providers, parents, edits, timeoutSeconds },
+      mode,
+      patience,
+      credentials,
+      providers,
+      parents,
+      edits,
+      timeoutSeconds,
       decisions: objects,
       index: snapshot.blueprint.plan.index,
       inventory: snapshot.inventory,

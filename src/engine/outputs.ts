@@ -3,7 +3,7 @@ import { KubeflowError } from "../errors";
 
 /**
  * An input's value, or undefined while it is unknown. `apply` alone cannot tell, since it never calls back for an
- * unknown value. `isSecret` settles after it either way.
+ * unknown value. `isSecret` resolves in both cases, and only after any such call.
  */
 export async function known<T>(input: pulumi.Input<T>): Promise<{ value: T } | undefined> {
   let result: { value: T } | undefined;

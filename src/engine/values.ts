@@ -13,7 +13,8 @@ export class Values {
 
   define(name: string, output: pulumi.Output<unknown>): void {
     this.outputs.set(name, output);
-    // Whoever uses the value reports its failure.
+    // Secret values are collected for `redact`. A failure is ignored here, because the resource that uses the value
+    // reports it.
     Promise.all([pulumi.isSecret(output), known(output)]).then(
       ([isSecret, result]) => isSecret && typeof result?.value === "string" && this.secrets.add(result.value),
       () => undefined,

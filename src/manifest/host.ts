@@ -18,7 +18,9 @@ function isDomain(host: string): boolean {
   return host.includes(".") && !isAddress(host);
 }
 
-/** What upstream serves models under, for a host that cannot take its place. */
+/**
+ * Upstream's domain for models. It stays when the platform's own host cannot be used for them, as an IP address cannot.
+ */
 const MODEL_DOMAIN = "example.com";
 
 /** How each program must be told of the public host. `*` stands for a host that the program cannot match by name. */

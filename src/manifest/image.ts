@@ -27,7 +27,10 @@ export function fullName({ host, path, version }: Image): string {
   return `${host}/${path}${version}`;
 }
 
-/** The two halves for a program that joins them with a colon. A digest's own colon serves as well as a tag's. */
+/**
+ * Splits an image for a program that takes a name and a tag and joins them with a colon. An image with a digest is
+ * split at the digest's colon.
+ */
 export function splitAtColon(reference: string): [string, string | undefined] {
   const at = reference.lastIndexOf(":");
   return parseImage(reference).version ? [reference.slice(0, at), reference.slice(at + 1)] : [reference, undefined];

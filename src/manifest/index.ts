@@ -14,6 +14,6 @@ export * from "./selector";
 export * from "./walk";
 export * from "./yaml";
 export * from "./yaml-reader";
-// The client has a function of this name too.
+// The Kubernetes client exports a function of the same name, so ours is exported explicitly.
 export { findObject } from "./identity";
 export type * from "./kubernetes";

@@ -47,7 +47,10 @@ export function filtered(text: string, filter: Filter): string {
   return isPlaceholder(text) ? `${text.slice(0, -2)}|${filter}))` : FILTERS[filter](text);
 }
 
-/** Gives every look-alike in a user's data one more `~`, so that no text can name a secret. `fill` takes it away again. */
+/**
+ * Adds a `~` to any text of the user's that looks like a placeholder, so that it cannot name a secret. `fill` removes
+ * it again.
+ */
 export function escapePlaceholders(data: unknown): Loose {
   const escape = (text: string): string => text.replace(/\(\(kubeflow(?=~*:)/g, "$&~");
   return mapLeaves(data, (leaf) => (typeof leaf === "string" ? escape(leaf) : leaf), escape);

@@ -4,7 +4,7 @@ export type Path = readonly (string | number)[];
 
 export function isPlainObject(value: unknown): value is Record<string, Loose> {
   if (typeof value !== "object" || value === null) return false;
-  // Not a comparison with Object.prototype: test runners give each file its own realm.
+  // This does not compare with `Object.prototype`, because a test runner gives each file its own copy of that.
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }

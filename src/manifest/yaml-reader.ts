@@ -180,7 +180,7 @@ const ADVICE: Partial<Record<YAMLError["code"], string>> = {
   NON_STRING_KEY: "a key must be text. If these are a template's braces, put the value in quotes.",
 };
 
-/** What a copy from a web page brings along, for which the parser blames something else. */
+/** Advice for what comes along with text that is copied from a web page. The parser's own message would point elsewhere. */
 const PASTING_ADVICE: [RegExp, string][] = [
   [/^```/, "this line is a Markdown fence. Remove it, and the closing one."],
   [/\u00A0/, "this line has a no-break space, which YAML does not count as a space. Type the spaces again."],

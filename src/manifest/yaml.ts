@@ -32,7 +32,10 @@ export function checkManifest(data: Loose, where: string): Manifest {
   return data;
 }
 
-/** js-yaml quotes the text that a type resolves, and lacks YAML 1.1's numbers, such as `1_000`. */
+/**
+ * js-yaml puts text in quotes only if it would read it as another type. It does not know YAML 1.1's numbers, such as
+ * `1_000`, so this type teaches it those.
+ */
 const NUMBER_1_1 = /^(?=.)[-+]?(\d[\d_]*|0[xob][\da-f_]+)?(\.[\d_]*)?(e[-+]?\d+)?$/i;
 const schema = DEFAULT_SCHEMA.extend({
   implicit: [new Type("!number", { kind: "scalar", resolve: (text) => NUMBER_1_1.test(text) })],

@@ -49,7 +49,10 @@ export class ObjectIndex {
     return mustGet(this.owners, object);
   }
 
-  /** Whether the facts that go by name are about this object. */
+  /**
+   * Components' facts name objects as `Kind/name`. This says whether they apply to this object, or it only shares such
+   * a name.
+   */
   hasKnownName(object: Manifest): boolean {
     const { namespace } = object.metadata;
     return (

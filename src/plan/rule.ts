@@ -4,7 +4,10 @@ import type { ObjectIndex } from "./object-index";
 
 export type Need = { strength: "required" | "preferred"; first: Manifest; reason: string } | ServiceNeed;
 
-/** A need for something that runs. It is required, unless what runs itself needs the object. */
+/**
+ * A need for a running service, such as a webhook. The object must wait for it, unless the service itself cannot start
+ * without the object.
+ */
 export interface ServiceNeed {
   strength: "service";
   /** Equal for every object that needs the same service. Services are settled in this order. */

@@ -51,7 +51,8 @@ export function argsFrom(
       const others = [...free, ...forms.flatMap((form) => form.additionalProperties ?? [])];
       return settleFields(value, shapes, others, path, isSecret);
     }
-    // Any other value that must be plain is a name. An overlay's text may hold the secret, and is refused if it does.
+    // A value that must be plain is a name, and is not secret. An overlay's text may hold the secret, so it is marked,
+    // and the checks then refuse it.
     const isHidden = isSecret && (takesOutput || path.at(-1) === "yaml") && !mustBePlain(path, value);
     return typeof value === "string" && isHidden ? pulumi.secret(value) : value;
   }

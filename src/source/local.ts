@@ -50,7 +50,7 @@ export function readLocal(path: string, setting: string, pinned: readonly Reposi
   try {
     staged = stageUserBases(path, pinned);
   } catch (error) {
-    // With nothing pinned, nothing is lost if kustomize has the last word on the folder.
+    // If the lock pins no base, the folder can be left to kustomize, which gives its own error if it cannot build it.
     if (pinned.length > 0) throw error;
   }
   const contents = (): Map<string, Buffer> => new Map(files.map((file) => [file, readFileSync(file)]));

@@ -15,7 +15,10 @@ export interface LockRequest {
   readonly entry: Remote;
   /** The folder of a local checkout, if that is the source. */
   readonly checkout?: string;
-  /** Whether its overlays are known to give the same objects one by one, which spares a small preset the rest. */
+  /**
+   * Whether its overlays are known to give the same objects when each is built alone. A small preset then builds only
+   * its own.
+   */
   readonly isSeparable: boolean;
   /** Overlays to pin as well, if the source has them. */
   readonly optional: readonly string[];

@@ -11,7 +11,10 @@ import { KUSTOMIZATION_FILES } from "./kustomization";
 import { folderOf, labelOf, type Repository, REPOSITORY_NAME } from "./lock";
 import type { Remote } from "./remote";
 
-/** A checkout is pinned by its files alone, so it has git's name for no commit. */
+/**
+ * A checkout is pinned by the hashes of its files alone. Its commit is all zeros, which is how git writes that there is
+ * none.
+ */
 export const CHECKOUT = { name: "local/checkout", ref: "HEAD", commit: "0".repeat(40) };
 
 export function pinOf(

@@ -16,7 +16,7 @@ export const CHECKSUMS = { ConfigMap: `${PREFIX}/config-checksum`, Secret: `${PR
 
 /**
  * Marks each pod template with a checksum of the ConfigMaps and Secrets that it reads, so that a change to one restarts
- * just those pods. `view` can hide content that must not.
+ * just those pods. `view` can leave out content whose change must restart nothing.
  */
 export function addChecksums(
   workloads: readonly Manifest[],

@@ -21,7 +21,7 @@ export function applyDomain(
 ): void {
   if (clusterDomain === DEFAULT_DOMAIN && trustDomain === DEFAULT_DOMAIN) return;
   const kept = typed.map(({ text }) => text).filter((text) => text !== DEFAULT_DOMAIN && namesDefaultDomain(text));
-  // The bare domain is in upstream's text too, so a user's is known by its key.
+  // Upstream's text has the bare domain too, so a value that the user typed is recognised by the key that it is under.
   const keptKeys = typed.filter(({ text }) => text === DEFAULT_DOMAIN).map(({ key }) => key);
   editStrings(objects, (text, key, holder) => {
     if (text === DEFAULT_DOMAIN && key !== "value" && keptKeys.includes(key)) return text;

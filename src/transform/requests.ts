@@ -2,7 +2,10 @@ import { containersOf, type Manifest, podSpecOf } from "../manifest";
 
 const DEFAULTS = { cpu: "50m", memory: "128Mi" };
 
-/** A container with no requests is the first to be evicted. One with a limit requests that, as the API server would have it. */
+/**
+ * Gives requests to containers that have none, since those are evicted first. One that has a limit requests that limit,
+ * which is the API server's default too.
+ */
 export function addRequests(objects: readonly Manifest[]): void {
   for (const container of objects.flatMap((object) => containersOf(podSpecOf(object)))) {
     const { requests, limits } = container.resources ?? {};

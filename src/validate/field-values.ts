@@ -79,7 +79,7 @@ function* resources({ requests = {}, limits = {} }: V1ResourceRequirements, path
     const at = [...path, name in requests ? "requests" : "limits", name];
     yield* matching(name, RESOURCE_NAME, at, "cpu, memory, ephemeral-storage, or a name with a domain");
     yield* unless(!(request > limit), at, "is more than its limit. Set both.");
-    // The API server lets nothing but its own resources be overcommitted.
+    // For an extended resource, such as a GPU, the API server demands that the request equals the limit.
     if (name.includes("/") && name in requests && !isLate([requests[name], limits[name]]))
       yield* unless(request === limit, at, "must have a limit that is equal to it.");
   }

@@ -197,10 +197,9 @@ test("a secret in stack config stays secret, and what must be plain stays plain"
 test("the probes use the given provider's cluster, which in a preview may be known or not", async () => {
   const { result } = await underMocks(
     () =>
-      [
-        { kubeconfig: "known", context: "c" },
-        { kubeconfig: pulumi.output((pulumi as any).unknown) },
-      ].map((args, at) => addressOf(new k8s.Provider(`p${at}`, args))),
+      [{ kubeconfig: "known", context: "c" }, { kubeconfig: pulumi.output((pulumi as any).unknown) }].map((args, at) =>
+        addressOf(new k8s.Provider(`p${at}`, args)),
+      ),
     { preview: true },
   );
   expect(await Promise.all(result)).toEqual([{ kubeconfig: "known", context: "c" }, undefined]);

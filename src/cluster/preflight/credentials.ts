@@ -71,8 +71,8 @@ export const lockOut: Rule = ({ blueprint, inventory }) => {
 };
 
 /**
- * An adoption replaces a published credential that nothing was initialised with. One that a server has, or that this
- * stack already holds, would stay in force.
+ * Refuses a published credential that would stay in force: one with which a server was initialised, or that this stack
+ * already holds. An adoption replaces any other.
  */
 export const published: Rule = ({ blueprint: { credentials, common }, inventory }) => {
   if (allows(common, "publishedCredentials")) return [];

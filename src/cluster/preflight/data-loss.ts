@@ -15,7 +15,8 @@ class Departures {
   constructor(private readonly subject: Subject) {
     const { objects, inventory, owner } = subject;
     this.kept = new Set(objects.map(keyOf));
-    // `doctor` has no owner, and a rename changes it, so the owners of the objects that stay count as this one too.
+    // `doctor` does not know the owner, and a rename changes it. So whoever owns the objects that stay is taken to be
+    // this component too.
     const present = objects.flatMap((object) => inventory.find(object) ?? []).map(ownerOf);
     this.owners = new Set([owner, ...present].filter(Boolean));
   }

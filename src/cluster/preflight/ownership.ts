@@ -12,7 +12,7 @@ interface Present {
   readonly madeBy: string;
 }
 
-/** The API server and controllers write an object's status, so their names say nothing of who made it. */
+/** Names the managers that made these objects. Those that wrote only a status are left out, as they did not make it. */
 function writersOf(objects: Manifest[]): string {
   const entries = objects.flatMap(({ metadata }) =>
     (metadata.managedFields ?? []).filter((each) => !each.subresource).slice(0, 1),
@@ -101,7 +101,10 @@ function underAnotherUrn(present: Present[], { rootType, state }: Observed): Fou
   });
 }
 
-/** The objects of a component that was renamed or moved are left to the other checks, since it may have a new id. */
+/**
+ * Refuses objects that another Pulumi state of the same name has written. Those of a renamed or moved component are
+ * left to the other checks, since that component may have got a new id.
+ */
 function inAnotherState(present: Present[], { blueprint, owner, rootType, stateId }: Observed): Found[] {
   const foreign = present
     .filter(({ madeBy, live }) => madeBy === owner && rootTypeOf(live) === rootType)

@@ -31,7 +31,7 @@ export const dashboard: MemberSpec<"Dashboard", NoSettings> = {
     for (const container of common.monitoring ? containers : []) setEnv(container, "COLLECT_METRICS", "true");
     for (const container of profilesIn(enabled)?.registration ? containers : [])
       setEnv(container, "REGISTRATION_FLOW", "true");
-    // Its server uses neither, and with them could read every credential of the platform.
+    // The dashboard's server does not use these rights, and with them it could read every credential of the platform.
     for (const role of Object.keys(WORKLOADS)) revoke(objects, role, "secrets", "pods/exec");
     return { objects };
   },

@@ -51,7 +51,8 @@ function publishPort(ports: V1ServicePort[], address: PublicAddress): void {
   const listener = ports.find((each) => each.port === (endsTls ? 443 : 80));
   if (!listener)
     throw new KubeflowError("gateway: this release's Service lacks the port 80 or 443, so it cannot be exposed.");
-  // Where TLS ends in front, or the port is no node port, it belongs to something between the browser and the nodes.
+  // If TLS ends in front of the gateway, or the port is outside the range of node ports, the port is that of a proxy or
+  // a load balancer and not of this Service.
   const isNodePort = (endsTls || scheme === "http") && port >= NODE_PORTS.least && port <= NODE_PORTS.most;
   if (serviceType === "NodePort" && isNodePort) listener.nodePort = port;
   if (serviceType !== "LoadBalancer") return;

@@ -113,7 +113,8 @@ function configure(
   Object.assign(object.metadata, { name, namespace });
   if (ingress.selector) object.spec.selector = { ...ingress.selector };
   if (!host) return object;
-  // A route for every host, as the volume browser's is, joins the routes for an IP address only if the Gateway lists that.
+  // Istio applies a route for the host `*`, such as the volume browser's, to an IP address only if the Gateway lists
+  // `*` too.
   const forms: Filter[] = ["gatewayHost", "routeHost", ...(hasSubdomains ? (["subdomains"] as const) : [])];
   for (const server of object.spec.servers) server.hosts = unique(forms.map((form) => filtered(host, form)));
   return object;

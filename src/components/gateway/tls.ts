@@ -31,7 +31,7 @@ export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tl
     port: { name: "https", number: 443, protocol: "HTTPS" },
     tls: { mode: "SIMPLE", credentialName: metadata.name },
   });
-  // Istio's own redirect spares no path, and knows no port but 443.
+  // Istio's built-in redirect to HTTPS cannot exempt the ACME path, and always leads to port 443.
   const needsRoutes = tls.issuer !== undefined || address.port !== undefined;
   if (!needsRoutes) http.tls = { httpsRedirect: true };
   return [

@@ -40,7 +40,8 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
   ) {
     const shipped = existing ? upstream.describe("istio") : upstream.objectsOf("istio");
     const objects = mode === "ambient" ? withAmbient(shipped, upstream, distribution) : shipped;
-    // istiod sets Fail once it serves, so a declared Ignore would be a lasting conflict.
+    // istiod changes this webhook's `failurePolicy` to Fail once it serves, so a declared Ignore would conflict on
+    // every update.
     for (const webhook of objects.flatMap(webhooksIn)) {
       if (webhook.failurePolicy === "Ignore") delete webhook.failurePolicy;
     }

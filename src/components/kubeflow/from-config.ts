@@ -8,7 +8,10 @@ import { isConfigSecret } from "../../engine/sdk-internals";
 import { cached, mapLeaves, type Path } from "../../manifest";
 import { type KubeflowArgs, kubeflowSchema } from "./settings";
 
-/** The same for all leaves that one schema checks, so that each schema is tried once however long the lists are. */
+/**
+ * A key that is the same for all values that one schema checks, so that each schema is tried once however long the
+ * lists are.
+ */
 function settingOf(path: Path): string {
   const steps = path.map((key) => (typeof key === "number" ? "" : key));
   const freeForm = steps.findIndex((key, at) => at > 1 && ["patch", "objects", "config", "spec"].includes(key));

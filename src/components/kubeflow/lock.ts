@@ -13,7 +13,8 @@ import { kubeflowSchema } from "./settings";
 export function lockPlatform(entry: Remote, checkout?: string): LockResult {
   const isKnown = (path: string): boolean => CATALOG.ownersOf(path).length > 0;
   const optional = CATALOG.specs.map(({ source }) => source.optionalOverlays ?? []).sort();
-  // A test holds the shipped releases to this. In others, one overlay may rely on another's names or `vars`.
+  // A test shows that a shipped release's overlays give the same objects one by one. In any other release, one overlay
+  // may rely on another's names or `vars`.
   const isSeparable = entry.repository === DISTRIBUTION && RELEASES.includes(entry.ref) && entry.path === "example";
   const made = lockDistribution({ entry, checkout, isSeparable, isKnown, optional: optional.flat() });
   const upstream = new Upstream(CATALOG, made.lock);

@@ -11,7 +11,9 @@ export interface Mismatches {
   readonly warnings: string[];
 }
 
-/** Holds what the catalog knows against a release, by building each of its components with the default settings. */
+/**
+ * Finds where a release differs from what the components expect, by building each of them with its default settings.
+ */
 export function mismatchesOf(upstream: Upstream): Mismatches {
   const { catalog, release } = upstream;
   const warnings: string[] = [];

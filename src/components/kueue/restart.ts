@@ -57,7 +57,8 @@ export function restartOnArrival({ blueprint, scheduler, started, edits }: Insta
   const deployment = manager.object;
   const watched = watchedIn(blueprint) ?? [];
   const keys = watched.flatMap(({ crds }) => crds).map((name) => keyOf(named(CRD, name)));
-  // These ids settle once the CRDs that this stack installs exist, and are unknown while any is only planned.
+  // These ids resolve once the CRDs that this stack installs exist. In a preview they are unknown while any of those is
+  // yet to be created.
   const ids = pulumi.output(scheduler.resourcesOf(keys).then((all) => all.map(({ id }) => id)));
   const outcome = ids.apply(async (): Promise<Outcome> => {
     const { mode, cluster, snapshot, readState } = await started;

@@ -19,7 +19,7 @@ export function trustsEmails({ oidc }: OAuth2ProxyConfig, enabled: EnabledCompon
 /** How an admitted address ends. Undefined if any is admitted. A domain that starts with a dot stands for those below it. */
 function endingsOf({ emailDomains = ["*"] }: OAuth2ProxyConfig): string[] | undefined {
   if (emailDomains.includes("*")) return undefined;
-  // The gateway compares case by case, so a domain is admitted as it was typed and in lower case.
+  // The gateway's comparison is case-sensitive, so a domain is admitted both as it was typed and in lower case.
   const spellings = unique(emailDomains.flatMap((domain) => [domain, domain.toLowerCase()]));
   return spellings.map((domain) => (domain.startsWith(".") ? domain : `@${domain}`));
 }
@@ -79,7 +79,10 @@ export function checkAdmission(settings: OAuth2ProxyConfig, { enabled, upstream,
     );
 }
 
-/** A fork's login is installed like an overlay, and is known by the policy with which the gateway asks it. */
+/**
+ * Refuses web apps with no login. A fork's own login counts, and is recognised by the CUSTOM policy through which the
+ * gateway calls it.
+ */
 export function refuseOpenApps(built: readonly ComponentSpec[], { earlier, common, enabled }: BuildContext): void {
   const apps = built.filter(({ webApp }) => webApp).map(({ id }) => id);
   const hasLogin = earlier.some(({ kind, spec }) => kind === "AuthorizationPolicy" && spec?.action === "CUSTOM");

@@ -61,7 +61,7 @@ export function teamObjects(
       ...(team.viewQueue ? queueRights(profile, team) : []),
       ...(common.trustedCa ? [caConfigMap(TRUSTED_CA, namespace, common.trustedCa)] : []),
     ],
-    // What the user asked for must not give way to an overlay in silence.
+    // An overlay's object takes the place of a default, but not of one that the user's settings asked for.
     defaults: [
       ...(team.limitRange ? [] : limits),
       ...(ownNames.length > 0 || team.serviceAccountAnnotations ? [] : accounts),

@@ -54,7 +54,11 @@ export function decide(snapshot: Snapshot, mode: Mode): Decisions {
     const [type, name] = [isHashed ? HASHED_CRD : typeOf(step.object), nameOf(mustGet(parents, parent).name, step)];
     const object = objectToSend(step, snapshot.objects[at], isHashed, snapshot, mode);
     return {
-      ...{ step, object, parent, type, name },
+      step,
+      object,
+      parent,
+      type,
+      name,
       provider: isHashed ? "crds" : providerFor(step, blueprint.common.adopt, mode),
       options: {
         aliases: aliasesOf(step, type, snapshot, mode),

@@ -6,7 +6,7 @@ import { keepClaimsInPlace } from "../../blueprint/moves";
 import { ApiError, Cluster } from "../../cluster/cluster";
 import { connect, NoAnswer } from "../../cluster/connection";
 import { type Survey, survey } from "../../cluster/preflight";
-import { type State, warning, type Writer } from "../../cluster/preflight/check";
+import { type State, warning } from "../../cluster/preflight/check";
 import { KubeflowError, messageOf } from "../../errors";
 import { unique } from "../../manifest";
 import { pullSecretNames } from "../../transform/pull-secrets";
@@ -33,14 +33,14 @@ export interface Observation {
   readState(): Promise<State>;
 }
 
-export async function observe({ provider, values, ...given }: Observing, mode: Mode): Promise<Observation> {
-  const { blueprint, root } = given;
+export async function observe({ provider, values, ...rest }: Observing, mode: Mode): Promise<Observation> {
+  const { blueprint, root } = rest;
   let state: Promise<State> | undefined;
   const readState = (): Promise<State> => (state ??= readResources().then((all) => stateOf(all, blueprint, root)));
   const resolve = (text: string): Promise<string | undefined> => values.resolve(text);
   const types = root.urn.types.replace("pulumi:pulumi:Stack$", "");
-  const writer: Writer = {
-    ...given,
+  const given = {
+    ...rest,
     rootType: types === tokenOf(PLATFORM) ? undefined : types,
     formerNames: root.former.map(({ name }) => name),
   };
@@ -52,9 +52,7 @@ export async function observe({ provider, values, ...given }: Observing, mode: M
     const address = mode.target === "cluster" ? await addressOf(provider) : undefined;
     cluster = address && new Cluster(await connect(address), blueprint.plan.index.kinds);
     const also = mode.isPreview ? unique(ownSteps(blueprint).flatMap((step) => validatorsOf(step, blueprint))) : [];
-    found =
-      cluster &&
-      (await survey({ ...writer, cluster, blueprint, readState, resolve }, mode.gates ? "all" : "safety", also));
+    found = cluster && (await survey({ ...given, cluster, readState, resolve }, mode.gates ? "all" : "safety", also));
   } catch (error) {
     if (cluster && (error instanceof NoAnswer || error instanceof ApiError))
       unreachable = `The cluster at ${cluster.connection.server} does not answer: ${messageOf(error)}.`;
@@ -70,7 +68,6 @@ export async function observe({ provider, values, ...given }: Observing, mode: M
   return {
     snapshot: {
       ...given,
-      ...writer,
       ...found,
       owner: given.owner,
       state: needsState ? await readState() : found.state,

@@ -24,8 +24,9 @@ function isFoundByName(): boolean {
 }
 
 /**
- * The code that Pulumi stores with each CRD, and runs in the project's folder. It holds no absolute path, so a destroy
- * works from any checkout. The relative one serves a project that has this package only through another.
+ * The code that Pulumi stores with each CRD, and runs in the project's folder to load the provider. It holds no
+ * absolute path, so a destroy works from any checkout. A relative path is used if the project has this package only as
+ * a dependency of another.
  */
 export function loaderCode(): string {
   const load = `const load = require("module").createRequire(process.cwd() + "/package.json");`;
@@ -74,7 +75,8 @@ export class HashedCrd extends pulumi.CustomResource {
       spec: pulumi.runtime.isDryRun() ? undefined : pack(json),
       ...dynamicProviderInputs(loaderCode()),
     };
-    // Only `pulumi up --replace` replaces one. Created first, it would be the very CRD that is then deleted.
+    // Only `pulumi up --replace` replaces a CRD. Old and new have the same name, so a delete after the create would
+    // delete the new one.
     super(HASHED_CRD, name, inputs, { ...opts, deleteBeforeReplace: true });
   }
 }

@@ -3,7 +3,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { KubeflowError } from "../../errors";
 import { inputsOfProvider, isConfigSecret, pluginOf, rawValueOf } from "../sdk-internals";
 
-/** Only a server-side apply takes over an object that exists, and from 4.29 the provider must be told to create by one. */
+/**
+ * The settings with which a create takes over an object that exists. That needs server-side apply, and from 4.29 the
+ * provider must be told to use it for creates too.
+ */
 export const UPSERTS = { enableServerSideApply: "true", upsertExistingObjects: "true" };
 
 /** Unless it is told this, the provider changes a ConfigMap's data by deleting it and creating it again. */
@@ -31,7 +34,8 @@ function inputsOf(provider: pulumi.ProviderResource): pulumi.Inputs {
       "Pass `kubeconfig` in place of the provider.",
     );
   }
-  // Passed on as it is, an input that was never set would be unknown in a preview.
+  // An input that was never set is left out. Its Output would be unknown in a preview, and so would the whole copy's
+  // configuration.
   return Object.fromEntries(
     Object.entries(inputs).map(([key, input]) => [
       key,

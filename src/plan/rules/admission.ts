@@ -14,7 +14,8 @@ function needOf(webhook: Webhook, index: ObjectIndex, subject: Manifest, isPod: 
   const isProvable = injects || spec.failurePolicy !== "Ignore";
   return {
     strength: "service",
-    // Injectors sort first, so that a backend gets its sidecar even if its own webhook matches the injector.
+    // Injectors are ordered before other webhooks. A webhook's pods then get their sidecar even if that webhook also
+    // matches the injector's objects.
     service: `${injects ? "0" : "1"} ${keyOf(configuration)} ${spec.name}`,
     first: [
       configuration,

@@ -3,7 +3,10 @@ import { crdsUsedBy } from "../access";
 import type { ObjectIndex } from "../object-index";
 import type { Need, Rule } from "../rule";
 
-/** A controller comes with its CRD and may change its instances, which is what setting a finalizer takes. */
+/**
+ * A workload is taken for a kind's controller if it is installed with the CRD and may change its objects, as it must to
+ * set a finalizer.
+ */
 function controllersByCrd(index: ObjectIndex): Map<Manifest, Manifest[]> {
   const controllers = new Map<Manifest, Manifest[]>();
   for (const workload of [...index.ofKind("Deployment"), ...index.ofKind("StatefulSet")]) {

@@ -26,8 +26,8 @@ export const accessBeforeUse: Rule = (object, index) => {
 };
 
 /**
- * When a part goes, Kubernetes applies the new rules to the aggregate, which creates it again if it has just been
- * deleted too. In this order a destroy removes the aggregate first.
+ * When a ClusterRole is deleted, Kubernetes rewrites each role that aggregates it, which brings that role back if it
+ * has just been deleted too. In this order a destroy removes the aggregating role first.
  */
 export const partsBeforeAggregate: Rule = (object, index) =>
   partsOf(object, index).map((part) => preferred(part, "is aggregated into it"));
