@@ -60,7 +60,7 @@ describe("a failure names its cause, and the next run resumes", () => {
     expect(seconds).toBeLessThan(120);
   });
 
-  test("a crash shows the last log lines", async () => {
+  test("a crash shows itself during the wait, and then the last log lines", async () => {
     const { output } = await lab.tryUp(
       trainer(
         {},
@@ -68,6 +68,9 @@ describe("a failure names its cause, and the next run resumes", () => {
       ),
     );
     expect(output).toMatch(/exited with 2[^]*Last log lines of manager:[^]*zap-/);
+    const [whileWaiting] = output.split("Diagnostics:");
+    expect(whileWaiting).toMatch(/Waiting for Deployment\/\S+ since [\d:]+ UTC: .*manager: .*exited with 2/);
+    expect(whileWaiting).toContain("0 of 1 workloads are ready");
   });
 });
 
