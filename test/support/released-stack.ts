@@ -5,6 +5,7 @@ import { trainJob, untilPods } from "./jobs";
 import { CONTROLLERS, eventually, Lab } from "./lab";
 import { buildRelease } from "./last-release";
 import { core, deployment } from "./objects";
+import { fileOf } from "./run";
 import { RELEASE } from "./upstream";
 
 const PROFILE = "kubeflow-user-example-com";
@@ -29,6 +30,8 @@ export async function installWith(release, programs: string[] = []) {
   lab.useLibraryAt(await buildRelease(release));
   await lab.up({
     ...RELEASE,
+    // Both releases wrote this lock in format 1, and the stack keeps that file.
+    lock: RELEASE.lock && fileOf({ ...JSON.parse(readFileSync(RELEASE.lock, "utf8")), format: 1 }),
     crdDescriptions: false,
     gateway: { hostname: "ml.example.com", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },
     images: { pullSecrets: ["login"] },
