@@ -76,12 +76,10 @@ function entriesOf(component: string, result: BuildResult, kinds: Kinds, namespa
       Boolean(namespace) && !object.metadata.namespace && kinds.isNamespaced(object) === undefined;
     if (hasAssumedNamespace) object.metadata.namespace = namespace;
     const formerNamespace = object.metadata.namespace && moved?.objects.includes(object) ? moved.from : undefined;
-    const [isAfterCrds, mayExist] = [result.afterCrds?.includes(object), result.mayExist?.includes(object)];
     return {
       object,
       component,
-      isAfterCrds,
-      mayExist,
+      mayExist: result.mayExist?.includes(object),
       isUsers: usersOwn.has(object),
       hasAssumedNamespace,
       formerNamespace,

@@ -114,8 +114,6 @@ export interface BuildResult {
   readonly usersOwn?: readonly Manifest[];
   /** Those of `objects` that are only defaults. One is left out if an overlay has an object that does its job. */
   readonly defaults?: readonly Manifest[];
-  /** Those of `objects` whose inputs depend on CRDs of the same run, which the plan's edges need not show. */
-  readonly afterCrds?: readonly Manifest[];
   /** Those of `objects` that its program makes if they are missing, and that an earlier install may therefore have. */
   readonly mayExist?: readonly Manifest[];
   /** What somebody else's install must provide. It is verified before use. */

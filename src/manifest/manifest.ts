@@ -43,6 +43,10 @@ export function isCrd(object: Manifest): boolean {
   return object.kind === "CustomResourceDefinition";
 }
 
+export function isLoadBalancer({ kind, spec }: Manifest): boolean {
+  return kind === "Service" && spec?.type === "LoadBalancer";
+}
+
 export function isWebhookConfiguration(object: Manifest): boolean {
   return object.kind === "MutatingWebhookConfiguration" || object.kind === "ValidatingWebhookConfiguration";
 }

@@ -15,8 +15,6 @@ export interface Owned {
   readonly formerNamespace?: string;
   /** Another object's name differs from its own only in kustomize's hash. */
   readonly hasTwin?: boolean;
-  /** Its inputs depend on CRDs of the same run, although no edge says so. */
-  readonly isAfterCrds?: boolean;
   /** A program of the platform makes it if it is missing, so one that exists and has no owner is taken over. */
   readonly mayExist?: boolean;
   /** The status condition that says that it is ready, if its kind has one. */

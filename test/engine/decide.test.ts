@@ -1,11 +1,14 @@
 // The middle step, as tables: a plan, what the cluster and the state held, and a mode go in, and decisions come out.
 import { describe, expect, test } from "vitest";
 import { ownObjects } from "../../src/blueprint/blueprint";
+import { Cluster } from "../../src/cluster/cluster";
 import { Inventory } from "../../src/cluster/inventory";
 import { decide } from "../../src/engine/decide";
 import type { Mode } from "../../src/engine/mode";
 import { HASHED_CRD, parseUrn, tokenOf } from "../../src/engine/names";
 import { stateOf } from "../../src/engine/observe/state";
+import { Inputs } from "../../src/engine/register/inputs";
+import { Values } from "../../src/engine/values";
 import { stableId } from "../../src/manifest";
 import { core, definition, deployment, namespace, service, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
@@ -35,6 +38,7 @@ const record = (object, types = PLATFORM) => ({
 const settings = core("ConfigMap", "a/settings", { data: { a: "b" } });
 const claim = core("PersistentVolumeClaim", "a/data", { spec: { accessModes: ["ReadWriteOnce"] } });
 const app = deployment("a/app");
+const reselected = { ...app, spec: { ...app.spec, selector: { matchLabels: { app: "old" } } } };
 
 /** Decides for a `Kubeflow` called ml with these objects. Without `live`, the cluster could not be read. */
 function decided({ own = [settings], args = {}, live, mode = {}, aliases = [], recorded, ...seen }: any) {
@@ -79,7 +83,6 @@ const outcomes = (rows) =>
 
 describe.skipIf(!HAS_UPSTREAM)("adoption", () => {
   const adopt = { adopt: true };
-  const moved = { ...app, spec: { ...app.spec, selector: { matchLabels: { app: "old" } } } };
   outcomes([
     ["an object that somebody else made is refused", { live: [settings] }, "somebody else made"],
     ["and so with the gates off", { live: [settings], mode: NO_GATES }, "somebody else made"],
@@ -87,7 +90,7 @@ describe.skipIf(!HAS_UPSTREAM)("adoption", () => {
     ["`adopt` takes it over", { live: [settings], args: adopt }, "goes on"],
     [
       "unless a field that cannot change differs",
-      { own: [app], live: [moved], args: adopt },
+      { own: [app], live: [reselected], args: adopt },
       "its spec.selector differs",
     ],
     ["or the cluster cannot be read", { args: adopt, mode: NO_GATES }, "This run would adopt objects"],
@@ -150,7 +153,6 @@ describe.skipIf(!HAS_UPSTREAM)("upgrade", () => {
 
   const posted = { managedFields: [{ manager: "pulumi-kubernetes", operation: "Update" }] };
   const older = definition("Widget", { versions: [{ name: "v1", schema: {} }] });
-  const reselected = { ...app, spec: { ...app.spec, selector: { matchLabels: { app: "old" } } } };
   test.each([
     ["an unchanged object", [app], [ours(app)], {}],
     ["a replacement", [app], [ours(reselected)], { skip: true }],
@@ -168,6 +170,20 @@ describe.skipIf(!HAS_UPSTREAM)("upgrade", () => {
       skipIfRefused: false,
       ...preview,
     }),
+  );
+
+  test.each([
+    ["pulumi-kubernetes", "Update", 422, true],
+    ["pulumi-kubernetes", "Update", 200, false],
+    ["pulumi-kubeflow", "Apply", 422, false],
+  ])(
+    "what %s wrote by %s, with a dry run that gives %i, is skipped: %s",
+    async (manager, operation, status, isSkipped) => {
+      const live = ours({ ...settings, metadata: { ...settings.metadata, managedFields: [{ manager, operation }] } });
+      const cluster = new Cluster({ server: "test", send: async () => ({ status, body: {} }) } as any);
+      const inputs = new Inputs(new Values([]), expect.unreachable, { ...UPDATE, ...PREVIEW }, cluster);
+      expect("pending" in (await inputs.of(decided({ live: [live], mode: PREVIEW }).of(settings)))).toBe(isSkipped);
+    },
   );
 
   test("only a new object's dry run depends on its webhook being up", () => {

@@ -23,6 +23,10 @@ import { version } from "./version";
 /** The checks of the scope `safety` guard against a loss or a leak, and so run with `gates: false` too. */
 export type Scope = "all" | "safety";
 
+export function scopeOf(gates: boolean): Scope {
+  return gates ? "all" : "safety";
+}
+
 const SAFETY_CHECKS = { meshPolicies, dataLoss, blockers };
 const CHECKS: Record<Scope, Record<string, Check>> = {
   safety: SAFETY_CHECKS,

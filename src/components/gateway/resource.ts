@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { keyOf } from "../../manifest";
+import { isLoadBalancer, keyOf } from "../../manifest";
 import { describeExisting, NamespacedComponent } from "../base/resource";
 import type { ComponentArgs, Prerequisite, Provides } from "../base/resource";
 import { forwardedUrlOf, gatewayOf, urlOf } from "./provides";
@@ -31,7 +31,7 @@ export class Gateway extends NamespacedComponent<"gateway" | "istio" | "certMana
     const { blueprint, values, scheduler } = this.installation;
     const { address, ingress } = gatewayOf(blueprint.enabled);
     const [service] = blueprint.plan.index.get("", "Service", ingress.namespace, ingress.service);
-    const balancers = scheduler.resourcesOf(service?.spec?.type === "LoadBalancer" ? [keyOf(service)] : []);
+    const balancers = scheduler.resourcesOf(service && isLoadBalancer(service) ? [keyOf(service)] : []);
     this.address = pulumi.output(balancers.then((found) => found.at(0)?.status)).apply((status): string | undefined => {
       const [first] = status?.loadBalancer?.ingress ?? [];
       return first?.hostname ?? first?.ip;

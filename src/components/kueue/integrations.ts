@@ -94,6 +94,8 @@ export const INTEGRATIONS: readonly Integration[] = [
 
 export interface KueueResult extends BuildResult {
   readonly watches?: readonly Integration[];
+  /** Kueue's Deployment. Patches and transforms change it in place, so its step holds this very object. */
+  readonly manager?: Manifest;
 }
 
 /** The integrations that a blueprint's Kueue watches. Undefined unless it builds Kueue. */

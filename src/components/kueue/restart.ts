@@ -4,8 +4,8 @@ import { CRD, named } from "../../cluster/cluster";
 import { ownerOf } from "../../cluster/inventory";
 import type { Installation } from "../../engine/installation";
 import { annotate, fingerprint, keyOf, type Manifest, PREFIX } from "../../manifest";
-import { nextRoll, observeIntegrations, watchedIn, withDisabled } from "./integrations";
-import type { Integration, IntegrationCondition, Roll } from "./integrations";
+import { nextRoll, observeIntegrations, withDisabled } from "./integrations";
+import type { Integration, IntegrationCondition, KueueResult, Roll } from "./integrations";
 
 const ARRIVALS = `${PREFIX}/available-integrations`;
 const REVISION = `${PREFIX}/integrations-revision`;
@@ -52,10 +52,11 @@ function asLastSeen(watched: readonly Integration[], roll: Roll): Outcome {
  * annotations of the live Deployment record which ones the last run saw.
  */
 export function restartOnArrival({ blueprint, scheduler, started, edits }: Installation): pulumi.Output<Conditions> {
-  const manager = ownSteps(blueprint).find(({ isAfterCrds }) => isAfterCrds);
+  const built: KueueResult | undefined = blueprint.results.get("kueue");
+  const manager = ownSteps(blueprint).find(({ object }) => object === built?.manager);
   if (!manager) return pulumi.output<Conditions>({});
   const deployment = manager.object;
-  const watched = watchedIn(blueprint) ?? [];
+  const watched = built?.watches ?? [];
   const keys = watched.flatMap(({ crds }) => crds).map((name) => keyOf(named(CRD, name)));
   // These ids resolve once the CRDs that this stack installs exist. In a preview they are unknown while any of those is
   // yet to be created.

@@ -62,10 +62,10 @@ export const kueue: MemberSpec<"Kueue", KueueSettings, KueueConfig> = {
     editEmbeddedYaml(mustFind(objects, "ConfigMap", CONFIG.name).data, CONFIG.file, (config) => {
       config.integrations = frameworkSettings(config.integrations.frameworks, watches, settings);
     });
-    const afterCrds = [mustFind(objects, "Deployment", MANAGER)];
+    const manager = mustFind(objects, "Deployment", MANAGER);
     const all = [...objects, ...queueObjects(settings)];
     const chosenImages = [settings.image];
-    return { objects: all, watches, warnings, afterCrds, chosenImages, forChecksum: withoutFrameworks };
+    return { objects: all, watches, warnings, manager, chosenImages, forChecksum: withoutFrameworks };
   },
   workloads: {
     [MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },

@@ -1,4 +1,4 @@
-import { describeFinding, judge } from "../../cluster/preflight";
+import { describeFinding, judge, scopeOf } from "../../cluster/preflight";
 import { listIds } from "../../cluster/preflight/check";
 import { KubeflowError } from "../../errors";
 import type { Mode } from "../mode";
@@ -13,7 +13,7 @@ export interface Judgement {
 /** Whether the run may go on, and what the user is told if it does. */
 export function judgeRun(snapshot: Snapshot, mode: Mode): Judgement {
   const { inventory, awaitsOthers, unreachable } = snapshot;
-  const all = inventory ? judge(snapshot, mode.gates ? "all" : "safety") : snapshot.findings;
+  const all = inventory ? judge(snapshot, scopeOf(mode.gates)) : snapshot.findings;
   const unchecked = mode.gates ? [] : all.filter(({ couldNotLook }) => couldNotLook);
   const checked = all.filter((finding) => !unchecked.includes(finding));
   // In a preview, the resources that the root depends on have not yet made what they will.

@@ -3,7 +3,7 @@ import { OVERLAYS } from "../../blueprint/catalog";
 import { FIELD_MANAGER } from "../../cluster/cluster";
 import { OWNER, RETAINED, ROOT_TYPE, STATE_ID } from "../../cluster/inventory";
 import { hasReadiness } from "../../cluster/readiness";
-import { escapePlaceholders, isCrd, isPartial, podTemplateOf, PREFIX } from "../../manifest";
+import { escapePlaceholders, isCrd, isLoadBalancer, isPartial, podTemplateOf, PREFIX } from "../../manifest";
 import type { Manifest, V1LocalObjectReference } from "../../manifest";
 import type { Step } from "../../plan/model";
 import type { Mode } from "../mode";
@@ -86,7 +86,7 @@ function providerAnnotations(step: Step, adopt: boolean, mode: Mode): Record<str
   // The provider's wait for a Service proves nothing and takes 10 s. Its wait for a claim can miss the binding.
   const hasUselessWait =
     object.apiVersion === "v1" &&
-    (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && object.spec?.type !== "LoadBalancer"));
+    (object.kind === "PersistentVolumeClaim" || (object.kind === "Service" && !isLoadBalancer(object)));
   const skipsWait = hasUselessWait || (mode.gates && isAwaitedHere(step)) || object.spec?.suspend === true;
   return {
     [MANAGER]: fieldManagerOf(object, adopt, mode),

@@ -5,7 +5,7 @@ import { PLATFORM } from "../../blueprint/catalog";
 import { keepClaimsInPlace } from "../../blueprint/moves";
 import { ApiError, Cluster } from "../../cluster/cluster";
 import { connect, NoAnswer } from "../../cluster/connection";
-import { type Survey, survey } from "../../cluster/preflight";
+import { scopeOf, type Survey, survey } from "../../cluster/preflight";
 import { type State, warning } from "../../cluster/preflight/check";
 import { KubeflowError, messageOf } from "../../errors";
 import { unique } from "../../manifest";
@@ -52,7 +52,7 @@ export async function observe({ provider, values, ...rest }: Observing, mode: Mo
     const address = mode.target === "cluster" ? await addressOf(provider) : undefined;
     cluster = address && new Cluster(await connect(address), blueprint.plan.index.kinds);
     const also = mode.isPreview ? unique(ownSteps(blueprint).flatMap((step) => validatorsOf(step, blueprint))) : [];
-    found = cluster && (await survey({ ...given, cluster, readState, resolve }, mode.gates ? "all" : "safety", also));
+    found = cluster && (await survey({ ...given, cluster, readState, resolve }, scopeOf(mode.gates), also));
   } catch (error) {
     if (cluster && (error instanceof NoAnswer || error instanceof ApiError))
       unreachable = `The cluster at ${cluster.connection.server} does not answer: ${messageOf(error)}.`;

@@ -2,7 +2,15 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../../cluster/cluster";
 import { look } from "../../cluster/poll";
 import { probe, secretOf } from "../../cluster/probe";
-import { annotate, cached, crdVersionsOf, isCrd, isLongRunning, keyedFingerprint } from "../../manifest";
+import {
+  annotate,
+  cached,
+  crdVersionsOf,
+  isCrd,
+  isLoadBalancer,
+  isLongRunning,
+  keyedFingerprint,
+} from "../../manifest";
 import { type Manifest, needsFilling, PREFIX } from "../../manifest";
 import type { Gate, SecretGate } from "../../plan/model";
 import { secretChecksumsOf } from "../../transform/checksum";
@@ -41,7 +49,7 @@ export class Inputs {
     if (step.secretGates?.length && isLongRunning(object))
       annotate(inputs.spec.template, { [EXISTING_CHECKSUM]: this.checksumOf(await this.valuesOf(step.secretGates)) });
     // The SDK gives a resource an output only for each key of its inputs.
-    if (object.kind === "Service" && object.spec?.type === "LoadBalancer") inputs.status = undefined;
+    if (isLoadBalancer(object)) inputs.status = undefined;
     // An unknown input makes the provider skip its dry run.
     if (await this.skipsDryRun(decision)) inputs.pending = UNKNOWN;
     if (preview?.hidesSchema)

@@ -63,7 +63,7 @@ class KubernetesObject extends pulumi.CustomResource {}
  * The SDK stores a stack trace with each resource, which every checkpoint writes again, and formats one for each of its
  * promises. V8 formats a trace when it is first read, so an error from a user's transformation still gets its own.
  */
-export function withoutStackTraces<T>(construct: () => T): T {
+function withoutStackTraces<T>(construct: () => T): T {
   const { prepareStackTrace } = Error;
   Error.prepareStackTrace = () => "";
   try {
