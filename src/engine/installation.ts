@@ -15,6 +15,7 @@ import { forPulumi, known } from "./outputs";
 import { Inputs } from "./register/inputs";
 import { Progress } from "./register/progress";
 import { Providers } from "./register/providers";
+import { makeQueue } from "./register/queue";
 import { retryHook } from "./register/retry";
 import { type Run, Scheduler } from "./register/scheduler";
 import { guardAgainstDestroy, stash, stashCredential, type Stashing, stashStateId } from "./register/stashes";
@@ -160,6 +161,7 @@ export class Installation {
       inputs: new Inputs(values, checksumKey, mode, cluster),
       waiter: cluster && mode.waits ? new Waiter(cluster, patience) : undefined,
       progress: new Progress(objects.values(), resource, parents, values),
+      queue: await makeQueue(),
       rootDependsOn: [(await known<unknown>(opts.dependsOn))?.value ?? []].flat() as pulumi.Resource[],
       retry: () => (retry ??= retryHook(`${type.id}:${name}`, mode)),
     };

@@ -251,6 +251,26 @@ describe.skipIf(!HAS_UPSTREAM)("resuming", () => {
   ])("%s", (_, given, wasReady) => expect(decided({ own: [app], ...given }).of(app).wait?.wasReady).toBe(wasReady));
 });
 
+describe.skipIf(!HAS_UPSTREAM)("the order of sending", () => {
+  const reader = (name, configMap, readinessProbe?) => {
+    const made = deployment(`a/${name}`);
+    const [container] = made.spec.template.spec.containers;
+    Object.assign(container, { envFrom: [{ configMapRef: { name: configMap } }], readinessProbe });
+    return made;
+  };
+  const [slowSettings, unread] = ["slow", "unread"].map((name) => core("ConfigMap", `a/${name}`));
+  const late = { tcpSocket: { port: 80 }, initialDelaySeconds: 30 };
+  const own = [settings, slowSettings, unread, reader("quick", "settings"), reader("slow", "slow", late)];
+  test.each([
+    ["what a slow starter needs goes first, and what no pod needs goes last", { live: [] }, [50, 20, 0]],
+    ["an object that exists takes no turn", { live: [ours(settings)] }, [50, undefined, 0]],
+    ["nor does any in a preview", { live: [], mode: PREVIEW }, [undefined, undefined, undefined]],
+  ])("%s", (_, given, priorities) => {
+    const { of } = decided({ own, ...given });
+    expect([slowSettings, settings, unread].map((object) => of(object).priority)).toEqual(priorities);
+  });
+});
+
 describe.skipIf(!HAS_UPSTREAM)("protection", () => {
   test.each([
     [[claim], {}, {}, ["Namespace", "PersistentVolumeClaim"]],

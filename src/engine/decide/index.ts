@@ -10,6 +10,7 @@ import type { Snapshot } from "../snapshot";
 import { type Alias, aliasesOf } from "./aliases";
 import { keptCredentials } from "./credentials";
 import { type Preview, previewer } from "./dry-run";
+import { prioritiesOf } from "./priority";
 import { isProtected, isRetained } from "./protection";
 import { type Judgement, judgeRun } from "./refusals";
 import { ignoredFieldsOf, isAwaitedHere, objectToSend } from "./writing";
@@ -31,6 +32,8 @@ export interface Decision {
   readonly options: { aliases: Alias[]; protect?: true; retainOnDelete?: true; ignoreChanges?: string[] };
   /** Whether a write is tried again when a webhook cannot be reached. */
   readonly retries: boolean;
+  /** Present if the object is new, and so takes its turn among the others. The highest goes first. */
+  readonly priority?: number;
   /** Present if the library waits for the object once it has been sent. */
   readonly wait?: { wasReady: boolean; ownSecrets: string[] };
   /** Present in a preview of a cluster that could be read. */
@@ -48,6 +51,8 @@ export function decide(snapshot: Snapshot, mode: Mode): Decisions {
   const { blueprint, inventory, parents } = snapshot;
   const judgement = judgeRun(snapshot, mode);
   const previewOf = mode.isPreview && inventory ? previewer(blueprint, inventory) : undefined;
+  const steps = judgement.refusal ? [] : ownSteps(blueprint);
+  const priorities = prioritiesOf(steps);
   const decideOne = (step: Step, at: number): Decision => {
     const parent = blueprint.catalog.holderOf(step);
     const isHashed = mode.hashesCrds && canBeHashed(step.object);
@@ -67,11 +72,11 @@ export function decide(snapshot: Snapshot, mode: Mode): Decisions {
         ignoreChanges: ignoredFieldsOf(step, blueprint),
       },
       retries: mode.gates && mode.target !== "mocks" && step.gates.length > 0,
+      priority: mode.waits && !inventory?.find(step.object) ? priorities.get(step.key) : undefined,
       wait: mode.waits && isAwaitedHere(step) ? waitFor(step, snapshot) : undefined,
       preview: isHashed ? undefined : previewOf?.(step, object),
     };
   };
-  const steps = judgement.refusal ? [] : ownSteps(blueprint);
   const objects = new Map(steps.map((step, at) => [step.key, decideOne(step, at)]));
   return { ...judgement, objects, credentials: keptCredentials(blueprint, inventory) };
 }

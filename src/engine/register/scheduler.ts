@@ -9,6 +9,7 @@ import { closingGates } from "../../plan/samples";
 import type { Decision } from "../decide";
 import { known } from "../outputs";
 import type { Progress } from "./progress";
+import type { Queue } from "./queue";
 import { type ObjectResource, register, type Registering } from "./resources";
 
 /** A run that may go on. */
@@ -19,6 +20,7 @@ export interface Run extends Registering {
   /** Present if this run waits. */
   readonly waiter?: Waiter;
   readonly progress: Progress;
+  readonly queue: Queue;
   /** The root's `dependsOn`. Pulumi does not hand it down to children, so a destroy would not keep to it. */
   readonly rootDependsOn: pulumi.Resource[];
 }
@@ -67,13 +69,14 @@ export class Scheduler {
 
   private async install(key: string, run: Run): Promise<Done> {
     const decision = mustGet(run.decisions, key);
-    const { step, parent, wait } = decision;
+    const { step, parent, priority, wait } = decision;
     const needs = await this.whenReady(step.needs.map((edge) => edge.key));
-    await this.failing(this.pass(step.gates, needs, parent, `${idOf(step.object)} was not sent`));
+    await this.pass(step.gates, needs, parent, `${idOf(step.object)} was not sent`);
 
     const isFirst = !step.needs.some((edge) => this.ready.has(edge.key));
     const dependsOn = [...needs.map(({ resource }) => resource), ...(isFirst ? run.rootDependsOn : [])];
-    const done = await this.send(decision, dependsOn, run);
+    const send = (): Promise<Done> => this.send(decision, dependsOn, run);
+    const done = await (priority === undefined ? send() : run.queue(priority, send));
 
     if (!wait || !done.exists || !run.waiter) return done;
     const mustLook = !wait.wasReady || [this, ...this.prerequisites].some(({ hasChanged }) => hasChanged);
@@ -83,6 +86,8 @@ export class Scheduler {
   }
 
   private async send(decision: Decision, dependsOn: pulumi.Resource[], run: Run): Promise<Done> {
+    // Nothing more is written once another step has failed.
+    await this.failing(Promise.resolve());
     const resource = await register(decision, dependsOn, run);
     const [id, written] = await Promise.all([known(resource.id), known(resource.metadata)]);
     const [before, after = before] = [run.inventory?.find(decision.step.object)?.metadata, written?.value];
