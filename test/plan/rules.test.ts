@@ -105,6 +105,12 @@ describe("each rule orders its pair", () => {
       widget("a/w"),
       [backend[0], webhook("w", "h/hook", "example.com/widgets")],
     ],
+    [
+      "the webhook that completes a request, the certificate",
+      webhook("w", "h/hook", "cert-manager.io/certificaterequests", { kind: "Mutating" }),
+      certificate,
+      backend,
+    ],
     ["a pod webhook's backend, the workload", backend[1], app, [backend[0], webhook("w", "h/hook", "/pods")]],
     ["a backend, its configuration", backend[1], webhook("w", "h/hook", "/pods"), [backend[0]]],
     [

@@ -1,4 +1,4 @@
-import { keyOf, labelsSatisfying, type Manifest, podTemplateOf } from "../../manifest";
+import { groupOf, keyOf, labelsSatisfying, type Manifest, podTemplateOf } from "../../manifest";
 import type { ObjectIndex } from "../object-index";
 import type { Rule, ServiceNeed } from "../rule";
 import { samplePod } from "../samples";
@@ -28,6 +28,22 @@ function needOf(webhook: Webhook, index: ObjectIndex, subject: Manifest, isPod: 
     blocker: configuration,
   };
 }
+
+/**
+ * cert-manager makes a CertificateRequest for each Certificate. Its mutating webhook names the requester, and without that
+ * its validating one refuses the request and cert-manager backs off. No sample of a request is valid, so there is no gate.
+ */
+export const admissionBeforeCertificate: Rule = (object, index) => {
+  if (object.kind !== "Certificate" || groupOf(object) !== "cert-manager.io") return [];
+  const request = { ...object, kind: "CertificateRequest" };
+  return webhooksMatching(request, index, ["CREATE"])
+    .filter(({ configuration }) => configuration.kind === "MutatingWebhookConfiguration")
+    .map((webhook) => ({
+      ...needOf(webhook, index, request, false),
+      reason: `is part of the webhook that admits its requests (${webhook.spec.name})`,
+      gate: undefined,
+    }));
+};
 
 /** A webhook that does not answer rejects what it matches, and an injector that is late leaves pods without sidecars. */
 export const admissionBeforeObject: Rule = (object, index) => {

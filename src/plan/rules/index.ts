@@ -1,5 +1,5 @@
 import type { Rule } from "../rule";
-import { admissionBeforeObject } from "./admission";
+import { admissionBeforeCertificate, admissionBeforeObject } from "./admission";
 import { backendAndRegistration } from "./backend";
 import { certificateChain } from "./certificate";
 import { configurationBeforeWorkload } from "./configuration";
@@ -28,6 +28,7 @@ export const RULES: readonly Rule[] = [
   knownOrderings,
   crdBeforeController,
   admissionBeforeObject,
+  admissionBeforeCertificate,
   lookedUpBeforeUse,
   conversionBeforeInstance,
   controllerBeforeInstance,
