@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 
 /** Pulumi writes in the order in which it is asked, so an urgent object waits for all that are already with it. */
-const MOST_AT_ONCE = Number(process.env.QN ?? 8);
+const MOST_AT_ONCE = 8;
 /** A create that takes longer is waiting for something, such as a load balancer, and must not hold the others up. */
 const MOST_MS = 10_000;
 
