@@ -60,3 +60,10 @@ export function ownSteps({ plan }: Blueprint): Step[] {
 export function ownObjects(blueprint: Blueprint): Manifest[] {
   return ownSteps(blueprint).map(({ object }) => object);
 }
+
+/** For each setting that would have no effect on objects that are only written to files: a sentence that says so. */
+export function needingCluster({ results }: Blueprint): string[] {
+  return [...results.values()]
+    .flatMap(({ needsCluster = [] }) => needsCluster)
+    .map((path) => `${path}: takes effect only in a \`pulumi up\` that can reach the cluster.`);
+}

@@ -126,6 +126,8 @@ export interface BuildResult {
   readonly externalData?: readonly string[];
   /** Secrets that the user provides and that no pod mounts, so nothing fails to start without them. */
   readonly namedSecrets?: readonly NamedSecret[];
+  /** The paths of the settings that the objects alone do not carry out, so that only an update of a cluster can. */
+  readonly needsCluster?: readonly string[];
   readonly warnings?: string[];
   /** Called once the cluster's domain and the image settings have been applied to `objects`. */
   finish?(): void;

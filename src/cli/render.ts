@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { type Blueprint, ownObjects, ownSteps } from "../blueprint/blueprint";
+import { type Blueprint, needingCluster, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { KubeflowError } from "../errors";
 import { fillAll, idOf, isCrd, keyedFingerprint, needsFilling, toYamlStream } from "../manifest";
 import type { Manifest } from "../manifest";
@@ -22,7 +22,10 @@ export const render: Command = {
   options: { ...CONFIG, ...JSON_FLAG, out: { type: "string" }, secrets: { type: "boolean" } },
   run(flags) {
     const { blueprint, bindings } = load(flags.config);
-    warn(...blueprint.warnings);
+    const lost = needingCluster(blueprint);
+    if (flags.out && lost.length > 0)
+      throw new KubeflowError("--out: the waves cannot hold these settings:", ...lost, "Remove them.");
+    warn(...blueprint.warnings, ...lost);
     const values = flags.secrets ? freshValues(blueprint, bindings) : undefined;
     const readable = ownObjects(blueprint).filter((object) => !isCrd(object) && object.kind !== "Secret");
     if (!values) refuseEncrypted([readable, blueprint.meshRequest?.objects]);

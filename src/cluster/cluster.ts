@@ -34,7 +34,7 @@ export function conditionOf(object: Manifest | undefined, type: string): V1Condi
 
 export const FIELD_MANAGER = "pulumi-kubeflow";
 
-/** Reads objects, and sends dry runs and merge patches. */
+/** Reads objects, sends dry runs, and makes the few writes that are not Pulumi's. */
 export class Cluster {
   /** What the API server says of kinds whose CRDs are not at hand, by `<group>/<Kind>`. */
   private readonly discovered = new Map<string, { name: string; namespaced: boolean }>();
@@ -107,6 +107,18 @@ export class Cluster {
     if (reply.status >= 300 && reply.status !== 404) throw new ApiError(reply);
   }
 
+  /** Sets some fields by server-side apply, and removes those that this manager set before and now leaves out. */
+  async apply(object: Manifest, fieldManager = FIELD_MANAGER): Promise<void> {
+    const reply = await this.sendApply(object, { fieldManager });
+    if (reply.status >= 300) throw new ApiError(reply);
+  }
+
+  /** One that is absent is left so. */
+  async delete(object: Manifest): Promise<void> {
+    const reply = await this.connection.send(this.pathOf(object), { method: "DELETE" });
+    if (reply.status >= 300 && reply.status !== 404) throw new ApiError(reply);
+  }
+
   dryRun(object: Manifest, query: Record<string, string> = {}): Promise<Reply> {
     const parameters = new URLSearchParams({ dryRun: "All", ...query });
     return this.connection.send(`${this.collectionPath(object, object.metadata.namespace)}?${parameters}`, {
@@ -117,7 +129,11 @@ export class Cluster {
 
   /** Like `dryRun`, for an object that may exist. */
   dryApply(object: Manifest): Promise<Reply> {
-    return this.connection.send(`${this.pathOf(object)}?dryRun=All&force=true&fieldManager=${FIELD_MANAGER}`, {
+    return this.sendApply(object, { dryRun: "All", fieldManager: FIELD_MANAGER });
+  }
+
+  private sendApply(object: Manifest, query: Record<string, string>): Promise<Reply> {
+    return this.connection.send(`${this.pathOf(object)}?${new URLSearchParams({ ...query, force: "true" })}`, {
       method: "PATCH",
       body: object,
       headers: { "content-type": "application/apply-patch+yaml" },

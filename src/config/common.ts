@@ -168,6 +168,10 @@ export const commonFields = object({
   timeoutSeconds: z.int().min(1).max(86_400).default(600),
   /** Refuse any `up` or `destroy` that would delete users' data. @default true */
   protectData: z.boolean().default(true),
+  /** The objects whose loss you accept, as `Kind/name` or `Kind/namespace/name`. All others stay protected. @example ["Profile/vision"] */
+  allowDelete: z
+    .array(text(/^[A-Z][A-Za-z0-9]*(\/[^\s/*]+){1,2}$/, "Kind/name or Kind/namespace/name, such as Profile/vision"))
+    .optional(),
   /**
    * False turns off the library's own waits, its proofs that webhooks answer, and the checks that only save time. Only
    * the provider's waits remain, so a first install may fail. The checks against data loss still run. @default true

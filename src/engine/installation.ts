@@ -12,6 +12,7 @@ import { formerUrns, type Root, STASH, tokenOf } from "./names";
 import { type Observation, observe } from "./observe";
 import { rootOf, urnIn } from "./observe/root";
 import { forPulumi, known } from "./outputs";
+import { registerDeletions } from "./register/deletions";
 import { Inputs } from "./register/inputs";
 import { Progress } from "./register/progress";
 import { Providers } from "./register/providers";
@@ -38,7 +39,7 @@ export interface Caller {
 }
 
 /** A run that the preflight has let through. */
-export interface Started extends Observation, Run, Pick<Decisions, "credentials"> {
+export interface Started extends Observation, Run, Pick<Decisions, "credentials" | "deletions"> {
   readonly mode: Mode;
   /** For a component's own waits. It allows no time if this run does not wait. */
   readonly patience: Patience;
@@ -99,6 +100,12 @@ export class Installation {
     return this.failing(this.scheduler.serving(id).then(() => this.untilSecretsOf(id, parent)));
   }
 
+  /** Called once all else has succeeded, because Pulumi carries out in its next run a delete that a failed run has asked for. */
+  async finish(): Promise<void> {
+    const { resource, name } = this.caller;
+    await registerDeletions((await this.started).deletions, name, resource);
+  }
+
   /** The first failure ends every other wait, and all of them fail with that one error, which Pulumi prints once. */
   async failing<T>(work: Promise<T>): Promise<T> {
     try {
@@ -136,7 +143,11 @@ export class Installation {
   }
 
   /** Gathers what the scheduler needs to carry the decisions out. */
-  private async equip(observation: Observation, { objects, credentials }: Decisions, mode: Mode): Promise<Started> {
+  private async equip(
+    observation: Observation,
+    { objects, credentials, deletions }: Decisions,
+    mode: Mode,
+  ): Promise<Started> {
     const { values, providers, parents, edits } = this;
     const { resource, type, name, opts } = this.caller;
     const { cluster, snapshot } = observation;
@@ -151,6 +162,7 @@ export class Installation {
       mode,
       patience,
       credentials,
+      deletions,
       providers,
       parents,
       edits,

@@ -156,12 +156,12 @@ describe.skipIf(!HAS_UPSTREAM)("Kueue", () => {
       resourceGroups: [{ coveredResources, flavors }],
     } = get("ClusterQueue/team").spec;
     expect(cohortName).toBe("lab");
-    expect(coveredResources).toEqual(["cpu", "memory", "nvidia.com/gpu"]);
+    expect(coveredResources).toEqual(["cpu", "ephemeral-storage", "memory", "nvidia.com/gpu"]);
     expect(get("Cohort/lab").spec.parentName).toBe("all");
     expect(get("LocalQueue/default/main").spec).toEqual({ clusterQueue: "team" });
     expect(flavors.map(({ resources }) => resources.map(({ nominalQuota }) => nominalQuota))).toEqual([
-      ["500m", "1Gi", "2"],
-      ["8", "32Gi", "0"],
+      ["500m", "1Pi", "1Gi", "2"],
+      ["8", "1Pi", "32Gi", "0"],
     ]);
   });
 

@@ -86,6 +86,17 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines' hook", () => {
     await expect.poll(() => hook.text.stdout).toContain("deleted team");
   });
 
+  test("revokes a suspended profile's key and keeps its settings, and makes it a new key afterwards", async () => {
+    const hook = await hookOf();
+    const { [KEY]: key, ...rest } = await hook();
+    const suspended = { annotations: { owner: "system:nobody" } };
+    expect(await hook({ ...rest, [KEY]: key }, suspended)).toEqual(rest);
+    await expect.poll(() => hook.text.stdout).toContain("deleted team");
+    expect(await hook(rest, suspended)).toEqual(rest);
+    expect(keyOf(await hook(rest))).toBe("made-for-team");
+    expect(await (await hookOf(store))({}, suspended)).not.toHaveProperty(KEY);
+  });
+
   test("names a store on another port by the scheme whose port the web app knows", async () => {
     const other = { ...store, port: 9000, secure: false };
     const objects = await (await hookOf(other))();

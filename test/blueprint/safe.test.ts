@@ -151,14 +151,16 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
     expect(binding).toMatchObject({ validationActions: ["Deny"], paramRef: { parameterNotFoundAction: "Deny" } });
   });
 
-  test("no profile is made through the dashboard until registration is on", () => {
+  test("no profile is made through the dashboard but by its script for selfService", () => {
     const id = "AuthorizationPolicy/kubeflow/profiles-no-registration";
     expect(ours.get(id).spec).toMatchObject({
       action: "DENY",
       rules: [{ to: [{ operation: { methods: ["POST"] } }] }],
     });
-    const open = platform(of({ ...login, profiles: { registration: true }, dashboard: true }));
-    expect([open.get(id), open.env("kubeflow/centraldashboard").REGISTRATION_FLOW]).toEqual([undefined, "true"]);
+    const open = platform(of({ ...login, profiles: { selfService: true }, dashboard: true }));
+    expect(ours.get(id).spec.rules[0].when).toBeUndefined();
+    expect(open.get(id).spec.rules[0].when).toEqual([{ key: "request.headers[x-self-service]", notValues: ["true"] }]);
+    expect(open.env("kubeflow/centraldashboard").REGISTRATION_FLOW).toBe("true");
   });
 
   test("the model registry admits no stranger, and its bindings name the real account", () => {
@@ -183,8 +185,8 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
     ["owner: must be an email address", withTeams([team("a", { owner: "jsmith" })])],
     ['name: "kubeflow-admin"', withTeams([team("kubeflow-admin")])],
     [
-      "profiles.registration: would leave",
-      of({ ...login, profiles: { registration: true }, jobset: true, trainer: true }),
+      "profiles.selfService: would leave",
+      of({ ...login, profiles: { selfService: true }, jobset: true, trainer: true }),
     ],
     ["emailDomains: no user's address", of({ ...login, oauth2Proxy: { emailDomains: ["corp.example"] } })],
   ])("%s", (message, config) => expect(() => blueprintOf(config)).toThrow(message));

@@ -275,11 +275,24 @@ describe.skipIf(!HAS_UPSTREAM)("protection", () => {
   test.each([
     [[claim], {}, {}, ["Namespace", "PersistentVolumeClaim"]],
     [[claim], { protectData: false }, {}, []],
+    [[claim], { allowDelete: ["PersistentVolumeClaim/a/data"] }, {}, ["Namespace"]],
+    [[claim], { allowDelete: ["PersistentVolumeClaim/b/data"] }, {}, ["Namespace", "PersistentVolumeClaim"]],
     [[settings, definition()], {}, {}, []],
     [[settings, definition()], {}, NO_GATES, ["CustomResourceDefinition", "Namespace"]],
   ])("row %$ protects the kinds that it lists", (own, args, mode, kinds) => {
     const all = [...decided({ own, args, mode, live: [] }).objects.values()];
     expect(all.flatMap(({ object, options }) => (options.protect ? object.kind : [])).sort()).toEqual(kinds);
+  });
+
+  test("only what allowDelete names and the plan has lost takes the place of its resource", () => {
+    const other = core("PersistentVolumeClaim", "a/other");
+    const allowDelete = ["PersistentVolumeClaim/a/data", "Profile/long-gone", "ConfigMap/a/settings"];
+    const recorded = { ...record(ours(claim)), ...record(ours(other)), ...record(ours(settings)) };
+    const { deletions, warnings } = decided({ args: { allowDelete }, live: [], recorded });
+    expect(deletions).toEqual([{ id: allowDelete[0], urn: Object.keys(recorded)[0] }, { id: allowDelete[1] }]);
+    expect(warnings).toEqual([
+      expect.stringContaining("allowDelete names ConfigMap/a/settings, which the settings still"),
+    ]);
   });
 
   const found = (more) => ({

@@ -38,7 +38,12 @@ const profile = fc.record(
   {
     name: pick("team", "research"),
     owner: pick("ada@example.org"),
-    contributors: pick([{ email: "a.b@example.org" }, { email: "a-b@example.org", role: "view" }]),
+    contributors: pick(
+      [{ email: "a.b@example.org" }, { email: "a-b@example.org", role: "view" }],
+      [{ email: "ops@example.org", role: "admin" }],
+    ),
+    labels: pick({ "example.com/team": "a" }),
+    suspend: pick(false, false, true),
     ...team,
     serviceAccountAnnotations: role,
     quota: pick({ cpu: 8, memory: "32Gi" }, { "limits.cpu": "500m", "requests.nvidia.com/gpu": 1 }),
@@ -60,6 +65,7 @@ const common = {
   trustedCa: pick(PRODUCTION.trustedCa),
   gates: fc.boolean(),
   protectData: fc.boolean(),
+  allowDelete: pick(["Profile/gone"]),
   timeoutSeconds: pick(60),
   patches: pick([{ target: { kind: "Deployment" }, patch: { spec: { revisionHistoryLimit: 3 } } }]),
   overlays: pick({ own: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "own" } }] } }),
@@ -75,7 +81,13 @@ const gateway = some({
 
 const jobs = {
   trainer: onOr(some({ version: pick("2.1", "2.2", "2.3"), namespace: pick("training"), runtimes: pick("none") })),
-  kueue: onOr(some({ namespace: pick("queues"), defaultQueue: pick({ cpu: 4, memory: "8Gi" }) })),
+  kueue: onOr(
+    some({
+      namespace: pick("queues"),
+      defaultQueue: pick({ cpu: 4, memory: "8Gi" }),
+      priorityClasses: pick([{ name: "urgent", value: 1000 }]),
+    }),
+  ),
   kuberay: onOr(some({ namespace: pick("ray") })),
   trainingOperator: fc.boolean(),
 };
@@ -126,6 +138,8 @@ const apps = {
   profiles: onOr(
     some({
       profiles: fc.array(profile, { maxLength: 1 }),
+      admins: pick(["ops@example.org", "ada@example.org"]),
+      selfService: fc.boolean(),
       defaults: some({ ...team, viewQueue: pick(false, false, true) }),
     }),
   ),

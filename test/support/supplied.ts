@@ -19,17 +19,17 @@ export const WITH_KNATIVE = `
   .match(/\S+/g)!
   .every((name) => suppliedPrograms().includes(name));
 
-function hasRealScript() {
+export function hasRealScript() {
   const mirror = process.env.KUBEFLOW_MIRROR;
   const file = mirror && join(mirror, "kubeflow/community-distribution", commitOf(mirror, "26.03")!, PROFILE_SCRIPT);
   return !file || (existsSync(file) && readFileSync(file, "utf8") !== PLACEHOLDER);
 }
 
+/** Those of a few programs that are not supplied. */
+export const lackingOf = (...names) => names.filter((name) => !suppliedPrograms().includes(name));
+
 /** Those that are not supplied, of the programs that every job needs and of `more`. */
-export const lacking = (...more) => [
-  ...[...NEEDED, ...more].filter((name) => !suppliedPrograms().includes(name)),
-  ...(hasRealScript() ? [] : ["sync.py"]),
-];
+export const lacking = (...more) => [...lackingOf(...NEEDED, ...more), ...(hasRealScript() ? [] : ["sync.py"])];
 
 export const LACKS_PROGRAMS = lacking().length > 0;
 

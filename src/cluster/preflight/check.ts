@@ -18,6 +18,8 @@ export interface Finding {
 export interface State {
   /** This component's objects that the present run would delete. */
   readonly departing: readonly Manifest[];
+  /** The URN under which one of this component's objects is on record. */
+  urnOf(object: Manifest): string | undefined;
   /** This component's object, as it was at the end of the last run. */
   find(object: Manifest): Manifest | undefined;
   /** Whether the object is on record under any component. */

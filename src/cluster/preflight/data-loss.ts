@@ -1,11 +1,14 @@
-import { conflictingField, groupOf, idOf, keyOf, type Kind, type Manifest } from "../../manifest";
+import { conflictingField, groupOf, idOf, keyOf, type Kind, type Manifest, unique } from "../../manifest";
 import { ApiError, core, CRD } from "../cluster";
 import { ownerOf, RETAINED, rootTypeOf } from "../inventory";
 import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "../users-objects";
-import { type Check, error, type Found, listIds, type Subject } from "./check";
+import { type Check, error, type Found, listIds, type Rule, type Subject, warning } from "./check";
 
-const WAY_ON =
-  "Keep what it belongs to. Or save what matters, run `pulumi up` with only `protectData: false` changed, and then make this change.";
+interface Loss {
+  readonly id: string;
+  readonly problem: string;
+  readonly fix: string;
+}
 
 /** Tells which live objects this run would delete: those that this component wrote and no longer wants. */
 class Departures {
@@ -60,9 +63,9 @@ export const dataLoss: Check = async (subject) => {
   const { cluster, blueprint, objects, inventory } = subject;
   if (!blueprint.common.protectData) return [];
   const departures = new Departures(subject);
-  const findings: Found[] = [];
-  const refuse = (object: Manifest, loss: string, fix = WAY_ON): unknown =>
-    findings.push(error(`This run would delete ${idOf(object)}${loss}.`, fix));
+  const losses: Loss[] = [];
+  const refuse = (object: Manifest, loss: string, fix = "Keep what it belongs to."): unknown =>
+    losses.push({ id: idOf(object), problem: `This run would delete ${idOf(object)}${loss}.`, fix });
   const refuseIfAny = (object: Manifest, loss: string, lost: Manifest[], fix?: string): unknown =>
     lost.length > 0 && refuse(object, `, ${loss} ${listIds(lost, 20)}`, fix);
 
@@ -74,18 +77,21 @@ export const dataLoss: Check = async (subject) => {
     if (field) refuse(claim, ` and its data, to change its ${field}`, "Put the old value back.");
   }
   const { catalog } = blueprint;
+  // What goes with its namespace is named in that namespace's refusal, and needs no consent of its own.
+  const namespaces = await departures.among(inventory.namespaces);
+  const goingNamespaces = new Set<string | undefined>(namespaces.map(({ metadata }) => metadata.name));
   for (const [group, kind] of Object.keys(catalog.facts.namespaceMakers).map((name) => name.split("/"))) {
     for (const maker of await departures.ofKind({ apiVersion: `${group}/v1`, kind })) {
+      goingNamespaces.add(maker.metadata.name);
       const claims = await cluster.listMetadata(core("PersistentVolumeClaim"), maker.metadata.name);
       refuse(maker, ` and its namespace${claims.length > 0 ? `, with ${listIds(claims, 20)}` : ""}`);
     }
   }
   for (const crd of await departures.ofKind(CRD)) {
     const instances = await declaredInstancesOf(cluster, crd, catalog);
-    const fix = `Delete those objects first. ${WAY_ON.replace("Keep", "Or keep")}`;
+    const fix = "Delete those objects first, or keep what it belongs to.";
     refuseIfAny(crd, "and with it", await departures.notAmong(instances), fix);
   }
-  const namespaces = await departures.among(inventory.namespaces);
   const kinds = namespaces.length > 0 ? await namespacedKinds(cluster) : [];
   for (const namespace of namespaces) {
     const contents = await contentsOf(cluster, namespace.metadata.name, kinds, catalog);
@@ -94,9 +100,30 @@ export const dataLoss: Check = async (subject) => {
   for (const { used, user, uses } of catalog.specs.flatMap(({ preflight }) => preflight?.usages ?? [])) {
     const gone = await departures.ofKind(used);
     const users = gone.length > 0 ? await departures.notAmong(await cluster.list(user)) : [];
-    const fix = "Keep it until those are gone or use another, or set `protectData: false`.";
-    const usersOf = ({ metadata }: Manifest): Manifest[] => users.filter((each) => uses(each, metadata));
+    const fix = "Keep it until those are gone or use another.";
+    const usersOf = ({ metadata }: Manifest): Manifest[] =>
+      users.filter((each) => uses(each, metadata) && !goingNamespaces.has(each.metadata.namespace));
     for (const object of gone) refuseIfAny(object, "which is still used by", usersOf(object), fix);
   }
-  return findings;
+  return withoutConsent(losses, blueprint.common.allowDelete);
+};
+
+/** Each refusal ends with the one line that would accept them all. */
+function withoutConsent(losses: readonly Loss[], allowed: readonly string[] = []): Found[] {
+  const refused = losses.filter(({ id }) => !allowed.includes(id));
+  const line = `allowDelete: [${unique([...allowed, ...refused.map(({ id }) => id)]).join(", ")}]`;
+  return refused.map(({ problem, fix }) => error(problem, `${fix} Or save what matters, and add \`${line}\`.`));
+}
+
+/** A consent that stays in the settings would also cover a later mistake. */
+export const unusedConsent: Rule = ({ blueprint, objects }) => {
+  const kept = new Set(objects.map(idOf));
+  return (blueprint.common.allowDelete ?? [])
+    .filter((id) => kept.has(id))
+    .map((id) =>
+      warning(
+        `allowDelete names ${id}, which the settings still have, so it is not protected.`,
+        "Unless this run replaces it, take it off the list.",
+      ),
+    );
 };

@@ -10,7 +10,7 @@ import { blockers } from "./blockers";
 import { capacity } from "./capacity";
 import { type Check, error, type Finding, type Observed, type Rule, type Subject, warning } from "./check";
 import { existingSecrets, lockOut, namedSecrets, published, pullSecrets } from "./credentials";
-import { dataLoss } from "./data-loss";
+import { dataLoss, unusedConsent } from "./data-loss";
 import { existing, meshPolicies, namespaces } from "./existing";
 import { ownership } from "./ownership";
 import { permissions } from "./permissions";
@@ -32,7 +32,7 @@ const CHECKS: Record<Scope, Record<string, Check>> = {
   safety: SAFETY_CHECKS,
   all: { storage, existing, existingSecrets, namedSecrets, pullSecrets, validity, ...SAFETY_CHECKS },
 };
-const SAFETY_RULES = { ownership, adoption, lockOut, published, storedVersions };
+const SAFETY_RULES = { ownership, adoption, lockOut, published, storedVersions, unusedConsent };
 const RULES: Record<Scope, Record<string, Rule>> = {
   safety: SAFETY_RULES,
   all: { ...SAFETY_RULES, namespaces, upgrades },

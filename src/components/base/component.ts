@@ -77,6 +77,7 @@ export abstract class Component<Id extends string> extends pulumi.ComponentResou
     // It is called from the base constructor, before any child exists.
     await Promise.resolve();
     await Promise.all(this.waits);
+    if (this.isRoot) await this.installation.finish();
   }
 
   /** @internal */

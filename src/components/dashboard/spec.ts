@@ -1,7 +1,8 @@
 import type { WorkloadSpec } from "../../edits/workload";
-import { containersOf, editEmbeddedJson, podSpecOf, setEnv } from "../../manifest";
-import { type NoSettings, noSettings, revoke, type MemberSpec } from "../base";
+import { containersOf, editEmbeddedJson, findObject, podSpecOf, setEnv } from "../../manifest";
+import { mustFind, type NoSettings, noSettings, revoke, type MemberSpec } from "../base";
 import { profilesIn } from "../profiles/provides";
+import { offerSelfService } from "./self-service";
 import { registration } from "./verify";
 
 const MODEL_REGISTRY = { type: "item", link: "/model-registry/", text: "Model Registry", icon: "assignment" };
@@ -29,8 +30,12 @@ export const dashboard: MemberSpec<"Dashboard", NoSettings> = {
     const containers = objects.flatMap((object) => containersOf(podSpecOf(object)));
     // Upstream gives this variable the name of a parameter, and not its value.
     for (const container of common.monitoring ? containers : []) setEnv(container, "COLLECT_METRICS", "true");
-    for (const container of profilesIn(enabled)?.registration ? containers : [])
-      setEnv(container, "REGISTRATION_FLOW", "true");
+    if (profilesIn(enabled)?.selfService)
+      objects.push(
+        offerSelfService(
+          findObject(objects, "Deployment", "dashboard") ?? mustFind(objects, "Deployment", "centraldashboard"),
+        ),
+      );
     // The dashboard's server does not use these rights, and with them it could read every credential of the platform.
     for (const role of Object.keys(WORKLOADS)) revoke(objects, role, "secrets", "pods/exec");
     return { objects };

@@ -1,29 +1,44 @@
 import { KubeflowError, suggest } from "../../errors";
 import { type Manifest, unique } from "../../manifest";
 import { DEFAULT_QUEUE, kueueObject, localQueue } from "./provides";
-import type { KueueConfig } from "./settings";
+import { amountsOf, type KueueConfig } from "./settings";
 
 type Quotas = KueueConfig["clusterQueues"][number]["quotas"];
+
+const DISK = "ephemeral-storage";
+/** More than any cluster has, and little enough that Kueue can add up thousands of them. */
+const PLENTY = "1Pi";
 
 /** Kueue wants every flavor of a group to list the same resources in the same order, so a missing one is zero. */
 function resourceGroups(quotas: Quotas, declared: KueueConfig["flavors"]): object[] {
   // Stack config does not keep the order of a map's keys, so the order of preference is that of `flavors`.
-  const flavors = declared
-    .filter(({ name }) => Object.hasOwn(quotas, name))
-    .map(({ name }) => {
-      const { cpu, memory, gpu, other } = quotas[name];
-      const amounts: Record<string, string> = {
-        cpu,
-        memory,
-        ...(gpu !== undefined && { "nvidia.com/gpu": gpu }),
-        ...other,
-      };
-      return { name, amounts };
-    });
-  const coveredResources = unique(flavors.flatMap(({ amounts }) => Object.keys(amounts))).sort();
-  const resources = (amounts: Record<string, string>): object[] =>
-    coveredResources.map((name) => ({ name, nominalQuota: amounts[name] ?? "0" }));
-  return [{ coveredResources, flavors: flavors.map(({ name, amounts }) => ({ name, resources: resources(amounts) })) }];
+  const names = declared.map(({ name }) => name).filter((name) => Object.hasOwn(quotas, name));
+  const coveredResources = unique(names.flatMap((name) => Object.keys(amountsOf(quotas[name])))).sort();
+  const resourcesOf = (quota: Quotas[string]): object[] => {
+    const [own, borrowing, lending] = [quota, quota.borrowingLimit, quota.lendingLimit].map((each) => amountsOf(each));
+    return coveredResources.map((name) => ({
+      name,
+      nominalQuota: own[name] ?? "0",
+      borrowingLimit: borrowing[name],
+      lendingLimit: lending[name],
+    }));
+  };
+  return [{ coveredResources, flavors: names.map((name) => ({ name, resources: resourcesOf(quotas[name]) })) }];
+}
+
+/**
+ * Kueue never admits a job that requests a resource which its queue does not list, and a profile's quota makes every
+ * container request disk. So a queue with no quota of that has plenty, and lends none to a queue that has a quota.
+ */
+function withDisk({ quotas, cohort }: KueueConfig["clusterQueues"][number]): Quotas {
+  if (Object.values(quotas).some(({ other }) => other?.[DISK])) return quotas;
+  const entries = Object.entries(quotas).map(([name, quota]) => {
+    const lendingLimit = cohort
+      ? { ...quota.lendingLimit, other: { ...quota.lendingLimit?.other, [DISK]: "0" } }
+      : undefined;
+    return [name, { ...quota, other: { ...quota.other, [DISK]: PLENTY }, lendingLimit }];
+  });
+  return Object.fromEntries(entries);
 }
 
 function withDefaultQueue(settings: KueueConfig): KueueConfig {
@@ -87,13 +102,19 @@ export function queueObjects(given: KueueConfig): Manifest[] {
         resourceGroups: quotas && resourceGroups(quotas, settings.flavors),
       }),
     ),
-    ...settings.clusterQueues.map(({ name, cohort, namespaces, quotas }) =>
-      kueueObject("ClusterQueue", name, {
-        cohortName: cohort,
-        namespaceSelector: among(namespaces),
-        resourceGroups: resourceGroups(quotas, settings.flavors),
+    ...settings.clusterQueues.map((queue) =>
+      kueueObject("ClusterQueue", queue.name, {
+        cohortName: queue.cohort,
+        namespaceSelector: among(queue.namespaces),
+        resourceGroups: resourceGroups(withDisk(queue), settings.flavors),
+        // By Kueue's own default, a team waits for its own quota until the jobs that borrowed it have ended.
+        preemption: queue.cohort ? { reclaimWithinCohort: "Any", ...queue.preemption } : queue.preemption,
       }),
     ),
+    ...settings.priorityClasses.map(({ name, ...fields }) => {
+      const { apiVersion, kind, metadata } = kueueObject("WorkloadPriorityClass", name, {});
+      return { apiVersion, kind, metadata, ...fields };
+    }),
     ...settings.localQueues.map(({ name, namespace, clusterQueue }) => localQueue(name, namespace, clusterQueue)),
   ];
 }

@@ -24,12 +24,17 @@ export class Kueue extends NamespacedComponent<"kueue" | "jobset" | "trainer" | 
 }
 
 export type {
+  BorrowWithinCohortSettings,
   ClusterQueueSettings,
   CohortSettings,
   FlavorSettings,
   IntegrationSettings,
   KueueSettings,
   LocalQueueSettings,
+  PreemptionSettings,
+  PriorityClassSettings,
+  QuotaLimitSettings,
   QuotaSettings,
+  SharedQuotaSettings,
 } from "./settings";
 export type { IntegrationCondition } from "./integrations";

@@ -10,6 +10,7 @@ import { relocate } from "../../transform/relocate";
 import { before, firstContainer, mustFind, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { bundledTrainerVersion, trainerIn } from "../trainer/provides";
 import { type Integration, INTEGRATIONS, type KueueResult } from "./integrations";
+import { refuseUncovered } from "./provides";
 import { queueObjects } from "./queues";
 import { KUEUE_VERSIONS, type KueueConfig, kueueSchema, type KueueSettings, type KueueVersion } from "./settings";
 import { queue } from "./verify";
@@ -67,6 +68,7 @@ export const kueue: MemberSpec<"Kueue", KueueSettings, KueueConfig> = {
     const chosenImages = [settings.image];
     return { objects: all, watches, warnings, manager, chosenImages, forChecksum: withoutFrameworks };
   },
+  check: (_, { earlier }) => refuseUncovered(earlier),
   workloads: {
     [MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },

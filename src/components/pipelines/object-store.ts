@@ -16,12 +16,12 @@ import {
 import { accountOf } from "../../plan/access";
 import { firstContainer, mustFind, serverOf, without } from "../base";
 import { PROFILE_CONTROLLER, type ProfileStore } from "./profile-hook";
+import { PROFILE_KEY as SECRET } from "./provides";
 import { isKeylessGcs, type PipelinesConfig } from "./settings";
 
 type Given = NonNullable<PipelinesConfig["objectStore"]>;
 type Store = Given & { port: string; region: string };
 
-const SECRET = "mlpipeline-minio-artifact";
 /** How the launcher is told where a namespace keeps its key. */
 export const SECRET_REF = { secretName: SECRET, accessKeyKey: "accesskey", secretKeyKey: "secretkey" };
 const KEY_VARIABLES = {

@@ -1,7 +1,8 @@
 import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import { CA_FILE } from "../../transform/trusted-ca";
 import { firstContainer, mustFind } from "../base";
-import { withoutSidecarPolicy } from "../profiles/provides";
+import { NOBODY, withoutSidecarPolicy } from "../profiles/provides";
+import { PROFILE_KEY } from "./provides";
 
 export const PROFILE_CONTROLLER = "kubeflow-pipelines-profile-controller";
 /** The ConfigMap from which the runs of each profile get `trustedCa`. */
@@ -25,7 +26,7 @@ import sync
 
 SETTINGS = json.loads(os.environ["PROFILE_SETTINGS"])
 STORE = SETTINGS.get("store", {})
-KEY = "mlpipeline-minio-artifact"
+KEY = "${PROFILE_KEY}"
 WRITTEN, OUTSIDE = "pulumi-kubeflow/written", "pulumi-kubeflow/outside-store"
 
 
@@ -70,7 +71,7 @@ def keep_edits(wanted, live):
 
 
 def revoke_keys(namespace):
-    """A namespace that is going asks several times, and only the first finds its user. Any other failure is tried again."""
+    """A namespace asks several times, and only the first finds its user. Any other failure is tried again."""
     try:
         sync.iam.delete_user(UserName=namespace)
     except Exception as error:
@@ -80,14 +81,18 @@ def revoke_keys(namespace):
 
 def follow_settings(handler, parent, observed):
     namespace = parent["metadata"]["name"]
-    if parent["metadata"].get("deletionTimestamp"):
-        if "s3" not in STORE:
-            revoke_keys(namespace)
+    is_going = parent["metadata"].get("deletionTimestamp")
+    is_suspended = notes_of(parent).get("owner") == SETTINGS["nobody"]
+    if (is_going or is_suspended) and "s3" not in STORE:
+        revoke_keys(namespace)
+    if is_going:
         return {"attachments": []}
     # Upstream's script makes a key in the bundled store unless it is shown one.
     held = observed["Secret.v1"].get(f"{namespace}/{KEY}")
     secrets = {}
-    if "s3" in STORE:
+    if is_suspended:
+        secrets[f"{namespace}/{KEY}"] = core("Secret", KEY, {}, {})
+    elif "s3" in STORE:
         secrets[f"{namespace}/{KEY}"] = outside_key()
     elif held and OUTSIDE not in notes_of(held):
         secrets[f"{namespace}/{KEY}"] = core("Secret", KEY, held.get("data", {}), {})
@@ -96,6 +101,8 @@ def follow_settings(handler, parent, observed):
     attachments = result["attachments"]
     if not attachments:
         return result
+    if is_suspended:
+        attachments[:] = [each for each in attachments if each["kind"] != "Secret"]
     attachments += copy.deepcopy(SETTINGS["objects"])
     if "ca" in SETTINGS:
         with open(SETTINGS["ca"]) as file:
@@ -142,7 +149,7 @@ export function wrapHook(objects: readonly Manifest[], store: ProfileStore | und
   const hook = firstContainer(objects, PROFILE_CONTROLLER);
   hook.command = hook.command?.map((word) => word.replace(/sync\.py$/, "wrapper.py"));
   const policy = withoutSidecarPolicy("pipelines-without-sidecar");
-  const settings = JSON.stringify({ store, ca: hasCa ? CA_FILE : undefined, objects: [policy] });
+  const settings = JSON.stringify({ store, ca: hasCa ? CA_FILE : undefined, objects: [policy], nobody: NOBODY });
   setEnv(hook, "PROFILE_SETTINGS", settings);
 
   const { attachments } = mustFind(objects, "DecoratorController", PROFILE_CONTROLLER).spec;

@@ -1,13 +1,10 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import type { Manifest } from "../../manifest";
-import { mustFind } from "../base";
 import { publicAddressOf } from "../gateway/provides";
-import { policyOn } from "../istio/provides";
 import { PROFILE_LABELS } from "./provides";
 
 const apiVersion = "admissionregistration.k8s.io/v1";
 export const HOSTS_POLICY = "kubeflow-profile-hosts";
-const KFAM_PORT = 8081;
 
 /**
  * An Ingress or a DomainMapping can take any host's requests, and with them their senders' sessions. Operators also make
@@ -67,13 +64,4 @@ export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
     { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: HOSTS_POLICY }, spec: structuredClone(spec) },
     { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: HOSTS_POLICY }, spec: binding },
   ];
-}
-
-/** With registration off, the dashboard hides its form, but still has a profile of any name and owner made for anybody. */
-export function noRegistration(shipped: readonly Manifest[]): Manifest {
-  const controller = mustFind(shipped, "Deployment", "profiles-deployment");
-  // On a port that the mesh does not know to be HTTP, a rule about paths would refuse every connection.
-  for (const port of mustFind(shipped, "Service", "profiles-kfam").spec.ports) port.appProtocol ??= "http";
-  const operation = { ports: [String(KFAM_PORT)], methods: ["POST"], paths: ["/kfam/v1/profiles*"] };
-  return policyOn(controller, "profiles-no-registration", "DENY", [{ to: [{ operation }] }]);
 }

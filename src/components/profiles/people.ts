@@ -25,25 +25,26 @@ export function settleOwner(
 
 /** Kubernetes and the mesh compare names exactly, so a name that no login can give would leave its person outside. */
 export function checkPeople(
-  listed: NonNullable<ProfilesConfig["profiles"]>,
+  { profiles: listed = [], admins = [] }: ProfilesConfig,
   { enabled, upstream }: BuildContext,
 ): void {
   const providers = [oauth2ProxyIn(enabled)?.oidc, ...(dexIn(enabled)?.connectors ?? [])];
   // A connector that is given by its type may map any attribute to the name.
   const usesOtherClaim = providers.some((each) => each && ("type" in each || (each.userClaim ?? "email") !== "email"));
   const spellings = new Map(staticUsersOf(enabled, upstream).map((user) => [user.email.toLowerCase(), user.email]));
-  const problems = listed.flatMap(({ owner, contributors }, at) => {
-    const people = [
-      ["owner", owner],
-      ...contributors.map((each, index) => [`contributors[${index}].email`, each.email]),
-    ];
-    return people.flatMap(([field, name]) => {
-      const path = `components.profiles.profiles[${at}].${field}`;
-      const spelling = spellings.get(name.toLowerCase()) ?? name;
-      if (spelling !== name) return `${path}: the user logs in as ${spelling}. Use one spelling in both places.`;
-      if (usesOtherClaim || isPlaceholder(name) || email.safeParse(name).success) return [];
-      return `${path}: must be an email address, unless the login has a \`userClaim\`.`;
-    });
+  const people = [
+    ...listed.flatMap(({ owner, contributors }, at) => [
+      [`profiles[${at}].owner`, owner],
+      ...contributors.map((each, index) => [`profiles[${at}].contributors[${index}].email`, each.email]),
+    ]),
+    ...admins.map((name, at) => [`admins[${at}]`, name]),
+  ];
+  const problems = people.flatMap(([field, name]) => {
+    const path = `components.profiles.${field}`;
+    const spelling = spellings.get(name.toLowerCase()) ?? name;
+    if (spelling !== name) return `${path}: the user logs in as ${spelling}. Use one spelling in both places.`;
+    if (usesOtherClaim || isPlaceholder(name) || email.safeParse(name).success) return [];
+    return `${path}: must be an email address, unless the login has a \`userClaim\`.`;
   });
   if (problems.length > 0) throw new KubeflowError("These people could not enter their profiles:", ...problems);
 }

@@ -10,6 +10,12 @@ export const PROFILE_ACCOUNTS = ["default", EDITOR];
 /** What marks a namespace as a profile's. */
 export const PROFILE_LABELS = { "app.kubernetes.io/part-of": "kubeflow-profile" };
 
+/** The owner of a suspended profile. No login gives this name, because Kubernetes keeps the prefix for itself. */
+export const NOBODY = "system:nobody";
+
+/** The dashboard's script for `selfService` sends this header, and the mesh lets no other request make a profile. */
+export const SELF_SERVICE_HEADER = "x-self-service";
+
 export function profileOf(name: string, owner: string, quota?: Record<string, string>): Manifest {
   const spec = { owner: { kind: "User", name: owner }, resourceQuotaSpec: quota && { hard: quota } };
   return { apiVersion: "kubeflow.org/v1beta1", kind: "Profile", metadata: { name }, spec };

@@ -1,7 +1,8 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { ownSteps } from "../../blueprint/blueprint";
 import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
-import { handOver } from "./owners";
+import { updateProfiles } from "./live";
+import { profilesIn } from "./provides";
 import type { ProfilesSettings } from "./settings";
 import { profiles } from "./spec";
 
@@ -22,12 +23,18 @@ export interface ProfilesArgs extends ProfilesSettings, ComponentArgs {
 export class Profiles extends NamespacedComponent<"profiles" | "gateway" | "certManager" | "dex"> {
   constructor(name: string, args: ProfilesArgs, opts?: pulumi.ComponentResourceOptions) {
     super(profiles, name, args, opts);
-    this.afterServing((cluster, { snapshot, patience }) => {
-      const own = ownSteps(snapshot.blueprint).filter(({ component }) => component === profiles.id);
-      return handOver(
-        cluster,
+    this.afterServing((cluster, { snapshot: { blueprint }, patience }) => {
+      const steps = ownSteps(blueprint);
+      const own = steps.filter(({ component, object }) => component === profiles.id && object.kind === "Profile");
+      return updateProfiles(
         own.map(({ object }) => object),
-        patience,
+        {
+          cluster,
+          patience,
+          declared: new Set(steps.map(({ key }) => key)),
+          admins: profilesIn(blueprint.enabled)?.admins ?? [],
+          warn: (text) => void pulumi.log.warn(text, this),
+        },
       );
     });
   }

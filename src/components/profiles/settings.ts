@@ -7,6 +7,7 @@ import {
   distinctList,
   dnsName,
   label,
+  labels,
   leaf,
   type Named,
   object,
@@ -22,8 +23,8 @@ const person = text(/^[\w.%+'@-]+$/, "an email address, or a user's name");
 const contributor = object({
   /** The contributor's identity. @example "bo@example.com" */
   email: person,
-  /** What the contributor may do. A viewer can open no notebook. @default "edit" */
-  role: z.enum(["edit", "view"]).default("edit"),
+  /** What the contributor may do. An admin can also grant roles, and a viewer can open no notebook. @default "edit" */
+  role: z.enum(["admin", "edit", "view"]).default("edit"),
 });
 export interface ContributorSettings extends z.input<typeof contributor> {}
 
@@ -71,6 +72,14 @@ const team = object({
 export interface TeamSettings extends z.input<typeof team> {}
 export type TeamConfig = z.output<typeof team>;
 
+/** The mesh, the policies between profiles and the platform's controllers find a profile's namespace by these. */
+const PLATFORM_LABEL =
+  /^(istio-injection|control-plane|app\.kubernetes\.io\/part-of|kubernetes\.io\/metadata\.name|([\w.-]+\.)?(istio\.io|kubeflow\.org)\/.*)$/;
+const namespaceLabels = labels.superRefine((given, context) => {
+  for (const key of Object.keys(given).filter((each) => PLATFORM_LABEL.test(each)))
+    problem(context, [key], "is a label on which the platform relies. Remove it.");
+});
+
 const profileOwn = object({
   /** The name of the profile and of its namespace. @example "research" */
   name: label,
@@ -78,6 +87,10 @@ const profileOwn = object({
   owner: leaf(person),
   /** Other people with access. */
   contributors: distinctList(contributor, (each) => each.email).default([]),
+  /** Labels for the namespace. @example { "example.com/cost-center": "4711" } */
+  labels: namespaceLabels.optional(),
+  /** End its people's access and revoke its storage key, and keep its volumes. @default false */
+  suspend: z.boolean().optional(),
   /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
   quota: quota.optional(),
   /** A Kueue cluster queue. The namespace gets a local queue called `default` that feeds it. @example "gpus" */
@@ -96,8 +109,10 @@ export const profilesSchema = object({
   profiles: distinctList(profile, (each) => each.name).optional(),
   /** For every profile that is declared here. A profile's own key replaces the one of the same name. */
   defaults: team.optional(),
-  /** Let anybody who can log in make profiles in the dashboard, of any free name and for any owner. @default false */
-  registration: z.boolean().optional(),
+  /** The platform's administrators, who are admins of every profile. @example ["ops@example.com"] */
+  admins: distinctList(person, (each) => each).optional(),
+  /** Let a new user make a profile of their own, named after them, at their first login. @default false */
+  selfService: z.boolean().optional(),
 });
 export interface ProfilesSettings extends z.input<typeof profilesSchema> {}
 export type ProfilesConfig = z.output<typeof profilesSchema>;

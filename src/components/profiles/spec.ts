@@ -3,11 +3,13 @@ import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { before, type MemberSpec } from "../base";
 import { dexIn, staticUsersOf } from "../dex/provides";
+import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
-import { hostsPolicy, noRegistration } from "./access";
+import { hostsPolicy } from "./access";
 import { profileObjects } from "./objects";
 import { checkPeople, settleOwner } from "./people";
 import { PROFILE_LABELS } from "./provides";
+import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
@@ -38,7 +40,11 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       { path: /^(applications\/profiles|common\/user-namespace)\// },
       { path: /^applications\/dashboard\//, names: /^profiles/ },
     ],
-    optionalObjects: ["LimitRange/quota-defaults"],
+    optionalObjects: [
+      "LimitRange/quota-defaults",
+      `ValidatingAdmissionPolicyBinding/${NAMES_POLICY}`,
+      `AuthorizationPolicy/${NO_REGISTRATION}`,
+    ],
   },
   requires({ profiles: listed, defaults }) {
     const teams = (listed ?? [{}]).map((profile) => withDefaults(profile, defaults));
@@ -71,22 +77,33 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
         "List some under `profiles`, or remove it.",
       );
     const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
-    const policies = [...hostsPolicy(enabled), ...(settings.registration ? [] : [noRegistration(shipped)])];
+    const policies = [
+      ...hostsPolicy(enabled),
+      noRegistration(shipped, settings.selfService),
+      ...(settings.selfService ? namesPolicy(shipped, RESERVED) : []),
+    ];
+    const needsCluster = (listed ?? []).flatMap(({ labels = {}, suspend }, at) =>
+      [...(Object.keys(labels).length > 0 ? ["labels"] : []), ...(suspend ? ["suspend"] : [])].map(
+        (field) => `components.profiles.profiles[${at}].${field}`,
+      ),
+    );
     return {
       objects: [...objects, ...policies, ...all("objects")],
       defaults: all("defaults"),
       usersOwn: all("usersOwn"),
+      needsCluster,
     };
   },
   workloads: { "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } } },
-  check({ profiles: listed = [], registration }, context) {
-    const { enabled, earlier } = context;
-    if (registration && enabled.trainer && !enabled.pipelines)
+  check(settings, context) {
+    const [{ profiles: listed = [], selfService }, { enabled, earlier }] = [settings, context];
+    if (selfService && enabled.trainer && !enabled.pipelines)
       throw new KubeflowError(
-        "components.profiles.registration: would leave new profiles' TrainJobs open to the others, because it is Pipelines' hook that gives such a profile its NetworkPolicy.",
-        "Switch `components.pipelines` on, or remove `registration` and declare each profile.",
+        "components.profiles.selfService: would leave new profiles' TrainJobs open to the others, because it is Pipelines' hook that gives such a profile its NetworkPolicy.",
+        "Switch `components.pipelines` on, or remove `selfService` and declare each profile.",
       );
-    checkPeople(listed, context);
+    checkPeople(settings, context);
+    refuseUncovered(earlier);
     const taken = [
       ...RESERVED,
       ...earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name),
@@ -102,11 +119,18 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
   },
   facts: {
     clusterScoped: ["kubeflow.org/Profile"],
-    orderings: before(
-      ["LimitRange/quota-defaults"],
-      ["Deployment/*"],
-      "gives its containers the amounts that a quota demands",
-    ),
+    orderings: [
+      ...before(
+        ["LimitRange/quota-defaults"],
+        ["Deployment/*"],
+        "gives its containers the amounts that a quota demands",
+      ),
+      ...before(
+        [`ValidatingAdmissionPolicyBinding/${NAMES_POLICY}`],
+        [`AuthorizationPolicy/${NO_REGISTRATION}`],
+        "checks the profiles that it lets users make",
+      ),
+    ],
     namespaceMakers: {
       "kubeflow.org/Profile": {
         "istio-injection": "enabled",

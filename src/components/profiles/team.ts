@@ -4,6 +4,7 @@ import type { Manifest } from "../../manifest";
 import { RBAC } from "../../plan/object-index";
 import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transform/pull-secrets";
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
+import { contributorObjects, withAdmins } from "./contributors";
 import { accountsOf, limitRangeFor } from "./pods";
 import { EDITOR, withoutSidecarPolicy } from "./provides";
 import type { ProfilesConfig, TeamConfig } from "./settings";
@@ -23,21 +24,25 @@ export function withDefaults(own: Listed, defaults: TeamConfig = {}): Listed {
 /** What a Profile's namespace gets from the settings that teams share. Upstream's example profile has only the defaults. */
 export function teamObjects(
   profile: Manifest,
-  { profiles: listed = [], defaults }: ProfilesConfig,
+  { profiles: listed = [], defaults, admins }: ProfilesConfig,
   { common, upstream }: BuildContext,
 ): Required<Pick<BuildResult, "objects" | "defaults" | "usersOwn">> {
   const { name: namespace } = profile.metadata;
   const at = listed.findIndex(({ name }) => name === namespace);
   const team = withDefaults(listed[at] ?? {}, defaults);
+  const contributors = withAdmins(profile.spec.owner.name, team.suspend ? [] : (team.contributors ?? []), admins);
   const path = `components.profiles.${listed[at]?.podDefaults ? `profiles[${at}]` : "defaults"}`;
 
   const limits = limitRangeFor(namespace, profile.spec.resourceQuotaSpec?.hard, team.limitRange);
   const ownNames = pullSecretNames(team);
-  const accounts = accountsOf(
-    namespace,
-    [...ownNames, ...pullSecretNames(common.images)].length > 0,
-    at < 0 ? undefined : (team.serviceAccountAnnotations ?? {}),
-  );
+  // Suspending a profile replaces its accounts. They are left out meanwhile, so that they are written anew afterwards.
+  const accounts = team.suspend
+    ? []
+    : accountsOf(
+        namespace,
+        [...ownNames, ...pullSecretNames(common.images)].length > 0,
+        at < 0 ? undefined : (team.serviceAccountAnnotations ?? {}),
+      );
   for (const account of accounts) namePullSecrets(account, ownNames);
   const podDefaults = (team.podDefaults ?? []).map(({ name, description = name, spec }, index) => {
     const content = { desc: description, selector: { matchLabels: { [name]: "true" } }, ...spec };
@@ -51,6 +56,7 @@ export function teamObjects(
   });
   return {
     objects: [
+      ...contributorObjects(namespace, contributors),
       withoutSidecarPolicy("without-sidecar", namespace),
       ...limits,
       ...accounts,
@@ -58,7 +64,7 @@ export function teamObjects(
       ...(team.pullSecrets ?? []).flatMap((secret) =>
         typeof secret === "string" ? [] : pullSecretObject(secret, namespace),
       ),
-      ...(team.viewQueue ? queueRights(profile, team) : []),
+      ...(team.viewQueue ? queueRights(profile, { ...team, contributors }) : []),
       ...(common.trustedCa ? [caConfigMap(TRUSTED_CA, namespace, common.trustedCa)] : []),
     ],
     // An overlay's object takes the place of a default, but not of one that the user's settings asked for.

@@ -7,7 +7,7 @@ import type { VerifyContext, VerifyStep } from "../../verify/step";
 import { gatewayOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { principalOf } from "../istio/provides";
 import { HOSTS_POLICY } from "./access";
-import { contributorObjects } from "./objects";
+import { contributorObjects } from "./contributors";
 import { EDITOR, INJECTED } from "./provides";
 
 /** The ports of a notebook and of a TensorBoard. */
@@ -61,7 +61,7 @@ function viewerObjects({ blueprint, user }: VerifyContext, namespace: string): M
   const { ingress } = gatewayOf(enabled);
   const contributor = { email: user, role: "view" } as const;
   const domain = mesh.trustDomain ?? common.clusterDomain ?? DEFAULT_DOMAIN;
-  return mapLeaves(contributorObjects(namespace, contributor, [contributor]), (leaf) =>
+  return mapLeaves(contributorObjects(namespace, [contributor]), (leaf) =>
     leaf === principalOf(UPSTREAM_INGRESS.namespace, UPSTREAM_INGRESS.serviceAccount)
       ? principalOf(ingress.namespace, ingress.serviceAccount).replace(DEFAULT_DOMAIN, domain)
       : leaf,

@@ -11,7 +11,7 @@ import { type Alias, aliasesOf } from "./aliases";
 import { keptCredentials } from "./credentials";
 import { type Preview, previewer } from "./dry-run";
 import { prioritiesOf } from "./priority";
-import { isProtected, isRetained } from "./protection";
+import { type Deletion, deletionsOf, isProtected, isRetained } from "./protection";
 import { type Judgement, judgeRun } from "./refusals";
 import { ignoredFieldsOf, isAwaitedHere, objectToSend } from "./writing";
 
@@ -45,6 +45,7 @@ export interface Decisions extends Judgement {
   readonly objects: ReadonlyMap<string, Decision>;
   /** What is taken over from the cluster in place of a generated value, by the credential's name. */
   readonly credentials: ReadonlyMap<string, Stored>;
+  readonly deletions: readonly Deletion[];
 }
 
 export function decide(snapshot: Snapshot, mode: Mode): Decisions {
@@ -78,7 +79,8 @@ export function decide(snapshot: Snapshot, mode: Mode): Decisions {
     };
   };
   const objects = new Map(steps.map((step, at) => [step.key, decideOne(step, at)]));
-  return { ...judgement, objects, credentials: keptCredentials(blueprint, inventory) };
+  const deletions = judgement.refusal ? [] : deletionsOf(snapshot);
+  return { ...judgement, objects, deletions, credentials: keptCredentials(blueprint, inventory) };
 }
 
 /** A hash must be known in a preview and must not depend on a secret. Only the Kubernetes provider reads its annotations. */

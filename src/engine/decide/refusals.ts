@@ -1,3 +1,4 @@
+import { needingCluster } from "../../blueprint/blueprint";
 import { describeFinding, judge, scopeOf } from "../../cluster/preflight";
 import { listIds } from "../../cluster/preflight/check";
 import { KubeflowError } from "../../errors";
@@ -23,6 +24,14 @@ export function judgeRun(snapshot: Snapshot, mode: Mode): Judgement {
   const warnings = checked.filter((each) => !errors.includes(each)).map(({ problem, fix }) => `${problem} ${fix}`);
   const headline = "The preflight found problems, and nothing was written:";
   if (errors.length > 0) return { warnings, refusal: new KubeflowError(headline, ...errors.map(describeFinding)) };
+  const isBlind =
+    mode.target === "folder" || (!inventory && mode.target === "cluster" && !mode.isPreview && !mode.gates);
+  const lost = isBlind ? needingCluster(snapshot.blueprint) : [];
+  if (lost.length > 0)
+    return {
+      warnings,
+      refusal: new KubeflowError("Nothing was written:", ...lost, "Remove them, or give it a cluster."),
+    };
   const cause = unreachable ?? unchecked.at(0)?.problem;
   const outcome = cause === undefined ? [] : judgeUnchecked(cause, snapshot, mode);
   return outcome instanceof KubeflowError ? { warnings, refusal: outcome } : { warnings: warnings.concat(outcome) };

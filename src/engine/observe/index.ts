@@ -63,7 +63,8 @@ export async function observe({ provider, values, ...rest }: Observing, mode: Mo
 
   // An update with `gates: false` may go on unchecked, and the state then has to show that it deletes nothing.
   const isUnchecked = unreachable !== undefined || found.findings.some(({ couldNotLook }) => couldNotLook);
-  const needsState = isUnchecked && !mode.isPreview && !mode.gates && blueprint.common.protectData;
+  const mustShowNoLoss = isUnchecked && !mode.isPreview && !mode.gates && blueprint.common.protectData;
+  const needsState = mustShowNoLoss || (mode.target !== "mocks" && Boolean(blueprint.common.allowDelete?.length));
   const pullSecrets = await Promise.all(pullSecretNames(blueprint.common.images).map(resolve));
   return {
     snapshot: {

@@ -32,15 +32,18 @@ export function stateOf(resources: Record<string, { outputs?: Manifest }>, bluep
     const isOwn = [root.urn, ...root.former].some(
       ({ name, types }) => name === rootName && (urn.types.startsWith(`${types}$`) || mayHaveMoved),
     );
-    return [{ urn, object, rootName, isOwn }];
+    return [{ text, urn, object, rootName, isOwn }];
   });
   const byKey = groupBy(records, ({ object }) => keyOf(object));
-  const find = (object: Manifest): Manifest | undefined => byKey.get(keyOf(object))?.find(({ isOwn }) => isOwn)?.object;
+  const ownRecordOf = (object: Manifest): (typeof records)[number] | undefined =>
+    byKey.get(keyOf(object))?.find(({ isOwn }) => isOwn);
+  const find = (object: Manifest): Manifest | undefined => ownRecordOf(object)?.object;
   const endings = ownSteps(blueprint).map((step) => nameOf("", step));
   return {
     departing: records
       .filter(({ isOwn, object, urn }) => isOwn && !isPartial(object) && !endings.some((end) => urn.name.endsWith(end)))
       .map(({ object }) => object),
+    urnOf: (object) => ownRecordOf(object)?.text,
     find,
     has: (object) => byKey.has(keyOf(object)),
     otherOwnerOf(object) {

@@ -67,6 +67,25 @@ describe("users' objects", () => {
     delete lab.env.KUBEFLOW_SKIP_WAITS;
   });
 
+  test("allowDelete lets a claim, its namespace and a CRD with an instance go in one run, and nothing else", async () => {
+    const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+    const [going, staying] = ["d/data", "stays"].map((id) => core("PersistentVolumeClaim", id, { spec }));
+    await lab.up(stackOf([namespace("d"), going, staying, definition("Kindd")]));
+    await lab.apply([core("Secret", "d/theirs"), widget("default/theirs", { kind: "Kindd" })]);
+    const allowDelete = /`allowDelete: \[(.*)\]`/.exec(await refusal(stackOf([staying])))![1].split(", ");
+    expect(allowDelete).toHaveLength(3);
+    expect(await refusal(stackOf([], { allowDelete }))).toContain("would delete PersistentVolumeClaim/default/stays");
+    await lab.up(stackOf([staying], { allowDelete }));
+    expect([await lab.get("namespace d"), await lab.get("crd kindds.example.com")]).toEqual([null, null]);
+    await lab.expectNoChanges();
+    await lab.up(stackOf([staying]));
+    const { resources } = JSON.parse((await succeed(lab.pulumi("stack", "export"))).stdout).deployment;
+    expect(resources.filter(({ protect }) => protect).map(({ urn }) => urn.split("/").at(-1))).toEqual([
+      "stays",
+      "protectData",
+    ]);
+  });
+
   test("a library that may not look installs with the gates off, and then neither deletes nor adopts", async () => {
     const rules = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["*"] }];
     await lab.apply(access("default/narrow", rules));
