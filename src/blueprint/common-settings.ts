@@ -2,6 +2,7 @@ import { KubeflowError } from "../errors";
 import { annotate, isWebhookConfiguration, keyFor, keyOf, type Manifest, mapLeaves, podTemplateOf } from "../manifest";
 import type { Owned } from "../plan/model";
 import { dropDescriptions } from "../transform/descriptions";
+import type { Digests } from "../transform/digests";
 import { applyDomain, DEFAULT_DOMAIN } from "../transform/domain";
 import { applyImages, type ImageMove } from "../transform/images";
 import { dropFixedIds } from "../transform/pod-security";
@@ -20,13 +21,14 @@ export function applyCommonSettings(
   shipped: readonly Manifest[],
   usersOwn: readonly Manifest[],
   { catalog, common, enabled, mesh, results }: Platform,
+  digests: Digests | undefined,
 ): ImageMove[] {
   const { clusterDomain = DEFAULT_DOMAIN, distribution } = common;
   const all = [...shipped, ...usersOwn];
   for (const spec of catalog.enabledIn(enabled)) spec.editAll?.(shipped, usersOwn, enabled);
   applyDomain(shipped, clusterDomain, mesh.trustDomain ?? clusterDomain, textsIn(enabled));
   const chosen = [...results.values()].flatMap(({ chosenImages = [] }) => chosenImages);
-  const images = applyImages(shipped, common.images, chosen, usersOwn, catalog.podHints);
+  const images = applyImages(shipped, common.images, chosen, usersOwn, catalog.podHints, digests);
   for (const result of results.values()) result.finish?.();
   addPullSecrets(all, pullSecretNames(common.images), catalog.podHints.files);
   applyStorageClass(all, common.storage?.className);

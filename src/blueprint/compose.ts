@@ -5,6 +5,7 @@ import { ObjectIndex } from "../plan/object-index";
 import { plan } from "../plan/planner";
 import { nodeProxyOf } from "../plan/rules/node-proxy";
 import { addChecksums } from "../transform/checksum";
+import { pinContainers } from "../transform/digests";
 import { DEFAULT_DOMAIN, namesDefaultDomain } from "../transform/domain";
 import { dropAutoscaledReplicas } from "../transform/normalise";
 import { allowSlowStarts } from "../transform/startup";
@@ -38,7 +39,13 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const meshRequest = built.find((result) => result.meshRequest)?.meshRequest;
   const mesh = catalog.shared.meshOf(enabled);
   const platform = { catalog, common, enabled, mesh, results };
-  const images = applyCommonSettings([...written(shipped), ...(meshRequest?.objects ?? [])], usersOwn, platform);
+  const digests = upstream.release.lock.images;
+  const images = applyCommonSettings(
+    [...written(shipped), ...(meshRequest?.objects ?? [])],
+    usersOwn,
+    platform,
+    digests,
+  );
   const index = new ObjectIndex([...settled, ...distinct], catalog.facts);
   coverSidecars(shipped, index);
   const forWorkloads = applyWorkloadSettings(shipped, index, catalog.workloadOf, common);
@@ -51,6 +58,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const edited = new UserEdits([...distinct, ...added], common);
   const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
   entries.forEach(refuseLateIdentity);
+  pinContainers(written(entries), digests);
   // This follows the user's edits, so that a startup probe asks what a patched liveness probe does.
   allowSlowStarts(written(entries.filter(({ isUsers }) => !isUsers)));
   const doubts = checkResult(

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import type { ParseArgsConfig } from "node:util";
 import type { Blueprint } from "../blueprint/blueprint";
 import { ApiError, Cluster } from "../cluster/cluster";
@@ -33,7 +34,7 @@ export interface Loaded {
   bindings: ReadonlyMap<string, Binding>;
 }
 
-function filesOf(given: Flags[string]): string[] {
+export function filesOf(given: Flags[string]): string[] {
   return [given ?? []].flat().map(String);
 }
 
@@ -51,6 +52,10 @@ export function refuseEncrypted(used: unknown): void {
     `${hidden.name}: is encrypted in this file, and only Pulumi can read it.`,
     "Pass a copy of the config that has it as plain text.",
   );
+}
+
+export function libraryVersion(): string {
+  return createRequire(__filename)("../../package.json").version;
 }
 
 export function warn(...warnings: readonly string[]): void {

@@ -1,30 +1,36 @@
 import { resolve } from "node:path";
-import { changesBetween } from "../report/changes";
-import { toMarkdown } from "../report/markdown";
-import { type Command, CONFIG, JSON_FLAG, load, type Loaded, print, printJson, UsageError } from "./command";
+import { readProviderConfig } from "../config/file";
+import { diffOf } from "../report/diff";
+import type { Side } from "../report/diff/changes";
+import { toMarkdown } from "../report/diff/markdown";
+import { type Command, CONFIG, filesOf, JSON_FLAG, load, print, printJson, UsageError } from "./command";
+
+function sideOf(files: string[]): Side {
+  return { ...load(files), provider: readProviderConfig(files) };
+}
 
 /** A lock or an overlay that both sides name must be read from each side's own checkout, or its change is missed. */
-function loadFrom(folder: string, file: string): Loaded {
+function loadFrom(folder: string, file: string): Side {
   const [home, path] = [process.cwd(), resolve(file)];
   process.chdir(folder);
   try {
-    return load(path);
+    return sideOf([path]);
   } finally {
     process.chdir(home);
   }
 }
 
 export const diff: Command = {
-  usage: "BASE (HEAD | --config HEAD) [--base-dir DIR] [--json]",
+  usage: "BASE (HEAD | --config HEAD) [--base-dir DIR] [--full] [--json]",
   summary:
-    "Compare two configurations, with no cluster or credentials, as Markdown. Paths in BASE start from --base-dir.",
-  options: { ...CONFIG, ...JSON_FLAG, "base-dir": { type: "string", default: "." } },
+    "Compare two configurations, with no cluster or credentials, as Markdown that fits a comment unless it is --full. Paths in BASE start from --base-dir.",
+  options: { ...CONFIG, ...JSON_FLAG, full: { type: "boolean" }, "base-dir": { type: "string", default: "." } },
   positionals: [1, 2],
   run(flags, [base, head]) {
     if ((head === undefined) === (flags.config === undefined))
       throw new UsageError("Give the new configuration once: as the second file, or as --config.");
-    const changes = changesBetween(loadFrom(String(flags["base-dir"]), base), load(head ?? flags.config));
-    if (flags.json) printJson({ changes });
-    else print(toMarkdown(changes));
+    const found = diffOf(loadFrom(String(flags["base-dir"]), base), sideOf(filesOf(head ?? flags.config)));
+    if (flags.json) printJson(found);
+    else print(toMarkdown(found, Boolean(flags.full)));
   },
 };

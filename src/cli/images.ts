@@ -1,20 +1,30 @@
-import { compareText } from "../manifest";
+import { toCycloneDx } from "../report/cyclonedx";
+import { imagesOf } from "../report/images";
 import { jobImageOf } from "../verify/jobs";
-import { type Command, CONFIG, JSON_FLAG, load, print, printJson, refuseEncrypted } from "./command";
+import {
+  type Command,
+  CONFIG,
+  JSON_FLAG,
+  libraryVersion,
+  load,
+  print,
+  printJson,
+  refuseEncrypted,
+  UsageError,
+} from "./command";
 
 export const images: Command = {
-  usage: "[--config FILE] [--json]",
-  summary: "List each image as `SOURCE TARGET`, for a mirroring tool.",
-  options: { ...CONFIG, ...JSON_FLAG },
+  usage: "[--config FILE] [--json | --format cyclonedx]",
+  summary: "List each image as `SOURCE TARGET`, for a mirroring tool, or as a bill of materials.",
+  options: { ...CONFIG, ...JSON_FLAG, format: { type: "string" } },
   run(flags) {
+    if (flags.format !== undefined && flags.format !== "cyclonedx")
+      throw new UsageError("--format: the only format is cyclonedx.");
     const { blueprint } = load(flags.config);
-    // A mirror must also hold the image that `verify` runs its jobs in.
-    const job = jobImageOf(blueprint);
-    const moves = [...blueprint.images.filter(({ source }) => source !== job.source), job].sort((left, right) =>
-      compareText(left.source, right.source),
-    );
-    refuseEncrypted(moves);
-    if (flags.json) printJson({ images: moves });
-    else print(moves.map(({ source, target }) => `${source} ${target}`).join("\n"));
+    const listed = imagesOf(blueprint, jobImageOf(blueprint));
+    refuseEncrypted(listed);
+    if (flags.format) printJson(toCycloneDx(listed, libraryVersion()));
+    else if (flags.json) printJson({ images: listed });
+    else print(listed.map(({ source, target }) => `${source} ${target}`).join("\n"));
   },
 };

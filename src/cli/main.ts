@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
 import { KubeflowError, messageOf, suggest } from "../errors";
-import { type Command, type Flags, print, table, UsageError } from "./command";
+import { type Command, type Flags, libraryVersion, print, table, UsageError } from "./command";
 import { diff } from "./diff";
 import { doctor } from "./doctor";
 import { fetch } from "./fetch";
@@ -23,8 +23,7 @@ function help(): string {
 
 async function main([name, ...args]: string[]): Promise<number | void> {
   if (name === "--help" || name === "-h" || name === "help") return print(help());
-  if (name === "--version")
-    return print((await import("node:module")).createRequire(__filename)("../../package.json").version);
+  if (name === "--version") return print(libraryVersion());
   if (!name) throw new UsageError(help());
   if (!Object.hasOwn(COMMANDS, name))
     throw new UsageError(`There is no command "${name}". ${suggest(name, Object.keys(COMMANDS))}`);

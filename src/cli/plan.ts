@@ -1,17 +1,62 @@
 import { ownSteps } from "../blueprint/blueprint";
 import { faultsOf } from "../validate/faults";
 import { describePlan, longestChain, planData, toMermaid } from "../plan/explain";
-import { type Command, CONFIG, JSON_FLAG, load, print, printJson, warn } from "./command";
+import { KubeflowError } from "../errors";
+import { type Amounts, type Footprint, footprintOf } from "../report/footprint";
+import { type Command, CONFIG, JSON_FLAG, load, print, printJson, table, UsageError, warn } from "./command";
 
 export const plan: Command = {
-  usage: "[--config FILE] [--json | --mermaid | --chain]",
-  summary: "Show the order of an install, and the reason for each wait.",
-  options: { ...CONFIG, ...JSON_FLAG, mermaid: { type: "boolean" }, chain: { type: "boolean" } },
+  usage: "[--config FILE] [--json | --mermaid | --chain] [--footprint]",
+  summary: "Show the order of an install, and the reason for each wait. --footprint shows what it requests instead.",
+  options: {
+    ...CONFIG,
+    ...JSON_FLAG,
+    mermaid: { type: "boolean" },
+    chain: { type: "boolean" },
+    footprint: { type: "boolean" },
+  },
   run(flags) {
+    if (flags.footprint && (flags.mermaid || flags.chain))
+      throw new UsageError("--footprint takes no --mermaid or --chain.");
     const { blueprint } = load(flags.config);
     const written = { steps: ownSteps(blueprint), dropped: blueprint.plan.dropped };
     warn(...blueprint.warnings, ...faultsOf(blueprint).map(({ problem, fix }) => `${problem} ${fix}`));
-    if (flags.json) printJson(planData(written));
+    if (flags.footprint) printFootprint(footprintOf(blueprint), Boolean(flags.json));
+    else if (flags.json) printJson(planData(written));
     else print(flags.mermaid ? toMermaid(written) : flags.chain ? longestChain(written) : describePlan(written));
   },
 };
+
+function printFootprint(footprint: Footprint, asJson: boolean): void {
+  const { components, total, perNode, withoutRequests } = footprint;
+  if ([total, perNode].flatMap(Object.values).some(Number.isNaN))
+    throw new KubeflowError(
+      "An amount or a number of replicas is encrypted in this file, and only Pulumi can read it.",
+      "Pass a copy of the config that has it as plain text.",
+    );
+  if (asJson) return printJson(footprint);
+  const gibibytes = (bytes: number): string => `${Number((bytes / 2 ** 30).toFixed(2))}Gi`;
+  const row = (name: string, { pods, cpu, memory, storage }: Amounts): string[] => [
+    name,
+    String(pods),
+    String(cpu),
+    gibibytes(memory),
+    gibibytes(storage),
+  ];
+  const rows = [
+    ...components.map((each) => row(each.name, each)),
+    row("total", total),
+    row("and on each node", perNode),
+  ];
+  const unsized = [
+    "",
+    `${withoutRequests.length} containers request nothing:`,
+    ...withoutRequests.map((each) => `  ${each}`),
+  ];
+  print(
+    [
+      table([["COMPONENT", "PODS", "CPU", "MEMORY", "STORAGE"], ...rows]),
+      ...(withoutRequests.length > 0 ? unsized : []),
+    ].join("\n"),
+  );
+}

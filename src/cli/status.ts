@@ -4,24 +4,44 @@ import { ApiError, type Cluster } from "../cluster/cluster";
 import { dataOf, type Held } from "../cluster/data";
 import { type AtRisk, healthOf, usersObjectsAtRisk } from "../cluster/health";
 import { integrationStatus } from "../components/kueue/status";
-import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, table, withCluster } from "./command";
+import { gatherBundle } from "../report/bundle";
+import { writeBundle } from "./bundle";
+import {
+  CLUSTER_FLAGS,
+  type Command,
+  CONFIG,
+  JSON_FLAG,
+  libraryVersion,
+  load,
+  print,
+  printJson,
+  table,
+  withCluster,
+} from "./command";
 
 const MOST_PROBLEMS = 5;
 
 export const status: Command = {
-  usage: "[--config FILE] [--kubeconfig FILE] [--context NAME] [--json]",
+  usage: "[--config FILE] [--kubeconfig FILE] [--context NAME] [--bundle FILE] [--json]",
   summary:
-    "Show each component's health, Kueue's integrations, what holds data, and what a destroy would take. Exits 1 if a component is unwell.",
-  options: { ...CONFIG, ...JSON_FLAG, ...CLUSTER_FLAGS },
+    "Show each component's health, Kueue's integrations, what holds data, and what a destroy would take. --bundle also gathers what a bug report needs. Exits 1 if a component is unwell.",
+  options: { ...CONFIG, ...JSON_FLAG, ...CLUSTER_FLAGS, bundle: { type: "string" } },
   async run(flags) {
     const loaded = load(flags.config);
     const { components, queues, data, usersObjects, unlisted } = await withCluster(loaded, flags, async (cluster) => {
       const { blueprint } = await keepClaimsInPlace(loaded.blueprint, (claim) => cluster.get(claim));
-      return {
+      const found = {
         components: await healthOf(cluster, blueprint),
         queues: await integrationStatus(cluster, blueprint),
         ...(await atRisk(cluster, blueprint)),
       };
+      if (flags.bundle) {
+        const about = { library: libraryVersion(), node: process.version };
+        const health = { components: found.components, integrations: found.queues.integrations };
+        await writeBundle(String(flags.bundle), await gatherBundle(cluster, { ...loaded, blueprint }, about, health));
+        console.error(`Wrote ${flags.bundle}. It holds no secret that the library knows, but names hosts and users.`);
+      }
+      return found;
     });
     const healthy = components.every((component) => component.healthy) && !unlisted;
     const section = (heading: string[], rows: string[][]): string[] =>

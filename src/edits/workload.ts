@@ -12,6 +12,8 @@ export interface WorkloadSpec {
   readonly needsCa?: boolean;
   /** Its makers' guide to upgrading, if they support only one minor version at a time. */
   readonly upgradeGuide?: string;
+  /** What people must do once it has a new version. */
+  readonly afterUpgrade?: string;
 }
 
 export interface Metrics {

@@ -6,7 +6,7 @@ import { KubeflowError } from "../errors";
 import { fill, type Manifest, placeholder, placeholdersIn } from "../manifest";
 
 /** Keys that name an account or a client. Any other value in a Secret is taken to be secret. */
-const PUBLIC_KEY = /(^|[-_])(client[-_]id|user|user_?name)$/i;
+export const PUBLIC_KEY = /(^|[-_])(client[-_]id|user|user_?name)$/i;
 
 export function secretKeysOf({ data, stringData }: Manifest): string[] {
   return Object.keys({ ...data, ...stringData });

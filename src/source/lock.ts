@@ -7,6 +7,7 @@ import { formatPath } from "../manifest";
 const MOST_MEGABYTES = 10;
 export const LOCK_FORMAT = 2;
 
+export const DIGEST = /^sha256:[0-9a-f]{64}$/;
 export const REPOSITORY_NAME = /^\w[\w.-]*\/(?!\.\.?$)[\w.-]+$/;
 
 /** A lock may come from anywhere, and its paths are written below a temporary folder. */
@@ -43,6 +44,8 @@ const lock = z.strictObject({
   presetOnly: z.literal(true).optional(),
   /** The remote bases of the user's own overlays. */
   overlays: z.array(repository).optional(),
+  /** The digest of each image, by the full name under which it is pulled. */
+  images: z.record(z.string(), z.string().regex(DIGEST)).optional(),
 });
 
 export type Repository = z.infer<typeof repository>;

@@ -2,6 +2,7 @@ import type { Common } from "../config/common";
 import { suggest } from "../errors";
 import { compareText, formatPath, fullName, groupBy, parseImage, placeholdersIn, unique } from "../manifest";
 import type { Manifest } from "../manifest";
+import { type Digests, pinned } from "./digests";
 import { type ImageVisitor, type PodHints, visitImages } from "./image-references";
 import { outOfRetirement } from "./retired-registries";
 
@@ -24,6 +25,7 @@ export function applyImages(
   chose: readonly (string | undefined)[] = [],
   usersOwn: readonly Manifest[] = [],
   hints?: PodHints,
+  digests?: Digests,
 ): { moves: ImageMove[]; problems: string[] } {
   const { registry, overrides = {} } = images;
   const keys = new Map(Object.keys(overrides).map((key) => [sourceOf(key), key]));
@@ -44,7 +46,7 @@ export function applyImages(
       const same = fullName(parseImage(reference));
       const found = target === reference ? { source: same, target: same } : { source: sourceOf(reference), target };
       if (isPulled) moves.set(`${found.source} ${found.target}`, found);
-      return target;
+      return isPulled ? pinned(target, digests) : target;
     };
     for (const object of these) visitImages(object, visit, hints);
   };

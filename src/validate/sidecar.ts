@@ -6,6 +6,9 @@ export const INJECT = "sidecar.istio.io/inject";
 export const EXCLUDED_PORTS = "traffic.sidecar.istio.io/excludeInboundPorts";
 const INCLUDED_PORTS = "traffic.sidecar.istio.io/includeInboundPorts";
 
+/** What a sidecar requests in a stock Istio. */
+const STOCK_REQUESTS = { cpu: "100m", memory: "128Mi" };
+
 /** What the checks must know of the mesh beyond the objects that they are given. */
 export interface Mesh {
   /** Policies in this namespace apply to every workload. */
@@ -57,6 +60,21 @@ function injectorValues(index: ObjectIndex): Loose {
   const [injector] = index.matching("ConfigMap/istio-sidecar-injector");
   if (!injector?.data?.values) return { pilot: { cni: { enabled: true } } };
   return parseDocuments(injector.data.values, `${idOf(injector)}: values`)[0]?.toData() ?? {};
+}
+
+/** What a workload's sidecar requests. Any of Istio's annotations for its amounts takes the place of all the mesh's. */
+export function sidecarResourcesOf(workload: Manifest, index: ObjectIndex): V1Container["resources"] {
+  const annotations = podTemplateOf(workload)?.metadata?.annotations ?? {};
+  const given = (suffix: string): Labels => {
+    const amounts = Object.entries({ cpu: "CPU", memory: "Memory" }).map(([name, key]) => [
+      name,
+      annotations[`sidecar.istio.io/proxy${key}${suffix}`],
+    ]);
+    return Object.fromEntries(amounts.filter(([, amount]) => amount !== undefined));
+  };
+  const [requests, limits] = [given(""), given("Limit")];
+  if (Object.keys({ ...requests, ...limits }).length > 0) return { requests, limits };
+  return index.derive(injectorValues).global?.proxy?.resources ?? { requests: STOCK_REQUESTS };
 }
 
 /** Of the containers that the injector adds to a workload's pods, their names and security contexts. */

@@ -2,6 +2,7 @@ import type { Blueprint } from "../blueprint/blueprint";
 import { conditionOf, core, named } from "../cluster/cluster";
 import { never, notYet, OK, type Verdict } from "../cluster/poll";
 import { idOf, type Manifest, type PodTemplate } from "../manifest";
+import { pinned } from "../transform/digests";
 import { applyImages, type ImageMove } from "../transform/images";
 import type { VerifyContext } from "./step";
 
@@ -19,7 +20,7 @@ export function shellPod(blueprint: Blueprint, name: string, script: string): Po
   const amounts = { cpu: "100m", memory: "64Mi" };
   const container = {
     name,
-    image: jobImageOf(blueprint).target,
+    image: pinned(jobImageOf(blueprint).target, blueprint.upstream.release.lock.images),
     command: ["sh", "-c", script],
     resources: { requests: amounts, limits: amounts },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },

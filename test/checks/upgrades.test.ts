@@ -35,16 +35,14 @@ describe.skipIf(!HAS_UPSTREAM)("on the way to 26.03", () => {
   });
 
   test.each([
-    ["1.26.1", 1],
-    ["1.28.0", 0],
-    ["1.29.0", 0],
-  ])("istiod %s gets %d warning", async (version, count) => {
-    const istiod = object(
-      "apps/v1",
-      "Deployment",
-      "istio-system/istiod",
-      ours({}, { "app.kubernetes.io/version": version }),
-    );
-    expect(await findingsOn(istiod)).toEqual(Array(count).fill(expect.stringContaining("one minor version at a time")));
+    ["1.26.1", ["one minor version at a time", "to 1.28.0."]],
+    ["1.27.0", ["to 1.28.0."]],
+    ["1.28.0", []],
+  ])("istiod %s gets the warnings %j, by its image and not by its label", async (version, warnings) => {
+    const istiod = object("apps/v1", "Deployment", "istio-system/istiod", {
+      ...ours({}, { "app.kubernetes.io/version": "1.29.0" }),
+      spec: { template: { spec: { containers: [{ image: `istio/pilot:${version}` }] } } },
+    });
+    expect(await findingsOn(istiod)).toEqual(warnings.map((text) => expect.stringContaining(text)));
   });
 });

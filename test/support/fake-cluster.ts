@@ -8,14 +8,17 @@ const paths = new Cluster(undefined as never);
 
 /**
  * An API server that serves what a test puts into it, admits every dry run and allows everything. It shows how the engine
- * acts on what it reads, and nothing about Kubernetes.
+ * acts on what it reads, and nothing about Kubernetes. A pod's log is its field `log`.
  */
 export async function fakeCluster(...objects) {
   const stored = new Map<string, any>();
+  const forbidden: RegExp[] = [];
   const put = (object) => void stored.set(paths.pathOf(object), object);
   const answer = (method, path): [number, unknown] => {
     if (method !== "GET") return [201, { metadata: {}, status: { allowed: true } }];
     if (path === "/version") return [200, { gitVersion: "v1.34.0" }];
+    if (path.endsWith("/log")) return [200, stored.get(path.slice(0, -4))?.log];
+    if (forbidden.some((pattern) => pattern.test(path))) return [403, { message: "it is forbidden" }];
     if (stored.has(path)) return [200, stored.get(path)];
     const isList = /^\/(api|apis\/[^/]+)\/[^/]+(\/namespaces\/[^/]+)?\/[^/]+$/.test(path);
     const isIn = (object) =>
@@ -35,5 +38,5 @@ export async function fakeCluster(...objects) {
     contexts: [{ name: "c", context: { cluster: "c" } }],
   });
   [namespace("default"), ...objects].forEach(put);
-  return { kubeconfig, put, stop, get: (object) => stored.get(paths.pathOf(object)) };
+  return { kubeconfig, put, stop, forbidden, get: (object) => stored.get(paths.pathOf(object)) };
 }

@@ -85,6 +85,8 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
       metrics: { port: 15014 },
       needsCa: true,
       upgradeGuide: "https://istio.io/latest/docs/setup/upgrade/in-place/",
+      afterUpgrade:
+        "A pod keeps its old sidecar. Afterwards, restart the workloads and notebooks in each namespace of the mesh.",
     },
     "istio-cni-node": { metrics: { port: 15014 } },
     ztunnel: { metrics: { port: 15020, path: "/stats/prometheus" } },

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
-import { type Blueprint, ownSteps } from "../blueprint/blueprint";
-import { resourceIdOf } from "../blueprint/duplicates";
-import type { Binding } from "../config/check";
+import { type Blueprint, ownSteps } from "../../blueprint/blueprint";
+import { resourceIdOf } from "../../blueprint/duplicates";
+import type { Binding } from "../../config/check";
 import {
   compareText,
   fillAll,
@@ -17,13 +17,15 @@ import {
   placeholdersIn,
   servedVersions,
   unique,
-} from "../manifest";
-import type { Manifest, Path, V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../manifest";
-import { CHECKSUMS } from "../transform/checksum";
-import { visitImages } from "../transform/image-references";
+} from "../../manifest";
+import type { Manifest, Path, V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../../manifest";
+import { CHECKSUMS } from "../../transform/checksum";
+import { visitImages } from "../../transform/image-references";
 
 /** Finding a diff takes time in proportion to its length, and nobody reads one that is longer than this. */
 const MOST_CHANGED_LINES = 2000;
+
+const LABEL = /^[-+] metadata\.labels[.[]/;
 
 /** The riskiest first. */
 export const RISKS = ["delete", "replace", "CRD", "RBAC", "image"] as const;
@@ -34,17 +36,21 @@ export interface Change {
   component: string;
   action: "create" | "update" | "replace" | "delete";
   risks: Risk[];
+  /** Nothing changes but labels that grant nothing. */
+  labelsOnly: boolean;
   /** In the form of a diff. They hold no secret. */
   lines: string[];
 }
 
 export interface Side {
+  /** The Kubernetes provider's settings in the stack's file. */
+  provider?: Record<string, unknown>;
   blueprint: Blueprint;
   bindings: ReadonlyMap<string, Binding>;
 }
 
 /** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
-function flatten(value: unknown, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
+export function flatten(value: unknown, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
   const names = Array.isArray(value)
     ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string")
     : [];
@@ -147,28 +153,42 @@ function compare(
   const known = before ? imagesOf(before) : [];
   const newImages = after ? unique(imagesOf(after)).filter((image) => !known.includes(image)) : [];
   const grantsAccess = groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy";
+  // Namespaces are selected by their labels, and so are the roles that another aggregates.
+  const isInert = (line: string): boolean =>
+    isBookkeeping(line) || (LABEL.test(line) && object.kind !== "Namespace" && !line.includes("aggregate-to"));
+  const labelsOnly = action === "update" && lines.every(isInert);
   const applies: Record<Risk, boolean> = {
     delete: action === "delete",
     replace: action === "replace",
     CRD: isCrd(object),
-    RBAC: grantsAccess && (action !== "update" || lines.some((line) => !isBookkeeping(line))),
+    RBAC: grantsAccess,
     image: newImages.length > 0,
   };
   return {
     id: idOf(object),
     action,
-    risks: RISKS.filter((risk) => applies[risk]),
+    risks: labelsOnly ? [] : RISKS.filter((risk) => applies[risk]),
+    labelsOnly,
     lines: before
       ? lines.toSorted((left, right) => Number(isBookkeeping(left)) - Number(isBookkeeping(right)))
       : newImages.map((image) => `+ image: ${image}`),
   };
 }
 
+/** A change, with the objects that it is between. They may hold secrets. */
+export interface Compared {
+  change: Change;
+  before?: Manifest;
+  after?: Manifest;
+}
+
 /** What differs between two configurations, the riskiest first. An object keeps its identity when its owner changes. */
-export function changesBetween(base: Side, head: Side): Change[] {
+export function changesBetween(base: Side, head: Side): Compared[] {
   const byIdentity = ({ blueprint }: Side): Map<string, { object: Manifest; component: string }> =>
     new Map(ownSteps(blueprint).map((step) => [`${resourceIdOf(step)} ${groupOf(step.object)}`, step]));
-  const mark = ({ bindings }: Side, name: string): string => {
+  const mark = ({ bindings, blueprint }: Side, name: string): string => {
+    const generated = blueprint.credentials.find((each) => name === each.name || name === `${each.name}.hash`);
+    if (generated) return `rotation ${generated.rotation}`;
     const value = bindings.get(name)?.value as { ciphertext?: string } | undefined;
     return fingerprint(value?.ciphertext ?? value ?? null);
   };
@@ -180,12 +200,14 @@ export function changesBetween(base: Side, head: Side): Change[] {
     typeof value === "string" &&
     placeholdersIn(value).some(({ name }) => mark(base, sourceOf(base, name)) !== mark(head, sourceOf(head, name)));
   const [old, next] = [byIdentity(base), byIdentity(head)];
-  const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Change[] => {
-    const change = compare(old.get(key)?.object, next.get(key)?.object, secretChanged);
-    return change
-      ? [{ ...change, lines: fillAll(change.lines), component: (next.get(key) ?? mustGet(old, key)).component }]
-      : [];
+  const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Compared[] => {
+    const [before, after] = [old.get(key)?.object, next.get(key)?.object];
+    const change = compare(before, after, secretChanged);
+    const { component } = next.get(key) ?? mustGet(old, key);
+    return change ? [{ change: { ...change, lines: fillAll(change.lines), component }, before, after }] : [];
   });
   const rank = ({ risks }: Change): number => (risks.length > 0 ? RISKS.indexOf(risks[0]) : RISKS.length);
-  return changes.sort((left, right) => rank(left) - rank(right) || compareText(left.id, right.id));
+  return changes.sort(
+    ({ change: left }, { change: right }) => rank(left) - rank(right) || compareText(left.id, right.id),
+  );
 }

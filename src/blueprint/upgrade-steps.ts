@@ -1,0 +1,48 @@
+import { coerce } from "semver";
+import { idOf, keyOf, type Manifest, parseImage, podSpecOf } from "../manifest";
+import { type Blueprint, ownSteps } from "./blueprint";
+
+export interface UpgradeStep {
+  readonly problem: string;
+  readonly fix: string;
+}
+
+/** The tag of a workload's first image. Its label is trusted only for an image with no tag, because a release may patch one and not the other. */
+export function programVersionOf(workload: Manifest | undefined): string | undefined {
+  const image = workload && podSpecOf(workload).containers[0]?.image;
+  return (image && parseImage(image).tag) || workload?.metadata.labels?.["app.kubernetes.io/version"];
+}
+
+/** Whether a version goes further than to the next minor one, or back further than to the last. */
+export function skipsVersions(before: string | undefined, after: string | undefined): boolean {
+  const [from, to] = [coerce(before), coerce(after)];
+  return from !== null && to !== null && (from.major !== to.major || Math.abs(to.minor - from.minor) > 1);
+}
+
+/** What a project asks of whoever upgrades it, and the library cannot do for them. `formerOf` gives an object as it is installed. */
+export function upgradeStepsTo(
+  blueprint: Blueprint,
+  formerOf: (object: Manifest) => Manifest | undefined,
+): UpgradeStep[] {
+  const steps = ownSteps(blueprint);
+  const ofWorkloads = steps.flatMap((step): UpgradeStep[] => {
+    const { upgradeGuide, afterUpgrade } = blueprint.catalog.workloadOf(step) ?? {};
+    if (!upgradeGuide && !afterUpgrade) return [];
+    const [from, to] = [programVersionOf(formerOf(step.object)), programVersionOf(step.object)];
+    if (!from || !to || from === to) return [];
+    const change = `${idOf(step.object)} goes from ${from} to ${to}`;
+    const skip = {
+      problem: `${change}, and its makers support one minor version at a time.`,
+      fix: `Go by way of the releases between, or try this on a copy of the cluster first: ${upgradeGuide}`,
+    };
+    return [
+      ...(upgradeGuide && skipsVersions(from, to) ? [skip] : []),
+      ...(afterUpgrade ? [{ problem: `${change}.`, fix: afterUpgrade }] : []),
+    ];
+  });
+  const kept = new Set(steps.map(({ object }) => keyOf(object)));
+  const departures = blueprint.catalog.specs
+    .flatMap(({ preflight }) => preflight?.upgradeSteps ?? [])
+    .filter(({ without }) => formerOf(without) && !kept.has(keyOf(without)));
+  return [...ofWorkloads, ...departures.map(({ problem, fix }) => ({ problem, fix }))];
+}

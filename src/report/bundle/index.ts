@@ -1,0 +1,135 @@
+import { ownObjects } from "../../blueprint/blueprint";
+import { ApiError, type Cluster, core } from "../../cluster/cluster";
+import { Inventory } from "../../cluster/inventory";
+import { statusesOf } from "../../cluster/pods";
+import {
+  containersOf,
+  groupBy,
+  isCrd,
+  isLongRunning,
+  type Manifest,
+  selects,
+  toYaml,
+  toYamlStream,
+  unique,
+} from "../../manifest";
+import { labelOf } from "../../source/lock";
+import type { Side } from "../diff/changes";
+import { redactor } from "./redaction";
+import { knownSecrets, withoutBoundValues } from "./secrets";
+
+const LOG_LINES = "1000";
+
+/** What a bug report needs, by the name of its file. `about` goes into `versions.yaml`, and `status` is the command's own result. */
+export async function gatherBundle(
+  cluster: Cluster,
+  side: Side,
+  about: object,
+  status: object,
+): Promise<Map<string, string>> {
+  const { blueprint } = side;
+  const planned = ownObjects(blueprint);
+  const inventory = await Inventory.take(cluster, planned);
+  const bound: string[] = [];
+  const objects = planned.flatMap((object) => {
+    const live = inventory.find(object);
+    return live ? outline(withoutBoundValues(live, object, bound)) : [];
+  });
+  const pods = await podsOf(cluster, planned.filter(isLongRunning));
+  const [secrets, events, logs, versions] = await Promise.all([
+    knownSecrets(cluster, side, pods),
+    eventsAbout(cluster, [...objects, ...pods]),
+    Promise.all(pods.map((pod) => logsOf(cluster, pod))),
+    versionsOf(cluster),
+  ]);
+  // Texts are hidden before they are written as YAML, which could break one across lines.
+  const hide = redactor([...secrets, ...bound]);
+  const manifests = blueprint.upstream.release.lock.repositories.map((each) => `${labelOf(each)} ${each.commit}`);
+  return new Map([
+    ["versions.yaml", toYaml(hide({ ...about, manifests, ...versions }))],
+    ["status.yaml", toYaml(hide(JSON.parse(JSON.stringify(status))))],
+    ["objects.yaml", toYamlStream(hide(objects))],
+    ["pods.yaml", toYamlStream(hide(pods.map(outline)))],
+    ["events.yaml", toYaml(hide(events))],
+    ...logs.flat().map(([file, text]): [string, string] => [file, hide(text)]),
+  ]);
+}
+
+/** Leaves out a Secret's values, a CRD's schemas, what a pod repeats of its workload, and kubectl's copy of the object. */
+function outline({ metadata: { managedFields: _fields, annotations = {}, ...identity }, ...rest }: Manifest): Manifest {
+  const kept = Object.entries(annotations).filter(([key]) => !key.endsWith("/last-applied-configuration"));
+  const object: Manifest = { ...rest, metadata: { ...identity, annotations: Object.fromEntries(kept) } };
+  const { apiVersion, kind, metadata, spec, status } = object;
+  if (kind === "Secret")
+    return { apiVersion, kind, metadata: identity, type: object.type, keys: Object.keys(object.data ?? {}) };
+  if (isCrd(object)) return { apiVersion, kind, metadata, status };
+  if (kind !== "Pod") return object;
+  const containers = containersOf(spec).map(({ name, image, resources }) => ({
+    name,
+    image,
+    resources: resources ?? {},
+  }));
+  return { apiVersion, kind, metadata, spec: { nodeName: spec.nodeName ?? "", containers }, status };
+}
+
+/** Only the platform's own pods. Users' logs are theirs. */
+async function podsOf(cluster: Cluster, workloads: readonly Manifest[]): Promise<Manifest[]> {
+  const lists = [...groupBy(workloads, ({ metadata }) => metadata.namespace ?? "default")].map(
+    async ([namespace, own]) =>
+      (await cluster.list(core("Pod"), namespace)).filter(({ metadata }) =>
+        own.some(({ spec }) => selects(spec.selector, metadata.labels ?? {})),
+      ),
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+async function eventsAbout(cluster: Cluster, objects: readonly Manifest[]): Promise<object[]> {
+  const owners = objects.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
+  const uids = new Set([...objects.map(({ metadata }) => metadata.uid), ...owners.map(({ uid }) => uid)]);
+  const workloads = objects.filter(isLongRunning).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+  // A ReplicaSet that cannot make its pods has the events that say why, and no pod to lead to it.
+  const isOurs = ({ uid, kind, namespace, name }: Record<string, string>): boolean =>
+    uids.has(uid) || (kind === "ReplicaSet" && workloads.includes(`${namespace}/${name.replace(/-\w+$/, "")}`));
+  const namespaces = unique(objects.map(({ metadata }) => metadata.namespace ?? "default"));
+  const events = (await Promise.all(namespaces.map((namespace) => cluster.list(core("Event"), namespace)))).flat();
+  return events
+    .filter(({ involvedObject }) => isOurs(involvedObject))
+    .map(({ involvedObject: { kind, namespace, name }, type, reason, message, count, lastTimestamp, eventTime }) => ({
+      object: [kind, namespace, name].filter(Boolean).join("/"),
+      ...{ time: lastTimestamp ?? eventTime ?? "", type, reason, message: message ?? "", count: count ?? 1 },
+    }));
+}
+
+/** The end of each container's log, and of its last run's if it has restarted. One that cannot be read says why. */
+function logsOf(cluster: Cluster, pod: Manifest): Promise<[string, string][]> {
+  const runs = statusesOf(pod).flatMap(({ name, restartCount }) =>
+    [false, ...(restartCount > 0 ? [true] : [])].map((previous) => ({ name, previous })),
+  );
+  return Promise.all(
+    runs.map(async ({ name, previous }): Promise<[string, string]> => {
+      const query = new URLSearchParams({
+        container: name,
+        tailLines: LOG_LINES,
+        timestamps: "true",
+        previous: String(previous),
+      });
+      const text = await cluster.read(`${cluster.pathOf(pod)}/log?${query}`, "*/*").catch((cause: unknown) => {
+        if (cause instanceof ApiError) return `It could not be read: ${cause.message}`;
+        throw cause;
+      });
+      return [
+        `logs/${pod.metadata.namespace}/${pod.metadata.name}/${name}${previous ? ".previous" : ""}.log`,
+        String(text ?? ""),
+      ];
+    }),
+  );
+}
+
+async function versionsOf(cluster: Cluster): Promise<object> {
+  const nodes = (await cluster.list(core("Node"))).map(({ metadata, spec, status: { nodeInfo, allocatable } }) => ({
+    name: metadata.name,
+    ...{ kubelet: nodeInfo.kubeletVersion, runtime: nodeInfo.containerRuntimeVersion },
+    ...{ system: `${nodeInfo.osImage} ${nodeInfo.architecture}`, allocatable, taints: spec.taints ?? [] },
+  }));
+  return { kubernetes: (await cluster.read("/version")).gitVersion, nodes };
+}
