@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
 import { command, fileOf, folderOf, run, succeed } from "../support/run";
-import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
+import { only } from "../support/upstream";
 
 const secret = (value) => core("Secret", "a/s", { stringData: { token: value } });
 const app = deployment("a/app", { volumes: [{ secret: { secretName: "s" } }] });

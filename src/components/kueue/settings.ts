@@ -47,7 +47,16 @@ const quota = object({
 });
 export interface QuotaSettings extends z.input<typeof quota> {}
 
-const limit = quota.partial();
+const limit = object({
+  /** Cores. @example 16 */
+  cpu: count.optional(),
+  /** Memory. @example "32Gi" */
+  memory: size.optional(),
+  /** A number of `nvidia.com/gpu`. @example 2 */
+  gpu: count.optional(),
+  /** Any other resources, by name. @example { "amd.com/gpu": 1 } */
+  other: amounts.optional(),
+});
 export interface QuotaLimitSettings extends z.input<typeof limit> {}
 
 /** The amounts by the names that Kubernetes has for their resources. */

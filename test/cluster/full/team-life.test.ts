@@ -64,6 +64,7 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a team's life", MISSING), ()
   const podOf = (script, cpu = "10m") => ({
     restartPolicy: "Never",
     terminationGracePeriodSeconds: 1,
+    securityContext: { fsGroup: 1000 },
     containers: [{ name: "main", image: "busybox", command: ["sh", "-c", script], resources: { requests: { cpu } } }],
   });
   const labels = { "sidecar.istio.io/inject": "false" };
