@@ -62,7 +62,7 @@ describe("diff", () => {
 
   test("folds labels away, unless they grant something", async () => {
     const labelled = (value) => [
-      namespace("a", { team: value }),
+      namespace("a", { "app.kubernetes.io/part-of": value }),
       core("ConfigMap", "a/c", { metadata: { labels: { team: value } } }),
     ];
     expect(await output("diff", configOf(labelled("a")), configOf(labelled("b")))).toMatch(

@@ -155,7 +155,7 @@ function compare(
   const grantsAccess = groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy";
   // Namespaces are selected by their labels, and so are the roles that another aggregates.
   const isInert = (line: string): boolean =>
-    isBookkeeping(line) || (LABEL.test(line) && object.kind !== "Namespace" && !line.includes("aggregate-to"));
+    (isBookkeeping(line) || LABEL.test(line)) && object.kind !== "Namespace" && !line.includes("aggregate-to");
   const labelsOnly = action === "update" && lines.every(isInert);
   const applies: Record<Risk, boolean> = {
     delete: action === "delete",
