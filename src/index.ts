@@ -16,5 +16,6 @@ export type { ResourcesArgs, SchedulingArgs, StorageArgs, TolerationArgs } from 
 export type { MonitoringArgs } from "./config/common";
 export type { CredentialArgs, ExistingSecretArgs, GeneratedCredentialArgs } from "./config/credentials";
 export type { RotationArgs, SecretKeyArgs } from "./config/credentials";
+export type { ProxyArgs } from "./config/proxy";
 export type { Quantity } from "./config/fields";
 export type { Manifest } from "./manifest/manifest";

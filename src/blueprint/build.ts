@@ -23,12 +23,22 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
   const enabled = { ...prerequisites?.enabled, ...request.enabled };
   const earlier = (prerequisites?.steps ?? []).map(({ object }) => object);
   const credentials = new Credentials();
+  const read = Object.entries(overlays).map(([name, source]) => {
+    const { objects, warnings } = readOverlay(source, `overlays.${name}`, upstream);
+    return { name, source, warnings, objects: objects.map((each) => upstream.adopt(each)) };
+  });
   const context: BuildContext = {
     common,
     enabled,
     upstream,
     credentials,
     earlier,
+    inOverlays: (kind, namespace, name) =>
+      read
+        .flatMap(({ source, objects }) =>
+          objects.filter(({ metadata }) => (metadata.namespace ?? source.namespace) === namespace),
+        )
+        .find((object) => object.kind === kind && object.metadata.name === name),
     isWholeRelease: Boolean(wholeRelease),
   };
   const results = new Map<string, BuildResult>();
@@ -51,11 +61,7 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
     .flatMap((spec) => spec.sharedNamespaces?.(enabled[spec.id], enabled) ?? []);
   const namespaces = catalog.shared.namespaces.build(shared, unclaimed, context);
   if (namespaces) add(catalog.shared.namespaces.id, namespaces);
-  for (const [name, source] of Object.entries(overlays)) {
-    const { objects: read, warnings } = readOverlay(source, `overlays.${name}`, upstream);
-    const objects = read.map((each) => upstream.adopt(each));
-    add(`overlays.${name}`, { objects, usersOwn: objects, warnings });
-  }
+  for (const { name, objects, warnings } of read) add(`overlays.${name}`, { objects, usersOwn: objects, warnings });
   for (const spec of specs) spec.check?.(enabled[spec.id], context);
   catalog.shared.requireLogin(specs, context);
 
@@ -85,7 +91,10 @@ function entriesOf(component: string, result: BuildResult, kinds: Kinds, namespa
       formerNamespace,
     };
   });
-  return [...own, ...external.map((object) => ({ object, component, external: true }))];
+  return [
+    ...own,
+    ...external.map((object) => ({ object, component, external: true, advice: result.adviceFor?.(object) })),
+  ];
 }
 
 function withoutOverridden(entries: readonly Owned[], results: readonly BuildResult[]): Owned[] {

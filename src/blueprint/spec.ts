@@ -8,7 +8,7 @@ import type { PodHints } from "../transform/image-references";
 import type { Credentials } from "../credentials/credentials";
 import type { Upstream } from "./upstream";
 
-export const PRESETS = ["all-in-one", "trainer", "batch"] as const;
+export const PRESETS = ["all-in-one", "trainer", "batch", "pipelines", "kserve"] as const;
 export type Preset = (typeof PRESETS)[number];
 
 /** The checked settings of each component that is on, by the component's id. */
@@ -88,6 +88,8 @@ export interface ComponentFacts extends Partial<Facts> {
 export interface PreflightFacts {
   /** The oldest Kubernetes that it runs on, as `major.minor`. */
   readonly oldestKubernetes?: string;
+  /** Which of its programs listen on IPv4 alone. */
+  readonly ipv4Only?: string;
   /** What the user must be told when a run no longer has an object that an earlier one wrote. A claim is left in place. */
   readonly upgradeSteps?: readonly { without: Manifest; problem: string; fix: string }[];
   /** Kinds of its objects that users' objects name, and that must therefore not be deleted while they do. */
@@ -104,6 +106,8 @@ export interface BuildContext {
   readonly credentials: Credentials;
   /** The objects of the components that come earlier. */
   readonly earlier: readonly Manifest[];
+  /** An object of the user's overlays. They are built last, so `earlier` does not hold it yet. */
+  inOverlays?(kind: string, namespace: string, name: string): Manifest | undefined;
   /** Whether everything in the release that the user has not switched off is to be installed. */
   readonly isWholeRelease?: boolean;
 }
@@ -118,6 +122,8 @@ export interface BuildResult {
   readonly mayExist?: readonly Manifest[];
   /** What somebody else's install must provide. It is verified before use. */
   readonly external?: Manifest[];
+  /** What to do if the cluster lacks one of `external`, where that is not to remove an `existing`. */
+  adviceFor?(external: Manifest): string | undefined;
   readonly moved?: Move;
   readonly meshRequest?: MeshRequest;
   /** Images that the user chose in its settings, which `images.registry` must leave alone. */

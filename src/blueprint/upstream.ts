@@ -82,7 +82,14 @@ export class Upstream {
     });
   }
 
-  overlay(path: string): Manifest[] {
+  /** One of a component's `optionalOverlays`. `setting` is the path of the setting that asks for it. */
+  overlay(path: string, setting: string): Manifest[] {
+    if (!this.release.lock.optional.includes(path)) {
+      throw new KubeflowError(
+        `${setting}: the lock lacks ${path}.`,
+        "Make the lock again with `pulumi-kubeflow lock`. If it still does, the release has no such overlay.",
+      );
+    }
     return this.take(this.release, this.release.at(path));
   }
 

@@ -1,7 +1,8 @@
-import { isLongRunning, type Manifest } from "../manifest";
+import { isLongRunning, isRoute, type Manifest } from "../manifest";
 import type { Owned } from "../plan/model";
 import { conditionOf } from "./cluster";
 import { never, notYet, OK, type Verdict } from "./poll";
+import { acceptanceOf } from "./routes";
 
 export function hasReadiness({ object, readyCondition }: Owned): boolean {
   return isLongRunning(object) || readyCondition !== undefined;
@@ -11,6 +12,7 @@ export function hasReadiness({ object, readyCondition }: Owned): boolean {
 export function readinessOf({ object, readyCondition: type }: Owned, live: Manifest): Verdict {
   if (isLongRunning(object)) return rolloutOf(live);
   if (!type) return OK;
+  if (isRoute(object)) return acceptanceOf(live);
   const failure = conditionOf(live, "Failed");
   if (failure?.status === "True") return never(`it failed: ${failure.message}`);
   const condition = conditionOf(live, type);

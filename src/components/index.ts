@@ -1,4 +1,5 @@
 import { Catalog } from "../blueprint/catalog";
+import { apps } from "./apps/spec";
 import type { MemberSpec } from "./base";
 import { certManager } from "./cert-manager/spec";
 import { dashboard } from "./dashboard/spec";
@@ -50,9 +51,9 @@ export const COMPONENTS = {
   sparkOperator,
   /** Knative Serving and the cluster-local gateway. Without it, KServe runs in its standard mode. */
   knative,
-  /** KServe and its web app. */
+  /** KServe and its web app. On in the `kserve` preset. */
   kserve,
-  /** Pipelines, with Argo and metacontroller. */
+  /** Pipelines, with Argo and metacontroller. On in the `pipelines` preset. */
   pipelines,
   /** Hyperparameter tuning. */
   katib,
@@ -66,6 +67,8 @@ export const COMPONENTS = {
   kueue,
   /** Users' namespaces. */
   profiles,
+  /** Your own web apps. Their settings are under the top-level `apps`. */
+  apps,
   /** The central dashboard. */
   dashboard,
   /** Model Registry and its web app. Off by default. */
@@ -78,5 +81,5 @@ export const CATALOG = new Catalog(SPECS, {
   namespaces: sharedNamespaces,
   meshOf,
   requireLogin: refuseOpenApps,
-  topLevelSettings: [gateway.id],
+  topLevelSettings: [gateway.id, apps.id],
 });

@@ -1,3 +1,4 @@
+export * from "./apps/resource";
 export * from "./cert-manager/resource";
 export * from "./dashboard/resource";
 export * from "./dex/resource";

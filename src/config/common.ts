@@ -19,6 +19,7 @@ import {
   problem,
   text,
 } from "./fields";
+import { proxySchema } from "./proxy";
 import { secret } from "./secrecy";
 import type { Named } from "./fields";
 import { UNSAFE_CHOICES } from "./unsafe";
@@ -205,6 +206,8 @@ export const commonFields = object({
   monitoring: monitoring.optional(),
   /** Private CAs of the identity provider, the database and the object store, as PEM. @example ca.certPem */
   trustedCa: leaf(certificates).optional(),
+  /** The HTTP proxy through which the platform's pods reach the outside. */
+  proxy: proxySchema.optional(),
   /** Changes to any object, applied in order after every other setting and before planning. */
   patches: z.array(patch).default([]),
   /**

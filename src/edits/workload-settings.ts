@@ -1,6 +1,8 @@
 import type { Common } from "../config/common";
+import { podSpecOf } from "../manifest";
 import type { Owned } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
+import { useProxy } from "../transform/proxy";
 import { trustCa } from "../transform/trusted-ca";
 import { makeAvailable } from "./availability";
 import { addMonitors } from "./monitoring";
@@ -11,8 +13,11 @@ export function applyWorkloadSettings(
   shipped: readonly Owned[],
   index: ObjectIndex,
   workloadOf: WorkloadOf,
-  { trustedCa, highAvailability, monitoring }: Common,
+  common: Common,
 ): { added: Owned[]; warnings: string[] } {
+  const { trustedCa, highAvailability, monitoring } = common;
+  for (const { object } of shipped.filter((entry) => workloadOf(entry)?.needsProxy))
+    useProxy(podSpecOf(object).containers[0], common);
   const authorities = shipped.flatMap((entry): Owned[] =>
     trustedCa && workloadOf(entry)?.needsCa
       ? [{ component: entry.component, object: trustCa(entry.object, trustedCa) }]

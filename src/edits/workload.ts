@@ -1,6 +1,6 @@
 import type { Owned } from "../plan/model";
 
-/** What `highAvailability`, `monitoring` and `trustedCa` must know of a workload. */
+/** What `highAvailability`, `monitoring`, `trustedCa` and `proxy` must know of a workload. */
 export interface WorkloadSpec {
   /**
    * How it runs twice. A `stateless` one needs nothing, and an `elected` one already elects a leader. `flag` makes its
@@ -10,6 +10,8 @@ export interface WorkloadSpec {
   readonly metrics?: Metrics;
   /** Whether it calls the identity provider, the database or the object store. Go and Node find the CA by themselves. */
   readonly needsCa?: boolean;
+  /** Whether it makes HTTP requests to the outside. */
+  readonly needsProxy?: boolean;
   /** Its makers' guide to upgrading, if they support only one minor version at a time. */
   readonly upgradeGuide?: string;
   /** What people must do once it has a new version. */

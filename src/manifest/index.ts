@@ -10,6 +10,7 @@ export * from "./placeholder";
 export * from "./pod-specs";
 export * from "./pods";
 export * from "./quantity";
+export * from "./routes";
 export * from "./selector";
 export * from "./walk";
 export * from "./yaml";

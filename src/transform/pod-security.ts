@@ -1,6 +1,7 @@
 import { type Manifest, type PodFiles, type PodSource, visitPodSources } from "../manifest";
 
 export const RESTRICTED = { "pod-security.kubernetes.io/enforce": "restricted" };
+export const BASELINE = { "pod-security.kubernetes.io/enforce": "baseline" };
 
 /** Adds whatever Pod Security `restricted` asks for and a workload leaves unset. */
 export function restrictPods(objects: readonly Manifest[]): void {

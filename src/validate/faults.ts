@@ -1,6 +1,7 @@
 import type { FullPlan } from "../plan/planner";
 import { describeViolation, podSecurityViolations } from "./pod-security";
 import { describeObstacle, obstaclesTo } from "./reachability";
+import { blockedRoutes } from "./routes";
 import type { Mesh } from "./sidecar";
 
 export interface Fault {
@@ -15,7 +16,7 @@ export function faultsOf({ plan: { steps, index }, mesh }: { plan: FullPlan; mes
   const obstacles = obstaclesTo(objects, index, mesh).map(describeObstacle);
   const violations = podSecurityViolations(objects, index).map(describeViolation);
   return [
-    ...obstacles.map((each): Fault => ({ check: "reachability", ...each })),
+    ...[...obstacles, ...blockedRoutes(index, mesh)].map((each): Fault => ({ check: "reachability", ...each })),
     ...violations.map((each): Fault => ({ check: "podSecurity", ...each })),
   ];
 }

@@ -7,7 +7,7 @@ import type { Route } from "./browser";
 import type { Frontend } from "./step";
 
 /** Reaches the gateway at `url`, or else through a port forward to one of its pods. */
-export async function openRoute(cluster: Cluster, { gateway }: Frontend, url: URL | undefined): Promise<Route> {
+export async function openRoute(cluster: Cluster, gateway: Frontend["gateway"], url: URL | undefined): Promise<Route> {
   const { namespace, service, scheme, endsTls, publicUrl } = gateway;
   if (url) {
     const proxy = proxyFor(url.href);

@@ -4,7 +4,7 @@ import { describePod } from "../cluster/diagnose";
 import { finalCause, pullUnderWay } from "../cluster/pods";
 import { never, type Patience, poll, progressing, type Verdict } from "../cluster/poll";
 import { messageOf } from "../errors";
-import type { Manifest } from "../manifest";
+import { cached, type Manifest } from "../manifest";
 import { Browser, type Route } from "./browser";
 import type { Identity } from "./identity";
 import { openRoute } from "./route";
@@ -47,10 +47,14 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
   const { blueprint, cluster, frontend, identity, url, profile, patience, progress } = run;
   const secrets = new Set([identity.password, identity.token].filter((each) => each !== undefined));
   const scratch = new Scratch(cluster, blueprint, frontend, identity.user, patience, profile);
-  let route: Promise<Route> | undefined;
+  const routes = new Map<string, Promise<Route>>();
   let session: Promise<Browser> | undefined;
-  const open = async (token?: string): Promise<Browser> =>
-    new Browser(await (route ??= openRoute(cluster, frontend, url)), secrets, token);
+  const open = async (token?: string, to = frontend.gateway): Promise<Browser> =>
+    new Browser(
+      await cached(routes, `${to.namespace}/${to.service}`, () => openRoute(cluster, to, url)),
+      secrets,
+      token,
+    );
   const startSession = async (): Promise<Browser> => {
     if (identity.missing) throw new Skipped(identity.missing);
     const browser = await open(identity.token);
@@ -64,8 +68,9 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     user: identity.user,
     stranger: () => open(),
     session: () => (session ??= startSession()),
-    until: ({ what, pods }, look) =>
-      until(run, what, look, async () => (pods ? podsNamed(cluster, await scratch.own(), pods) : [])),
+    direct: (namespace, service) => open(undefined, { namespace, service, scheme: "http", endsTls: false }),
+    until: ({ what, pods, namespace }, look) =>
+      until(run, what, look, async () => (pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [])),
   };
 
   const results: Result[] = [];
@@ -78,10 +83,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
   }
 
   const leftovers = await scratch.remove();
-  await route?.then(
-    (opened) => opened.close(),
-    () => undefined,
-  );
+  await Promise.allSettled([...routes.values()].map(async (route) => (await route).close()));
   // After an interrupt the deletes have been sent, and Kubernetes finishes them without being waited for.
   const seconds = patience.signal?.aborted || leftovers.length > 0 ? 0 : REMOVAL_SECONDS;
   if (seconds > 0) progress("Removing what the run made");

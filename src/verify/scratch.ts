@@ -5,12 +5,11 @@ import type { Request } from "../cluster/connection";
 import { notYet, OK, type Patience, poll } from "../cluster/poll";
 import { messageOf } from "../errors";
 import { cached, idOf, type Manifest, PREFIX, unique } from "../manifest";
+import { BASELINE } from "../transform/pod-security";
 import { pullSecretNames } from "../transform/pull-secrets";
 import type { Frontend } from "./step";
 
 const LABEL = `${PREFIX}/verify`;
-/** A profile has this level too, and the shipped runtimes meet no stricter one. */
-const BASELINE = { "pod-security.kubernetes.io/enforce": "baseline" };
 
 /** The namespaces and objects that one run of `verify` makes for itself, and their removal. */
 export class Scratch {
@@ -36,9 +35,9 @@ export class Scratch {
     return this.profile ?? this.namespace(this.name, this.user);
   }
 
-  /** The name for what a step makes. In a declared profile it must differ from the team's names and other runs'. */
-  nameFor(step: string): string {
-    return `verify-${step}${this.profile ? `-${this.name.slice(-5)}` : ""}`;
+  /** The name for what a step makes. In a namespace that others use it must differ from the team's names and other runs'. */
+  nameFor(step: string, isShared = this.profile !== undefined): string {
+    return `verify-${step}${isShared ? `-${this.name.slice(-5)}` : ""}`;
   }
 
   /** The namespace of a profile whose owner has an address that nobody can hold. */
@@ -114,6 +113,7 @@ export class Scratch {
 
   private async makeNamespace(name: string, owner: string): Promise<string> {
     const made = this.frontend.userNamespace(name, owner);
+    // A profile has this level too, and the shipped runtimes meet no stricter one.
     await this.create(made?.object ?? { ...core("Namespace"), metadata: { name, labels: BASELINE } });
     const accounts = (made?.accounts ?? ["default"]).map((each) => named(core("ServiceAccount"), each, name));
     const verdict = await poll(async () => {

@@ -18,8 +18,10 @@ export interface VerifyContext {
   stranger(): Promise<Browser>;
   /** The one browser in which the user has logged in. */
   session(): Promise<Browser>;
-  /** Looks until the verdict is good. A failure describes the pods in the user's profile whose names start with `pods`. */
-  until(wait: { what: string; pods?: string }, look: () => Promise<Verdict>): Promise<void>;
+  /** For a platform with no mesh: a browser at `--url`, or else at port 80 of a Service. */
+  direct(namespace: string, service: string): Promise<Browser>;
+  /** Looks until the verdict is good. A failure describes the pods whose names start with `pods`, in `namespace` or else in the user's profile. */
+  until(wait: { what: string; pods?: string; namespace?: string }, look: () => Promise<Verdict>): Promise<void>;
 }
 
 /** One of a user's jobs. */

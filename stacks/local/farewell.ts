@@ -2,7 +2,7 @@
 export interface Commands {
   /** What goes before a command to run it against the cluster and the stack. */
   run: string;
-  /** Makes the gateway answer at http://localhost:8080. */
+  /** Makes the web pages answer at http://localhost:8080. */
   forward: string;
   verify: string;
   remove: string;
@@ -14,12 +14,12 @@ export function farewell(stack: string, isInstalled: boolean, email: string | un
   const password = `${run} pulumi stack output password --show-secrets --stack ${stack}`;
   const cluster = [`  Reach the cluster:  ${run} kubectl get pods --all-namespaces`, `  Remove it:          ${remove}`];
   if (!isInstalled) return ["\nThe install did not finish. The same command resumes it.", ...cluster].join("\n");
-  const login = email
+  const hasPages = email !== undefined || stack === "pipelines";
+  const login = hasPages
     ? [
         `  Forward the port:   ${forward}`,
         "  Then open:          http://localhost:8080",
-        `  Log in as:          ${email}`,
-        `  See the password:   ${password}`,
+        ...(email ? [`  Log in as:          ${email}`, `  See the password:   ${password}`] : []),
       ]
     : [
         `  Open and log in:    the stack ${stack} takes jobs through kubectl and has no web pages. For those, remove it and run`,

@@ -7,6 +7,8 @@ const katib = ["katib-controller", "katib-db-manager", "katib-ui", "suggestion-g
 export const CONTROLLERS = {
   platform: controllers,
   batch: ["jobset", "kueue", "trainer-2.2", "kuberay", "training-operator"],
+  pipelines: ["mysqld", "weed"],
+  kserve: ["cert-manager"],
   login,
   /** Every program of the platform that can be had. Those that share cert-manager's libraries are built straight after it. */
   real: [

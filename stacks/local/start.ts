@@ -42,7 +42,8 @@ function forget(): void {
 }
 
 function controllersOf(stack: string): string[] {
-  return CONTROLLERS[stack === "all-in-one" ? "real" : stack === "batch" ? "batch" : "platform"];
+  const sets: Record<string, string[]> = { ...CONTROLLERS, "all-in-one": CONTROLLERS.real };
+  return sets[stack] ?? CONTROLLERS.platform;
 }
 
 function sayHowLong(stack: string, isSandbox: boolean): void {
@@ -154,9 +155,10 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
     );
   const run = quote(helper);
   const email = stack === "all-in-one" ? "user@example.com" : undefined;
+  const [namespace, service] = email ? ["istio-system", "istio-ingressgateway"] : ["kubeflow", "ml-pipeline-ui"];
   const forward = isSandbox
-    ? `node ${quote(join(ROOT, "stacks/local/sandbox/forward.js"))} ${quote(SANDBOX)} istio-system istio-ingressgateway 80 8080`
-    : `${run} kubectl -n istio-system port-forward svc/istio-ingressgateway 8080:80`;
+    ? `node ${quote(join(ROOT, "stacks/local/sandbox/forward.js"))} ${quote(SANDBOX)} ${namespace} ${service} 80 8080`
+    : `${run} kubectl -n ${namespace} port-forward svc/${service} 8080:80`;
   const remove = kubeconfig
     ? `set kubeflow:protectData to false in stacks/Pulumi.${stack}.yaml, run this command again, and then\n                      ${run} pulumi destroy --stack ${stack} --config-file ${quote(config)}`
     : "npm stop";

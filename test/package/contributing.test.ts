@@ -42,7 +42,7 @@ test("a component that is added as CONTRIBUTING.md says is typed, checked, rende
 
 test("the code of the core has no component's id or class as a string or a property", () => {
   // These are also Kubernetes' or Istio's words.
-  const ordinary = ["gateway", "namespaces", "volumes"];
+  const ordinary = ["apps", "gateway", "namespaces", "volumes"];
   const names = CATALOG.specs
     .filter(({ id }) => !ordinary.includes(id))
     .flatMap(({ id, className }) => [id, className]);

@@ -63,6 +63,10 @@ const common = {
   highAvailability: fc.boolean(),
   monitoring: pick(true, { namespace: "observe", labels: { release: "a" } }),
   trustedCa: pick(PRODUCTION.trustedCa),
+  proxy: pick(
+    { url: "http://proxy.example.org:3128" },
+    { url: "http://[2001:db8::1]:80", noProxy: ["*.corp.example"] },
+  ),
   gates: fc.boolean(),
   protectData: fc.boolean(),
   allowDelete: pick(["Profile/gone"]),
@@ -71,13 +75,30 @@ const common = {
   overlays: pick({ own: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "own" } }] } }),
 };
 
-const gateway = some({
+const front = pick(
+  { httpRoute: { parentRefs: [{ name: "public", namespace: "gateways" }] } },
+  { httpRoute: { parentRefs: [{ name: "public", namespace: "gateways", sectionName: "https", port: 443 }] } },
+  { ingress: { className: "traefik" } },
+  { ingress: { annotations: { "example.com/tier": "internal" } } },
+);
+const behindFront = all({ hostname: pick("ml.example.org"), tls: pick({ external: true }), front });
+
+const ownApps = pick(
+  { mlflow: { service: "mlflow", port: 5000, namespace: "tracking", selector: { app: "mlflow" }, menu: "MLflow" } },
+  {
+    wiki: { service: "wiki", port: 80, namespace: "kubeflow", selector: { app: "wiki" }, path: "a/b", keepPath: true },
+  },
+);
+
+const ownGateway = some({
   name: pick("edge"),
   namespace: pick("entrance"),
   hostname: pick("ml.example.org", "ml.example.org:31443", "192.0.2.7", "[2001:db8::7]:8443", "ml"),
   serviceType: pick("ClusterIP", "NodePort", "LoadBalancer"),
   tls: pick({ secretName: "tls" }, { issuer: { name: "ca" } }, { external: true }),
 });
+
+const gateway = fc.oneof({ weight: 3, arbitrary: ownGateway }, { weight: 1, arbitrary: behindFront });
 
 const jobs = {
   trainer: onOr(some({ version: pick("2.1", "2.2", "2.3"), namespace: pick("training"), runtimes: pick("none") })),
@@ -143,10 +164,14 @@ const apps = {
       defaults: some({ ...team, viewQueue: pick(false, false, true) }),
     }),
   ),
-  modelRegistry: fc.oneof(fc.boolean(), some({ databaseSize: size, databasePassword: generated("root") })),
-  ...Object.fromEntries(
-    ["knative", "kserve", "sparkOperator", "tensorboards", "volumes"].map((key) => [key, fc.boolean()]),
+  kserve: fc.oneof(fc.boolean(), all({ runtimes: pick("none", ["kserve-sklearnserver"]) })),
+  dashboard: onOr(all({ links: pick([{ text: "Wiki", url: "https://wiki.example.org/ml", icon: "book" }]) })),
+  modelRegistry: fc.oneof(
+    fc.boolean(),
+    all({ database }),
+    some({ databaseSize: size, databasePassword: generated("root") }),
   ),
+  ...Object.fromEntries(["knative", "sparkOperator", "tensorboards", "volumes"].map((key) => [key, fc.boolean()])),
 };
 
 const stack = (preset, settings) => some(settings).map((drawn) => ({ preset, crdDescriptions: false, ...drawn }));
@@ -155,7 +180,12 @@ const stack = (preset, settings) => some(settings).map((drawn) => ({ preset, crd
 export const configs: fc.Arbitrary<any> = fc.oneof(
   {
     weight: 3,
-    arbitrary: stack("all-in-one", { ...common, gateway, components: some({ ...mesh, ...jobs, ...apps }) }).map(
+    arbitrary: stack("all-in-one", {
+      ...common,
+      gateway,
+      apps: ownApps,
+      components: some({ ...mesh, ...jobs, ...apps }),
+    }).map(
       // These two are refused under another domain, which would leave the domain untried on the rest.
       (drawn) =>
         drawn.clusterDomain
@@ -165,4 +195,12 @@ export const configs: fc.Arbitrary<any> = fc.oneof(
   },
   { weight: 1, arbitrary: stack("trainer", { ...common, gateway, components: some({ ...mesh, ...jobs }) }) },
   { weight: 1, arbitrary: stack("batch", { ...common, components: some(jobs) }) },
+  {
+    weight: 1,
+    arbitrary: fc.oneof(
+      ...["pipelines", "kserve"].map((id) =>
+        stack(id, { ...common, gateway: behindFront, components: some({ [id]: apps[id].filter(Boolean) }) }),
+      ),
+    ),
+  },
 );

@@ -31,9 +31,9 @@ export const email = (name) => `${name}@example.com`;
 export const staticUsers = (...names) => names.map((name) => ({ email: email(name), password: name }));
 
 /** Logs in as one of `staticUsers`, and returns the function that requests a path as that user. */
-export async function loggedIn(lab, origin, name) {
-  const { send } = await curlIn(lab);
+export async function loggedIn(lab, origin, name, services = {}) {
+  const { send, jar } = await curlIn(lab, services);
   const form = await send(`${origin}/oauth2/start`, "--location");
   await send(form.url, "--location", "--data", `login=${email(name)}&password=${name}`);
-  return (path, ...args) => send(origin + path, ...args);
+  return Object.assign((path, ...args) => send(origin + path, ...args), { jar });
 }

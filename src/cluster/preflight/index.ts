@@ -12,6 +12,7 @@ import { type Check, error, type Finding, type Observed, type Rule, type Subject
 import { existingSecrets, lockOut, namedSecrets, published, pullSecrets } from "./credentials";
 import { dataLoss, unusedConsent } from "./data-loss";
 import { existing, meshPolicies, namespaces } from "./existing";
+import { ipFamily } from "./ip-family";
 import { ownership } from "./ownership";
 import { permissions } from "./permissions";
 import { storage } from "./storage";
@@ -72,7 +73,7 @@ export async function survey(
     return kept.warnings.map(({ problem, fix }) => warning(problem, fix));
   });
   const objects = ownObjects(blueprint).map((object) => cluster.scoped(object));
-  for (const [name, check] of scope === "all" ? Object.entries({ permissions, version, capacity }) : [])
+  for (const [name, check] of scope === "all" ? Object.entries({ permissions, version, ipFamily, capacity }) : [])
     await run(name, () => check({ cluster, blueprint, objects }));
   if (!inventory) return { ...given, blueprint, objects, findings };
 

@@ -4,6 +4,7 @@ export * from "./database";
 export * from "./objects";
 export * from "./orderings";
 export * from "./roles";
+export * from "./runtimes";
 export * from "./settings";
 export * from "./spec";
 export * from "./workloads";

@@ -11,6 +11,8 @@ export interface MemberSpec<
   Config = unknown,
 > extends ComponentSpec<ClassName, Settings, Config> {
   readonly presets: readonly Preset[];
+  /** With no mesh, it is built with `WithoutMesh` among its settings. */
+  readonly worksWithoutMesh?: boolean;
   /** Whether the user's other choices make a preset leave it off. */
   isUnneeded?(given: GivenComponents): boolean;
   /** Its steps of the `verify` command. */

@@ -7,7 +7,7 @@ export const certManager: MemberSpec<"CertManager", CertManagerSettings, CertMan
   id: "certManager",
   className: "CertManager",
   settings: certManagerSchema,
-  presets: ["all-in-one", "trainer"],
+  presets: ["all-in-one", "trainer", "kserve"],
   source: { overlays: [{ path: /^common\/cert-manager\// }] },
   build({ existing }, { upstream }) {
     if (!existing) return { objects: upstream.objectsOf("certManager") };
@@ -18,6 +18,7 @@ export const certManager: MemberSpec<"CertManager", CertManagerSettings, CertMan
     "cert-manager": {
       replicas: "elected",
       metrics: { port: 9402 },
+      needsProxy: true,
       upgradeGuide: "https://cert-manager.io/docs/installation/upgrade/",
     },
     "cert-manager-cainjector": { replicas: "elected", metrics: { port: 9402 } },

@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { type ComponentArgs, NamespacedComponent, type Prerequisite } from "../base/resource";
+import type { DashboardSettings } from "./settings";
 import { dashboard } from "./spec";
 
-export interface DashboardArgs extends ComponentArgs {
+export interface DashboardArgs extends DashboardSettings, ComponentArgs {
   /** A `Profiles`. */
   profiles: Prerequisite<"profiles">;
 }
@@ -13,3 +14,5 @@ export class Dashboard extends NamespacedComponent<"dashboard" | "gateway" | "ce
     super(dashboard, name, args, opts);
   }
 }
+
+export type { DashboardSettings, LinkSettings } from "./settings";

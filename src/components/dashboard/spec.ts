@@ -1,11 +1,11 @@
 import type { WorkloadSpec } from "../../edits/workload";
-import { containersOf, editEmbeddedJson, findObject, podSpecOf, setEnv } from "../../manifest";
-import { mustFind, type NoSettings, noSettings, revoke, type MemberSpec } from "../base";
+import { containersOf, findObject, podSpecOf, setEnv } from "../../manifest";
+import { mustFind, revoke, type MemberSpec } from "../base";
 import { profilesIn } from "../profiles/provides";
+import { addLinks } from "./links";
 import { offerSelfService } from "./self-service";
+import { type DashboardConfig, dashboardSchema, type DashboardSettings } from "./settings";
 import { registration } from "./verify";
-
-const MODEL_REGISTRY = { type: "item", link: "/model-registry/", text: "Model Registry", icon: "assignment" };
 
 const SERVER: WorkloadSpec = {
   replicas: "stateless",
@@ -13,20 +13,17 @@ const SERVER: WorkloadSpec = {
 };
 const WORKLOADS = { centraldashboard: SERVER, dashboard: SERVER };
 
-export const dashboard: MemberSpec<"Dashboard", NoSettings> = {
+export const dashboard: MemberSpec<"Dashboard", DashboardSettings, DashboardConfig> = {
   id: "dashboard",
   className: "Dashboard",
-  settings: noSettings,
+  settings: dashboardSchema,
   presets: ["all-in-one"],
   source: { overlays: [{ path: /^applications\/(central)?dashboard\// }] },
   requires: () => ["gateway", "profiles"],
   sharedNamespaces: () => ["kubeflow"],
-  build(_, { upstream, enabled, common }) {
+  build(settings, { upstream, enabled, common }) {
     const objects = upstream.objectsOf("dashboard");
-    for (const { kind, data } of enabled.modelRegistry ? objects : []) {
-      if (kind === "ConfigMap" && data?.links && !data.links.includes(`"${MODEL_REGISTRY.link}"`))
-        editEmbeddedJson(data, "links", ({ menuLinks }) => menuLinks.push(MODEL_REGISTRY));
-    }
+    addLinks(objects, settings, enabled);
     const containers = objects.flatMap((object) => containersOf(podSpecOf(object)));
     // Upstream gives this variable the name of a parameter, and not its value.
     for (const container of common.monitoring ? containers : []) setEnv(container, "COLLECT_METRICS", "true");

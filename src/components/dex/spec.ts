@@ -101,7 +101,7 @@ export const dex: MemberSpec<"Dex", DexSettings, DexConfig> = {
     return result;
   },
   workloads: {
-    dex: { replicas: "stateless", metrics: METRICS, needsCa: true },
+    dex: { replicas: "stateless", metrics: METRICS, needsCa: true, needsProxy: true },
   },
   facts: { namespaces: ["auth"] },
   preflight: {

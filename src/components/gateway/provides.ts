@@ -1,8 +1,13 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
-import { parseAddress } from "../../config/address";
-import { type Labels, PORT_FORMS } from "../../manifest";
+import type { Labels } from "../../manifest";
 import { istioIn, meshNamespaceOf } from "../istio/provides";
+import { addressOf, isExposed, type PublicAddress, urlOf } from "./address";
 import type { GatewayConfig } from "./settings";
+
+export { addressOf, urlOf } from "./address";
+export { FRONT, frontOf, providersOf } from "./front";
+export type { GatewaySettings } from "./settings";
+export { refuseOpenFront, settleMesh, withOrWithoutMesh, type WithoutMesh } from "./without-mesh";
 
 export const gatewayIn = settingsReader<GatewayConfig>("gateway");
 
@@ -13,18 +18,6 @@ export interface Ingress {
   serviceAccount: string;
   /** Undefined for Istio's default labels. */
   selector?: Labels;
-}
-
-/** Where browsers find the platform. Every route, certificate, redirect, cookie and URL is derived from this. */
-export interface PublicAddress {
-  scheme: "http" | "https";
-  /** Undefined if the gateway answers to any. It may be a placeholder. */
-  host?: string;
-  /** Undefined for the scheme's own. */
-  port?: number;
-  /** Whether the proxy pods end TLS themselves. If not, they are sent plain HTTP, whatever the scheme. */
-  endsTls: boolean;
-  serviceType: "ClusterIP" | "NodePort" | "LoadBalancer";
 }
 
 /** How the platform is reached, with every default filled in. */
@@ -44,29 +37,11 @@ export const UPSTREAM_INGRESS = {
 };
 export const UPSTREAM_GATEWAY = { name: "kubeflow-gateway", namespace: "kubeflow" };
 
-/** Whether anything but a port forward is meant to reach the gateway. */
-export function isExposed({ host, serviceType }: PublicAddress): boolean {
-  return host !== undefined || serviceType !== "ClusterIP";
-}
-
 /** Has the proxy's plain HTTP port for callers inside the cluster, where the load balancer must not publish it. */
 export const INTERNAL_SERVICE = "istio-ingressgateway-internal";
 
 export function needsInternalService({ serviceType, scheme, endsTls }: PublicAddress): boolean {
   return serviceType === "LoadBalancer" && scheme === "https" && !endsTls;
-}
-
-export function defaultPortOf({ scheme }: Pick<PublicAddress, "scheme">): number {
-  return scheme === "https" ? 443 : 80;
-}
-
-export function authorityOf(address: PublicAddress, host = address.host): string | undefined {
-  return host && host + PORT_FORMS[`${address.scheme}Port`](String(address.port ?? defaultPortOf(address)));
-}
-
-/** Undefined without a host. */
-export function urlOf(address: PublicAddress, host = address.host): string | undefined {
-  return host && `${address.scheme}://${authorityOf(address, host)}`;
 }
 
 /** The address of a port forward to the Service's port 443, or to its port 80 if the pods end no TLS. */
@@ -101,12 +76,7 @@ export function gatewayOf(enabled: EnabledComponents): ResolvedGateway {
 }
 
 export function publicAddressOf(enabled: EnabledComponents): PublicAddress {
-  const gateway = gatewayIn(enabled) ?? {};
-  const { hostname, tls, serviceType = "ClusterIP" } = gateway;
-  const { host, port = gateway.port } = (hostname && parseAddress(hostname)) || {};
-  const scheme = tls ? "https" : "http";
-  const endsTls = tls !== undefined && !tls.external;
-  return { scheme, host, port: port === defaultPortOf({ scheme }) ? undefined : port, endsTls, serviceType };
+  return addressOf(gatewayIn(enabled) ?? {});
 }
 
 /** Undefined without a host name. */

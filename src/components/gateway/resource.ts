@@ -51,4 +51,5 @@ export class Gateway extends NamespacedComponent<"gateway" | "istio" | "certMana
   }
 }
 
+export type { FrontIngressSettings, FrontSettings, HttpRouteSettings, ParentRefSettings } from "./settings";
 export type { GatewaySettings, IngressSettings, IssuerSettings, TlsSettings } from "./settings";

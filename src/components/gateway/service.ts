@@ -2,14 +2,8 @@ import { KubeflowError } from "../../errors";
 import { annotate, type Manifest, type V1ServicePort } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
 import { mustFind } from "../base";
-import {
-  defaultPortOf,
-  INTERNAL_SERVICE,
-  isExposed,
-  needsInternalService,
-  type PublicAddress,
-  UPSTREAM_INGRESS,
-} from "./provides";
+import { defaultPortOf, isExposed, type PublicAddress } from "./address";
+import { INTERNAL_SERVICE, needsInternalService, UPSTREAM_INGRESS } from "./provides";
 import type { GatewayConfig } from "./settings";
 
 /** The range that an API server takes node ports from, unless it is told otherwise. */
@@ -18,14 +12,14 @@ const NODE_PORTS = { least: 30000, most: 32767 };
 /** Upstream's policies admit only traffic from inside the cluster, which a port forward hides. */
 export function expose(
   objects: readonly Manifest[],
-  { serviceType, annotations }: GatewayConfig,
+  { serviceType, annotations, front }: GatewayConfig,
   address: PublicAddress,
 ): Manifest[] {
   const service = mustFind(objects, "Service", UPSTREAM_INGRESS.service);
   if (annotations) annotate(service, annotations);
   if (serviceType) service.spec.type = serviceType;
   if (service.spec.type === "ClusterIP" && !isExposed(address)) return [];
-  publishPort(service.spec.ports, address);
+  if (!front) publishPort(service.spec.ports, address);
   const targets = service.spec.ports.map(({ targetPort }: V1ServicePort) => targetPort);
   const policy = openPorts("allow-outside-to-ingressgateway", service, targets);
   return [policy, ...(service.spec.type === "LoadBalancer" ? dropUnusedPorts(service, address) : [])];

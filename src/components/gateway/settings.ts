@@ -15,6 +15,7 @@ import {
   text,
 } from "../../config/fields";
 import { credentialAt, isExisting } from "../../config/credentials";
+import { isAddress, isPlaceholder } from "../../manifest";
 import { noSettings } from "../base";
 
 const ingress = object({
@@ -67,12 +68,47 @@ const tls = object({
 /** Give exactly one of `secretName`, `issuer`, `certificate` and `external`. */
 export interface TlsSettings extends z.input<typeof tls> {}
 
+const parentRef = object({
+  /** The name of a Gateway API Gateway. @example "public" */
+  name: dnsName,
+  /** Its namespace. @example "gateways" */
+  namespace: label,
+  /** One of its listeners. Without it, every one that fits, plain HTTP included. @example "https" */
+  sectionName: dnsName.optional(),
+  /** Only its listeners on this port. @example 443 */
+  port: port.optional(),
+});
+export interface ParentRefSettings extends z.input<typeof parentRef> {}
+
+const httpRoute = object({
+  /** The Gateways to attach to. Their listeners must allow routes from the route's namespace. */
+  parentRefs: z.array(parentRef).min(1, "must name a Gateway.").max(32),
+});
+export interface HttpRouteSettings extends z.input<typeof httpRoute> {}
+
+const frontIngress = object({
+  /** The IngressClass. Without it, the cluster's default. @example "traefik" */
+  className: dnsName.optional(),
+  /** Annotations on the Ingress. @example { "alb.ingress.kubernetes.io/target-type": "ip" } */
+  annotations: annotations.optional(),
+});
+export interface FrontIngressSettings extends z.input<typeof frontIngress> {}
+
+const front = object({
+  /** An HTTPRoute, for a cluster that has Gateway API. */
+  httpRoute: httpRoute.optional(),
+  /** An Ingress. */
+  ingress: frontIngress.optional(),
+}).superRefine(exactlyOne("httpRoute", "ingress"));
+/** Give exactly one of `httpRoute` and `ingress`. */
+export interface FrontSettings extends z.input<typeof front> {}
+
 export const gatewaySchema = object({
   /** The name of the Gateway object. @default "kubeflow-gateway" */
   name: dnsName.optional(),
   /** The namespace of the Gateway object. @default "kubeflow" */
   namespace: label.optional(),
-  /** True attaches routes to a Gateway of that name which others manage. @default false */
+  /** True attaches routes to an Istio Gateway of that name which others manage. For Gateway API's, use `front`. @default false */
   existing: choose((value) => (typeof value === "object" ? noSettings : z.boolean())).optional(),
   /** Proxy pods that others run. With an existing Istio they are assumed, under Istio's default names. */
   ingress: ingress.optional(),
@@ -89,7 +125,11 @@ export const gatewaySchema = object({
   annotations: annotations.optional(),
   /** Serve HTTPS. It is required with an address, unless `hostname` starts with `http://`. Cookies, redirects and the OIDC issuer follow. */
   tls: tls.optional(),
-}).superRefine(checkAddress);
+  /** Publish `hostname` through the Gateway or the Ingress controller that the cluster has. TLS then ends there. */
+  front: front.optional(),
+})
+  .superRefine(checkAddress)
+  .superRefine(checkFront);
 export interface GatewaySettings extends z.input<typeof gatewaySchema> {}
 export type GatewayConfig = z.output<typeof gatewaySchema>;
 
@@ -116,4 +156,20 @@ function checkAddress(
         ? "has plain HTTP's port, and `tls` is set. Leave the port out."
         : "has HTTPS's port, and `tls` is not set. Set it.",
     );
+}
+
+function checkFront(
+  settings: { hostname?: string; serviceType?: string; tls?: { external?: boolean }; front?: { httpRoute?: object } },
+  context: z.RefinementCtx,
+): void {
+  const { hostname, serviceType, tls, front } = settings;
+  if (!front) return;
+  const refuse = (key: string, message: string): void => problem(context, [key], message);
+  const host = hostname && parseAddress(hostname)?.host;
+  if (!hostname) refuse("hostname", "is required with `front`, or the route would take every host that it serves.");
+  if (host && !isPlaceholder(host) && (isAddress(host) || !host.includes(".")))
+    refuse("hostname", "must be a DNS name with a dot, because `front` routes by name.");
+  if (serviceType === "LoadBalancer") refuse("serviceType", "would open a second way in, beside `front`. Remove it.");
+  if (front.httpRoute && tls && !tls.external)
+    refuse("tls", "has no effect, because the Gateway's listener has the certificate. Write `{ external: true }`.");
 }

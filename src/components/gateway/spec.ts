@@ -1,18 +1,20 @@
 import { isDeclared } from "../../cluster/users-objects";
-import { parseAddress } from "../../config/address";
-import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Filter, filtered, type Manifest, unique } from "../../manifest";
-import { mustFind, without, type MemberSpec } from "../base";
+import { before, mustFind, server, without, type MemberSpec } from "../base";
 import { istioIn, PROXY } from "../istio/provides";
-import { gatewayOf, isExposed, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
+import { refusePlainHttp } from "./address";
+import { providedSecretOf } from "./certificate";
+import { FRONT, frontOf } from "./front";
+import { gatewayOf, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
 import type { ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
 import { expose } from "./service";
 import { type GatewayConfig, gatewaySchema, type GatewaySettings } from "./settings";
-import { providedSecretOf, serveHttps } from "./tls";
+import { serveHttps } from "./tls";
 
-const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+const NOT_ISTIOS =
+  "`gateway.existing` means an Istio Gateway, as `kubectl get gateways.networking.istio.io -A` lists them. For any other, remove it and set `gateway.front`.";
 
 export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
   id: "gateway",
@@ -44,29 +46,29 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
     const objects = ownsIngress(enabled)
       ? [...shipped, ...expose(shipped, settings, resolved.address)]
       : without(shipped, /^istio-ingressgateway/);
+    const front = frontOf(settings, resolved.ingress, Boolean(enabled.kserve) && ownsIngress(enabled));
     if (settings.existing)
-      return { objects: objects.filter((each) => each !== object), external: [configure(object, resolved, false)] };
+      return {
+        objects: [...objects.filter((each) => each !== object), ...front.objects],
+        external: [configure(object, resolved, false), ...(front.external ?? [])],
+        adviceFor: (missing) => front.adviceFor?.(missing) ?? NOT_ISTIOS,
+      };
     configure(object, resolved, !istioIn(enabled)?.existing);
     const hasModelHosts = Boolean(enabled.kserve) && !enabled.knative && ownsIngress(enabled);
     const https =
       settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls, hasModelHosts) : [];
-    const provided = settings.tls && providedSecretOf(settings.tls, resolved);
-    return { objects: [...objects, ...https], namedSecrets: provided && [provided] };
+    const provided = settings.tls && providedSecretOf(settings.tls, resolved.ingress.namespace);
+    return { ...front, objects: [...objects, ...https, ...front.objects], namedSecrets: provided && [provided] };
   },
-  check({ hostname = "", tls }, { enabled, common }) {
-    const { address } = gatewayOf(enabled);
-    const isLoopback = address.serviceType === "ClusterIP" && LOOPBACK.includes(address.host ?? "");
-    if (tls || !isExposed(address) || isLoopback || parseAddress(hostname)?.scheme === "http") return;
-    refuseUnless(
-      common,
-      "plainHttp",
-      "gateway.tls: is required, because passwords and tokens would reach this gateway unencrypted.",
-      "Set it, with `{ external: true }` if TLS ends in front. If you mean plain HTTP, start `hostname` with http://.",
-    );
-  },
+  check: (settings, { common }) => refusePlainHttp(settings, common),
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
   workloads: {
     [UPSTREAM_INGRESS.service]: PROXY,
+  },
+  facts: {
+    orderings: before(server(UPSTREAM_INGRESS.service), [`HTTPRoute/${FRONT}`, `Ingress/${FRONT}`], "is its backend"),
+    readyCondition: ({ kind, metadata }) =>
+      metadata.name === FRONT && ["HTTPRoute", "Ingress"].includes(kind) ? "Accepted" : undefined,
   },
   preflight: {
     usages: [

@@ -1,28 +1,13 @@
-import type { NamedSecret } from "../../blueprint/spec";
-import { isExisting } from "../../config/credentials";
-import { bareHost, filtered, isAddress, type Manifest } from "../../manifest";
-import { ACME_CHALLENGE, authorityOf, type ResolvedGateway } from "./provides";
-import type { GatewayConfig } from "./settings";
-
-type Tls = NonNullable<GatewayConfig["tls"]>;
-
-const SOLVER_PORT = 8089;
-
-/** The Secret with the certificate, if the user provides it. Istio accepts other keys too, but only `existingSecret` names one. */
-export function providedSecretOf(tls: Tls, { ingress: { namespace } }: ResolvedGateway): NamedSecret | undefined {
-  const { privateKey, secretName } = tls;
-  if (isExisting(privateKey)) {
-    const { name, key } = privateKey.existingSecret;
-    return { namespace, name, keys: [key, "tls.crt"], setting: "gateway.tls.privateKey" };
-  }
-  return secretName ? { namespace, name: secretName, keys: [], setting: "gateway.tls.secretName" } : undefined;
-}
+import { filtered, type Manifest } from "../../manifest";
+import { authorityOf } from "./address";
+import { certificateOf, providedSecretOf, SOLVER_LABELS, SOLVER_PORT, type Tls } from "./certificate";
+import { ACME_CHALLENGE, type ResolvedGateway } from "./provides";
 
 /** Adds HTTPS to a Gateway, and returns the other objects that it takes. `hasModelHosts` says that each model has a name of its own. */
 export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls, hasModelHosts: boolean): Manifest[] {
   const { name, address, ingress } = resolved;
   const { host = "" } = address;
-  const existing = providedSecretOf(tls, resolved)?.name;
+  const existing = providedSecretOf(tls, ingress.namespace)?.name;
   // Istio reads a Gateway's certificate from the namespace of its pods, wherever the Gateway is.
   const metadata = { name: existing ?? `${name}-tls`, namespace: ingress.namespace };
   const [http] = gateway.spec.servers;
@@ -40,22 +25,6 @@ export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tl
   ];
 }
 
-function certificateOf(
-  { issuer, certificate, privateKey }: Tls,
-  host: string,
-  metadata: Manifest["metadata"],
-  hasModelHosts: boolean,
-): Manifest[] {
-  if (issuer) {
-    const dnsNames = [host, ...(hasModelHosts ? [`*.${filtered(host, "modelDomain")}`] : [])];
-    const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames };
-    const spec = { secretName: metadata.name, ...names, issuerRef: { ...issuer, group: "cert-manager.io" } };
-    return [{ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata, spec }];
-  }
-  const stringData = { "tls.crt": certificate, "tls.key": privateKey };
-  return certificate ? [{ apiVersion: "v1", kind: "Secret", metadata, type: "kubernetes.io/tls", stringData }] : [];
-}
-
 /** Moves port 80 to a Gateway of its own. No app's route names that one, so no app is served over plain HTTP. */
 function splitOffHttp(
   gateway: Manifest,
@@ -71,7 +40,7 @@ function splitOffHttp(
     apiVersion: "v1",
     kind: "Service",
     metadata: { name: "kubeflow-acme-solver", namespace: ingress.namespace },
-    spec: { selector: { "acme.cert-manager.io/http01-solver": "true" }, ports: [{ name: "http", port: SOLVER_PORT }] },
+    spec: { selector: { ...SOLVER_LABELS }, ports: [{ name: "http", port: SOLVER_PORT }] },
   };
   const solverHost = `${solver.metadata.name}.${ingress.namespace}.svc.cluster.local`;
   const challenge = {

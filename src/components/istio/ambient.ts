@@ -1,5 +1,4 @@
 import type { Upstream } from "../../blueprint/upstream";
-import { KubeflowError } from "../../errors";
 import {
   editEmbeddedYaml,
   isLongRunning,
@@ -33,15 +32,9 @@ export function withAmbient(
   upstream: Upstream,
   distribution: string | undefined,
 ): Manifest[] {
-  if (!upstream.release.lock.optional.includes(AMBIENT_OVERLAY)) {
-    throw new KubeflowError(
-      `components.istio.mode: the lock lacks ${AMBIENT_OVERLAY}.`,
-      "Make the lock again with `pulumi-kubeflow lock`. If it still does, the release has no ambient mode.",
-    );
-  }
   // The overlay repeats two namespaces that have other owners, with only the labels that it adds.
   const ambient = upstream
-    .overlay(AMBIENT_OVERLAY)
+    .overlay(AMBIENT_OVERLAY, "components.istio.mode")
     .filter((object) => object.kind !== "Namespace" && upstream.catalog.ownerOf(AMBIENT_OVERLAY, object) === "istio");
   const objects = [...new Map([...shipped, ...ambient].map((object) => [keyOf(object), object])).values()];
   const { metadata } = mustFind(objects, "Namespace", "istio-system");

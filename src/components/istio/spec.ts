@@ -84,6 +84,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
       replicas: "elected",
       metrics: { port: 15014 },
       needsCa: true,
+      needsProxy: true,
       upgradeGuide: "https://istio.io/latest/docs/setup/upgrade/in-place/",
       afterUpgrade:
         "A pod keeps its old sidecar. Afterwards, restart the workloads and notebooks in each namespace of the mesh.",

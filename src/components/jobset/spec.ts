@@ -1,4 +1,3 @@
-import { PRESETS } from "../../blueprint/spec";
 import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { JOBSET_NAMES, placeController, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "../trainer/provides";
 import { type JobSetConfig, jobsetSchema, type JobSetSettings } from "./settings";
@@ -10,7 +9,7 @@ export const jobset: MemberSpec<"JobSet", JobSetSettings, JobSetConfig> = {
   id: "jobset",
   className: "JobSet",
   settings: jobsetSchema,
-  presets: PRESETS,
+  presets: ["all-in-one", "trainer", "batch"],
   source: { overlays: [{ path: /^applications\/trainer\//, names: JOBSET_NAMES }] },
   isUnneeded: ({ trainer }) =>
     trainer === false || (typeof trainer === "object" && "existing" in trainer && Boolean(trainer.existing)),

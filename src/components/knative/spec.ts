@@ -65,6 +65,8 @@ export const knative: MemberSpec<"Knative", NoSettings> = {
     controller: {
       replicas: "elected",
       metrics: { port: 9090 },
+      // It asks a registry for the digest of each model's image.
+      needsProxy: true,
       upgradeGuide: "https://knative.dev/docs/install/upgrade/upgrade-installation/",
     },
     "cluster-local-gateway": PROXY,

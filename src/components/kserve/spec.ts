@@ -1,12 +1,13 @@
+import type { BuildResult, EnabledComponents } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
 import { type ImageVisitor, splitTag } from "../../transform/image-references";
+import { useProxy } from "../../transform/proxy";
 import { relocate } from "../../transform/relocate";
 import {
   before,
+  chooseRuntimes,
   deployments,
   mustFind,
-  type NoSettings,
-  noSettings,
   READ_AT_START,
   SECURE_METRICS,
   STATELESS,
@@ -14,8 +15,10 @@ import {
 } from "../base";
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
+import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
 import { useStandardMode } from "./standard-mode";
 import { model } from "./verify";
+import { buildWithoutMesh } from "./without-mesh";
 
 const CONFIG = "inferenceservice-config";
 const CONTROLLERS = deployments(
@@ -23,6 +26,7 @@ const CONTROLLERS = deployments(
   "kserve-localmodel-controller-manager",
   "llmisvc-controller-manager",
 );
+const RUNTIMES = { setting: "components.kserve.runtimes", className: "KServe", kind: "ServingRuntime" };
 const CLUSTER_SCOPED = [
   "ClusterServingRuntime",
   "ClusterStorageContainer",
@@ -31,38 +35,27 @@ const CLUSTER_SCOPED = [
   "LocalModelNodeGroup",
 ];
 
-export const kserve: MemberSpec<"KServe", NoSettings> = {
+export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
   id: "kserve",
   className: "KServe",
-  settings: noSettings,
-  presets: ["all-in-one"],
+  settings: kserveSchema,
+  presets: ["all-in-one", "kserve"],
+  worksWithoutMesh: true,
   source: { overlays: [{ path: /^applications\/kserve\// }] },
-  requires: () => ["certManager", "gateway"],
+  requires: ({ withoutMesh }) => (withoutMesh ? ["certManager"] : ["certManager", "gateway"]),
   sharedNamespaces: () => ["kubeflow"],
-  build(_, { upstream, enabled }) {
-    const objects = upstream.objectsOf("kserve");
-    const { address, meshNamespace } = gatewayOf(enabled);
-    relocate(objects, "istio-system", meshNamespace);
-    const ingress = {
-      ...(keepsGatewaysBesidePods(enabled) && { localGateway: `${meshNamespace}/${LOCAL_GATEWAY}` }),
-      ...(address.host && { ingressDomain: filtered(address.host, enabled.knative ? "modelHost" : "modelDomain") }),
-      // Without Knative this scheme also goes into a model's address inside the cluster, where its Service is plain HTTP.
-      ...(address.scheme === "https" && enabled.knative && { urlScheme: "https" }),
-    };
-    if (Object.keys(ingress).length > 0)
-      editEmbeddedJson(mustFind(objects, "ConfigMap", CONFIG).data, "ingress", (config) =>
-        Object.assign(config, ingress),
-      );
-    for (const object of needsInsecureCookies(address) ? objects : []) {
-      if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
-        object.data.APP_SECURE_COOKIES = "false";
-    }
-    const standard = enabled.knative ? undefined : useStandardMode(mustFind(objects, "ConfigMap", CONFIG), enabled);
-    return {
-      objects: [...objects, ...(standard?.objects ?? [])],
-      warnings: standard?.warnings,
-      finish: guardExamples(objects),
-    };
+  build({ runtimes: chosen = "all", withoutMesh }, { upstream, enabled, common }) {
+    const shipped = upstream.objectsOf("kserve");
+    const offered = shipped.filter(({ kind }) => kind === "ClusterServingRuntime");
+    const runtimes = chooseRuntimes(offered, chosen, RUNTIMES, upstream);
+    const usersOwn = runtimes.filter((runtime) => !offered.includes(runtime));
+    const objects = shipped.filter((object) => !offered.includes(object) || runtimes.includes(object));
+    // This container downloads each model.
+    for (const { kind, spec } of objects) if (kind === "ClusterStorageContainer") useProxy(spec.container, common);
+    const built = withoutMesh
+      ? buildWithoutMesh(objects, mustFind(objects, "ConfigMap", CONFIG), withoutMesh.gateway, common)
+      : buildInMesh(objects, enabled);
+    return { ...built, objects: [...built.objects, ...usersOwn], usersOwn, finish: guardExamples(objects) };
   },
   workloads: {
     "kserve-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
@@ -77,6 +70,7 @@ export const kserve: MemberSpec<"KServe", NoSettings> = {
     podHints: { joinedImages: [visitExplainerImages] },
   },
   preflight: {
+    ipv4Only: "its Python model servers",
     usages: [
       {
         used: { apiVersion: "serving.kserve.io/v1alpha1", kind: "ClusterServingRuntime" },
@@ -88,6 +82,27 @@ export const kserve: MemberSpec<"KServe", NoSettings> = {
   },
   verify: [model],
 };
+
+function buildInMesh(objects: Manifest[], enabled: EnabledComponents): BuildResult {
+  const { address, meshNamespace } = gatewayOf(enabled);
+  relocate(objects, "istio-system", meshNamespace);
+  const ingress = {
+    ...(keepsGatewaysBesidePods(enabled) && { localGateway: `${meshNamespace}/${LOCAL_GATEWAY}` }),
+    ...(address.host && { ingressDomain: filtered(address.host, enabled.knative ? "modelHost" : "modelDomain") }),
+    // Without Knative this scheme also goes into a model's address inside the cluster, where its Service is plain HTTP.
+    ...(address.scheme === "https" && enabled.knative && { urlScheme: "https" }),
+  };
+  if (Object.keys(ingress).length > 0)
+    editEmbeddedJson(mustFind(objects, "ConfigMap", CONFIG).data, "ingress", (config) =>
+      Object.assign(config, ingress),
+    );
+  for (const object of needsInsecureCookies(address) ? objects : []) {
+    if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
+      object.data.APP_SECURE_COOKIES = "false";
+  }
+  const standard = enabled.knative ? undefined : useStandardMode(mustFind(objects, "ConfigMap", CONFIG), enabled);
+  return { objects: [...objects, ...(standard?.objects ?? [])], warnings: standard?.warnings };
+}
 
 /** KServe joins a name and a version. */
 function visitExplainerImages({ data }: Manifest, visit: ImageVisitor): string[] {

@@ -13,21 +13,26 @@ const HANDED_ON = "kubeflow-via-tls";
 const NO_ROUTES =
   "Without Knative, KServe publishes models through the gateway pods that the library runs. These are somebody else's, so models are reachable only inside the cluster.";
 
+/** Switches to the standard mode, with these values in the `ingress` part of KServe's configuration. */
+export function deployPlainly({ data }: Manifest, values: object): void {
+  editEmbeddedJson(data, "deploy", (deploy) => (deploy.defaultDeploymentMode = "Standard"));
+  editEmbeddedJson(data, "ingress", (ingress) => {
+    // An Ingress cannot strip a prefix, so KServe routes by path only through Knative.
+    delete ingress.pathTemplate;
+    Object.assign(ingress, values);
+  });
+}
+
 /**
  * Without Knative, KServe gives each model a Deployment and an Ingress for a host name of its own. Istio serves that
  * Ingress on port 80 of the gateway's pods, where the login applies to every host.
  */
 export function useStandardMode(
-  { data }: Manifest,
+  config: Manifest,
   enabled: EnabledComponents,
 ): Pick<BuildResult, "objects" | "warnings"> {
   const isPublished = ownsIngress(enabled) && !gatewayIn(enabled)?.existing;
-  editEmbeddedJson(data, "deploy", (deploy) => (deploy.defaultDeploymentMode = "Standard"));
-  editEmbeddedJson(data, "ingress", (ingress) => {
-    // An Ingress cannot strip a prefix, so KServe routes by path only through Knative or the Gateway API.
-    delete ingress.pathTemplate;
-    Object.assign(ingress, { ingressClassName: INGRESS_CLASS, disableIngressCreation: !isPublished });
-  });
+  deployPlainly(config, { ingressClassName: INGRESS_CLASS, disableIngressCreation: !isPublished });
   if (!isPublished) return { objects: [], warnings: [NO_ROUTES] };
   const ingressClass = {
     apiVersion: "networking.k8s.io/v1",

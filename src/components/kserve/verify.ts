@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
+import { ownObjects } from "../../blueprint/blueprint";
 import { notYet, OK } from "../../cluster/poll";
-import type { Manifest } from "../../manifest";
+import { findObject, type Manifest } from "../../manifest";
 import { untilCondition } from "../../verify/jobs";
-import type { VerifyStep } from "../../verify/step";
-import { mustFind } from "../base";
+import { Skipped, type VerifyStep } from "../../verify/step";
 
 const FIT = [
   "import joblib, sklearn.tree",
@@ -12,8 +11,7 @@ const FIT = [
 ].join("; ");
 
 /** KServe's own scikit-learn server. It fits its model as it starts, so nothing but the image has to be fetched. */
-function modelIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
-  const runtime = mustFind(ownObjects(blueprint), "ClusterServingRuntime", "kserve-sklearnserver");
+function modelIn(name: string, namespace: string, runtime: Manifest): Manifest {
   const serve = `python -m sklearnserver --model_name=${name} --model_dir=/tmp/model --http_port=8080`;
   const container = {
     name: "kserve-container",
@@ -41,24 +39,25 @@ function policyIn(name: string, namespace: string): Manifest {
 
 export const model: VerifyStep = {
   name: "model",
-  needs: ["kserve", "profiles"],
+  needs: ["kserve"],
   logsIn: true,
   async run(context) {
-    const { blueprint, scratch, session, until } = context;
-    const browser = await session();
+    const { blueprint, direct, scratch, session, until } = context;
+    const { gateway, profiles } = blueprint.enabled;
+    if (gateway && !profiles) throw new Skipped("components.profiles is off.");
+    const runtime = findObject(ownObjects(blueprint), "ClusterServingRuntime", "kserve-sklearnserver");
+    if (!runtime) throw new Skipped("components.kserve.runtimes leaves out kserve-sklearnserver, whose image it runs.");
+    const user = gateway && (await session());
     const [name, namespace] = [scratch.nameFor("model"), await scratch.own()];
-    await scratch.create(policyIn(name, namespace));
-    const { status } = await untilCondition(
-      context,
-      await scratch.create(modelIn(name, namespace, blueprint)),
-      "Ready",
-    );
+    if (gateway) await scratch.create(policyIn(name, namespace));
+    const { status } = await untilCondition(context, await scratch.create(modelIn(name, namespace, runtime)), "Ready");
+    const browser = user ?? (await direct(namespace, `${name}-predictor`));
     const { host, pathname } = new URL(status.url);
     await until({ what: "the model to predict", pods: name }, async () => {
       const path = `${pathname.replace(/\/$/, "")}/v1/models/${name}:predict`;
       const page = await browser.send(path, { headers: { host }, json: { instances: [[1], [0]] } });
       return isDeepStrictEqual(page.json?.predictions, [7, 3]) ? OK : notYet(page.summary);
     });
-    return "A model was served, and predicted correctly through the gateway.";
+    return `A model was served, and predicted correctly${gateway ? " through the gateway" : ""}.`;
   },
 };

@@ -5,6 +5,8 @@ import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
 import { CATALOG, COMPONENTS, SPECS } from "..";
 import type { MemberSpec } from "../base";
+import { settleMesh } from "../gateway/provides";
+import type { GatewayConfig } from "../gateway/settings";
 import type { kubeflowSchema } from "./settings";
 
 type Settings = z.output<typeof kubeflowSchema>;
@@ -17,18 +19,23 @@ export interface Choice {
 
 /** Which components a `Kubeflow` builds. `subject` names its arguments in an error. */
 export function chooseComponents(settings: Settings, upstream: Upstream, subject: string): Choice {
-  const { preset, components, gateway } = settings;
+  const { preset, components, gateway, apps } = settings;
   const chosen: Record<string, object> = {};
   for (const spec of SPECS) {
     const value = components[spec.id] ?? (isInPreset(spec, settings, upstream) && !spec.isUnneeded?.(components));
     if (value) chosen[spec.id] = value === true ? spec.settings.parse({}) : value;
   }
-  if (gateway && !chosen.gateway)
+  if (Object.keys(apps).length > 0) chosen.apps = { apps };
+  // The whole platform never falls back on a Pipelines that has no users.
+  const hasMesh = preset === "all-in-one" || chosen.istio || chosen.gateway;
+  const alone = SPECS.filter(({ id, worksWithoutMesh }) => worksWithoutMesh && chosen[id] && !hasMesh);
+  for (const { id } of alone) chosen[id] = settleMesh(chosen[id], chosen, gateway as GatewayConfig | undefined);
+  if (gateway && !chosen.gateway && alone.length === 0)
     throw new KubeflowError(
       "gateway: has no effect, because the gateway is off.",
       "Remove it, or switch on `components.gateway` and `components.istio`.",
     );
-  if (gateway) chosen.gateway = gateway;
+  if (gateway && chosen.gateway) chosen.gateway = gateway;
 
   const isLeftOut = (id: string): boolean => components[id] === undefined && !upstream.has(id);
   // Others need only cert-manager's kinds, so with a fork that leaves it out they use the cluster's own, if it has one.
@@ -69,6 +76,9 @@ export function chooseComponents(settings: Settings, upstream: Upstream, subject
     `${subject} lacks prerequisites:`,
     ...missing,
     "Switch each on, use one that exists with `{ existing: {} }` where that is offered, or switch off what needs it.",
+    ...SPECS.filter(({ id, worksWithoutMesh }) => worksWithoutMesh && enabled[id] && !enabled.gateway && hasMesh).map(
+      ({ id }) => `For ${id} alone, with no mesh, use \`preset: ${id}\`.`,
+    ),
   );
 }
 

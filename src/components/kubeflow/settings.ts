@@ -4,13 +4,14 @@ import { type CommonArgs, commonFields } from "../../config/common";
 import { choose, excludes, label, type Named, object } from "../../config/fields";
 import { overlaySchema, type OverlaySettings } from "../../config/overlay";
 import { CATALOG, COMPONENTS } from "..";
+import { appsByName } from "../apps/settings";
 import type { GivenComponents, MemberSpec } from "../base";
 import type { GatewaySettings } from "../gateway/settings";
 
 type Components = typeof COMPONENTS;
 type Switch<Id extends keyof Components> = Id extends "gateway" ? boolean : boolean | SettingsOf<Components[Id]>;
 type SettingsOf<Spec> = Spec extends MemberSpec<string, infer Settings> ? Settings : never;
-type Switches = { [Id in keyof Components as Exclude<Id, "namespaces">]?: Switch<Id> };
+type Switches = { [Id in keyof Components as Exclude<Id, "namespaces" | "apps">]?: Switch<Id> };
 export interface ComponentsArgs extends Switches {}
 
 const quoted = "must be true, false or a map of settings, without quotes.";
@@ -22,7 +23,7 @@ function switchOf({ id, settings }: ComponentSpec): z.ZodType {
   return choose((value) => (typeof value === "object" && value !== null ? settings : toggle)).optional();
 }
 
-const switchable = CATALOG.specs.filter((spec) => spec !== COMPONENTS.namespaces);
+const switchable = CATALOG.specs.filter((spec) => spec !== COMPONENTS.namespaces && spec !== COMPONENTS.apps);
 const switches = object(Object.fromEntries(switchable.map((spec) => [spec.id, switchOf(spec)])));
 const components = switches as z.ZodType<GivenComponents, ComponentsArgs>;
 const topLevelGateway: z.ZodType<object, GatewaySettings> = COMPONENTS.gateway.settings;
@@ -35,6 +36,8 @@ const own = object({
   components: components.default({}),
   /** How browsers reach the platform. */
   gateway: topLevelGateway.optional(),
+  /** Your own web apps by name, served behind the platform's login. */
+  apps: appsByName.default({}),
   /** Your own manifests by name, ordered with the platform's. */
   overlays: z.record(label, overlay).default({}),
 });

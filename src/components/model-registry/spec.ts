@@ -16,6 +16,7 @@ import {
 } from "../base";
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { bindRealAccounts, restrictAccess } from "./access";
+import { DATABASE, useDatabase } from "./database";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
 import { registryAccess } from "./verify";
 
@@ -34,10 +35,11 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
   },
   requires: () => ["gateway"],
   sharedNamespaces: () => [SHARED],
-  build({ namespace: chosen, databaseSize, databasePassword }, context) {
-    const objects = context.upstream.objectsOf("modelRegistry");
+  build({ namespace: chosen, database: outside, databaseSize, databasePassword }, context) {
+    const all = context.upstream.objectsOf("modelRegistry");
+    const objects = outside ? useDatabase(all, outside, context.credentials) : all;
     setClaimSize(objects, /^metadata-/, databaseSize);
-    for (const secret of objects.filter(({ kind }) => kind === "Secret")) {
+    for (const secret of objects.filter(({ kind }) => kind === "Secret" && !outside)) {
       for (const key of Object.keys({ ...secret.data, ...secret.stringData }).filter((each) =>
         each.endsWith("PASSWORD"),
       )) {
@@ -75,6 +77,7 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
     ];
     return {
       objects: [...objects, ...policies],
+      externalData: outside && [`mysql://${outside.host}:${outside.port}/${DATABASE}`],
       warnings: home === SHARED && !chosen ? warnings : [],
       moved:
         home === shipped
@@ -83,7 +86,7 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
     };
   },
   workloads: {
-    "model-registry-deployment": STATELESS,
+    "model-registry-deployment": { ...STATELESS, needsCa: true },
     "model-registry-ui": STATELESS,
     "model-registry-db": ON_ONE_VOLUME,
   },

@@ -1,8 +1,9 @@
 import type { Shared } from "../../blueprint/catalog";
-import { isSystemNamespace, type Manifest, unique } from "../../manifest";
-import { RESTRICTED } from "../../transform/pod-security";
+import { isSystemNamespace, type Labels, type Manifest, unique } from "../../manifest";
+import { BASELINE, RESTRICTED } from "../../transform/pod-security";
 import type { MemberSpec } from "../base";
 import { admitProbes, istioIn } from "../istio/provides";
+import { namespaceOfRuns } from "../pipelines/provides";
 import { type NamespacesConfig, namespacesSchema, type NamespacesSettings } from "./settings";
 
 /**
@@ -20,9 +21,11 @@ export const namespaces: MemberSpec<"Namespaces", NamespacesSettings, Namespaces
     if (istioIn(enabled)?.mode === "ambient") shipped.push(admitProbes());
     const homeOf = ({ kind, metadata }: Manifest): string =>
       kind === "Namespace" ? metadata.name : (metadata.namespace ?? "kubeflow");
+    // The images of most tasks run as root.
+    const labelsOf = (name: string): Labels => ({ ...(name === namespaceOfRuns(enabled) ? BASELINE : RESTRICTED) });
     const bare = names
       .filter((name) => !shipped.some(({ kind, metadata }) => kind === "Namespace" && metadata.name === name))
-      .map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { ...RESTRICTED } } }));
+      .map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: labelsOf(name) } }));
     // A fork's overlays may hold objects for further namespaces, which are kept wherever that namespace is installed.
     const isFurther = (name: string): boolean =>
       (name === "kubeflow-system" ? !upstream.has("trainer") : name !== "kubeflow") &&

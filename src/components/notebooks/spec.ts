@@ -53,6 +53,7 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
     "admission-webhook-deployment": STATELESS,
     "poddefaults-webhook-deployment": STATELESS,
   },
+  preflight: { ipv4Only: "its web app and its notebooks' images" },
   webApp: { listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks` },
   verify: [notebook],
 };

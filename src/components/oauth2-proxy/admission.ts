@@ -86,7 +86,8 @@ export function checkAdmission(settings: OAuth2ProxyConfig, { enabled, upstream,
 export function refuseOpenApps(built: readonly ComponentSpec[], { earlier, common, enabled }: BuildContext): void {
   const apps = built.filter(({ webApp }) => webApp).map(({ id }) => id);
   const hasLogin = earlier.some(({ kind, spec }) => kind === "AuthorizationPolicy" && spec?.action === "CUSTOM");
-  if (enabled.oauth2Proxy || apps.length === 0 || hasLogin) return;
+  // With no gateway there is no route, and a component that publishes itself makes its own refusal.
+  if (!enabled.gateway || enabled.oauth2Proxy || apps.length === 0 || hasLogin) return;
   refuseUnless(
     common,
     "noLogin",

@@ -77,7 +77,7 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
     const operations = requests
       .flatMap(({ spec }): { to?: { operation: Record<string, string[] | undefined> }[] }[] => spec.rules ?? [])
       .flatMap(({ to = [] }) => to.map(({ operation }) => operation));
-    if (gatewayIn(enabled)?.tls?.issuer)
+    if (gatewayIn(enabled)?.tls?.issuer && publicAddressOf(enabled).endsTls)
       for (const operation of operations) operation.notPaths?.push(`${ACME_CHALLENGE}*`);
     const warnings = mixedTrustWarnings(enabled);
     if (!istioIn(enabled)?.existing) return { objects, warnings };
@@ -92,7 +92,7 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
   },
   check: checkAdmission,
   workloads: {
-    "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true },
+    "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true, needsProxy: true },
   },
   facts: {
     orderings: [

@@ -4,7 +4,7 @@ import { mustFind } from "../base";
 import { fromWorkloads, policyOn } from "../istio/provides";
 import { PROFILE_CONTROLLER } from "./profile-hook";
 
-const S3_PORT = 8333;
+export const S3_PORT = 8333;
 const IAM_PORT = 8111;
 
 /** Returns the objects to add. */

@@ -1,4 +1,4 @@
-import { type Manifest, podSpecOf, setEnv, type V1Container } from "../../manifest";
+import { findObject, type Manifest, podSpecOf, setEnv, type V1Container } from "../../manifest";
 import { CA_FILE, mountCa } from "../../transform/trusted-ca";
 import { firstContainer, mustFind } from "../base";
 import { PROFILE_CONTROLLER } from "./profile-hook";
@@ -71,15 +71,17 @@ asyncio.run(main())
 
 export function connectOverTls(objects: readonly Manifest[], host: string, port: string): void {
   setEnv(firstContainer(objects, "ml-pipeline"), "DBCONFIG_MYSQLCONFIG_EXTRAPARAMS", DRIVER_OPTIONS);
-  firstContainer(objects, "cache-server").args?.push(`--db_extra_params=${DRIVER_OPTIONS}`);
+  const cache = findObject(objects, "Deployment", "cache-server");
+  if (cache) podSpecOf(cache).containers[0].args?.push(`--db_extra_params=${DRIVER_OPTIONS}`);
   // The metadata server's MySQL client refuses every certificate if it is told to check them, and otherwise accepts any.
-  // So it talks plainly to a relay in its own pod, which checks. The hook's image has the Python for that.
+  // So it talks plainly to a relay in its own pod, which checks. Each of these images has the Python for that.
+  const python = findObject(objects, "Deployment", PROFILE_CONTROLLER) ? PROFILE_CONTROLLER : "metadata-writer";
   const spec = podSpecOf(mustFind(objects, "Deployment", "metadata-grpc-deployment"));
   const [server] = spec.containers;
   const connect = `import socket; socket.create_connection(("127.0.0.1", ${RELAY_PORT}))`;
   const relay: V1Container = {
     name: "mysql-tls",
-    image: firstContainer(objects, PROFILE_CONTROLLER).image,
+    image: firstContainer(objects, python).image,
     command: ["python", "-c", RELAY],
     env: [
       { name: "MYSQL_HOST", value: host },

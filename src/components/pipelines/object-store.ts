@@ -141,10 +141,12 @@ export function useObjectStore(objects: Manifest[], given: Given, credentials: C
       ...{ AWS_S3_ENDPOINT: host, AWS_REGION: region, AWS_SSL: String(secure) },
       ...(accessKey && structuredClone(KEY_VARIABLES)),
     },
-    [PROFILE_CONTROLLER]: {
-      ...{ AWS_ENDPOINT_URL: undefined, S3_ENDPOINT_URL: `${secure ? "https" : "http"}://${endpointOf(store)}` },
-      ...{ AWS_REGION: region, OBJECT_STORE_HOST: host },
-    },
+    ...(findObject(objects, "Deployment", PROFILE_CONTROLLER) && {
+      [PROFILE_CONTROLLER]: {
+        ...{ AWS_ENDPOINT_URL: undefined, S3_ENDPOINT_URL: `${secure ? "https" : "http"}://${endpointOf(store)}` },
+        ...{ AWS_REGION: region, OBJECT_STORE_HOST: host },
+      },
+    }),
   };
   for (const [deployment, variables] of Object.entries(environments)) {
     for (const [name, value] of Object.entries(variables)) setEnv(firstContainer(objects, deployment), name, value);

@@ -3,6 +3,7 @@ import { credential } from "../../config/credentials";
 import { annotations, dnsName, excludes, label, leaf, object, port, problem, size, text } from "../../config/fields";
 import { amazonHostOf, CLOUD_STORAGE, isPlaceholder } from "../../manifest";
 import { databaseSchema, serverCredential } from "../base";
+import type { WithoutMesh } from "../gateway/provides";
 
 /** Google's S3 endpoint takes only keys, so with no key the artifacts of runs go there by Google's own protocol. */
 export function isKeylessGcs(store: { host: string; accessKey?: unknown } | undefined): boolean {
@@ -76,4 +77,4 @@ export const pipelinesSchema = object({
       excludes("objectStore", "objectStoreSize", "objectStoreAccessKey", "objectStoreSecretKey")(settings, context);
   });
 export interface PipelinesSettings extends z.input<typeof pipelinesSchema> {}
-export type PipelinesConfig = z.output<typeof pipelinesSchema>;
+export type PipelinesConfig = z.output<typeof pipelinesSchema> & WithoutMesh;

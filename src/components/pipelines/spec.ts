@@ -1,9 +1,10 @@
 import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
-import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
+import { editEmbeddedYaml, findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import type { Pattern } from "../../plan/model";
 import { DEFAULT_DOMAIN } from "../../transform/domain";
 import { splitTag } from "../../transform/image-references";
+import { useProxy } from "../../transform/proxy";
 import { TRUSTED_CA } from "../../transform/trusted-ca";
 import {
   before,
@@ -18,6 +19,7 @@ import {
   WITHOUT_ELECTION,
   type MemberSpec,
 } from "../base";
+import { FRONT } from "../gateway/provides";
 import { restrictAccess } from "./access";
 import { secureBundledDatabase, useDatabase } from "./database";
 import {
@@ -31,6 +33,7 @@ import {
 } from "./object-store";
 import { hasKnownHook, leavesKeys, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
+import { closeOrPublish, SINGLE_USER_OVERLAYS, singleUserObjects } from "./single-user";
 import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
 import { artifacts, servers } from "./verify-access";
@@ -40,13 +43,15 @@ import { guardWebApp } from "./web-app-guard";
 const STORE_METRICS = { port: 9327 };
 /** The object store of releases up to 1.10.2. */
 const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
+const IN_VARIABLES = "is what it finds by the variables that a pod gets as it starts";
 const ADMITS = "lets clients through the mesh to it";
 
 export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConfig> = {
   id: "pipelines",
   className: "Pipelines",
   settings: pipelinesSchema,
-  presets: ["all-in-one"],
+  presets: ["all-in-one", "pipelines"],
+  worksWithoutMesh: true,
   source: {
     overlays: [
       { path: /^applications\/pipeline\// },
@@ -56,15 +61,19 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
         isIncidental: true,
       },
     ],
+    optionalOverlays: SINGLE_USER_OVERLAYS,
     optionalObjects: [...MINIO, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
   },
-  requires: () => ["certManager", "gateway"],
+  requires: ({ withoutMesh }) =>
+    withoutMesh ? (withoutMesh.gateway?.tls?.issuer ? ["certManager"] : []) : ["certManager", "gateway"],
   sharedNamespaces: () => ["kubeflow"],
-  build(settings, { upstream, credentials, common }) {
-    const { database, databaseSize, databasePassword, objectStore, objectStoreSize } = settings;
-    let objects = upstream.objectsOf("pipelines");
-    const isHookKnown = hasKnownHook(objects);
-    if (objectStore && !isHookKnown) {
+  build(settings, context) {
+    const { upstream, credentials, common } = context;
+    const { database, databaseSize, databasePassword, objectStore, objectStoreSize, withoutMesh } = settings;
+    let objects = withoutMesh ? singleUserObjects(context) : upstream.objectsOf("pipelines");
+    const hook = withoutMesh ? undefined : firstContainer(objects, PROFILE_CONTROLLER);
+    const isHookKnown = hook && hasKnownHook(objects);
+    if (objectStore && hook && !isHookKnown) {
       throw new KubeflowError(
         "components.pipelines.objectStore: this release's sync.py is not the script that the library knows, so profiles would keep the release's own store.",
         "Leave `objectStore` out, and make the change with `patches`.",
@@ -73,16 +82,21 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     setClaimSize(objects, /^mysql/, databaseSize);
     setClaimSize(objects, /^(seaweedfs|minio)/, objectStoreSize);
     // Its DecoratorController waits for this pod, which without a probe is Ready before its script listens.
-    firstContainer(objects, PROFILE_CONTROLLER).readinessProbe ??= { tcpSocket: { port: 8080 }, periodSeconds: 5 };
+    if (hook) hook.readinessProbe ??= { tcpSocket: { port: 8080 }, periodSeconds: 5 };
     // Argo makes every pod of a run from this spec, which upstream leaves out. Pull secrets are added to it.
     if (common.images?.pullSecrets?.length)
       mustFind(objects, "ConfigMap", "workflow-controller-configmap").data.workflowDefaults ??= "spec: {}\n";
     if (common.trustedCa) trustCaInRuns(objects, isHookKnown ? RUNS_CA : TRUSTED_CA);
+    // The API server hands its proxy on to each task, but not to Argo's container that saves the logs.
+    if (common.proxy)
+      editEmbeddedYaml(mustFind(objects, "ConfigMap", "workflow-controller-configmap").data, "executor", (container) =>
+        useProxy(container, common),
+      );
     followDomain(objects, common.clusterDomain);
     objects = database
       ? useDatabase(objects, database, credentials, common.trustedCa)
       : secureBundledDatabase(objects, credentials, databasePassword);
-    const finish = followFrontendImage(objects);
+    const finish = hook && followFrontendImage(objects);
     const externalData = [
       ...(database ? [`mysql://${database.host}:${database.port}`] : []),
       ...(objectStore ? [`${objectStore.secure ? "https" : "http"}://${objectStore.host}/${objectStore.bucket}`] : []),
@@ -96,8 +110,9 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     const store = findObject(objects, "Deployment", "seaweedfs");
     if (store) allowSlowStore(podSpecOf(store).containers[0]);
     if (common.monitoring && store) podSpecOf(store).containers[0].args?.push(`-metricsPort=${STORE_METRICS.port}`);
-    guardWebApp(objects, whySharedKey(settings, objects) !== undefined);
-    return { objects: [...objects, ...restrictAccess(objects)], finish, externalData };
+    guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined });
+    const access = withoutMesh ? closeOrPublish(objects, settings, context) : { objects: restrictAccess(objects) };
+    return { ...access, objects: [...objects, ...access.objects], finish, externalData };
   },
   check(settings, { earlier, common }) {
     const reason = whySharedKey(settings, earlier);
@@ -111,7 +126,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       );
   },
   workloads: {
-    "ml-pipeline": { replicas: "stateless", metrics: { port: 8888, isShared: true }, needsCa: true },
+    "ml-pipeline": { replicas: "stateless", metrics: { port: 8888, isShared: true }, needsCa: true, needsProxy: true },
     "ml-pipeline-ui": { replicas: "stateless", needsCa: true },
     "ml-pipeline-visualizationserver": STATELESS,
     "ml-pipeline-persistenceagent": WITHOUT_ELECTION,
@@ -123,7 +138,12 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     "cache-server": { replicas: "stateless", needsCa: true },
     // The hook hands the CA on to each profile, and a new CA must restart metacontroller for it to ask again.
     [PROFILE_CONTROLLER]: { replicas: "stateless", needsCa: true },
-    "workflow-controller": { replicas: "elected", metrics: { port: 9090, isSecure: true }, needsCa: true },
+    "workflow-controller": {
+      replicas: "elected",
+      metrics: { port: 9090, isSecure: true },
+      needsCa: true,
+      needsProxy: true,
+    },
     metacontroller: { replicas: { flag: "--leader-election" }, metrics: { port: 9999 }, needsCa: true },
     mysql: ON_ONE_VOLUME,
     seaweedfs: { ...ON_ONE_VOLUME, metrics: STORE_METRICS },
@@ -143,6 +163,10 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
         deployments("ml-pipeline", "metadata-grpc-deployment", "cache-server"),
         "is its database",
       ),
+      ...before(["Service/ml-pipeline-visualizationserver"], deployments("ml-pipeline"), IN_VARIABLES),
+      ...before(["Service/ml-pipeline", "Service/metadata-envoy-service"], deployments("ml-pipeline-ui"), IN_VARIABLES),
+      ...before(["Service/metadata-grpc-service"], deployments("metadata-writer"), IN_VARIABLES),
+      ...before(server("ml-pipeline-ui"), [`HTTPRoute/${FRONT}`, `Ingress/${FRONT}`], "is its backend"),
       ...before([...server("seaweedfs"), ...MINIO], deployments("ml-pipeline"), "is its object store"),
       ...before(["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"], deployments("mysql"), ADMITS),
       ...before(
@@ -165,6 +189,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     },
   },
   preflight: {
+    ipv4Only: "the proxy of its metadata server",
     upgradeSteps: [
       {
         without: {
@@ -182,7 +207,11 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
 };
 
 /** The problem and its safe fix, if every profile is given the platform's own key to the object store. */
-function whySharedKey({ objectStore }: PipelinesConfig, objects: readonly Manifest[]): [string, string] | undefined {
+function whySharedKey(
+  { objectStore, withoutMesh }: PipelinesConfig,
+  objects: readonly Manifest[],
+): [string, string] | undefined {
+  if (withoutMesh) return undefined;
   const consequence = "so each could read and change the artifacts of all.";
   if (objectStore?.accessKey)
     return [

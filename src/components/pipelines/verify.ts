@@ -9,6 +9,7 @@ import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step"
 import { firstContainer } from "../base";
 import { SECRET_REF } from "./object-store";
 import { RUNS_CA } from "./profile-hook";
+import { namespaceOfRuns } from "./provides";
 import type { PipelinesConfig } from "./settings";
 import { pipelineSpec, RECEIVED } from "./verify-spec";
 
@@ -80,19 +81,25 @@ async function download(browser: Browser, uri: URL, namespace: string, text: str
 
 export const pipeline: VerifyStep = {
   name: "pipeline",
-  needs: ["pipelines", "profiles"],
+  needs: ["pipelines"],
   logsIn: true,
   async run(context) {
-    const { blueprint, cluster, scratch, session, until } = context;
+    const { blueprint, cluster, direct, scratch, session, until } = context;
+    const shared = namespaceOfRuns(blueprint.enabled);
+    if (!shared && !blueprint.enabled.profiles) throw new Skipped("components.profiles is off.");
     const { objectStore } = blueprint.enabled.pipelines as PipelinesConfig;
-    if (objectStore && !objectStore.accessKey && !scratch.profile)
+    if (objectStore && !objectStore.accessKey && !scratch.profile && !shared)
       throw new Skipped(
         "The store takes no key, and a new profile has no cloud identity. Name one that has with --profile.",
       );
-    const browser = await session();
-    const [name, namespace, text] = [scratch.nameFor("pipeline"), await scratch.own(), randomBytes(8).toString("hex")];
-    const experiment = await create(context, browser, "experiment", { display_name: name, namespace });
-    await untilSetUp(context, namespace);
+    const browser = await (shared ? direct(shared, "ml-pipeline-ui") : session());
+    const [name, namespace] = [scratch.nameFor("pipeline", Boolean(shared)), shared ?? (await scratch.own())];
+    const text = randomBytes(8).toString("hex");
+    const experiment = await create(context, browser, "experiment", {
+      display_name: name,
+      ...(!shared && { namespace }),
+    });
+    if (!shared) await untilSetUp(context, namespace);
     // Artifacts are sent from inside the task's image. The launcher's has a shell and the public CAs, and busybox has no CA.
     const image = variableOf(blueprint, "ml-pipeline", "V2_LAUNCHER_IMAGE") ?? jobImageOf(blueprint).target;
     const run = await create(context, browser, "run", {
@@ -100,7 +107,7 @@ export const pipeline: VerifyStep = {
       experiment_id: experiment,
       pipeline_spec: pipelineSpec(name, image, text),
     });
-    await until({ what: "the run to succeed", pods: name }, async () => {
+    await until({ what: "the run to succeed", pods: name, namespace }, async () => {
       const page = await browser.send(`${API}/runs/${run}`);
       const { state, error } = page.json ?? {};
       if (state === "SUCCEEDED") return OK;

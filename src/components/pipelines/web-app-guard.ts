@@ -9,7 +9,7 @@ import { firstContainer, mustFind, revoke } from "../base";
 const GUARD = String.raw`"use strict";
 const http = require("http");
 
-const { ML_PIPELINE_SERVICE_HOST: host, ML_PIPELINE_SERVICE_PORT: port, ARTIFACT_KEY_IS_SHARED } = process.env;
+const { ML_PIPELINE_SERVICE_HOST: host, ML_PIPELINE_SERVICE_PORT: port, ARTIFACT_KEY_IS_SHARED, IS_SINGLE_USER } = process.env;
 const IDENTITY = [process.env.KUBEFLOW_USERID_HEADER, "authorization"];
 const NAME = /^[a-z0-9][a-z0-9.-]*$/;
 const refusal = (message, status = 403) => Object.assign(new Error(message), { status });
@@ -46,9 +46,9 @@ async function artifactUrl(request, rest, query) {
   // The key of every profile opens these two folders of the bundled store.
   const isShared = ARTIFACT_KEY_IS_SHARED === "true" || /^minio\/mlpipeline\/(shared|artifacts)\//.test(address);
   const owned = /^private(?:-artifacts)?\/([^/]+)\//.exec(key);
-  const namespace = owned ? owned[1] : isShared && query.get("namespace");
+  const namespace = IS_SINGLE_USER ? process.env.FRONTEND_SERVER_NAMESPACE : owned ? owned[1] : isShared && query.get("namespace");
   if (!namespace || !NAME.test(namespace)) throw refusal("This artifact is in no profile's folder.");
-  await authorize(request, namespace);
+  if (!IS_SINGLE_USER) await authorize(request, namespace);
   const kept = pick(query, ["peek"]);
   kept.set("namespace", namespace);
   if (isPreview) return "/artifacts/get?" + new URLSearchParams({ source, bucket, key }) + "&" + kept;
@@ -87,13 +87,17 @@ http.Server.prototype.emit = function (event, request, response) {
 `;
 
 /** With `isKeyShared`, every profile can read the whole bucket anyway, so the app also serves what is in no profile's folder. */
-export function guardWebApp(objects: readonly Manifest[], isKeyShared: boolean): void {
+export function guardWebApp(
+  objects: readonly Manifest[],
+  { isKeyShared, isSingleUser }: Record<"isKeyShared" | "isSingleUser", boolean>,
+): void {
   mustFind(objects, "ConfigMap", "ml-pipeline-ui-configmap").data["guard.cjs"] = GUARD;
   const app = firstContainer(objects, "ml-pipeline-ui");
   const options = app.env?.find(({ name }) => name === "NODE_OPTIONS")?.value ?? "";
   setEnv(app, "NODE_OPTIONS", `${options} --require /etc/config/guard.cjs`.trim());
   setEnv(app, "ALLOW_CUSTOM_VISUALIZATIONS", "false");
   if (isKeyShared) setEnv(app, "ARTIFACT_KEY_IS_SHARED", "true");
+  if (isSingleUser) setEnv(app, "IS_SINGLE_USER", "true");
   // The app read a Secret only when a caller named it, and the script drops that parameter.
   revoke(objects, "ml-pipeline-ui", "secrets");
 }

@@ -31,5 +31,6 @@ export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
     "tensorboards-web-app-deployment": WEB_APP,
     "tensorboard-controller-deployment": { replicas: { flag: "--leader-elect" }, metrics: SECURE_METRICS },
   },
+  preflight: { ipv4Only: "its web app" },
   webApp: { listPath: (namespace) => `/tensorboards/api/namespaces/${namespace}/tensorboards` },
 };

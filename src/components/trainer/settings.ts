@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { choose, data, image, leaf, object, version } from "../../config/fields";
-import { existingSchema, notBesideExisting, placement, type PlacementSettings } from "../base";
+import { image, leaf, object, version } from "../../config/fields";
+import { existingSchema, notBesideExisting, placement, type PlacementSettings, runtimeChoice } from "../base";
 
 /** The tag that each minor version stands for. */
 export const TRAINER_VERSIONS = { "2.1": "v2.1.0", "2.2": "v2.2.0", "2.3": "v2.3.0" };
@@ -19,11 +19,9 @@ const managerOwn = object({
 export interface TrainerManagerSettings extends TrainerCrdsSettings, PlacementSettings, z.input<typeof managerOwn> {}
 export const managerSchema = object({ ...placement.shape, ...crdsSchema.shape, ...managerOwn.shape });
 
-const runtimeWord = z.enum(["all", "none"], { error: 'must be "all", "none", or a list of runtimes.' });
-const runtimeList = z.array(choose((value) => (typeof value === "string" ? z.string() : data)));
 const runtimesOwn = object({
   /** All, none, or a list of upstream's names and of your own objects. @default "all" @example ["torch-distributed"] */
-  runtimes: choose((value) => (Array.isArray(value) ? runtimeList : runtimeWord)).optional(),
+  runtimes: runtimeChoice.optional(),
 });
 export interface TrainingRuntimesSettings extends TrainerCrdsSettings, z.input<typeof runtimesOwn> {}
 export const runtimesSchema = object({ ...crdsSchema.shape, ...runtimesOwn.shape });

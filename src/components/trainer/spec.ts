@@ -1,11 +1,9 @@
 import type { z } from "zod";
-import { PRESETS } from "../../blueprint/spec";
-import type { BuildContext, ComponentPart } from "../../blueprint/spec";
-import { KubeflowError, suggest } from "../../errors";
-import { checkManifest, isCrd, type Manifest } from "../../manifest";
+import type { ComponentPart } from "../../blueprint/spec";
+import { isCrd, type Manifest } from "../../manifest";
 import type { Usage } from "../../plan/model";
 import { INJECT } from "../../validate/sidecar";
-import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
+import { chooseRuntimes, crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerObjects } from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
@@ -34,6 +32,8 @@ export const trainerRuntimes = partType("runtimes", "TrainingRuntimes", runtimes
 
 const apiVersion = "trainer.kubeflow.org/v1alpha1";
 
+const RUNTIMES = { setting: "components.trainer.runtimes", className: "Trainer", kind: "TrainingRuntime" };
+
 const RUNTIME_USAGES = ["ClusterTrainingRuntime", "TrainingRuntime"].map((kind): Usage => ({
   used: { apiVersion, kind },
   user: { apiVersion, kind: "TrainJob" },
@@ -59,7 +59,7 @@ export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
   id: "trainer",
   className: "Trainer",
   settings: trainerSchema,
-  presets: PRESETS,
+  presets: ["all-in-one", "trainer", "batch"],
   source: { overlays: [{ path: /^applications\/trainer\// }], addOns: [trainerAddOn("2.2"), trainerAddOn("2.3")] },
   parts: [trainerCrds, trainerManager, trainerRuntimes],
   complete: (settings, _, preset) =>
@@ -74,7 +74,8 @@ export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
     const owns = (name: TrainerPart): boolean =>
       isWanted(name) && !settings.existing && (name !== "crds" || settings.crds !== false);
     part("runtimes").forEach(leaveOutSidecars);
-    const runtimes = isWanted("runtimes") ? chooseRuntimes(part("runtimes"), settings, context) : [];
+    const chosen = settings.runtimes ?? (settings.existing ? "none" : "all");
+    const runtimes = isWanted("runtimes") ? chooseRuntimes(part("runtimes"), chosen, RUNTIMES, context.upstream) : [];
     return {
       objects: [...(owns("crds") ? part("crds") : []), ...(owns("manager") ? part("manager") : []), ...runtimes],
       usersOwn: runtimes.filter((runtime) => !all.includes(runtime)),
@@ -92,28 +93,3 @@ export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
   preflight: { oldestKubernetes: "1.31", usages: RUNTIME_USAGES },
   verify: [trainJob],
 };
-
-function chooseRuntimes(
-  shipped: Manifest[],
-  { existing, runtimes = existing ? "none" : "all" }: TrainerConfig,
-  { upstream }: BuildContext,
-): Manifest[] {
-  if (typeof runtimes === "string") return runtimes === "all" ? shipped : [];
-  const names = shipped.map(({ metadata }) => metadata.name);
-  return runtimes.map((runtime, at) => {
-    const path = `components.trainer.runtimes[${at}]`;
-    if (typeof runtime === "string") {
-      if (names.includes(runtime)) return shipped[names.indexOf(runtime)];
-      throw new KubeflowError(`${path}: this Trainer has no runtime "${runtime}". ${suggest(runtime, names)}`);
-    }
-    const object = checkManifest(
-      { apiVersion: shipped[0]?.apiVersion, kind: "ClusterTrainingRuntime", ...runtime },
-      path,
-    );
-    if (partOf(object) === "runtimes") return upstream.adopt({ object, where: () => path });
-    throw new KubeflowError(
-      `${path}.kind: must be ClusterTrainingRuntime or TrainingRuntime.`,
-      "Put other objects under `overlays`.",
-    );
-  });
-}

@@ -37,5 +37,6 @@ export const volumes: MemberSpec<"Volumes", NoSettings> = {
     "volumes-web-app-deployment": WEB_APP,
     "pvcviewer-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
   },
+  preflight: { ipv4Only: "its web app" },
   webApp: { listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs` },
 };

@@ -3,7 +3,7 @@ import { OVERLAYS } from "../../blueprint/catalog";
 import { FIELD_MANAGER } from "../../cluster/cluster";
 import { OWNER, RETAINED, ROOT_TYPE, STATE_ID } from "../../cluster/inventory";
 import { hasReadiness } from "../../cluster/readiness";
-import { escapePlaceholders, isCrd, isLoadBalancer, isPartial, podTemplateOf, PREFIX } from "../../manifest";
+import { escapePlaceholders, isCrd, isLoadBalancer, isRoute, isPartial, podTemplateOf, PREFIX } from "../../manifest";
 import type { Manifest, V1LocalObjectReference } from "../../manifest";
 import type { Step } from "../../plan/model";
 import type { Mode } from "../mode";
@@ -93,7 +93,7 @@ function providerAnnotations(step: Step, adopt: boolean, mode: Mode): Record<str
     ...((adopt || isPartial(object)) && { "pulumi.com/patchForce": "true" }),
     ...(skipsWait
       ? { "pulumi.com/skipAwait": "true" }
-      : condition && !deletesItself(object) && { "pulumi.com/waitFor": `condition=${condition}` }),
+      : condition && !deletesItself(object) && !isRoute(object) && { "pulumi.com/waitFor": `condition=${condition}` }),
     // A foreground delete first updates the object, and a webhook that has already gone cannot admit that update.
     // With `skipAwait`, such a delete also returns while the workload still exists, and its replacement then collides with it.
     ...((skipsWait || !podTemplateOf(object)) && { "pulumi.com/deletionPropagationPolicy": "background" }),

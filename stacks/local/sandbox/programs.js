@@ -19,6 +19,7 @@ const IMAGES = {
   mysql: { program: "mysqld", file: "/bin/mysql-entrypoint" },
   seaweedfs: { program: "weed" },
   etcd: { program: "etcd" },
+  traefik: { program: "traefik" },
   dex: { program: "dex" },
   "oauth2-proxy": { program: "oauth2-proxy" },
   // This Envoy lacks the filters that Istio compiles into its own, so istiod must not ask for them.

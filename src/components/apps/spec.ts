@@ -1,0 +1,124 @@
+import type { BuildContext } from "../../blueprint/spec";
+import { KubeflowError } from "../../errors";
+import { type Labels, type Manifest, type V1ServicePort } from "../../manifest";
+import type { MemberSpec } from "../base";
+import { UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "../gateway/provides";
+import { principalOf } from "../istio/provides";
+import { refuseOverlaps } from "./paths";
+import { type App, appsIn } from "./provides";
+import { type AppsConfig, appsSchema, type AppsSettings } from "./settings";
+import { openApps } from "./verify";
+
+const PREFIX = "kubeflow-app-";
+
+export const apps: MemberSpec<"Apps", AppsSettings, AppsConfig> = {
+  id: "apps",
+  className: "Apps",
+  settings: appsSchema,
+  presets: [],
+  source: { overlays: [] },
+  requires: () => ["gateway"],
+  complete(settings, enabled, preset) {
+    const listed = appsIn(enabled).find(({ menu }) => menu);
+    if (preset && listed && !enabled.dashboard)
+      throw new KubeflowError(`apps.${listed.name}.menu: has no effect, because the dashboard is off. Remove it.`);
+    return settings;
+  },
+  build(_, context) {
+    const found = appsIn(context.enabled).map((app) => ({ app, service: serviceOf(app, context) }));
+    return {
+      objects: found.flatMap(({ app, service }) => [routeOf(app), ...policiesOf(app, selectorOf(app, service))]),
+      external: found
+        .filter(({ service }) => !service)
+        .map(({ app }) => ({
+          apiVersion: "v1",
+          kind: "Service",
+          metadata: { name: app.service, namespace: app.namespace },
+        })),
+      adviceFor: () => "Install the app first, or declare it under `overlays`.",
+    };
+  },
+  check: (_, { enabled, earlier }) =>
+    refuseOverlaps(
+      appsIn(enabled),
+      earlier.filter(({ metadata }) => !appsIn(enabled).some(({ name }) => metadata.name === PREFIX + name)),
+    ),
+  webApp: {},
+  verify: [openApps],
+};
+
+function serviceOf({ service, namespace }: App, { earlier, inOverlays }: BuildContext): Manifest | undefined {
+  return (
+    inOverlays?.("Service", namespace, service) ??
+    earlier.find(
+      ({ kind, metadata, spec }) =>
+        kind === "Service" && spec && metadata.name === service && metadata.namespace === namespace,
+    )
+  );
+}
+
+function selectorOf({ name, port, selector }: App, service: Manifest | undefined): Labels {
+  const ports: number[] = (service?.spec?.ports ?? []).map((each: V1ServicePort) => each.port);
+  if (service && !ports.includes(port))
+    throw new KubeflowError(
+      `apps.${name}.port: the Service has no port ${port}. It has ${ports.join(", ") || "none"}.`,
+    );
+  const labels: Labels = selector ?? service?.spec.selector ?? {};
+  if (Object.keys(labels).length > 0) return labels;
+  throw new KubeflowError(
+    `apps.${name}.selector: is required, because \`overlays\` has no such Service to say which pods to put behind the login.`,
+    "Give the labels that `kubectl get service --output wide` shows for it.",
+  );
+}
+
+/** The route is not in the app's namespace, where others may have the right to change it. */
+function routeOf({ name, service, namespace, port, path, keepPath }: App): Manifest {
+  const destination = { host: `${service}.${namespace}.svc.cluster.local`, port: { number: port } };
+  const bare = path.slice(0, -1);
+  const http = [
+    {
+      match: [{ uri: { prefix: path } }],
+      ...(!keepPath && { rewrite: { uri: "/" }, headers: { request: { set: { "x-forwarded-prefix": bare } } } }),
+      route: [{ destination }],
+    },
+    // A page's relative links need the closing slash. Istio's own redirect would lead to plain HTTP behind a front.
+    {
+      match: [{ uri: { exact: bare } }],
+      directResponse: { status: 302 },
+      headers: { response: { set: { location: path } } },
+    },
+  ];
+  return {
+    apiVersion: "networking.istio.io/v1beta1",
+    kind: "VirtualService",
+    metadata: { name: PREFIX + name, namespace: UPSTREAM_GATEWAY.namespace },
+    spec: { hosts: ["*"], gateways: [`${UPSTREAM_GATEWAY.namespace}/${UPSTREAM_GATEWAY.name}`], http },
+  };
+}
+
+/** A pod that reached the app directly would need no login, and could claim to be any user. */
+function policiesOf({ name, namespace }: App, labels: Labels): Manifest[] {
+  const gateway = {
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": UPSTREAM_INGRESS.namespace } },
+    podSelector: { matchLabels: { app: UPSTREAM_INGRESS.service } },
+  };
+  const principals = [principalOf(UPSTREAM_INGRESS.namespace, UPSTREAM_INGRESS.serviceAccount)];
+  return [
+    {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "NetworkPolicy",
+      metadata: { name: PREFIX + name, namespace },
+      spec: { podSelector: { matchLabels: { ...labels } }, policyTypes: ["Ingress"], ingress: [{ from: [gateway] }] },
+    },
+    {
+      apiVersion: "security.istio.io/v1beta1",
+      kind: "AuthorizationPolicy",
+      metadata: { name: PREFIX + name, namespace },
+      spec: {
+        selector: { matchLabels: { ...labels } },
+        action: "ALLOW",
+        rules: [{ from: [{ source: { principals } }] }],
+      },
+    },
+  ];
+}

@@ -1,0 +1,69 @@
+// Pipelines with no mesh: it knows no users, and its runs start beside its servers.
+import type { BuildContext, BuildResult } from "../../blueprint/spec";
+import { KubeflowError } from "../../errors";
+import { findObject, type Manifest, selects } from "../../manifest";
+import { openPorts } from "../../transform/network-policy";
+import { RESTRICTED } from "../../transform/pod-security";
+import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
+import { mustFind, without } from "../base";
+import { frontOf, refuseOpenFront } from "../gateway/provides";
+import { S3_PORT } from "./access";
+import type { PipelinesConfig } from "./settings";
+
+export const SINGLE_USER_OVERLAYS = ["cluster-scoped-resources", "env/platform-agnostic"].map(
+  (path) => `applications/pipeline/upstream/${path}`,
+);
+
+const NAMESPACE = "kubeflow";
+const WEB_APP = "ml-pipeline-ui";
+/** Upstream's overlay gives it to the pods of all its workloads, and not to those of runs. */
+const SERVERS = { "application-crd-id": "kubeflow-pipelines" };
+
+/**
+ * The cache of version 1 pipelines is left out, because its deployer may approve any certificate of the cluster. So is
+ * the visualization server, which runs a caller's Python. The API server cannot start without that one's Service.
+ */
+export function singleUserObjects({ upstream, earlier }: BuildContext): Manifest[] {
+  const given = findObject(earlier, "Namespace", NAMESPACE);
+  if (given && selects({ matchLabels: RESTRICTED }, given.metadata.labels))
+    throw new KubeflowError(
+      `after: the namespace ${NAMESPACE} has Pod Security \`restricted\`, under which most tasks cannot start.`,
+      "Make Pipelines first, and give it to the other components under `after`.",
+    );
+  const shipped = SINGLE_USER_OVERLAYS.flatMap((path) => upstream.overlay(path, "components.pipelines"));
+  return without(shipped, /^(kubeflow-pipelines-)?cache/).filter(
+    ({ kind, metadata }) =>
+      kind !== "Namespace" && (kind === "Service" || metadata.name !== "ml-pipeline-visualizationserver"),
+  );
+}
+
+/** The servers ask nobody for a login, so they admit only their own namespace, and the front if there is one. */
+export function closeOrPublish(
+  objects: readonly Manifest[],
+  { withoutMesh: { gateway } = {} }: PipelinesConfig,
+  { common }: BuildContext,
+): BuildResult {
+  const neighbours = (): object[] => [{ podSelector: {} }];
+  const store = findObject(objects, "NetworkPolicy", "seaweedfs");
+  if (store) store.spec.ingress = [{ from: neighbours(), ports: [{ port: S3_PORT }] }];
+  const servers = {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name: "ml-pipeline-servers", namespace: NAMESPACE },
+    spec: {
+      podSelector: {
+        matchLabels: { ...SERVERS },
+        matchExpressions: [{ key: "app", operator: "NotIn", values: ["seaweedfs"] }],
+      },
+      policyTypes: ["Ingress"],
+      ingress: [{ from: neighbours() }],
+    },
+  };
+  const added = [servers, ...(common.trustedCa ? [caConfigMap(TRUSTED_CA, NAMESPACE, common.trustedCa)] : [])];
+  if (!gateway) return { objects: added };
+  refuseOpenFront(gateway, common, "run any code in the cluster");
+  const service = mustFind(objects, "Service", WEB_APP);
+  const front = frontOf(gateway, { namespace: NAMESPACE, service: WEB_APP }, false);
+  const opened = openPorts(`allow-front-to-${WEB_APP}`, service, [service.spec.ports[0].targetPort]);
+  return { ...front, objects: [...added, opened, ...front.objects] };
+}

@@ -1,0 +1,2 @@
+config:
+  kubeflow:preset: kserve

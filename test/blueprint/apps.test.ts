@@ -1,0 +1,101 @@
+import { describe, expect, test } from "vitest";
+import { faultsOf } from "../../src/validate/faults";
+import { webApp } from "../support/apps";
+import { object } from "../support/objects";
+import { platform } from "../support/platform";
+import { HAS_UPSTREAM, only } from "../support/upstream";
+
+const ON = { istio: true, gateway: true, dex: true, oauth2Proxy: true, profiles: true, dashboard: true };
+const mlflow = { service: "mlflow", port: 5000, namespace: "tracking" };
+const overlays = { mlflow: { objects: webApp("mlflow", "tracking") } };
+const withApp = (app = {}, args = {}) =>
+  platform({ components: only(ON), overlays, apps: { mlflow: { ...mlflow, ...app } }, ...args });
+const linksOf = ({ get }) => JSON.parse(get("ConfigMap/kubeflow/centraldashboard-config").data.links);
+
+describe.skipIf(!HAS_UPSTREAM)("apps", () => {
+  test("an app gets a route, policies that admit the gateway alone, and its entry in the menu", () => {
+    const result = withApp({ menu: 'ML "flow"' }, { gateway: { name: "edge", hostname: "ml.example.com" } });
+    expect(result.get("VirtualService/kubeflow/kubeflow-app-mlflow").spec).toMatchObject({
+      hosts: ["ml.example.com"],
+      gateways: ["kubeflow/edge"],
+      http: [
+        {
+          match: [{ uri: { prefix: "/mlflow/" } }],
+          rewrite: { uri: "/" },
+          route: [{ destination: { host: "mlflow.tracking.svc.cluster.local", port: { number: 5000 } } }],
+        },
+        { match: [{ uri: { exact: "/mlflow" } }], headers: { response: { set: { location: "/mlflow/" } } } },
+      ],
+    });
+    expect(result.get("NetworkPolicy/tracking/kubeflow-app-mlflow").spec).toMatchObject({
+      podSelector: { matchLabels: { app: "mlflow" } },
+      ingress: [{ from: [{ podSelector: { matchLabels: { app: "istio-ingressgateway" } } }] }],
+    });
+    expect(result.get("AuthorizationPolicy/tracking/kubeflow-app-mlflow").spec.rules).toEqual([
+      { from: [{ source: { principals: ["cluster.local/ns/istio-system/sa/istio-ingressgateway-service-account"] } }] },
+    ]);
+    expect(linksOf(result).menuLinks.at(-1)).toMatchObject({ link: "/mlflow/", text: 'ML "flow"' });
+  });
+
+  test.each(["/a/b", "a/b", "/a/b/"])("the path %s is /a/b/, and keepPath passes it on", (path) => {
+    const [first] = withApp({ path, keepPath: true }).get("VirtualService/kubeflow/kubeflow-app-mlflow").spec.http;
+    expect(first).toEqual({ match: [{ uri: { prefix: "/a/b/" } }], route: expect.anything() });
+  });
+
+  test("a Service that others made is looked for in the cluster", () => {
+    const { blueprint } = withApp({ selector: { app: "a" } }, { overlays: {} });
+    expect(blueprint.plan.index.externals()).toMatchObject([{ object: { kind: "Service" }, component: "apps" }]);
+  });
+
+  test.each([
+    [{ path: "/dex/mlflow" }, {}, "apps.mlflow.path: /dex/mlflow/ overlaps /dex/"],
+    [{ path: "/oauth2" }, {}, "overlaps /oauth2/"],
+    [{ path: "/notebook" }, {}, "overlaps /notebook/ of the platform"],
+    [{ path: "/" }, {}, "apps.mlflow.path: must be a path"],
+    [{ port: 80 }, {}, "apps.mlflow.port: the Service has no port 80. It has 5000."],
+    [{}, { overlays: {} }, "apps.mlflow.selector: is required"],
+    [{}, { apps: { a: mlflow, b: { ...mlflow, path: "a/b" } } }, "apps.b.path: /a/b/ overlaps /a/ of apps.a"],
+    [{ menu: "a" }, { components: only({ ...ON, dashboard: false }) }, "apps.mlflow.menu: has no effect"],
+    [{}, { components: only({ istio: true, gateway: true }), allowUnsafe: [] }, "web apps of apps"],
+    [{}, { preset: "pipelines", components: {} }, "components.gateway: is off, but apps needs it"],
+  ])("%j with %j is refused", (app, args, message) => {
+    expect(() => withApp(app, args)).toThrow(message);
+  });
+
+  test("dashboard.links adds plain links, and no script", () => {
+    const withLink = (url) => platform({ components: only({ ...ON, dashboard: { links: [{ text: "Wiki", url }] } }) });
+    expect(linksOf(withLink("https://wiki.example.com")).externalLinks).toMatchObject([
+      { link: "https://wiki.example.com", text: "Wiki", iframe: false },
+    ]);
+    expect(() => withLink("javascript:alert(1)")).toThrow("components.dashboard.links[0].url: must be an http");
+  });
+
+  describe("an overlay's own route", () => {
+    const faultsIn = (home, args = {}) => {
+      const http = [{ match: [{ uri: { prefix: "/own/" } }], route: [{ destination: { host: "own" } }] }];
+      const spec = { hosts: ["*"], gateways: ["kubeflow/kubeflow-gateway"], http };
+      const route = object("networking.istio.io/v1beta1", "VirtualService", `${home}/own`, { spec });
+      const { blueprint } = platform({
+        components: only(ON),
+        overlays: { own: { objects: [...webApp("own", home), route] } },
+        ...args,
+      });
+      return faultsOf(blueprint).filter(({ check }) => check === "reachability");
+    };
+
+    test("is told which policies would block it", () => {
+      expect(faultsIn("kubeflow")).toMatchObject([
+        {
+          problem: expect.stringMatching(/^overlays.own: .*NetworkPolicy.* and AuthorizationPolicy.*global-deny-all/),
+          fix: expect.stringContaining("`apps`"),
+        },
+      ]);
+    });
+
+    test("is left alone where nothing blocks it, or where policies admit the gateway", () => {
+      expect(faultsIn("open")).toEqual([]);
+      const apps = { other: { service: "own", port: 5000, namespace: "kubeflow" } };
+      expect(faultsIn("kubeflow", { apps })).toEqual([]);
+    });
+  });
+});

@@ -1,0 +1,88 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { ROOT } from "../../../stacks/local/shell";
+import { suppliedFolder } from "../../../stacks/local/supplied";
+import { FRONT_PROGRAMS, HOST, OPEN, startFront } from "../../support/front";
+import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { core } from "../../support/objects";
+import { run, succeed } from "../../support/run";
+import { lackingOf, onRealPrograms } from "../../support/supplied";
+
+const LACKS = {
+  pipelines: lackingOf(
+    ...["kfp-api-server", "kfp-persistence-agent", "kfp-driver", "kfp-launcher", "kfp-frontend"],
+    ...["ml_metadata_store_server", "workflow-controller", "argoexec"],
+  ),
+  kserve: lackingOf("kserve-controller", "sklearnserver"),
+};
+
+for (const [stack, step] of [
+  ["pipelines", "pipeline"],
+  ["kserve", "model"],
+])
+  describe.skipIf(LACKS[stack].length > 0)(onRealPrograms(`npm start -- ${stack}`, LACKS[stack]), () => {
+    let lab: Lab;
+    beforeAll(() => void (lab = new Lab()));
+    afterAll(() => lab?.stop());
+
+    test(`installs with no failed write and no Istio, and verify passes its ${step}`, async () => {
+      const env = { KUBEFLOW_LOCAL: lab.folder, DOCKER_HOST: `unix://${lab.folder}/none` };
+      const { stdout } = await succeed(run(["npm", "start", "--", stack], { cwd: ROOT, env }));
+      expect(lab.failedWrites()).toEqual([]);
+      expect(lab.writes().filter(({ apiGroup, name }) => /istio/.test(`${apiGroup} ${name}`))).toEqual([]);
+      const [, verify] = /Run some jobs: +(.+)/.exec(stdout)!;
+      expect((await succeed(run(["sh", "-c", verify]))).stdout).toMatch(new RegExp(`^passed +${step} `, "m"));
+      expect(await lab.restarts()).toEqual([]);
+    });
+  });
+
+const BOTH = Object.values(LACKS).flat();
+describe.skipIf(BOTH.length > 0)(onRealPrograms("both classes by themselves, published through Traefik", BOTH), () => {
+  let lab: Lab;
+  let front;
+  afterAll(() => lab?.stop());
+  beforeAll(async () => {
+    const programs = [...CONTROLLERS.pipelines, ...CONTROLLERS.kserve, "kube-network-policies", ...FRONT_PROGRAMS];
+    lab = await Lab.start(programs, { supplied: suppliedFolder() });
+    front = await startFront(lab);
+    lab.useProgram(`
+      const { preset, components, ...args } = kf.argsFromConfig();
+      const pipelines = new kf.Pipelines("pipelines", args);
+      const certManager = new kf.CertManager("certificates", { crdDescriptions: false });
+      new kf.KServe("models", { ...args, certManager, after: [pipelines] });`);
+  });
+
+  const published = (through) => ({
+    preset: "kserve",
+    components: { pipelines: true },
+    crdDescriptions: false,
+    allowUnsafe: ["noLogin"],
+    gateway: { hostname: HOST, tls: { external: true }, front: through },
+    // Nothing answers there, so a run succeeds only if no call inside the cluster is sent to it.
+    proxy: { url: "http://proxy.default.svc:3128" },
+  });
+
+  test("a pipeline runs and a model predicts through a Gateway", async () => {
+    await lab.up(published({ httpRoute: { parentRefs: [OPEN] } }));
+    expect(lab.failedWrites()).toEqual([]);
+    expect(await front.verify("pipeline,model")).toEqual({ pipeline: "passed", model: "passed" });
+  });
+
+  test("another namespace reaches the web app, and not the API server, the database or the store", async () => {
+    const containers = [{ name: "a", image: "busybox", command: ["sleep", "600"] }];
+    await lab.apply(core("Pod", "default/caller", { spec: { containers } }));
+    await lab.kubectl("wait pod/caller --for=condition=Ready --timeout=120s");
+    const from = (url) => lab.tryKubectl(`exec caller -- curl --silent --max-time 3 ${url}`);
+    await eventually(
+      "the web app",
+      async () => (await from("ml-pipeline-ui.kubeflow/apis/v1beta1/healthz")).status === 0,
+    );
+    expect((await from("ml-pipeline-ui.kubeflow/apis/v1beta1/_proxy/seaweedfs:8888")).stdout).toContain("switched off");
+    for (const url of ["ml-pipeline.kubeflow:8888", "mysql.kubeflow:3306", "seaweedfs.kubeflow:8333"])
+      expect((await from(url)).stderr).toContain("exit code 28");
+  });
+
+  test("a model predicts through an Ingress controller", async () => {
+    await lab.up(published({ ingress: { className: "traefik" } }));
+    expect(await front.verify("model")).toEqual({ model: "passed" });
+  });
+});
