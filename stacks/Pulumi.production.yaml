@@ -1,5 +1,5 @@
 # A platform for a company on EKS, with Entra ID and two teams. Copy it, and replace every name under example.com, the
-# ids, the roles and the CA. docs/production.md explains each setting. The tests render this file; it was never run on EKS.
+# ids, the roles and the CA. docs/reference/api.md explains each setting. The tests render this file; it was never run on EKS.
 config:
   kubeflow:distribution: eks
   kubeflow:highAvailability: true

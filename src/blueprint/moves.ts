@@ -36,7 +36,7 @@ export async function keepClaimsInPlace(
   }
   const warnings = moves.map(({ component, from, to }) => ({
     problem: `${component} stays in ${from}, where its data is, though a new install would go to ${to}.`,
-    fix: `Set its \`namespace\` to ${from} to say so. To move it, see docs/day-two.md.`,
+    fix: `Set its \`namespace\` to ${from} to say so. To move it, see docs/guides/remove.md.`,
   }));
   return { blueprint, warnings };
 }

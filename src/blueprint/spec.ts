@@ -31,7 +31,7 @@ export interface ComponentPart extends ComponentType {
   holds(object: Manifest): boolean;
 }
 
-/** Everything that the core may know about a component. CONTRIBUTING.md shows the least that a new one needs. */
+/** Everything that the core may know about a component. docs/how-it-works/contributing.md shows the least that a new one needs. */
 export interface ComponentSpec<
   ClassName extends string = string,
   Settings = unknown,

@@ -1,31 +1,43 @@
-import { ownSteps } from "../blueprint/blueprint";
+import { type Blueprint, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { faultsOf } from "../validate/faults";
+import { portsCalledFor } from "../validate/reachability";
 import { describePlan, longestChain, planData, toMermaid } from "../plan/explain";
 import { KubeflowError } from "../errors";
 import { type Amounts, type Footprint, footprintOf } from "../report/footprint";
 import { type Command, CONFIG, JSON_FLAG, load, print, printJson, table, UsageError, warn } from "./command";
 
 export const plan: Command = {
-  usage: "[--config FILE] [--json | --mermaid | --chain] [--footprint]",
-  summary: "Show the order of an install, and the reason for each wait. --footprint shows what it requests instead.",
+  usage: "[--config FILE] [--json | --mermaid | --chain] [--footprint | --ports]",
+  summary:
+    "Show the order of an install, and the reason for each wait. --footprint shows what it requests instead, and --ports what the API server must reach.",
   options: {
     ...CONFIG,
     ...JSON_FLAG,
     mermaid: { type: "boolean" },
     chain: { type: "boolean" },
     footprint: { type: "boolean" },
+    ports: { type: "boolean" },
   },
   run(flags) {
     if (flags.footprint && (flags.mermaid || flags.chain))
       throw new UsageError("--footprint takes no --mermaid or --chain.");
+    if (flags.ports && (flags.mermaid || flags.chain || flags.footprint))
+      throw new UsageError("--ports takes no --mermaid, --chain or --footprint.");
     const { blueprint } = load(flags.config);
     const written = { steps: ownSteps(blueprint), dropped: blueprint.plan.dropped };
     warn(...blueprint.warnings, ...faultsOf(blueprint).map(({ problem, fix }) => `${problem} ${fix}`));
     if (flags.footprint) printFootprint(footprintOf(blueprint), Boolean(flags.json));
+    else if (flags.ports) printPorts(blueprint, Boolean(flags.json));
     else if (flags.json) printJson(planData(written));
     else print(flags.mermaid ? toMermaid(written) : flags.chain ? longestChain(written) : describePlan(written));
   },
 };
+
+function printPorts(blueprint: Blueprint, asJson: boolean): void {
+  const ports = portsCalledFor(ownObjects(blueprint), blueprint.plan.index);
+  if (asJson) printJson(ports);
+  else print(table([["PORT", "SERVICES"], ...ports.map(({ port, services }) => [String(port), services.join(", ")])]));
+}
 
 function printFootprint(footprint: Footprint, asJson: boolean): void {
   const { components, total, perNode, withoutRequests } = footprint;

@@ -178,7 +178,7 @@ export const commonFields = object({
    * the provider's waits remain, so a first install may fail. The checks against data loss still run. @default true
    */
   gates: z.boolean().default(true),
-  /** Risks that you accept, each of which is otherwise refused. docs/security.md describes them. @example ["plainHttp"] */
+  /** Risks that you accept, each of which is otherwise refused. docs/reference/security.md describes them. @example ["plainHttp"] */
   allowUnsafe: z.array(z.enum(UNSAFE_CHOICES)).optional(),
   /** Take over objects that already exist, keeping their UIDs and credentials. @default false */
   adopt: z.boolean().default(false),

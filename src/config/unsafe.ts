@@ -1,6 +1,6 @@
 import { KubeflowError } from "../errors";
 
-/** What is refused unless `allowUnsafe` names it. docs/security.md says what each gives up. */
+/** What is refused unless `allowUnsafe` names it. docs/reference/security.md says what each gives up. */
 export const UNSAFE_CHOICES = [
   "noLogin",
   "plainHttp",

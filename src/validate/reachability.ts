@@ -42,6 +42,28 @@ export function obstaclesTo(objects: readonly Manifest[], index: ObjectIndex, me
   });
 }
 
+/** Each port of a pod that the API server calls for these objects, with the Services behind which it is. */
+export function portsCalledFor(
+  objects: readonly Manifest[],
+  index: ObjectIndex,
+): { port: number; services: string[] }[] {
+  const calls = objects.flatMap(servicesCalledFor).flatMap((reference) => {
+    const { namespace, name, port: wanted = 443 } = reference;
+    const { service, workloads } = index.backendOf(reference);
+    const target = service[0]?.spec?.ports?.find(({ port }: V1ServicePort) => port === wanted)?.targetPort ?? wanted;
+    return workloads
+      .flatMap((workload) => portOf(workload, target) ?? [])
+      .map((port) => ({ port, service: `${namespace}/${name}` }));
+  });
+  return [...groupBy(calls, ({ port }) => String(port)).values()]
+    .map((group) => ({ port: group[0].port, services: unique(group.map(({ service }) => service)).sort() }))
+    .sort((left, right) => left.port - right.port);
+}
+
+function portOf(workload: Manifest, target: string | number): number | undefined {
+  return typeof target === "string" ? containerPortOf(workload, target) : target;
+}
+
 function causesAt(reference: ServiceReference, index: ObjectIndex, mesh: Mesh): Cause[] {
   const broken = (why: string): Cause[] => [{ type: "service", why }];
   const {
@@ -59,7 +81,7 @@ function causesAt(reference: ServiceReference, index: ObjectIndex, mesh: Mesh): 
 
   const target: string | number = servicePort.targetPort ?? wanted;
   const serving = running.flatMap((workload) => {
-    const port = typeof target === "string" ? containerPortOf(workload, target) : target;
+    const port = portOf(workload, target);
     return port === undefined ? [] : [{ service, workload, port }];
   });
   if (!serving.some(({ workload, port }) => mayListenOn(workload, port)))

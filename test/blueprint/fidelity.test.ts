@@ -136,9 +136,9 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     await expect(`${withoutHashes}\n`).toMatchFileSnapshot("../golden/plan.txt");
   });
 
-  test("the docs show this plan", () => {
-    const page = readFileSync(join(ROOT, "docs/plan.md"), "utf8");
-    for (const draw of [toMermaid, longestChain]) expect(page).toContain(draw(ours.blueprint.plan));
+  test("the chain of waits and the picture are the golden ones", async () => {
+    const drawn = [longestChain, toMermaid].map((draw) => `${draw(ours.blueprint.plan)}\n`);
+    await expect(drawn.join("\n")).toMatchFileSnapshot("../golden/chain.txt");
   });
 
   test("the shipped lock is what `lock` makes, but for a file that a mirror lacks", async () => {

@@ -40,7 +40,7 @@ describe.skipIf(!HAS_UPSTREAM)("highAvailability", () => {
   test("each workload runs twice under one budget, or is in the manual's list", () => {
     const { blueprint, objects } = platform({ highAvailability: true, components });
     const autoscalers = new Map(autoscaledAmong(objects));
-    const manual = readFileSync(join(ROOT, "docs/production.md"), "utf8").split("\n");
+    const manual = readFileSync(join(ROOT, "docs/guides/production.md"), "utf8").split("\n");
     expect(blueprint.warnings).toEqual([]);
     for (const step of ownSteps(blueprint).filter(({ object }) => /^(Deployment|StatefulSet)$/.test(object.kind))) {
       const { object } = step;

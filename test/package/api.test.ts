@@ -1,16 +1,13 @@
-import { readdirSync, readFileSync, symlinkSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { kubeflowSchema } from "../../src/components/kubeflow/settings";
-import { check } from "../../src/config/check";
-import { readConfigFile } from "../../src/config/file";
 import { ROOT } from "../../stacks/local/shell";
-import { fileOf, folderOf, run, succeed } from "../support/run";
+import { compile } from "../support/compile";
 import { apiReport, exported, jsonSchema, reference, settings } from "./api";
 import { pluginSchema } from "./plugin-schema";
 
 test("the API report is the checked-in one", () => expect(apiReport()).toMatchFileSnapshot("../golden/api.txt"));
-test("the reference is up to date", () => expect(reference()).toMatchFileSnapshot("../../docs/reference.md"));
+test("the reference is up to date", () => expect(reference()).toMatchFileSnapshot("../../docs/reference/api.md"));
 test("the JSON Schema is up to date", () =>
   expect(`${JSON.stringify(jsonSchema(), null, 1)}\n`).toMatchFileSnapshot("../../docs/config.schema.json"));
 test("the schema for other languages is up to date", () =>
@@ -53,36 +50,6 @@ test("the types and the checks know the same keys, at every depth", () => {
   expect(maps).toBeGreaterThan(40);
 });
 
-const pages = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((file) => file.endsWith(".md") && !["reference.md", "CONTRIBUTING.md"].includes(file))
-    .map((file) => `docs/${file}`),
-];
-const examples = (language) =>
-  pages.flatMap((page) =>
-    [...readFileSync(join(ROOT, page), "utf8").matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(
-      ([, text]) => text,
-    ),
-  );
-
-function compile(files, options = {}) {
-  // These are the settings that `pulumi new` writes, which check every library's declarations.
-  const compilerOptions = {
-    strict: true,
-    target: "es2020",
-    module: "commonjs",
-    moduleResolution: "node",
-    noEmit: true,
-    ...options,
-  };
-  const folder = folderOf({ ...files, "tsconfig.json": { compilerOptions } });
-  mkdirSync(join(folder, "node_modules"));
-  symlinkSync(ROOT, join(folder, "node_modules/pulumi-kubeflow"));
-  symlinkSync(join(ROOT, "node_modules/@pulumi"), join(folder, "node_modules/@pulumi"));
-  return succeed(run([join(ROOT, "node_modules/.bin/tsc"), "--project", folder]));
-}
-
 const PREREQUISITES = `
 import * as kf from "pulumi-kubeflow";
 const istio = new kf.Istio("istio");
@@ -103,11 +70,7 @@ new kf.Kubeflow("g", { gateway: { hostnam: "a" } });
 new kf.Kubeflow("f", { components: { katib: { databaseSise: "1Gi" } } });
 `;
 
-test("every TypeScript example in the docs compiles, and a wrong prerequisite does not", async () => {
-  const files = Object.fromEntries(examples("ts").map((text, at) => [`example-${at}.ts`, text]));
-  expect(Object.keys(files).length).toBeGreaterThan(3);
-  await compile({ ...files, "prerequisites.ts": PREREQUISITES });
-});
+test("a wrong prerequisite does not compile", () => compile({ "prerequisites.ts": PREREQUISITES }));
 
 test("the published declarations have the types that the source has", async () => {
   const names = exported.filter(({ name }) => /Settings$|^(Common|Kubeflow)Args$/.test(name)).map(({ name }) => name);
@@ -117,13 +80,4 @@ test("the published declarations have the types that the source has", async () =
   expect(names.length).toBeGreaterThan(30);
   const imports = `import * as kf from "pulumi-kubeflow"; import * as source from ${JSON.stringify(join(ROOT, "dist"))};`;
   await compile({ "same.ts": [imports, ...lines].join("\n") }, { skipLibCheck: true, esModuleInterop: true });
-});
-
-test("every YAML example in the docs, and every stack, is a valid configuration", () => {
-  const stacks = readdirSync(join(ROOT, "stacks"))
-    .filter((file) => file.endsWith(".yaml"))
-    .map((file) => join(ROOT, "stacks", file));
-  const files = [...examples("yaml").map(fileOf), ...stacks];
-  expect(files.length).toBeGreaterThan(8);
-  for (const file of files) check(kubeflowSchema, readConfigFile(file), readFileSync(file, "utf8"));
 });

@@ -8,8 +8,10 @@ import { only } from "../support/upstream";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
-test("a component that is added as CONTRIBUTING.md says is typed, checked, rendered and exported", async () => {
-  const blocks = [...read("docs/CONTRIBUTING.md").matchAll(/`(src\/components\/sample\/\S+)`\n\n +```ts\n([^]*?)```/g)];
+test("a component that is added as the manual says is typed, checked, rendered and exported", async () => {
+  const blocks = [
+    ...read("docs/how-it-works/contributing.md").matchAll(/`(src\/components\/sample\/\S+)`\n\n +```ts\n([^]*?)```/g),
+  ];
   expect(blocks).toHaveLength(3);
   const copy = folderOf();
   for (const path of ["src", "package.json", "tsconfig.json"])

@@ -8,7 +8,7 @@ import { HAS_UPSTREAM } from "../support/upstream";
 // With neither a mirror nor GitHub there may be no way to get actionlint.
 test
   .skipIf(!HAS_UPSTREAM)
-  .each(["docs/preview-workflow.yml", ".github/workflows/real-images.yml", ".github/workflows/upstream.yml"])(
+  .each(["docs/guides/preview-workflow.yml", ".github/workflows/real-images.yml", ".github/workflows/upstream.yml"])(
   "%s passes actionlint",
   async (file) => {
     await needActionlint();

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { loadAll } from "js-yaml";
 import { idOf } from "../../src/manifest/identity";
 
-/** The list in docs/fidelity.md. Each is tested against `id path: theirs -> ours`. */
+/** The list in docs/reference/differences.md. Each is tested against `id path: theirs -> ours`. */
 export const DELIBERATE = {
   "nulls, empty maps and status":
     /: null -> undefined$|(metadata\.(annotations|labels)| \.data): \{\} -> undefined$| \.status: .* -> undefined$/,

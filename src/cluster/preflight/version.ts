@@ -16,7 +16,8 @@ export function minorVersionOf({ gitVersion, major, minor }: Partial<VersionInfo
 export const version: Check<"cluster" | "blueprint"> = async ({ cluster, blueprint }) => {
   const info = await cluster.read("/version");
   const actual = minorVersionOf(info ?? {});
-  if (!actual) return [warning("The cluster does not state its version.", "Check it against docs/settings.md.")];
+  if (!actual)
+    return [warning("The cluster does not state its version.", "Check it against docs/reference/supported.md.")];
   const isTooNew = (needed: string): boolean => lt(`${actual}.0`, `${needed}.0`);
   const installed = new Set(
     blueprint.plan.steps

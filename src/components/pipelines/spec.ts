@@ -199,7 +199,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
         },
         problem:
           "Pipelines no longer runs MinIO. Its claim kubeflow/minio-pvc is left in place, but the artifacts and uploaded pipelines on it are not copied.",
-        fix: "Copy them to the new store as docs/releases.md says, and then delete the claim.",
+        fix: "Copy them to the new store as docs/guides/upgrade.md says, and then delete the claim.",
       },
     ],
   },

@@ -1,4 +1,4 @@
-// What Pulumi's state holds of a CRD whose body it does not hold. This is a stored format: see docs/architecture.md.
+// What Pulumi's state holds of a CRD whose body it does not hold. This is a stored format: see docs/how-it-works/architecture.md.
 import { gunzipSync, gzipSync } from "node:zlib";
 import { crdVersionsOf, fingerprint, type Manifest, type Metadata } from "../../manifest";
 

@@ -28,6 +28,7 @@ const LINKS = {
   "bin/webhook": "cert-manager",
   "bin/cainjector": "cert-manager",
   "bin/mysql": "../mysql/bin/mysql",
+  "bin/mysqldump": "../mysql/bin/mysqldump",
   "bin/mysqladmin": "../mysql/bin/mysqladmin",
   "usr/local/bin/envoy": "envoy",
   "bin/pilot-agent": "pilot-agent",

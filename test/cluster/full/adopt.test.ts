@@ -33,7 +33,7 @@ describe.each([
   let before;
 
   const snapshot = async () => ({
-    // The library adds these to upstream's objects, as docs/fidelity.md says.
+    // The library adds these to upstream's objects, as docs/reference/differences.md says.
     uids: Object.entries(await lab.census()).filter(
       ([id]) =>
         !/allow-apiserver-to-llmisvc|without-sidecar$|^ServiceAccount.*pipelines-profile-controller$|(?<!authcodes)\.dex\.coreos\.com$/.test(

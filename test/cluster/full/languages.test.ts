@@ -10,7 +10,7 @@ import { core } from "../../support/objects";
 import { succeed, writeFiles } from "../../support/run";
 
 const SECRET = "never-in-plain-text";
-const [, README] = /^```python\n([^]*?)^```/m.exec(readFileSync(join(ROOT, "README.md"), "utf8"))!;
+const [, EXAMPLE] = /^```python\n([^]*?)^```/m.exec(readFileSync(join(ROOT, "docs/guides/languages.md"), "utf8"))!;
 
 /** Each has an ID, which a first preview does not know, and a secret. `extra` is one more argument of `Kubeflow`. */
 const PROGRAMS = {
@@ -64,8 +64,8 @@ describe.each(["python", "yaml"])("a %s program", (language) => {
     expect(lab.writes()).toEqual([]);
   });
 
-  test.runIf(language === "python")("from the README previews", async () => {
-    writeFiles(lab.project, { "__main__.py": README });
+  test.runIf(language === "python")("from the manual previews", async () => {
+    writeFiles(lab.project, { "__main__.py": EXAMPLE });
     expect((await succeed(lab.pulumi("preview"))).output).toContain("ClusterTrainingRuntime/torch-distributed");
   });
 

@@ -7,7 +7,9 @@ import { Lab } from "../../support/lab";
 import { core, namespace } from "../../support/objects";
 import { folderOf, run, succeed, writeFiles } from "../../support/run";
 
-const [PACK, INSTALL] = readFileSync(join(ROOT, "README.md"), "utf8").match(/^npm (pack|install) \S+/gm)!;
+const [PACK, INSTALL] = readFileSync(join(ROOT, "docs/getting-started/your-cluster.md"), "utf8").match(
+  /^npm (pack|install) \S+/gm,
+)!;
 let lab: Lab;
 beforeAll(async () => {
   lab = await Lab.start([]);
@@ -39,7 +41,7 @@ async function gitUrl() {
   return `git+file://${folder}`;
 }
 
-/** Runs the README's first line on a fresh clone, and returns the archive's folder. */
+/** Runs the manual's first line on a fresh clone, and returns the archive's folder. */
 let packing;
 const pack = async () => {
   const cwd = folderOf();
@@ -49,7 +51,7 @@ const pack = async () => {
 };
 const packed = async () => join(await (packing ??= pack()), INSTALL.split(" ").at(-1)!);
 
-test.each(["npm@10", "npm@12", "pnpm@10"])("the README's lines install the package with %s", async (manager) => {
+test.each(["npm@10", "npm@12", "pnpm@10"])("the manual's lines install the package with %s", async (manager) => {
   const cwd = folderOf({ "package.json": { name: "user" } });
   copyFileSync(await packed(), join(cwd, INSTALL.split(" ").at(-1)!));
   await succeed(run(["sh", "-c", INSTALL.replace(/^npm/, `npx --yes ${manager}`)], { cwd }));

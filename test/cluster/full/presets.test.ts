@@ -1,10 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
 import { suppliedFolder } from "../../../stacks/local/supplied";
+import { build } from "../../../stacks/local/tools";
+import { pipelineSpec } from "../../../src/components/pipelines/verify-spec";
 import { FRONT_PROGRAMS, HOST, OPEN, startFront } from "../../support/front";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import { blocksOf } from "../../support/manual";
 import { core } from "../../support/objects";
-import { run, succeed } from "../../support/run";
+import { folderOf, run, succeed } from "../../support/run";
 import { lackingOf, onRealPrograms } from "../../support/supplied";
 
 const LACKS = {
@@ -23,16 +26,50 @@ for (const [stack, step] of [
     let lab: Lab;
     beforeAll(() => void (lab = new Lab()));
     afterAll(() => lab?.stop());
+    // The sandbox is what these tests can look into, so Docker is hidden from the launcher.
+    const npm = (...args) =>
+      succeed(
+        run(["npm", ...args], {
+          cwd: ROOT,
+          env: { KUBEFLOW_LOCAL: lab.folder, DOCKER_HOST: `unix://${lab.folder}/none` },
+        }),
+      );
 
     test(`installs with no failed write and no Istio, and verify passes its ${step}`, async () => {
-      const env = { KUBEFLOW_LOCAL: lab.folder, DOCKER_HOST: `unix://${lab.folder}/none` };
-      const { stdout } = await succeed(run(["npm", "start", "--", stack], { cwd: ROOT, env }));
+      const { stdout } = await npm("start", "--", stack);
       expect(lab.failedWrites()).toEqual([]);
       expect(lab.writes().filter(({ apiGroup, name }) => /istio/.test(`${apiGroup} ${name}`))).toEqual([]);
       const [, verify] = /Run some jobs: +(.+)/.exec(stdout)!;
       expect((await succeed(run(["sh", "-c", verify]))).stdout).toMatch(new RegExp(`^passed +${step} `, "m"));
       expect(await lab.restarts()).toEqual([]);
     });
+
+    if (stack === "pipelines")
+      test("the backup guide's commands carry a run and its artifact to a new cluster", async () => {
+        build(["rclone"]);
+        const [open, backUp, restore] = blocksOf("docs/guides/backup.md", "sh");
+        const cwd = folderOf();
+        const follow = (commands) =>
+          succeed(lab.inside(["bash", "-ec", `trap 'kill $(jobs -p)' EXIT\n${open}${commands}`], { cwd }));
+        const ask = async (path, ...args) => {
+          const { clusterIP } = (await lab.get("service ml-pipeline-ui -n kubeflow")).spec;
+          return (await succeed(lab.inside(["curl", "--silent", "--noproxy", "*", ...args, `${clusterIP}/${path}`])))
+            .stdout;
+        };
+        const request = { display_name: "kept", pipeline_spec: pipelineSpec("kept", "busybox", "remembered") };
+        const { run_id: id } = JSON.parse(await ask("apis/v2beta1/runs", "--json", JSON.stringify(request)));
+        const stateOf = async () => JSON.parse(await ask(`apis/v2beta1/runs/${id}`)).state;
+        await eventually("the run", async () => (await stateOf()) === "SUCCEEDED", 300);
+        await follow(backUp);
+        const { stdout: key } = await run(["grep", "-rlx", "remembered", "."], { cwd: `${cwd}/store` });
+
+        await npm("stop");
+        await npm("start", "--", stack);
+        expect(await stateOf()).toBeUndefined();
+        await follow(restore);
+        expect(await stateOf()).toBe("SUCCEEDED");
+        expect(await ask(`artifacts/minio/mlpipeline/${key.trim().slice(2)}`)).toContain("remembered");
+      });
   });
 
 const BOTH = Object.values(LACKS).flat();
