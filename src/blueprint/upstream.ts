@@ -84,7 +84,8 @@ export class Upstream {
 
   /** One of a component's `optionalOverlays`. `setting` is the path of the setting that asks for it. */
   overlay(path: string, setting: string): Manifest[] {
-    if (!this.release.lock.optional.includes(path)) {
+    const { example, optional } = this.release.lock;
+    if (![...example, ...optional].includes(path)) {
       throw new KubeflowError(
         `${setting}: the lock lacks ${path}.`,
         "Make the lock again with `pulumi-kubeflow lock`. If it still does, the release has no such overlay.",

@@ -28,7 +28,10 @@ describe("a bad setting gets its path, its cause and the fix", () => {
       { components: { kueue: { clusterQueues: [{ name: "a", quotas: { b: { cpu: 1, memory: "1G", gpus: 1 } } }] } } },
       'components.kueue.clusterQueues[0].quotas.b.gpus: unknown key. Did you mean "gpu"?',
     ],
-    [{ preset: "all-in-1" }, 'preset: must be one of all-in-one, trainer, batch. Did you mean "all-in-one"?'],
+    [
+      { preset: "all-in-1" },
+      'preset: must be one of all-in-one, trainer, batch, pipelines, kserve. Did you mean "all-in-one"?',
+    ],
     [{ components: { katib: "false" } }, "components.katib: must be true, false or a map"],
     [{ components: { katib: null } }, "components.katib: must be true or false, but has no value"],
     [{ components: { trainer: { version: "2.4" } } }, 'components.trainer.version: must be one of "2.1"'],

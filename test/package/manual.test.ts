@@ -54,9 +54,11 @@ test("no page names a commit", () => {
   expect(PAGES.filter((page) => /\b(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{7,40}\b/.test(proseOf(page)))).toEqual([]);
 });
 
-// The programs for clouds need their SDKs, so `full/clouds` checks those.
+// The programs for clouds need their SDKs, so `full/clouds` checks those. The generated reference shows only types.
 test("every TypeScript program compiles", async () => {
-  const programs = PAGES.filter((page) => !CLOUDS.includes(page)).flatMap((page) => blocksOf(page, "ts"));
+  const programs = PAGES.filter((page) => ![...CLOUDS, "docs/reference/api.md"].includes(page)).flatMap((page) =>
+    blocksOf(page, "ts"),
+  );
   expect(programs.length).toBeGreaterThan(2);
   await compile(Object.fromEntries(programs.map((text, at) => [`example-${at}.ts`, text])));
 });

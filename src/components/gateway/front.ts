@@ -1,12 +1,15 @@
 // The route by which the cluster's own Gateway or Ingress controller leads to a Service of ours.
 import type { BuildResult } from "../../blueprint/spec";
 import { GATEWAY_API, type Manifest } from "../../manifest";
+import type { Pattern } from "../../plan/model";
 import { openPorts } from "../../transform/network-policy";
 import { addressOf } from "./address";
 import { certificateOf, providedSecretOf, SOLVER_LABELS, SOLVER_PORT } from "./certificate";
 import type { GatewayConfig } from "./settings";
 
-export const FRONT = "kubeflow-front";
+const FRONT = "kubeflow-front";
+/** The routes that `frontOf` may make, as a component's facts name them. */
+export const FRONTS: Pattern[] = [`HTTPRoute/${FRONT}`, `Ingress/${FRONT}`];
 
 type Front = NonNullable<GatewayConfig["front"]>;
 

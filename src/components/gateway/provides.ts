@@ -5,7 +5,7 @@ import { addressOf, isExposed, type PublicAddress, urlOf } from "./address";
 import type { GatewayConfig } from "./settings";
 
 export { addressOf, urlOf } from "./address";
-export { FRONT, frontOf, providersOf } from "./front";
+export { FRONTS, frontOf, providersOf } from "./front";
 export type { GatewaySettings } from "./settings";
 export { refuseOpenFront, settleMesh, withOrWithoutMesh, type WithoutMesh } from "./without-mesh";
 

@@ -5,7 +5,7 @@ import { before, mustFind, server, without, type MemberSpec } from "../base";
 import { istioIn, PROXY } from "../istio/provides";
 import { refusePlainHttp } from "./address";
 import { providedSecretOf } from "./certificate";
-import { FRONT, frontOf } from "./front";
+import { FRONTS, frontOf } from "./front";
 import { gatewayOf, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
 import type { ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
@@ -26,6 +26,7 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
       { path: /^common\/istio[^/]*\/kubeflow-istio-resources\// },
       { path: /^common\/istio[^/]*\/istio-(crds|namespace|install)\//, names: /^istio-ingressgateway/ },
     ],
+    optionalObjects: FRONTS,
   },
   requires: ({ tls }) => (tls?.issuer ? ["istio", "certManager"] : ["istio"]),
   sharedNamespaces(settings, enabled) {
@@ -66,9 +67,8 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
     [UPSTREAM_INGRESS.service]: PROXY,
   },
   facts: {
-    orderings: before(server(UPSTREAM_INGRESS.service), [`HTTPRoute/${FRONT}`, `Ingress/${FRONT}`], "is its backend"),
-    readyCondition: ({ kind, metadata }) =>
-      metadata.name === FRONT && ["HTTPRoute", "Ingress"].includes(kind) ? "Accepted" : undefined,
+    orderings: before(server(UPSTREAM_INGRESS.service), FRONTS, "is its backend"),
+    readyCondition: ({ kind, metadata }) => (FRONTS.includes(`${kind}/${metadata.name}`) ? "Accepted" : undefined),
   },
   preflight: {
     usages: [

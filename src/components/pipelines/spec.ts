@@ -19,7 +19,7 @@ import {
   WITHOUT_ELECTION,
   type MemberSpec,
 } from "../base";
-import { FRONT } from "../gateway/provides";
+import { FRONTS } from "../gateway/provides";
 import { restrictAccess } from "./access";
 import { secureBundledDatabase, useDatabase } from "./database";
 import {
@@ -62,7 +62,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       },
     ],
     optionalOverlays: SINGLE_USER_OVERLAYS,
-    optionalObjects: [...MINIO, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
+    optionalObjects: [...MINIO, ...FRONTS, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
   },
   requires: ({ withoutMesh }) =>
     withoutMesh ? (withoutMesh.gateway?.tls?.issuer ? ["certManager"] : []) : ["certManager", "gateway"],
@@ -166,7 +166,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       ...before(["Service/ml-pipeline-visualizationserver"], deployments("ml-pipeline"), IN_VARIABLES),
       ...before(["Service/ml-pipeline", "Service/metadata-envoy-service"], deployments("ml-pipeline-ui"), IN_VARIABLES),
       ...before(["Service/metadata-grpc-service"], deployments("metadata-writer"), IN_VARIABLES),
-      ...before(server("ml-pipeline-ui"), [`HTTPRoute/${FRONT}`, `Ingress/${FRONT}`], "is its backend"),
+      ...before(server("ml-pipeline-ui"), FRONTS, "is its backend"),
       ...before([...server("seaweedfs"), ...MINIO], deployments("ml-pipeline"), "is its object store"),
       ...before(["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"], deployments("mysql"), ADMITS),
       ...before(
