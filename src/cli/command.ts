@@ -9,6 +9,7 @@ import type { Binding } from "../config/check";
 import { readConfigFiles, readProviderConfig } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
+import type { Lock } from "../source/lock";
 
 export type Flags = Record<string, string | string[] | boolean | undefined>;
 
@@ -38,10 +39,10 @@ export function filesOf(given: Flags[string]): string[] {
   return [given ?? []].flat().map(String);
 }
 
-/** With no file, the defaults: the whole platform. */
-export function load(given: Flags[string]): Loaded {
+/** With no file, the defaults: the whole platform. `lock` takes the place of the files' own. */
+export function load(given: Flags[string], lock?: Lock): Loaded {
   const files = filesOf(given);
-  return composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration");
+  return composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration", lock);
 }
 
 /** Throws if what a command is about to use holds a value that only Pulumi can decrypt. A checksum of one is harmless. */

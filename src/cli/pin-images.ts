@@ -1,20 +1,14 @@
-import { composePlatform } from "../components/kubeflow/blueprint";
-import { readConfigFiles } from "../config/file";
 import { unique } from "../manifest";
 import { imagesOf } from "../report/images";
 import type { Lock } from "../source/lock";
 import { loginFinder } from "../source/registry-logins";
 import { nameToPin } from "../transform/digests";
 import { jobImageOf } from "../verify/jobs";
-import { refuseEncrypted } from "./command";
+import { load, refuseEncrypted } from "./command";
 
 /** The digests of the images that a config pulls under a lock, from the registries that it pulls them from. */
-export async function pinImages(lock: Lock, files: readonly string[]): Promise<Record<string, string>> {
-  const { blueprint, bindings } = composePlatform(
-    readConfigFiles(files),
-    files.join(" with ") || "The default configuration",
-    lock,
-  );
+export async function pinImages(lock: Lock, files: string[]): Promise<Record<string, string>> {
+  const { blueprint, bindings } = load(files, lock);
   const targets = imagesOf(blueprint, jobImageOf(blueprint)).map(({ target }) => target);
   refuseEncrypted(targets);
   const pullSecrets = [...bindings].flatMap(([name, { value }]) =>

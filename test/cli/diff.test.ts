@@ -70,6 +70,11 @@ describe("diff", () => {
     );
   });
 
+  test("does not fold away a pod's label that a policy may select", async () => {
+    const named = (name) => [namespace("a"), deployment("a/app", {}, { "app.kubernetes.io/name": name })];
+    expect(await output("diff", configOf(named("a")), configOf(named("b")))).not.toContain("Labels alone");
+  });
+
   test.each([
     [{ protectData: false }, "`protectData` goes from `true` to `false`. Any later run"],
     [{ adopt: true }, "`adopt` goes from `false` to `true`"],

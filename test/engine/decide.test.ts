@@ -81,6 +81,17 @@ const outcomes = (rows) =>
     expect(decisions.objects.size > 0).toBe(outcome === "goes on");
   });
 
+describe.skipIf(!HAS_UPSTREAM)("a setting that only an update of a cluster carries out", () => {
+  const profiles = { profiles: [{ name: "team", owner: "ada@example.com", suspend: true }] };
+  const args = { protectData: false, components: only({ istio: true, gateway: true, profiles }) };
+  const refusal = /suspend: takes effect only in a `pulumi up` that can reach the cluster/;
+  outcomes([
+    ["is refused when rendering to a folder", { args, mode: { target: "folder" } }, refusal],
+    ["and when the cluster cannot be read", { args, mode: NO_GATES }, refusal],
+    ["but not in a preview", { args, mode: PREVIEW }, "goes on"],
+  ]);
+});
+
 describe.skipIf(!HAS_UPSTREAM)("adoption", () => {
   const adopt = { adopt: true };
   outcomes([

@@ -1,4 +1,5 @@
 import { type Manifest, podSpecOf, setEnv } from "../../manifest";
+import { preload } from "../base";
 import { SELF_SERVICE_HEADER } from "../profiles/provides";
 
 const NAME = "dashboard-self-service";
@@ -55,8 +56,7 @@ export function offerSelfService(server: Manifest): Manifest {
   const [app] = pod.containers;
   (pod.volumes ??= []).push({ name: NAME, configMap: { name: NAME } });
   (app.volumeMounts ??= []).push({ name: NAME, mountPath: FOLDER, readOnly: true });
-  const options = app.env?.find(({ name }) => name === "NODE_OPTIONS")?.value ?? "";
-  setEnv(app, "NODE_OPTIONS", `${options} --require ${FOLDER}/script.cjs`.trim());
+  preload(app, `${FOLDER}/script.cjs`);
   setEnv(app, "REGISTRATION_FLOW", "true");
   const metadata = { name: NAME, namespace: server.metadata.namespace };
   return { apiVersion: "v1", kind: "ConfigMap", metadata, data: { "script.cjs": SCRIPT } };

@@ -1,5 +1,5 @@
 import { type Manifest, setEnv } from "../../manifest";
-import { firstContainer, mustFind, revoke } from "../base";
+import { firstContainer, mustFind, preload, revoke } from "../base";
 
 /**
  * The web app relays requests to any address, and serves any artifact with the platform's key. It has no setting for
@@ -93,8 +93,7 @@ export function guardWebApp(
 ): void {
   mustFind(objects, "ConfigMap", "ml-pipeline-ui-configmap").data["guard.cjs"] = GUARD;
   const app = firstContainer(objects, "ml-pipeline-ui");
-  const options = app.env?.find(({ name }) => name === "NODE_OPTIONS")?.value ?? "";
-  setEnv(app, "NODE_OPTIONS", `${options} --require /etc/config/guard.cjs`.trim());
+  preload(app, "/etc/config/guard.cjs");
   setEnv(app, "ALLOW_CUSTOM_VISUALIZATIONS", "false");
   if (isKeyShared) setEnv(app, "ARTIFACT_KEY_IS_SHARED", "true");
   if (isSingleUser) setEnv(app, "IS_SINGLE_USER", "true");

@@ -29,7 +29,7 @@ export interface Updating {
 
 /** `own` are the Profiles that the settings declare. */
 export async function updateProfiles(own: readonly Manifest[], updating: Updating): Promise<void> {
-  const { cluster, admins, patience } = updating;
+  const { cluster, admins } = updating;
   const ownKeys = new Set(own.map(keyOf));
   const all = await readProfiles(cluster);
   const isOwn = ({ profile }: LiveProfile): boolean => ownKeys.has(keyOf(profile));
@@ -42,7 +42,7 @@ export async function updateProfiles(own: readonly Manifest[], updating: Updatin
     await handOver(live, updating);
   }
   const suspended = all.filter((live) => isOwn(live) && live.profile.spec.owner.name === NOBODY);
-  for (const { profile } of patience.seconds > 0 ? suspended : []) await untilKeyIsRevoked(profile, updating);
+  for (const { profile } of suspended) await untilKeyIsRevoked(profile, updating);
 }
 
 async function readProfiles(cluster: Cluster): Promise<LiveProfile[]> {

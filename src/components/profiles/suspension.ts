@@ -14,7 +14,7 @@ export async function revokeTokens(cluster: Cluster, namespace: string): Promise
 /** Pipelines' hook drops a suspended profile's Secret only once the store has revoked the key in it. */
 export async function untilKeyIsRevoked(
   { metadata: { name } }: Manifest,
-  { cluster, patience }: Updating,
+  { cluster, patience, warn }: Updating,
 ): Promise<void> {
   const query = { fieldSelector: `metadata.name=${PROFILE_KEY}` };
   const verdict = await poll(async () => {
@@ -22,6 +22,10 @@ export async function untilKeyIsRevoked(
     return secrets.length > 0 ? notYet("it still has its storage key") : OK;
   }, patience);
   if (verdict.ok) return;
+  if (patience.seconds === 0)
+    return warn(
+      `Profile/${name} is suspended, but this run waits for nothing, and ${verdict.why}. The key is revoked once Secret/${name}/${PROFILE_KEY} is gone.`,
+    );
   throw new KubeflowError(
     `Profile/${name} is suspended, but after ${patience.seconds} s ${verdict.why}.`,
     `Read the log of Deployment/kubeflow/kubeflow-pipelines-profile-controller, which revokes it. If Pipelines is off, delete Secret/${name}/${PROFILE_KEY}.`,

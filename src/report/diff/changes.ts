@@ -26,6 +26,7 @@ import { visitImages } from "../../transform/image-references";
 const MOST_CHANGED_LINES = 2000;
 
 const LABEL = /^[-+] metadata\.labels[.[]/;
+const SELECTED = /aggregate-to|\.metadata\.labels\["app\.kubernetes\.io\/(name|component|instance|part-of)"/;
 
 /** The riskiest first. */
 export const RISKS = ["delete", "replace", "CRD", "RBAC", "image"] as const;
@@ -153,9 +154,9 @@ function compare(
   const known = before ? imagesOf(before) : [];
   const newImages = after ? unique(imagesOf(after)).filter((image) => !known.includes(image)) : [];
   const grantsAccess = groupOf(object) === "rbac.authorization.k8s.io" || object.kind === "AuthorizationPolicy";
-  // Namespaces are selected by their labels, and so are the roles that another aggregates.
+  // Namespaces and pods are selected by their labels, and so are the roles that another aggregates.
   const isInert = (line: string): boolean =>
-    (isBookkeeping(line) || LABEL.test(line)) && object.kind !== "Namespace" && !line.includes("aggregate-to");
+    (isBookkeeping(line) || LABEL.test(line)) && object.kind !== "Namespace" && !SELECTED.test(line);
   const labelsOnly = action === "update" && lines.every(isInert);
   const applies: Record<Risk, boolean> = {
     delete: action === "delete",
