@@ -68,7 +68,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     user: identity.user,
     stranger: () => open(),
     session: () => (session ??= startSession()),
-    direct: (namespace, service) => open(undefined, { namespace, service, scheme: "http", endsTls: false }),
+    direct: (namespace, service) => open(undefined, { ...frontend.gateway, namespace, service }),
     until: ({ what, pods, namespace }, look) =>
       until(run, what, look, async () => (pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [])),
   };

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
+import { frontendOf } from "../../src/components/kubeflow/frontend";
 import { faultsOf } from "../../src/validate/faults";
 import { underMocks } from "../support/mocks";
 import { mentions, platform } from "../support/platform";
@@ -86,13 +87,16 @@ describe.skipIf(!HAS_UPSTREAM)("with no mesh", () => {
     test("works as a class, but not in a namespace where tasks cannot start", async () => {
       const { find } = await underMocks(() => new kf.Pipelines("own", RELEASE));
       expect(find("Deployment/kubeflow/ml-pipeline").type).toBe("kubernetes:apps/v1:Deployment");
-      const afterOthers = () => new kf.Pipelines("own", { after: [new kf.Namespaces("shared", RELEASE)] });
-      await expect(underMocks(afterOthers)).rejects.toThrow("after: the namespace kubeflow has Pod Security");
+      await underMocks(() => {
+        const after = [new kf.Namespaces("shared", RELEASE)];
+        expect(() => new kf.Pipelines("own", { after })).toThrow("after: the namespace kubeflow has Pod Security");
+      });
     });
 
     test("publishes its web app alone", () => {
       const gateway = published({ ingress: { className: "traefik" } });
-      const { get } = pipelines(true, { gateway, allowUnsafe: ["noLogin"] });
+      const { get, blueprint } = pipelines(true, { gateway, allowUnsafe: ["noLogin"] });
+      expect(frontendOf(blueprint).gateway.publicUrl).toBe("https://ml.example.com");
       expect(get("Ingress/kubeflow/kubeflow-front").spec.rules).toMatchObject([
         { host: "ml.example.com", http: { paths: [{ backend: { service: { name: "ml-pipeline-ui" } } }] } },
       ]);

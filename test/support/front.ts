@@ -50,7 +50,11 @@ export async function startFront(lab) {
   await lab.kubectl("wait deployment/traefik -n front --for=condition=Available --timeout=120s");
   const address = (await lab.get("service traefik -n front")).spec.clusterIP;
   const verify = async (steps, env = {}) =>
-    (await lab.verify(["--url", `https://${address}`, "--only", steps], { NODE_EXTRA_CA_CERTS: ca.file, ...env }))
-      .steps;
+    (
+      await lab.verify(["--url", `https://${address}`, "--only", steps, "--timeout", "180"], {
+        NODE_EXTRA_CA_CERTS: ca.file,
+        ...env,
+      })
+    ).steps;
   return { ca, address, verify, services: { [HOST]: "traefik -n front" } };
 }

@@ -3,6 +3,7 @@ import type { Labels } from "../../manifest";
 import { istioIn, meshNamespaceOf } from "../istio/provides";
 import { addressOf, isExposed, type PublicAddress, urlOf } from "./address";
 import type { GatewayConfig } from "./settings";
+import type { WithoutMesh } from "./without-mesh";
 
 export { addressOf, urlOf } from "./address";
 export { FRONTS, frontOf, providersOf } from "./front";
@@ -76,7 +77,8 @@ export function gatewayOf(enabled: EnabledComponents): ResolvedGateway {
 }
 
 export function publicAddressOf(enabled: EnabledComponents): PublicAddress {
-  return addressOf(gatewayIn(enabled) ?? {});
+  const alone = Object.values<WithoutMesh | undefined>(enabled).find((each) => each?.withoutMesh?.gateway);
+  return addressOf(gatewayIn(enabled) ?? alone?.withoutMesh?.gateway ?? {});
 }
 
 /** Undefined without a host name. */
