@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ownSteps } from "../../src/blueprint/blueprint";
 import { compose } from "../../src/blueprint/compose";
@@ -7,7 +5,6 @@ import { idOf } from "../../src/manifest/identity";
 import { describePlan, longestChain, toMermaid } from "../../src/plan/explain";
 import { Graph } from "../../src/plan/graph";
 import { lockFor } from "../../src/releases";
-import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
 import { compare, DELIBERATE, differences, kustomizeBuild } from "../support/fidelity";
 import { blueprintOf, mentions, platform } from "../support/platform";
