@@ -295,6 +295,16 @@ describe.skipIf(!HAS_UPSTREAM)("protection", () => {
     expect(all.flatMap(({ object, options }) => (options.protect ? object.kind : [])).sort()).toEqual(kinds);
   });
 
+  test.each([
+    ["PersistentVolumeClaim/former/katib-mysql", false],
+    ["PersistentVolumeClaim/former/other", true],
+  ])("with consent to lose %s, a component's claim is protected: %s", (id, isProtected) => {
+    const components = only({ certManager: true, istio: true, gateway: true, katib: true });
+    const args = { components, allowUnsafe: ["noLogin"], allowDelete: [id] };
+    const { of } = decided({ args, mode: NO_GATES, recorded: {} });
+    expect(Boolean(of(core("PersistentVolumeClaim", "kubeflow/katib-mysql")).options.protect)).toBe(isProtected);
+  });
+
   test("only what allowDelete names and the plan has lost takes the place of its resource", () => {
     const other = core("PersistentVolumeClaim", "a/other");
     const allowDelete = ["PersistentVolumeClaim/a/data", "Profile/long-gone", "ConfigMap/a/settings"];
