@@ -26,6 +26,8 @@ export interface BuildRequest {
   /** Also install, as they are, the release's objects that belong to no component or to one of these. */
   readonly wholeRelease?: { readonly asOverlays: readonly string[] };
   readonly prerequisites?: Prerequisites;
+  /** What the cluster holds of the objects that an earlier build listed under `reads`. */
+  readonly live?: readonly Manifest[];
 }
 
 /** Everything that an install will do, as data. The Pulumi components and the commands both start from it. */
@@ -48,7 +50,7 @@ export interface Blueprint {
   readonly warnings: readonly string[];
   readonly upstream: Upstream;
   /** Composes the same request again, which gives objects that are not shared with this blueprint. */
-  copy(): Blueprint;
+  copy(live?: readonly Manifest[]): Blueprint;
 }
 
 /** The steps that write something. */

@@ -33,6 +33,7 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
     upstream,
     credentials,
     earlier,
+    live: request.live,
     inOverlays: (kind, namespace, name) =>
       read
         .flatMap(({ source, objects }) =>

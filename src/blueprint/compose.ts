@@ -96,7 +96,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
       ...doubts,
     ],
     upstream,
-    copy: () => compose(request, upstream),
+    copy: (live = request.live) => compose({ ...request, live }, upstream),
   };
 }
 

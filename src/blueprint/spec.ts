@@ -108,6 +108,8 @@ export interface BuildContext {
   readonly earlier: readonly Manifest[];
   /** An object of the user's overlays. They are built last, so `earlier` does not hold it yet. */
   inOverlays?(kind: string, namespace: string, name: string): Manifest | undefined;
+  /** The live copies of what it lists under `reads`, once the cluster has been asked. */
+  readonly live?: readonly Manifest[];
   /** Whether everything in the release that the user has not switched off is to be installed. */
   readonly isWholeRelease?: boolean;
 }
@@ -122,6 +124,8 @@ export interface BuildResult {
   readonly mayExist?: readonly Manifest[];
   /** What somebody else's install must provide. It is verified before use. */
   readonly external?: Manifest[];
+  /** Others' objects from which it takes values. Where the cluster can be read, it is built again with them. */
+  readonly reads?: readonly Manifest[];
   /** What to do if the cluster lacks one of `external`, where that is not to remove an `existing`. */
   adviceFor?(external: Manifest): string | undefined;
   readonly moved?: Move;

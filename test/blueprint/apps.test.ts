@@ -1,7 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { needingCluster } from "../../src/blueprint/blueprint";
+import { Cluster } from "../../src/cluster/cluster";
+import { survey } from "../../src/cluster/preflight";
 import { faultsOf } from "../../src/validate/faults";
 import { webApp } from "../support/apps";
-import { object } from "../support/objects";
+import { core, object } from "../support/objects";
 import { platform } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
@@ -42,9 +45,40 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
     expect(first).toEqual({ match: [{ uri: { prefix: "/a/b/" } }], route: expect.anything() });
   });
 
-  test("a Service that others made is looked for in the cluster", () => {
-    const { blueprint } = withApp({ selector: { app: "a" } }, { overlays: {} });
-    expect(blueprint.plan.index.externals()).toMatchObject([{ object: { kind: "Service" }, component: "apps" }]);
+  describe("a Service that others made", () => {
+    const selector = { "app.kubernetes.io/name": "mlflow" };
+    const [ports, outside] = [[{ port: 5000 }], { overlays: {} }];
+    /** Surveys a cluster that holds nothing but a Service with this spec, if there is one. */
+    const surveyed = (spec?) => {
+      const send = async (path) =>
+        spec && path.endsWith("/tracking/services/mlflow")
+          ? { status: 200, body: core("Service", "tracking/mlflow", { spec }) }
+          : { status: 404, body: {} };
+      const { blueprint } = withApp({}, outside);
+      const cluster = new Cluster({ server: "test", send } as any, blueprint.plan.index.kinds);
+      return survey({ blueprint, cluster } as any, "safety");
+    };
+
+    test("gives the policies its live selector", async () => {
+      const { blueprint, objects } = await surveyed({ ports, selector });
+      const policies = objects.filter(({ metadata }) => metadata.namespace === "tracking");
+      expect(policies.map(({ spec }) => (spec.podSelector ?? spec.selector).matchLabels)).toEqual([selector, selector]);
+      expect([needingCluster(blueprint), needingCluster(blueprint.copy())]).toEqual([[], []]);
+    });
+
+    test("must exist, and have a selector and the port", async () => {
+      expect((await surveyed()).findings).toContainEqual(
+        expect.objectContaining({ severity: "error", problem: "The cluster lacks Service/tracking/mlflow." }),
+      );
+      await expect(surveyed({ ports })).rejects.toThrow("apps.mlflow.selector: is required");
+      await expect(surveyed({ ports: [{ port: 80 }], selector })).rejects.toThrow("has no port 5000");
+    });
+
+    test("needs a cluster unless `selector` is given, and then only has to exist", () => {
+      const [bare, given] = [{}, { selector }].map((app) => withApp(app, outside).blueprint);
+      expect([bare, given].map(needingCluster)).toEqual([[expect.stringMatching(/^apps.mlflow.*`selector`/)], []]);
+      expect(given.plan.index.externals()).toMatchObject([{ object: { kind: "Service" }, component: "apps" }]);
+    });
   });
 
   test.each([
@@ -53,7 +87,6 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
     [{ path: "/notebook" }, {}, "overlaps /notebook/ of the platform"],
     [{ path: "/" }, {}, "apps.mlflow.path: must be a path"],
     [{ port: 80 }, {}, "apps.mlflow.port: the Service has no port 80. It has 5000."],
-    [{}, { overlays: {} }, "apps.mlflow.selector: is required"],
     [{}, { apps: { a: mlflow, b: { ...mlflow, path: "a/b" } } }, "apps.b.path: /a/b/ overlaps /a/ of apps.a"],
     [{ menu: "a" }, { components: only({ ...ON, dashboard: false }) }, "apps.mlflow.menu: has no effect"],
     [{}, { components: only({ istio: true, gateway: true }), allowUnsafe: [] }, "web apps of apps"],

@@ -1,7 +1,8 @@
 import { ownObjects } from "../../blueprint/blueprint";
+import { withLiveObjects } from "../../blueprint/live";
 import { keepClaimsInPlace } from "../../blueprint/moves";
 import { messageOf } from "../../errors";
-import type { Manifest } from "../../manifest";
+import { idOf, type Manifest } from "../../manifest";
 import { faultsOf } from "../../validate/faults";
 import { ApiError } from "../cluster";
 import { Inventory, ownerOf, rootTypeOf } from "../inventory";
@@ -66,11 +67,18 @@ export async function survey(
   let { blueprint } = given;
   let inventory: Inventory | undefined;
   await run("ownership", async () => {
-    const kept = await keepClaimsInPlace(blueprint, (claim) => cluster.get(claim));
+    const find = (object: Manifest): Promise<Manifest | undefined> => cluster.get(object);
+    const read = await withLiveObjects(blueprint, find);
+    const kept = await keepClaimsInPlace(read.blueprint, find);
     blueprint = kept.blueprint;
     const secrets = blueprint.credentials.map(({ secret }) => secret);
     inventory = await Inventory.take(cluster, [...ownObjects(blueprint), ...secrets, ...also]);
-    return kept.warnings.map(({ problem, fix }) => warning(problem, fix));
+    return [
+      ...kept.warnings.map(({ problem, fix }) => warning(problem, fix)),
+      ...read.missing.map((object) =>
+        error(`The cluster lacks ${idOf(object)}.`, "Install it first, or declare it under `overlays`.", true),
+      ),
+    ];
   });
   const objects = ownObjects(blueprint).map((object) => cluster.scoped(object));
   for (const [name, check] of scope === "all" ? Object.entries({ permissions, version, ipFamily, capacity }) : [])

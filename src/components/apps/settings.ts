@@ -14,7 +14,7 @@ const appFields = object({
   keepPath: z.boolean().optional(),
   /** The text of its entry in the dashboard's menu. Without it, there is none. @example "MLflow" */
   menu: anyText.min(1, "must not be empty.").optional(),
-  /** The labels of its pods, which only the gateway may then reach. Required unless the Service is under `overlays`. @example { app: "mlflow" } */
+  /** The labels of its pods, which only the gateway may then reach. Without it, the Service's own selector. @example { app: "mlflow" } */
   selector: z
     .record(labelKey, labelValue)
     .refine((map) => Object.keys(map).length > 0, "must have a label.")

@@ -1,4 +1,3 @@
-import type { BuildContext } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { type Labels, type Manifest, type V1ServicePort } from "../../manifest";
 import type { MemberSpec } from "../base";
@@ -25,16 +24,17 @@ export const apps: MemberSpec<"Apps", AppsSettings, AppsConfig> = {
     return settings;
   },
   build(_, context) {
-    const found = appsIn(context.enabled).map((app) => ({ app, service: serviceOf(app, context) }));
+    const found = appsIn(context.enabled).map((app) => {
+      const declared = context.inOverlays?.("Service", app.namespace, app.service) ?? serviceIn(context.earlier, app);
+      const external = { apiVersion: "v1", kind: "Service", metadata: { name: app.service, namespace: app.namespace } };
+      return { app, service: declared ?? serviceIn(context.live ?? [], app), external: declared ? [] : [external] };
+    });
+    const unknown = found.filter(({ app, service }) => !service && !app.selector);
     return {
       objects: found.flatMap(({ app, service }) => [routeOf(app), ...policiesOf(app, selectorOf(app, service))]),
-      external: found
-        .filter(({ service }) => !service)
-        .map(({ app }) => ({
-          apiVersion: "v1",
-          kind: "Service",
-          metadata: { name: app.service, namespace: app.namespace },
-        })),
+      external: found.filter((each) => !unknown.includes(each)).flatMap(({ external }) => external),
+      reads: unknown.flatMap(({ external }) => external),
+      needsCluster: unknown.map(({ app }) => `apps.${app.name}, unless you set its \`selector\``),
       adviceFor: () => "Install the app first, or declare it under `overlays`.",
     };
   },
@@ -47,27 +47,26 @@ export const apps: MemberSpec<"Apps", AppsSettings, AppsConfig> = {
   verify: [openApps],
 };
 
-function serviceOf({ service, namespace }: App, { earlier, inOverlays }: BuildContext): Manifest | undefined {
-  return (
-    inOverlays?.("Service", namespace, service) ??
-    earlier.find(
-      ({ kind, metadata, spec }) =>
-        kind === "Service" && spec && metadata.name === service && metadata.namespace === namespace,
-    )
+function serviceIn(objects: readonly Manifest[], { service, namespace }: App): Manifest | undefined {
+  return objects.find(
+    ({ kind, metadata, spec }) =>
+      kind === "Service" && spec && metadata.name === service && metadata.namespace === namespace,
   );
 }
 
-function selectorOf({ name, port, selector }: App, service: Manifest | undefined): Labels {
-  const ports: number[] = (service?.spec?.ports ?? []).map((each: V1ServicePort) => each.port);
-  if (service && !ports.includes(port))
+function selectorOf({ name, port, selector, service: serviceName }: App, service: Manifest | undefined): Labels {
+  // A plan that has not seen the Service shows the usual label. `needsCluster` keeps an update from writing that.
+  if (!service) return selector ?? { app: serviceName };
+  const ports: number[] = (service.spec?.ports ?? []).map((each: V1ServicePort) => each.port);
+  if (!ports.includes(port))
     throw new KubeflowError(
       `apps.${name}.port: the Service has no port ${port}. It has ${ports.join(", ") || "none"}.`,
     );
-  const labels: Labels = selector ?? service?.spec.selector ?? {};
+  const labels: Labels = selector ?? service.spec.selector ?? {};
   if (Object.keys(labels).length > 0) return labels;
   throw new KubeflowError(
-    `apps.${name}.selector: is required, because \`overlays\` has no such Service to say which pods to put behind the login.`,
-    "Give the labels that `kubectl get service --output wide` shows for it.",
+    `apps.${name}.selector: is required, because the Service has none to say which pods to put behind the login.`,
+    "Give the labels of the app's pods.",
   );
 }
 

@@ -27,8 +27,7 @@ const platform = (gateway, more = {}) => ({
   ...RELEASE,
   crdDescriptions: false,
   gateway: { hostname: HOST, tls: { external: true }, ...gateway },
-  overlays: { mlflow: { objects: webApp("mlflow", "tracking", { containers: [mlflow] }) } },
-  apps: { mlflow: { service: "mlflow", port: 5000, namespace: "tracking" } },
+  apps: { mlflow: { service: "server", port: 5000, namespace: "tracking" } },
   components: only({
     ...{ certManager: true, istio: true, gateway: true, oauth2Proxy: true, notebooks: true },
     dex: { users: staticUsers("ada") },
@@ -45,6 +44,9 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("the platform behind Traefik"
   beforeAll(async () => {
     lab = await Lab.start(["cert-manager", ...CONTROLLERS.login, ...FRONT_PROGRAMS], { supplied: suppliedFolder() });
     front = await startFront(lab);
+    // The Service is not named after its pods' label, so the policies are right only if its selector was read.
+    const [home, service, pods] = webApp("mlflow", "tracking", { containers: [mlflow] });
+    await lab.apply([home, { ...service, metadata: { ...service.metadata, name: "server" } }, pods]);
   });
 
   const logIn = () => loggedIn(lab, ORIGIN, "ada", front.services);
@@ -114,7 +116,7 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("the platform behind Traefik"
       await lab.apply(core("Pod", "tracking/caller", { spec: { containers } }));
       await lab.kubectl("wait pod/caller -n tracking --for=condition=Ready --timeout=120s");
       const { stderr } = await lab.tryKubectl(
-        "exec caller -n tracking -- curl --silent --max-time 5 mlflow:5000/health",
+        "exec caller -n tracking -- curl --silent --max-time 5 server:5000/health",
       );
       expect(stderr).toContain("exit code 28");
     });
