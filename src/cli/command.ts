@@ -6,7 +6,7 @@ import { connect, NoAnswer } from "../cluster/connection";
 import type { Address } from "../cluster/kubeconfig";
 import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
-import { readConfigFiles, readProviderConfig } from "../config/file";
+import { readConfigFiles, readProviderConfig, stackFilesHere } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
 import type { Lock } from "../source/lock";
@@ -31,6 +31,7 @@ export const JSON_FLAG = { json: { type: "boolean" } } as const;
 export const CLUSTER_FLAGS = { kubeconfig: { type: "string" }, context: { type: "string" } } as const;
 
 export interface Loaded {
+  files: readonly string[];
   blueprint: Blueprint;
   bindings: ReadonlyMap<string, Binding>;
 }
@@ -39,10 +40,21 @@ export function filesOf(given: Flags[string]): string[] {
   return [given ?? []].flat().map(String);
 }
 
-/** With no file, the defaults: the whole platform. `lock` takes the place of the files' own. */
+/** With no file given and no stack file in the folder, the defaults: the whole platform. `lock` takes the place of the files' own. */
 export function load(given: Flags[string], lock?: Lock): Loaded {
-  const files = filesOf(given);
-  return composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration", lock);
+  const files = given === undefined ? projectsOwn() : filesOf(given);
+  return {
+    files,
+    ...composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration", lock),
+  };
+}
+
+/** In a Pulumi project, the defaults would describe a platform and a cluster that are not the stack's. */
+function projectsOwn(): string[] {
+  const files = stackFilesHere();
+  if (files.length > 1) throw new UsageError(`This folder has ${files.join(" and ")}. Choose one with --config.`);
+  for (const file of files) console.error(`Reading ${file}.`);
+  return files;
 }
 
 /** Throws if what a command is about to use holds a value that only Pulumi can decrypt. A checksum of one is harmless. */
@@ -84,11 +96,9 @@ export function table(rows: readonly (readonly string[])[]): string {
 }
 
 /** The cluster that the flags name, or else the one that `pulumi up` would use with this config. */
-function addressOf({ blueprint, bindings }: Loaded, flags: Flags): Address {
+function addressOf({ blueprint, bindings, files }: Loaded, flags: Flags): Address {
   const [reference] = placeholdersIn(blueprint.common.kubeconfig ?? "");
-  const ofStack = reference
-    ? { kubeconfig: bindings.get(reference.name)?.value }
-    : readProviderConfig(filesOf(flags.config));
+  const ofStack = reference ? { kubeconfig: bindings.get(reference.name)?.value } : readProviderConfig(files);
   const setting = (name: keyof Address): string | undefined => {
     const value = flags[name] ?? (name === "cluster" && flags.context ? undefined : Reflect.get(ofStack, name));
     if (value === undefined || typeof value === "string") return value;

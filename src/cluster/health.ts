@@ -3,11 +3,11 @@ import { groupBy, idOf, isCrd, keyOf, type Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { Cluster } from "./cluster";
-import { Inventory } from "./inventory";
+import { Inventory, ownerOf } from "./inventory";
 import { look, notYet } from "./poll";
 import { probe } from "./probe";
 import { hasReadiness, readinessOf } from "./readiness";
-import { contentsOf, declaredInstancesOf, namespacedKinds } from "./users-objects";
+import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "./users-objects";
 
 export interface Health {
   name: string;
@@ -58,8 +58,13 @@ export async function usersObjectsAtRisk(cluster: Cluster, blueprint: Blueprint)
   const own = ownObjects(blueprint);
   const ownKeys = new Set(own.map(keyOf));
   const found = new Map<string, AtRisk>();
+  // A controller copies annotations to what it makes, so the platform's ReplicaSets look as if a stack wrote them.
+  const isCopy = (object: Manifest): boolean =>
+    Boolean(ownerOf(object)) && !isDeclared(object) && object.kind !== "PersistentVolumeClaim";
   const note = (holder: Manifest, objects: Manifest[]): void => {
-    for (const object of objects.filter((each) => !ownKeys.has(keyOf(each)) && !found.has(keyOf(each)))) {
+    for (const object of objects.filter(
+      (each) => !ownKeys.has(keyOf(each)) && !found.has(keyOf(each)) && !isCopy(each),
+    )) {
       found.set(keyOf(object), { id: idOf(object), with: idOf(holder), finalizers: object.metadata.finalizers ?? [] });
     }
   };

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
 import { KubeflowError } from "../errors";
 import { isPlainObject, type Loose, type Parsed, parseDocuments } from "../manifest";
@@ -36,6 +37,13 @@ export function readProviderConfig(files: readonly string[]): Record<string, unk
   return Object.fromEntries(
     entries.flatMap(([key, value]) => (key.startsWith("kubernetes:") ? [[key.split(":")[1], value]] : [])),
   );
+}
+
+/** The stack files in the current folder that hold settings of this library. */
+export function stackFilesHere(): string[] {
+  return readdirSync(".")
+    .filter((file) => /^Pulumi\..+\.(ya?ml|json)$/.test(file))
+    .filter((file) => Object.keys(readMap(file).config ?? {}).some((key) => key.startsWith("kubeflow:")));
 }
 
 function readMap(file: string): Record<string, unknown> {

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { core, definition, deployment, namespace, widget } from "../support/objects";
+import { fakeCluster } from "../support/fake-cluster";
+import { core, definition, deployment, namespace, object, widget } from "../support/objects";
 import { command, fileOf, folderOf, run, succeed } from "../support/run";
 import { only } from "../support/upstream";
 
@@ -35,6 +36,31 @@ test("plan --json lists objects in an order that can be applied", async () => {
     component: "overlays.own",
     needs: [{ id: "Secret/a/s", reason: "is what it mounts" }],
   });
+});
+
+test("with no --config, a command reads the folder's one stack file that has settings, and never guesses between two", async () => {
+  const config = { "kubeflow:components": only({}), "kubeflow:overlays": { own: { objects: [namespace("a")] } } };
+  const files = { "Pulumi.dev.yaml": { config }, "Pulumi.other.yaml": { config: { "aws:region": "eu-west-1" } } };
+  const { stdout, stderr } = await succeed(command(["plan", "--json"], { cwd: folderOf(files) }));
+  expect([JSON.parse(stdout).objects.map(({ id }) => id), stderr]).toEqual([
+    ["Namespace/a"],
+    "Reading Pulumi.dev.yaml.\n",
+  ]);
+  expect(await command(["status"], { cwd: folderOf({ ...files, "Pulumi.prod.yaml": { config } }) })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("Pulumi.dev.yaml and Pulumi.prod.yaml. Choose one with --config."),
+  });
+});
+
+test("status lists what users put in the platform's namespace, and not its own ReplicaSets", async () => {
+  const marked = { annotations: { "pulumi-kubeflow/owner": "a/b/c" } };
+  const copy = object("apps/v1", "ReplicaSet", "a/app-1", {
+    metadata: { ...marked, ownerReferences: [{ kind: "Deployment", name: "app" }] },
+  });
+  const cluster = await fakeCluster(namespace("a"), copy, core("ConfigMap", "a/notes"));
+  const args = ["status", "--json", "--config", configOf([namespace("a")]), "--kubeconfig", fileOf(cluster.kubeconfig)];
+  const { stdout } = await command(args);
+  expect(JSON.parse(stdout).usersObjects.map(({ id }) => id)).toEqual(["ConfigMap/a/notes"]);
 });
 
 describe("render --out", () => {

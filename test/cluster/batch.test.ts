@@ -170,7 +170,9 @@ test("removing Ray is refused while a RayJob exists, before anything is removed"
 test("status reports health, conditions and users' objects", async () => {
   const report = JSON.parse((await succeed(lab.command("status", "--json"))).stdout);
   expect(report).toMatchObject({ healthy: true, integrations: { kuberay: { status: true } } });
-  expect(report.usersObjects.map(({ id }) => id)).toContain("TrainJob/default/small-train");
+  const ids = report.usersObjects.map(({ id }) => id);
+  expect(ids).toContain("TrainJob/default/small-train");
+  expect(ids.filter((id) => id.startsWith("ReplicaSet/"))).toEqual([]);
 });
 
 test("while Kueue is down, other Pods, Deployments and Jobs are admitted, and status fails", async () => {
