@@ -76,7 +76,7 @@ test("a run that would lose data is refused, and lists it, before anything is re
     "A claim's class cannot change",
     "PersistentVolumeClaim/kubeflow/katib-mysql and its data",
     `PersistentVolumeClaim/${PROFILE}/notes`,
-    "protectData: false",
+    "add `allowDelete: [",
   ])
     expect(output).toContain(part);
 });
