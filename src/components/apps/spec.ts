@@ -1,3 +1,4 @@
+import { core, named } from "../../cluster/cluster";
 import { KubeflowError } from "../../errors";
 import { type Labels, type Manifest, type V1ServicePort } from "../../manifest";
 import type { MemberSpec } from "../base";
@@ -24,17 +25,22 @@ export const apps: MemberSpec<"Apps", AppsSettings, AppsConfig> = {
     return settings;
   },
   build(_, context) {
-    const found = appsIn(context.enabled).map((app) => {
+    const objects: Manifest[] = [];
+    const external: App[] = [];
+    const unread: App[] = [];
+    for (const app of appsIn(context.enabled)) {
       const declared = context.inOverlays?.("Service", app.namespace, app.service) ?? serviceIn(context.earlier, app);
-      const external = { apiVersion: "v1", kind: "Service", metadata: { name: app.service, namespace: app.namespace } };
-      return { app, service: declared ?? serviceIn(context.live ?? [], app), external: declared ? [] : [external] };
-    });
-    const unknown = found.filter(({ app, service }) => !service && !app.selector);
+      const service = declared ?? serviceIn(context.live ?? [], app);
+      objects.push(routeOf(app), ...policiesOf(app, selectorOf(app, service)));
+      if (!service && !app.selector) unread.push(app);
+      else if (!declared) external.push(app);
+    }
+    const serviceOf = ({ service, namespace }: App): Manifest => named(core("Service"), service, namespace);
     return {
-      objects: found.flatMap(({ app, service }) => [routeOf(app), ...policiesOf(app, selectorOf(app, service))]),
-      external: found.filter((each) => !unknown.includes(each)).flatMap(({ external }) => external),
-      reads: unknown.flatMap(({ external }) => external),
-      needsCluster: unknown.map(({ app }) => `apps.${app.name}, unless you set its \`selector\``),
+      objects,
+      external: external.map(serviceOf),
+      reads: unread.map(serviceOf),
+      needsCluster: unread.map(({ name }) => `apps.${name}, unless you set its \`selector\``),
       adviceFor: () => "Install the app first, or declare it under `overlays`.",
     };
   },
