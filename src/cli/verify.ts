@@ -5,7 +5,7 @@ import { SPECS } from "../components";
 import { publicAddressOf } from "../components/gateway/provides";
 import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
-import { idOf, type Manifest } from "../manifest";
+import { groupBy, idOf, type Manifest } from "../manifest";
 import { pullSecretNames } from "../transform/pull-secrets";
 import { identityOf } from "../verify/identity";
 import type { Report } from "../verify/run";
@@ -125,7 +125,8 @@ async function askPassword(user: string): Promise<string | undefined> {
 }
 
 function describe({ steps, leftovers }: Report): string {
-  const rows = steps.flatMap(({ name, status, detail }) =>
+  const ran = steps.filter(({ status }) => status !== "skipped");
+  const rows = ran.flatMap(({ name, status, detail }) =>
     detail
       .split("\n")
       .map((line, at) => (at === 0 ? [status === "failed" ? "FAILED" : status, name, line] : ["", "", line])),
@@ -133,10 +134,16 @@ function describe({ steps, leftovers }: Report): string {
   const counts = (["passed", "failed", "skipped"] as const).map(
     (wanted) => `${steps.filter(({ status }) => status === wanted).length} ${wanted}`,
   );
-  const nothingRan = steps.every(({ status }) => status === "skipped");
+  const nothingRan = ran.length === 0;
+  const skipped = [
+    ...groupBy(
+      steps.filter((step) => !ran.includes(step)),
+      ({ detail }) => detail,
+    ),
+  ].map(([reason, group]) => `${group.map(({ name }) => name).join(", ")} (${reason.replace(/\.$/, "")})`);
   return [
-    table(rows),
-    "",
+    ...(nothingRan ? [] : [table(rows), ""]),
+    ...(skipped.length > 0 ? [`Skipped: ${skipped.join("; ")}.`] : []),
     ...leftovers,
     `${counts.join(", ")}.${nothingRan ? " No step ran, so nothing is proved." : ""}`,
   ].join("\n");

@@ -38,18 +38,27 @@ export async function diagnose(cluster: Cluster, object: Manifest): Promise<stri
     const live = await cluster.get(object);
     if (!live) return [];
     const { creator, pods } = await currentPods(cluster, live);
-    const shown = pods.toSorted((left, right) => Number(isReady(left)) - Number(isReady(right))).slice(0, MOST_PODS);
-    const logged = shown.find((pod) => statusesOf(pod).some(hasRun));
+    const shown = worstOf(pods);
     return [
       ...(creator && pods.length === 0 ? ["It has no pods."] : []),
       ...shown.flatMap(describePod),
       ...(await taintsAgainst(cluster, shown)),
       ...(await recentEvents(cluster, unique([live, creator ?? live, ...shown]))),
-      ...(logged ? await lastLogLines(cluster, logged) : []),
+      ...(await lastLogLines(cluster, shown)),
     ];
   } catch (error) {
     return [`It could not be examined further: ${messageOf(error)}`];
   }
+}
+
+/** The few pods that a report has room for: first those in which a container has failed, then those that are not ready. */
+export function worstOf(pods: readonly Manifest[]): Manifest[] {
+  const rankOf = (pod: Manifest): number => (statusesOf(pod).some(hasFailed) ? 0 : isReady(pod) ? 2 : 1);
+  return pods.toSorted((left, right) => rankOf(left) - rankOf(right)).slice(0, MOST_PODS);
+}
+
+function hasFailed({ state, lastState, ready }: V1ContainerStatus): boolean {
+  return !ready && Boolean((state?.terminated ?? lastState?.terminated)?.exitCode);
 }
 
 export function isReady(pod: Manifest): boolean {
@@ -116,9 +125,15 @@ async function recentEvents(cluster: Cluster, objects: Manifest[]): Promise<stri
   return lines.length > 0 ? ["Recent events:", ...lines.slice(-MOST_EVENTS)] : [];
 }
 
-async function lastLogLines(cluster: Cluster, pod: Manifest): Promise<string[]> {
+/** Quotes the first of these pods that has run, and of its containers the one that is most likely to say what is wrong. */
+export async function lastLogLines(cluster: Cluster, pods: readonly Manifest[]): Promise<string[]> {
+  const pod = pods.find((each) => statusesOf(each).some(hasRun));
+  if (!pod) return [];
   const started = statusesOf(pod).filter(hasRun);
-  const container = started.find(({ ready }) => !ready) ?? started[started.length - 1];
+  const container =
+    started.find(hasFailed) ??
+    started.find(({ ready, state }) => !ready && !state?.terminated) ??
+    started[started.length - 1];
   const query = new URLSearchParams({
     container: container.name,
     tailLines: LOG_LINES,

@@ -100,18 +100,19 @@ export class Browser {
   }
 
   private quote(text: string): string {
-    const spellings = [...this.secrets].flatMap((secret) => [
-      secret,
-      new URLSearchParams({ "": secret }).toString().slice(1),
-    ]);
-    const words = spellings
-      .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text)
-      .replace(JSON_WEB_TOKEN, "[secret]")
+    const words = withoutSecrets(text, this.secrets)
       .replace(/<(style|script|head)\b[^]*?<\/\1>|<[^<>]*>/g, " ")
       .replace(/[\s\p{Cc}]+/gu, " ")
       .trim();
     return words ? `: ${words.slice(0, MOST_QUOTED)}` : " with no content";
   }
+}
+
+export function withoutSecrets(text: string, secrets: ReadonlySet<string>): string {
+  return [...secrets]
+    .flatMap((secret) => [secret, new URLSearchParams({ "": secret }).toString().slice(1)])
+    .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text)
+    .replace(JSON_WEB_TOKEN, "[secret]");
 }
 
 /** Pipelines' proxy and Katib's server do not always say that their JSON is JSON. */

@@ -2,12 +2,14 @@
 import { core } from "../cluster/cluster";
 import { never, notYet, OK } from "../cluster/poll";
 import type { Labels, Manifest } from "../manifest";
+import { INJECT } from "../validate/sidecar";
 import { shellPod, untilCondition } from "./jobs";
 import type { VerifyContext } from "./step";
 
 export interface Place {
   readonly name: string;
   readonly namespace: string;
+  /** False stands for the pods of runs and jobs, which the platform starts without one. */
   readonly hasSidecar: boolean;
   readonly labels?: Labels;
 }
@@ -24,7 +26,7 @@ for url; do status "$url"; done >/dev/termination-log`;
 function podAt({ blueprint }: VerifyContext, place: Place, script: string): Manifest {
   const { name, namespace, hasSidecar } = place;
   const { spec } = shellPod(blueprint, "main", script);
-  const labels = { ...place.labels, app: name, "sidecar.istio.io/inject": String(hasSidecar) };
+  const labels = { ...place.labels, app: name, ...(!hasSidecar && { [INJECT]: "false" }) };
   return { ...core("Pod"), metadata: { name, namespace, labels }, spec: { ...spec, terminationGracePeriodSeconds: 1 } };
 }
 

@@ -15,7 +15,7 @@ export function jobImageOf({ common }: Blueprint): ImageMove {
   return applyImages([pod], common.images).moves[0];
 }
 
-/** A pod that runs one shell command and ends. It has no sidecar to outlive it, and satisfies Pod Security `restricted`. */
+/** A pod that runs one shell command and ends. It satisfies Pod Security `restricted`. */
 export function shellPod(blueprint: Blueprint, name: string, script: string): PodTemplate {
   const amounts = { cpu: "100m", memory: "64Mi" };
   const container = {
@@ -26,10 +26,7 @@ export function shellPod(blueprint: Blueprint, name: string, script: string): Po
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
   };
   const securityContext = { runAsNonRoot: true, runAsUser: 65534, seccompProfile: { type: "RuntimeDefault" } };
-  return {
-    metadata: { labels: { "sidecar.istio.io/inject": "false" } },
-    spec: { restartPolicy: "Never", securityContext, containers: [container] },
-  };
+  return { spec: { restartPolicy: "Never", securityContext, containers: [container] } };
 }
 
 /** Waits until an object has a condition, and returns it as it then is. The condition `Failed` ends the wait. */

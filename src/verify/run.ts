@@ -1,11 +1,11 @@
 import type { Blueprint } from "../blueprint/blueprint";
 import { type Cluster, core } from "../cluster/cluster";
-import { describePod } from "../cluster/diagnose";
+import { describePod, lastLogLines, worstOf } from "../cluster/diagnose";
 import { finalCause, pullUnderWay } from "../cluster/pods";
 import { never, type Patience, poll, progressing, type Verdict } from "../cluster/poll";
 import { messageOf } from "../errors";
 import { cached, type Manifest } from "../manifest";
-import { Browser, type Route } from "./browser";
+import { Browser, type Route, withoutSecrets } from "./browser";
 import type { Identity } from "./identity";
 import { openRoute } from "./route";
 import { Scratch } from "./scratch";
@@ -78,7 +78,12 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     const began = Date.now();
     progress(`[${at + 1}/${steps.length}] ${step.name}`);
     const { status, detail } = await attempt(step, context, patience.signal);
-    results.push({ name: step.name, status, detail, seconds: Math.round((Date.now() - began) / 1000) });
+    results.push({
+      name: step.name,
+      status,
+      detail: withoutSecrets(detail, secrets),
+      seconds: Math.round((Date.now() - began) / 1000),
+    });
     progress(`  ${status}`);
   }
 
@@ -136,9 +141,9 @@ async function until(
   }, patience);
   if (verdict.ok) return;
   const headline = `${verdict.final ? "Stopped waiting" : `Waited ${patience.seconds} s`} for ${what}: ${verdict.why.replace(/\.$/, "")}.`;
-  const details = await pods().then(
-    (found) => found.flatMap(describePod),
-    (error: unknown) => [`Its pods could not be listed: ${messageOf(error)}`],
-  );
+  const details = await pods()
+    .then(worstOf)
+    .then(async (worst) => [...worst.flatMap(describePod), ...(await lastLogLines(cluster, worst))])
+    .catch((error: unknown) => [`Its pods could not be examined: ${messageOf(error)}`]);
   throw new Error([headline, ...details].join("\n"));
 }

@@ -5,11 +5,13 @@ import type { Request } from "../cluster/connection";
 import { notYet, OK, type Patience, poll } from "../cluster/poll";
 import { messageOf } from "../errors";
 import { cached, idOf, type Manifest, PREFIX, unique } from "../manifest";
+import { RBAC } from "../plan/object-index";
 import { BASELINE } from "../transform/pod-security";
 import { pullSecretNames } from "../transform/pull-secrets";
 import type { Frontend } from "./step";
 
 const LABEL = `${PREFIX}/verify`;
+const ROLE_BINDING = { apiVersion: `${RBAC}/v1`, kind: "RoleBinding" };
 
 /** The namespaces and objects that one run of `verify` makes for itself, and their removal. */
 export class Scratch {
@@ -45,7 +47,23 @@ export class Scratch {
     return this.namespace(`${this.name}-${suffix}`, `nobody@${this.name}.invalid`);
   }
 
-  async create(given: Manifest): Promise<Manifest> {
+  /** Makes what a user would make, in a profile, with no more rights than the profile's notebooks have. */
+  create(object: Manifest): Promise<Manifest> {
+    return this.make(object, this.asEditorOf(object.metadata.namespace));
+  }
+
+  /** Makes what an administrator provides for a user, such as a profile or a queue, with the kubeconfig's own rights. */
+  provide(object: Manifest): Promise<Manifest> {
+    return this.make(object, {});
+  }
+
+  /** The headers of a request to the API server as a profile's editor. A platform with no profiles has no such role. */
+  asEditorOf(namespace: string | undefined): Record<string, string> {
+    const { editor } = this.frontend;
+    return editor ? { "impersonate-user": `system:serviceaccount:${namespace}:${editor}` } : {};
+  }
+
+  private async make(given: Manifest, headers: Record<string, string>): Promise<Manifest> {
     this.patience.signal?.throwIfAborted();
     const object = {
       ...given,
@@ -54,7 +72,7 @@ export class Scratch {
     // Noted first, because a request that gets no answer may still have been carried out.
     const isNoted = this.note(object);
     const path = `${this.cluster.collectionPath(object, object.metadata.namespace)}?fieldValidation=Strict`;
-    await this.write(path, { method: "POST", body: object }).catch((error: unknown) => {
+    await this.write(path, { method: "POST", body: object, headers }).catch((error: unknown) => {
       if (error instanceof ApiError && error.reply.status < 500 && isNoted) this.made.pop();
       throw new Error(`${idOf(object)} was not created: ${messageOf(error)}`);
     });
@@ -114,11 +132,13 @@ export class Scratch {
   private async makeNamespace(name: string, owner: string): Promise<string> {
     const made = this.frontend.userNamespace(name, owner);
     // A profile has this level too, and the shipped runtimes meet no stricter one.
-    await this.create(made?.object ?? { ...core("Namespace"), metadata: { name, labels: BASELINE } });
+    await this.provide(made?.object ?? { ...core("Namespace"), metadata: { name, labels: BASELINE } });
     const accounts = (made?.accounts ?? ["default"]).map((each) => named(core("ServiceAccount"), each, name));
+    const { editor } = this.frontend;
+    const expected = [...accounts, ...(editor ? [named(ROLE_BINDING, editor, name)] : [])];
     const verdict = await poll(async () => {
-      const live = await Promise.all(accounts.map((account) => this.cluster.get(account)));
-      const missing = accounts.find((_, at) => !live[at]);
+      const live = await Promise.all(expected.map((object) => this.cluster.get(object)));
+      const missing = expected.find((_, at) => !live[at]);
       return missing ? notYet(`${idOf(missing)} has not appeared`) : OK;
     }, this.patience);
     if (!verdict.ok) throw new Error(`The namespace ${name} was not set up by its controller: ${verdict.why}.`);

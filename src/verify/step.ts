@@ -43,6 +43,8 @@ export interface Frontend {
   readonly staticUsers: readonly string[];
   /** The claim of a token that names its user. */
   readonly userClaim: string;
+  /** The account that has a user's rights in each profile. Undefined on a platform that has no profiles. */
+  readonly editor?: string;
   logIn(browser: Browser, email: string, password: string): Promise<void>;
   /** The object that makes a user's namespace, and the accounts that it then has. Undefined for a plain namespace. */
   userNamespace(name: string, owner: string): { object: Manifest; accounts: string[] } | undefined;

@@ -44,7 +44,7 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     });
     const { status, stdout } = await running;
     expect(stdout).toMatch(
-      /^skipped +login +.*Set KUBEFLOW_PASSWORD.\nskipped +queue +components.kueue is off.\n\n0 passed, 0 failed, 2 skipped. No step ran/,
+      /^Skipped: login \(.*Set KUBEFLOW_PASSWORD\); queue \(components.kueue is off\).\n0 passed, 0 failed, 2 skipped. No step ran/,
     );
     expect(status).toBe(1);
     expect(created).toEqual([]);
@@ -209,7 +209,7 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     running.child.kill(signal);
     expect(await running).toMatchObject({
       status: 1,
-      stdout: expect.stringMatching(/^FAILED +trainjob +The run was interrupted.\nskipped +notebook/),
+      stdout: expect.stringMatching(/^FAILED +trainjob +The run was interrupted.\n\nSkipped: notebook/),
     });
     expect(left()).toEqual([]);
   });

@@ -3,7 +3,7 @@ import type { Frontend } from "../../verify/step";
 import { staticUsersOf } from "../dex/provides";
 import { gatewayOf, INTERNAL_SERVICE, needsInternalService, urlOf } from "../gateway/provides";
 import { logIn, oauth2ProxyIn } from "../oauth2-proxy/provides";
-import { PROFILE_ACCOUNTS, profileOf } from "../profiles/provides";
+import { EDITOR, PROFILE_ACCOUNTS, profileOf } from "../profiles/provides";
 
 /** How `verify` reaches this platform, logs in to it, and gets a user's namespace on it. */
 export function frontendOf({ enabled, upstream }: Blueprint): Frontend {
@@ -13,6 +13,7 @@ export function frontendOf({ enabled, upstream }: Blueprint): Frontend {
     gateway: { ...ingress, ...address, service, publicUrl: urlOf(address) },
     staticUsers: enabled.oauth2Proxy ? staticUsersOf(enabled, upstream).map(({ email }) => email) : [],
     userClaim: oauth2ProxyIn(enabled)?.oidc?.userClaim ?? "email",
+    editor: enabled.profiles && EDITOR,
     logIn,
     userNamespace: (name, owner) => enabled.profiles && { object: profileOf(name, owner), accounts: PROFILE_ACCOUNTS },
   };

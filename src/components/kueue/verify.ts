@@ -14,14 +14,14 @@ export const queue: VerifyStep = {
       { name: "cpu", nominalQuota: "1" },
       { name: "memory", nominalQuota: "1Gi" },
     ];
-    const flavor = await scratch.create(kueueObject("ResourceFlavor", scratch.name, {}));
-    await scratch.create(
+    const flavor = await scratch.provide(kueueObject("ResourceFlavor", scratch.name, {}));
+    await scratch.provide(
       kueueObject("ClusterQueue", scratch.name, {
         namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
         resourceGroups: [{ coveredResources: ["cpu", "memory"], flavors: [{ name: scratch.name, resources }] }],
       }),
     );
-    await scratch.create(localQueue(name, namespace, scratch.name));
+    await scratch.provide(localQueue(name, namespace, scratch.name));
     const job = await scratch.create({
       apiVersion: "batch/v1",
       kind: "Job",

@@ -8,7 +8,7 @@ import { gatewayOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { principalOf } from "../istio/provides";
 import { HOSTS_POLICY } from "./access";
 import { contributorObjects } from "./contributors";
-import { EDITOR, INJECTED } from "./provides";
+import { INJECTED } from "./provides";
 
 /** The ports of a notebook and of a TensorBoard. */
 const [NOTEBOOK, TENSORBOARD] = [8888, 6006];
@@ -19,7 +19,7 @@ export const networkPolicy: VerifyStep = {
   async run(context) {
     const { scratch } = context;
     const place = { name: scratch.nameFor("network"), namespace: await scratch.other(), hasSidecar: false };
-    await scratch.create({
+    await scratch.provide({
       apiVersion: "networking.k8s.io/v1",
       kind: "NetworkPolicy",
       metadata: { name: place.name, namespace: place.namespace },
@@ -90,7 +90,7 @@ export const viewer: VerifyStep = {
     const browser = await session();
     const [name, namespace] = [scratch.nameFor("viewer"), await scratch.other("viewed")];
     for (const object of [...viewerObjects(context, namespace), routeTo(context, name, namespace)])
-      await scratch.create(object);
+      await scratch.provide(object);
     await startServer(context, { name, namespace, hasSidecar: true }, [NOTEBOOK, TENSORBOARD]);
     await until({ what: "a viewer to be served on TensorBoard's port" }, async () => {
       const page = await browser.send(`/${namespace}/${TENSORBOARD}/`);
@@ -103,9 +103,9 @@ export const viewer: VerifyStep = {
 };
 
 /** Sends a dry run of an Ingress with these fields, as the profile's own account. */
-function tryIngress({ cluster }: VerifyContext, namespace: string, spec: object): Promise<Reply> {
+function tryIngress({ cluster, scratch }: VerifyContext, namespace: string, spec: object): Promise<Reply> {
   const body = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata: { generateName: "verify-" }, spec };
-  const headers = { "impersonate-user": `system:serviceaccount:${namespace}:${EDITOR}` };
+  const headers = scratch.asEditorOf(namespace);
   return cluster.connection.send(`${cluster.collectionPath(body, namespace)}?dryRun=All`, {
     method: "POST",
     body,
