@@ -1,6 +1,7 @@
+import { STEPS } from "../components";
 import { toCycloneDx } from "../report/cyclonedx";
 import { imagesOf } from "../report/images";
-import { jobImageOf } from "../verify/jobs";
+import { imagesOfSteps } from "../verify/jobs";
 import {
   type Command,
   CONFIG,
@@ -21,7 +22,7 @@ export const images: Command = {
     if (flags.format !== undefined && flags.format !== "cyclonedx")
       throw new UsageError("--format: the only format is cyclonedx.");
     const { blueprint } = load(flags.config);
-    const listed = imagesOf(blueprint, jobImageOf(blueprint));
+    const listed = imagesOf(blueprint, imagesOfSteps(blueprint, STEPS));
     refuseEncrypted(listed);
     if (flags.format) printJson(toCycloneDx(listed, libraryVersion()));
     else if (flags.json) printJson({ images: listed });

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { type Blueprint, ownObjects } from "../blueprint/blueprint";
-import { SPECS } from "../components";
+import { STEPS } from "../components";
 import { publicAddressOf } from "../components/gateway/provides";
 import { frontendOf } from "../components/kubeflow/frontend";
 import { KubeflowError, suggest } from "../errors";
@@ -80,13 +80,12 @@ export const verify: Command = {
 };
 
 function chooseSteps(only: string[] | undefined): readonly VerifyStep[] {
-  const steps = SPECS.flatMap((spec) => spec.verify ?? []);
-  if (!only) return steps;
-  const names = steps.map(({ name }) => name);
+  if (!only) return STEPS;
+  const names = STEPS.map(({ name }) => name);
   const wanted = only.flatMap((list) => list.split(",")).map((name) => name.trim());
   const unknown = wanted.find((name) => !names.includes(name));
   if (unknown !== undefined) throw new UsageError(`--only: there is no step "${unknown}". ${suggest(unknown, names)}`);
-  return steps.filter(({ name }) => wanted.includes(name));
+  return STEPS.filter(({ name }) => wanted.includes(name));
 }
 
 function declaredProfile(blueprint: Blueprint, name: string): Manifest {

@@ -77,6 +77,9 @@ export const COMPONENTS = {
 
 export const SPECS: readonly MemberSpec[] = Object.values(COMPONENTS);
 
+/** The steps of `verify`, in the order in which they run. */
+export const STEPS = SPECS.flatMap((spec) => spec.verify ?? []);
+
 export const CATALOG = new Catalog(SPECS, {
   namespaces: sharedNamespaces,
   meshOf,

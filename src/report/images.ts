@@ -12,18 +12,21 @@ export interface ListedImage extends ImageMove {
 }
 
 /** Every image that the platform pulls. `ofVerify` is the one that `verify` runs its jobs in. */
-export function imagesOf(blueprint: Blueprint, ofVerify: ImageMove): ListedImage[] {
+export function imagesOf(blueprint: Blueprint, ofVerify: readonly ImageMove[]): ListedImage[] {
   const digests = blueprint.upstream.release.lock.images ?? {};
   const unpinned = (reference: string): string => {
     const [name, digest] = fullName(parseImage(reference)).split("@");
     return digest && digests[name] !== digest ? `${name}@${digest}` : name;
   };
-  const users = new Map<string, string[]>([[unpinned(ofVerify.target), ["verify"]]]);
+  const users = new Map<string, string[]>(ofVerify.map(({ target }) => [unpinned(target), ["verify"]]));
   for (const { object, component } of ownSteps(blueprint).filter((step) => !isCrd(step.object))) {
     const note = (reference: string): string => (append(users, unpinned(reference), component), reference);
     visitImages(structuredClone(object), note, blueprint.catalog.podHints);
   }
-  const moves = [...blueprint.images.filter(({ source }) => source !== ofVerify.source), ofVerify];
+  const moves = [
+    ...blueprint.images.filter(({ source }) => !ofVerify.some((own) => own.source === source)),
+    ...ofVerify,
+  ];
   const known = new Set(moves.map(({ target }) => unpinned(target)));
   const patchedIn = ownObjects(blueprint)
     .flatMap((object) => containersOf(podSpecOf(object)))

@@ -4,15 +4,26 @@ import { never, notYet, OK, type Verdict } from "../cluster/poll";
 import { idOf, type Manifest, type PodTemplate } from "../manifest";
 import { pinned } from "../transform/digests";
 import { applyImages, type ImageMove } from "../transform/images";
-import type { VerifyContext } from "./step";
+import type { VerifyContext, VerifyStep } from "./step";
 
 /** Small, and already among the platform's own images. */
 const JOB_IMAGE = "docker.io/library/busybox:1.28";
 
 /** The image that jobs run, and where the `images` settings say to pull it from. */
-export function jobImageOf({ common }: Blueprint): ImageMove {
-  const pod = { ...named(core("Pod"), "job"), spec: { containers: [{ image: JOB_IMAGE }] } };
+export function jobImageOf({ common }: Blueprint, image = JOB_IMAGE): ImageMove {
+  const pod = { ...named(core("Pod"), "job"), spec: { containers: [{ image }] } };
   return applyImages([pod], common.images).moves[0];
+}
+
+/** The images of those steps that a platform can run. */
+export function imagesOfSteps(blueprint: Blueprint, steps: readonly VerifyStep[]): ImageMove[] {
+  const own = steps.flatMap(({ needs, images = [] }) => (needs.every((id) => blueprint.enabled[id]) ? images : []));
+  return [JOB_IMAGE, ...own].map((image) => jobImageOf(blueprint, image));
+}
+
+/** An image as a job must name it: moved by the `images` settings, and with its digest if the lock has one. */
+export function imageToRun(blueprint: Blueprint, image: string): string {
+  return pinned(jobImageOf(blueprint, image).target, blueprint.upstream.release.lock.images);
 }
 
 /** A pod that runs one shell command and ends. It satisfies Pod Security `restricted`. */
@@ -20,7 +31,7 @@ export function shellPod(blueprint: Blueprint, name: string, script: string): Po
   const amounts = { cpu: "100m", memory: "64Mi" };
   const container = {
     name,
-    image: pinned(jobImageOf(blueprint).target, blueprint.upstream.release.lock.images),
+    image: imageToRun(blueprint, JOB_IMAGE),
     command: ["sh", "-c", script],
     resources: { requests: amounts, limits: amounts },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },

@@ -31,6 +31,8 @@ export interface VerifyStep {
   readonly needs: readonly string[];
   /** Whether it uses `session`, and so needs a password or a token. */
   readonly logsIn?: boolean;
+  /** The images that its job needs, beside the small one that all steps share. */
+  readonly images?: readonly string[];
   /** Returns a sentence on what was seen to work. */
   run(context: VerifyContext): Promise<string>;
 }

@@ -26,6 +26,10 @@ export const DELIBERATE = {
   "startup probes": /\.containers\.\d\.startupProbe(: undefined -> \{|\.failureThreshold: )/,
   "SeaweedFS's wait for itself": /seaweedfs \S+\.postStart\.exec\.command\.2: .* -> .*seq 1 300/,
   "runtimes with no sidecar": /^ClusterTrainingRuntime\S+ \S+\.template\.metadata: undefined -> \{"labels":\{"sidecar/,
+  "jobs with no sidecar": /^ConfigMap\/istio-system\/istio-sidecar-injector \.data\.config: .* -> .*is-ray-node/,
+  "trials that are labelled first":
+    /^MutatingWebhookConfiguration\/katib\.kubeflow\.org \.webhooks\.1\.objectSelector: undefined -> /,
+  "collectors that wait only for training": /katib-config \.data\.katib-config\.yaml: .* -> .*waitAllProcesses: false/,
   "Knative's scheduling fields": /config-features \.data\.kubernetes\.podspec-\w+: undefined -> "enabled"$/,
   "renewed cookies": /^ConfigMap\/istio-system\/istio \.data\.mesh: .* -> .*headersToDownstreamOnAllow/,
   "long cookies": /-web-app-deployment \S+\.env\.\d+: undefined -> \{"name":"GUNICORN_CMD_ARGS"/,
@@ -51,7 +55,7 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

@@ -187,7 +187,7 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
 
   test("a job that finished without Kueue is not a queued job", async () => {
     const { detail } = await outcome("queue", { config: { preset: "batch" }, statusOf: having("Complete") });
-    expect(detail).toContain("no admitted Workload");
+    expect(detail).toContain("started before Kueue had admitted it");
   });
 
   test("takes every image from the configured registry, and copies the pull secrets", async () => {

@@ -15,6 +15,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { AMBIENT_OVERLAY, enrol, withAmbient, ZTUNNEL } from "./ambient";
+import { askToLeaveJobsOut, leaveJobsOut } from "./jobs";
 import { istioIn } from "./provides";
 import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
 
@@ -36,7 +37,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
   },
   build(
     { existing, mode, scopeGatewayToNamespace, cniBinDir, cniConfDir },
-    { upstream, common: { distribution, images } },
+    { upstream, enabled, common: { distribution, images } },
   ) {
     const shipped = existing ? upstream.describe("istio") : upstream.objectsOf("istio");
     const objects = mode === "ambient" ? withAmbient(shipped, upstream, distribution) : shipped;
@@ -48,7 +49,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
     if (existing) {
       const isUsed = ({ kind, spec }: Manifest): boolean =>
         kind !== "CustomResourceDefinition" || /^(networking|security)\./.test(spec.group);
-      return { objects: [], external: crdsAndWebhooksOf(objects).filter(isUsed) };
+      return { objects: [], external: crdsAndWebhooksOf(objects).filter(isUsed), warnings: askToLeaveJobsOut(enabled) };
     }
     if (distribution === "openshift") {
       throw new KubeflowError(
@@ -57,6 +58,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
       );
     }
     passOnCookies(mustFind(objects, "ConfigMap", "istio"));
+    leaveJobsOut(mustFind(objects, "ConfigMap", INJECTOR));
     if (scopeGatewayToNamespace) setEnv(firstContainer(objects, "istiod"), "PILOT_SCOPE_GATEWAY_TO_NAMESPACE", "true");
     const defaults = CNI_FOLDERS[distribution ?? ""];
     for (const [name, path] of Object.entries({

@@ -15,6 +15,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
+import { awaitOnlyTraining, labelTrialsFirst } from "./trials";
 import { experiment } from "./verify";
 
 /**
@@ -33,6 +34,8 @@ export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
   sharedNamespaces: () => ["kubeflow"],
   build({ database, databaseSize, databasePassword }, { upstream, credentials, common }) {
     const objects = upstream.objectsOf("katib");
+    objects.push(...labelTrialsFirst(objects));
+    awaitOnlyTraining(objects);
     if (common.highAvailability)
       editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ init }) => {
         init.controller.enableLeaderElection = true;

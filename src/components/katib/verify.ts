@@ -4,12 +4,12 @@ import type { Manifest } from "../../manifest";
 import { shellPod, untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 
-/** Katib's metrics collector fails if the trial has ended before it starts, so the trial waits to see its process. */
-const AWAIT_COLLECTOR = "until grep -qs '[f]ile-metrics' /proc/*/cmdline; do sleep 1; done; sleep 3";
+/** Katib's collector starts after the trial's own container, and fails if that has ended. Kubernetes then runs the pod again. */
+const TRAIN = "sleep 10; echo score=${trialParameters.x}";
 
 /** One trial, which reports its parameter as its metric. Of Katib's algorithms, Sobol's has the smallest image. */
 function experimentIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
-  const template = shellPod(blueprint, "trial", `${AWAIT_COLLECTOR}; echo score=\${trialParameters.x}`);
+  const template = shellPod(blueprint, "trial", TRAIN);
   return {
     apiVersion: "kubeflow.org/v1beta1",
     kind: "Experiment",
@@ -24,7 +24,7 @@ function experimentIn(name: string, namespace: string, blueprint: Blueprint): Ma
       trialTemplate: {
         primaryContainerName: "trial",
         trialParameters: [{ name: "x", reference: "x" }],
-        trialSpec: { apiVersion: "batch/v1", kind: "Job", spec: { backoffLimit: 0, template } },
+        trialSpec: { apiVersion: "batch/v1", kind: "Job", spec: { template } },
       },
     },
   };

@@ -1,4 +1,5 @@
 import { jobOperator, type JobOperatorSpec } from "../base";
+import { remoteTask } from "./verify";
 
 export const kuberay: JobOperatorSpec<"KubeRay"> = jobOperator({
   id: "kuberay",
@@ -10,4 +11,5 @@ export const kuberay: JobOperatorSpec<"KubeRay"> = jobOperator({
   workloads: {
     "kuberay-operator": { replicas: "elected", metrics: { port: 8080 } },
   },
+  verify: [remoteTask],
 });

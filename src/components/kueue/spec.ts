@@ -3,7 +3,7 @@ import { conditionOf } from "../../cluster/cluster";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, suggest } from "../../errors";
 import { editEmbeddedYaml, findObject, groupOf, servedVersions, unique, webhooksIn } from "../../manifest";
-import type { Manifest, V1MutatingWebhook } from "../../manifest";
+import type { Manifest } from "../../manifest";
 import { releaseAsset } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
@@ -14,6 +14,7 @@ import { refuseUncovered } from "./provides";
 import { queueObjects } from "./queues";
 import { KUEUE_VERSIONS, type KueueConfig, kueueSchema, type KueueSettings, type KueueVersion } from "./settings";
 import { queue } from "./verify";
+import { limitToQueuedObjects } from "./webhooks";
 
 const NAMESPACE = "kueue-system";
 const CONFIG = { name: "kueue-manager-config", file: "controller_manager_config.yaml" };
@@ -45,7 +46,7 @@ export const kueue: MemberSpec<"Kueue", KueueSettings, KueueConfig> = {
     // Kueue's repository says Always, which suits only its staging image. Its released manifests say this.
     container.imagePullPolicy = "IfNotPresent";
     if (settings.image) container.image = settings.image;
-    objects.flatMap(webhooksIn).forEach(limitToQueuedObjects);
+    limitToQueuedObjects(objects);
 
     const own = settings.integrations.map(({ framework, name = framework, crds }) => ({
       name,
@@ -111,13 +112,6 @@ function versionFor({ version }: KueueConfig, { enabled, upstream }: BuildContex
     "Kueue 0.17 starts a TrainJob through `runtimePatches`, which Trainer 2.2 put in place of what Kueue 0.16 uses. The job would stay suspended.",
     `Set it to "${matching}", leave it out, or change \`components.trainer.version\`.`,
   );
-}
-
-/** Kueue's webhooks fail closed. On built-in kinds they get only what asks for a queue, so that nothing else waits for it. */
-function limitToQueuedObjects(webhook: V1MutatingWebhook): void {
-  const groups = (webhook.rules ?? []).flatMap(({ apiGroups = [] }) => apiGroups);
-  if (!groups.some((group) => ["", "apps", "batch"].includes(group))) return;
-  webhook.objectSelector = { matchExpressions: [{ key: "kueue.x-k8s.io/queue-name", operator: "Exists" }] };
 }
 
 /** Kueue's own webhooks show which version of each kind it watches. */

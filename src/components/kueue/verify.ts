@@ -2,6 +2,7 @@ import { conditionOf } from "../../cluster/cluster";
 import { shellPod, untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 import { kueueObject, localQueue } from "./provides";
+import { QUEUE_LABEL } from "./webhooks";
 
 export const queue: VerifyStep = {
   name: "queue",
@@ -21,19 +22,20 @@ export const queue: VerifyStep = {
         resourceGroups: [{ coveredResources: ["cpu", "memory"], flavors: [{ name: scratch.name, resources }] }],
       }),
     );
-    await scratch.provide(localQueue(name, namespace, scratch.name));
     const job = await scratch.create({
       apiVersion: "batch/v1",
       kind: "Job",
-      metadata: { name, namespace, labels: { "kueue.x-k8s.io/queue-name": name } },
-      // Only Kueue will lift the suspension.
-      spec: { suspend: true, backoffLimit: 0, template: shellPod(blueprint, "job", "echo queued") },
+      metadata: { name, namespace, labels: { [QUEUE_LABEL]: name } },
+      spec: { backoffLimit: 0, template: shellPod(blueprint, "job", "echo queued") },
     });
+    // The job's queue is made only afterwards, so that nothing can have admitted it yet.
+    if (!(await cluster.get(job))?.spec.suspend) throw new Error("A job started before Kueue had admitted it.");
+    await scratch.provide(localQueue(name, namespace, scratch.name));
     await untilCondition(context, job, "Complete");
     const workloads = await cluster.list({ apiVersion: flavor.apiVersion, kind: "Workload" }, namespace);
     const own = workloads.filter(({ spec }) => spec.queueName === name);
     if (!own.some((workload) => conditionOf(workload, "Admitted")?.status === "True"))
       throw new Error("The job finished, but Kueue has no admitted Workload for it.");
-    return "Kueue admitted a suspended job, which then ran to completion.";
+    return "Kueue held a job back until its queue admitted it, and it then completed.";
   },
 };

@@ -1,5 +1,7 @@
+import { ownObjects } from "../../blueprint/blueprint";
 import { settingsReader } from "../../blueprint/spec";
-import type { Manifest } from "../../manifest";
+import { findObject, type Manifest } from "../../manifest";
+import { Skipped, type VerifyContext } from "../../verify/step";
 import type { ProfilesConfig } from "./settings";
 
 /** The account of notebooks and runs. */
@@ -35,6 +37,15 @@ export function withoutSidecarPolicy(name: string, namespace?: string): Manifest
   const from = [{ podSelector: {} }, { namespaceSelector: { matchExpressions } }];
   const spec = { podSelector, policyTypes: ["Ingress"], ingress: [{ from }] };
   return { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name, namespace }, spec };
+}
+
+/** The admission policy that keeps Ray and Spark out of the profiles that lack that NetworkPolicy. */
+export const OPEN_JOBS_POLICY = "kubeflow-profile-open-jobs";
+
+/** The profile that a run of `verify` makes for itself is one of those, wherever that policy is installed. */
+export function skipUnlessGuarded({ blueprint, scratch }: VerifyContext): void {
+  if (!scratch.profile && findObject(ownObjects(blueprint), "ValidatingAdmissionPolicy", OPEN_JOBS_POLICY))
+    throw new Skipped("On this platform the job runs only in a declared profile. Name one with --profile.");
 }
 
 export const profilesIn = settingsReader<ProfilesConfig>("profiles");

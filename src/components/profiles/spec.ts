@@ -7,6 +7,7 @@ import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy } from "./access";
 import { profileObjects } from "./objects";
+import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
 import { PROFILE_LABELS } from "./provides";
 import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
@@ -68,9 +69,8 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       profileObjects(profile, `components.profiles.profiles[${at}]`, enabled),
     );
     const objects = [...shipped.filter((object) => keepsExample || !examples.includes(object)), ...own];
-    const teams = objects
-      .filter(({ kind }) => kind === "Profile")
-      .map((profile) => teamObjects(profile, settings, context));
+    const declared = objects.filter(({ kind }) => kind === "Profile");
+    const teams = declared.map((profile) => teamObjects(profile, settings, context));
     if (settings.defaults && teams.length === 0)
       throw new KubeflowError(
         "components.profiles.defaults: has no effect, because it reaches only the profiles that are declared here.",
@@ -79,6 +79,10 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
     const policies = [
       ...hostsPolicy(enabled),
+      ...refuseOpenJobs(
+        declared.map(({ metadata }) => metadata.name),
+        context,
+      ),
       noRegistration(shipped, settings.selfService),
       ...(settings.selfService ? namesPolicy(shipped, RESERVED) : []),
     ];

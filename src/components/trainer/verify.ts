@@ -23,8 +23,8 @@ else
   [ "$heard" = welcome ]
 fi`;
 
-/** The shipped runtime where the cluster has it, and else one of the run's own that is like it. */
-async function runtimeIn(namespace: string, { blueprint, cluster, scratch }: VerifyContext): Promise<Manifest> {
+/** The shipped runtime where the cluster has it, and else one like it, which the run installs as an administrator would. */
+async function torchRuntime({ blueprint, cluster, scratch }: VerifyContext): Promise<Manifest> {
   const shipped = await cluster.get(SHIPPED);
   if (shipped) return shipped;
   const template = {
@@ -32,8 +32,7 @@ async function runtimeIn(namespace: string, { blueprint, cluster, scratch }: Ver
     spec: { backoffLimit: 0, template: shellPod(blueprint, "node", "") },
   };
   const spec = { mlPolicy: { torch: {} }, template: { spec: { replicatedJobs: [{ name: "node", template }] } } };
-  const metadata = { name: scratch.nameFor("trainjob"), namespace };
-  return scratch.create({ apiVersion, kind: "TrainingRuntime", metadata, spec });
+  return scratch.provide({ ...SHIPPED, metadata: { name: scratch.name }, spec });
 }
 
 export const trainJob: VerifyStep = {
@@ -42,8 +41,7 @@ export const trainJob: VerifyStep = {
   async run(context) {
     const { blueprint, cluster, scratch, until } = context;
     const metadata = { name: scratch.nameFor("trainjob"), namespace: await scratch.own() };
-    const runtime = await runtimeIn(metadata.namespace, context);
-    const runtimeRef = { kind: runtime.kind, name: runtime.metadata.name };
+    const runtimeRef = { name: (await torchRuntime(context)).metadata.name };
     // The job brings a small image, as a user's may, because the runtime's own is many gigabytes.
     const [{ image, command, resources }] = shellPod(blueprint, "node", MEET).spec.containers;
     const env = [{ name: "POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } }];
