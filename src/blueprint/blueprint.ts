@@ -42,7 +42,7 @@ export interface Blueprint {
   readonly plan: FullPlan;
   readonly credentials: readonly Credential[];
   readonly images: readonly ImageMove[];
-  readonly meshRequest?: MeshRequest;
+  readonly meshRequests: readonly MeshRequest[];
   /** Whether the user wrote or changed an object. */
   isAuthored(object: Manifest): boolean;
   /** The settings or the file in which the user wrote or changed an object. Finding a file's line is slow. */

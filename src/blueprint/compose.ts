@@ -36,12 +36,12 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const shipped = distinct.filter(({ external, isUsers }) => !external && !isUsers);
   const usersOwn = written(distinct.filter(({ isUsers }) => isUsers));
   redirectSecrets(written(shipped), credentials.redirects);
-  const meshRequest = built.find((result) => result.meshRequest)?.meshRequest;
+  const meshRequests = built.flatMap((result) => result.meshRequest ?? []);
   const mesh = catalog.shared.meshOf(enabled);
   const platform = { catalog, common, enabled, mesh, results };
   const digests = upstream.release.lock.images;
   const images = applyCommonSettings(
-    [...written(shipped), ...(meshRequest?.objects ?? [])],
+    [...written(shipped), ...meshRequests.flatMap(({ objects }) => objects)],
     usersOwn,
     platform,
     digests,
@@ -85,12 +85,12 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
     plan: plan({ objects, settled, facts: catalog.facts }),
     credentials: credentials.declared,
     images,
-    meshRequest,
+    meshRequests,
     isAuthored: (object) => usersOwn.includes(object) || edited.settingsOf(object).length > 0,
     authorOf: (object) => edited.settingsOf(object).join(", ") || originOf(object),
     warnings: [
       ...built.flatMap((result) => result.warnings ?? []),
-      ...(meshRequest ? [meshRequest.describe().warning] : []),
+      ...meshRequests.map((each) => each.describe().warning),
       ...domainWarnings(usersOwn, common.clusterDomain),
       ...forWorkloads.warnings,
       ...doubts,

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Common } from "../config/common";
+import type { UnsafeChoice } from "../config/unsafe";
 import type { WorkloadSpec } from "../edits/workload";
 import type { Manifest } from "../manifest";
 import type { Facts, Usage } from "../plan/model";
@@ -165,6 +166,10 @@ export interface Move {
 /** What only the owner of an existing mesh may add. It is shown to the user, and never written to the cluster. */
 export interface MeshRequest {
   readonly objects: readonly Manifest[];
+  /** What would happen without them, as the start of a sentence. */
+  readonly consequence: string;
+  /** The choice by which the user goes without them. */
+  readonly unsafeChoice?: UnsafeChoice;
   /** Called once the common settings have been applied to `objects`. */
-  describe(): { warning: string; meshConfig: string; objects: string };
+  describe(): { warning: string; meshConfig?: string; objects: readonly Manifest[] };
 }

@@ -28,7 +28,7 @@ export const render: Command = {
     warn(...blueprint.warnings, ...lost);
     const values = flags.secrets ? freshValues(blueprint, bindings) : undefined;
     const readable = ownObjects(blueprint).filter((object) => !isCrd(object) && object.kind !== "Secret");
-    if (!values) refuseEncrypted([readable, blueprint.meshRequest?.objects]);
+    if (!values) refuseEncrypted([readable, blueprint.meshRequests.map(({ objects }) => objects)]);
     const key = randomBytes(16).toString("hex");
     const shown = (object: Manifest): Manifest => {
       if (!needsFilling(JSON.stringify(object)) && isCrd(object)) return object;
@@ -76,8 +76,10 @@ function writeWaves(
   for (const file of Object.values(MESH_FILES)) rmSync(join(folder, file), { force: true });
   const files = waveFiles(steps, relative(".", folder).split(sep).join("/") || ".", blueprint.catalog);
   const waves = [...files.keys()].filter((path) => path.endsWith("/objects.yaml")).length;
-  const forOwner = blueprint.meshRequest?.describe();
-  if (forOwner) files.set(MESH_FILES.meshConfig, forOwner.meshConfig).set(MESH_FILES.objects, forOwner.objects);
+  const forOwner = blueprint.meshRequests.map((request) => request.describe());
+  const meshConfig = forOwner.find((each) => each.meshConfig)?.meshConfig;
+  if (meshConfig) files.set(MESH_FILES.meshConfig, meshConfig);
+  if (forOwner.length > 0) files.set(MESH_FILES.objects, toYamlStream(forOwner.flatMap(({ objects }) => objects)));
   if (secrets) process.umask(0o077);
   for (const [path, content] of files) writeWithFolders(join(folder, path), content);
   chmodSync(join(folder, SCRIPT), 0o755);
@@ -87,7 +89,7 @@ function writeWaves(
     needed.length > 0
       ? ["Provide these Secrets, or pass --secrets:", ...needed.map(({ id, keys }) => `  ${id}: ${keys.join(", ")}`)]
       : [];
-  if (forOwner) advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
+  if (forOwner.length > 0) advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
   print(
     [`Wrote ${steps.length} objects in ${waves} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
   );

@@ -4,7 +4,7 @@ import type { Owned } from "../plan/model";
 import type { ObjectIndex } from "../plan/object-index";
 import { nodeProxyOf } from "../plan/rules/node-proxy";
 import { policiesIsolating } from "../validate/network-policies";
-import { isInjected } from "../validate/sidecar";
+import { isInjected } from "../plan/injection";
 import { grant } from "./grants";
 import { excludePort } from "./sidecars";
 import type { Metrics, WorkloadOf } from "./workload";

@@ -10,7 +10,8 @@ import {
   type V1Container,
 } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
-import { isInjected, sidecarResourcesOf } from "../validate/sidecar";
+import { isInjected } from "../plan/injection";
+import { sidecarResourcesOf } from "../validate/sidecar";
 
 /** `cpu` is in cores, and `memory` and `storage` are in bytes. */
 export interface Amounts {

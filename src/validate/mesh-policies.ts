@@ -1,6 +1,7 @@
 import { idOf, type Manifest, selects } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
-import { type Mesh, podLabelsOf } from "./sidecar";
+import { podLabelsOf } from "../plan/injection";
+import type { Mesh } from "./sidecar";
 
 /**
  * Why a sidecar turns away the API server, or undefined if it does not. The API server has no identity in the mesh,

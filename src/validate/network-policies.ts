@@ -1,7 +1,7 @@
 import { containerPortOf, groupOf, selects } from "../manifest";
 import type { Manifest, V1NetworkPolicyPeer, V1NetworkPolicyPort } from "../manifest";
 import type { ObjectIndex } from "../plan/object-index";
-import { podLabelsOf } from "./sidecar";
+import { podLabelsOf } from "../plan/injection";
 
 /** The policies that limit what may connect to a workload's pods. */
 export function policiesIsolating(workload: Manifest, index: ObjectIndex): Manifest[] {

@@ -2,7 +2,8 @@ import { groupOf, idOf, type Manifest, selects, unique, type V1NetworkPolicyPeer
 import { accountOf } from "../plan/access";
 import type { ObjectIndex } from "../plan/object-index";
 import { policiesIsolating } from "./network-policies";
-import { isInjected, type Mesh, podLabelsOf } from "./sidecar";
+import { isInjected, podLabelsOf } from "../plan/injection";
+import type { Mesh } from "./sidecar";
 
 type Source = Record<string, string[] | undefined>;
 

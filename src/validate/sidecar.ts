@@ -1,8 +1,8 @@
 import { idOf, parseDocuments, podTemplateOf } from "../manifest";
 import type { Labels, Loose, Manifest, V1Container } from "../manifest";
+import { isInjected } from "../plan/injection";
 import type { ObjectIndex } from "../plan/object-index";
 
-export const INJECT = "sidecar.istio.io/inject";
 export const EXCLUDED_PORTS = "traffic.sidecar.istio.io/excludeInboundPorts";
 const INCLUDED_PORTS = "traffic.sidecar.istio.io/includeInboundPorts";
 
@@ -20,27 +20,6 @@ export interface Mesh {
 }
 
 export const DEFAULT_MESH: Mesh = { rootNamespace: "istio-system", isExisting: false };
-
-/** Whether Istio's injector gives a workload's pods a sidecar, by the labels that its webhooks select. */
-export function isInjected(workload: Manifest, index: ObjectIndex): boolean {
-  const { metadata: { labels = {}, annotations = {} } = {}, spec } = podTemplateOf(workload) ?? {};
-  if (!spec || spec.hostNetwork || (labels[INJECT] ?? annotations[INJECT]) === "false") return false;
-  const namespace = index.namespaceLabels(workload.metadata.namespace ?? "default");
-  if ("istio-injection" in namespace) return namespace["istio-injection"] === "enabled";
-  return "istio.io/rev" in namespace || "istio.io/rev" in labels || labels[INJECT] === "true";
-}
-
-/** The labels that a workload's pods end up with. Network policies may select the ones that the injector adds. */
-export function podLabelsOf(workload: Manifest, index: ObjectIndex): Labels {
-  const labels: Labels = podTemplateOf(workload)?.metadata?.labels ?? {};
-  if (!isInjected(workload, index)) return labels;
-  return {
-    "security.istio.io/tlsMode": "istio",
-    "service.istio.io/canonical-name": labels["app.kubernetes.io/name"] ?? labels.app ?? workload.metadata.name,
-    "service.istio.io/canonical-revision": labels["app.kubernetes.io/version"] ?? labels.version ?? "latest",
-    ...labels,
-  };
-}
 
 export function listedPorts(workload: Manifest, annotation: string): string[] | undefined {
   const text: unknown = podTemplateOf(workload)?.metadata?.annotations?.[annotation];

@@ -1,8 +1,8 @@
 // Small servers, and pods that call them, with which `verify` tries the boundaries between profiles.
 import { core } from "../cluster/cluster";
-import { never, notYet, OK } from "../cluster/poll";
+import { notYet, OK } from "../cluster/poll";
 import type { Labels, Manifest } from "../manifest";
-import { INJECT } from "../validate/sidecar";
+import { INJECT } from "../plan/injection";
 import { shellPod, untilCondition } from "./jobs";
 import type { VerifyContext } from "./step";
 
@@ -56,17 +56,34 @@ export async function admittedAmong(
   control: string,
   urls: readonly string[],
 ): Promise<string[]> {
-  const given = podAt(context, place, CALL);
-  given.spec.containers[0].args = [control, ...urls];
-  const pod = await context.scratch.create(given);
-  let statuses: string[] = [];
-  await context.until({ what: `the pod ${place.name} to be served by ${control}`, pods: place.name }, async () => {
-    const status = (await context.cluster.get(pod))?.status;
-    const ended = status?.containerStatuses?.find(({ name }: { name: string }) => name === "main")?.state.terminated;
-    if (!ended) return notYet("it is still trying");
-    statuses = ended.message?.match(/\d+/g) ?? [];
-    return statuses.length === urls.length ? OK : never("it ended before it had called every address");
-  });
+  const what = `to be served by ${control}`;
+  const statuses = (await messageFrom(context, place, what, CALL, [control, ...urls])).match(/\d+/g) ?? [];
+  if (statuses.length !== urls.length)
+    throw new Error(`The pod ${place.name} ended before it had called every address.`);
   // A network policy gives no answer, and a sidecar gives 403. The caller's own sidecar reports a cut connection as 503.
   return urls.filter((_, at) => !["0", "403", ...(place.hasSidecar ? ["503"] : [])].includes(statuses[at]));
+}
+
+/** Runs a script in a new pod, and returns what it wrote to /dev/termination-log. `what` is what the pod waits for. */
+export async function messageFrom(
+  context: VerifyContext,
+  place: Place,
+  what: string,
+  script: string,
+  args: readonly string[],
+): Promise<string> {
+  const given = podAt(context, place, script);
+  given.spec.containers[0].args = [...args];
+  const pod = await context.scratch.create(given);
+  let message = "";
+  await context.until(
+    { what: `the pod ${place.name} ${what}`, pods: place.name, namespace: place.namespace },
+    async () => {
+      const status = (await context.cluster.get(pod))?.status;
+      const ended = status?.containerStatuses?.find(({ name }: { name: string }) => name === "main")?.state.terminated;
+      message = ended?.message ?? "";
+      return ended ? OK : notYet("it is still trying");
+    },
+  );
+  return message;
 }

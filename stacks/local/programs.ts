@@ -1,6 +1,7 @@
 const controllers = ["cert-manager", "trainer", "jobset"];
 const mesh = ["pilot-discovery", "pilot-agent", "install-cni", "istio-cni", "envoy", "envoy-bootstrap"];
 const login = ["kube-network-policies", ...mesh, "dex", "oauth2-proxy"];
+const knative = ["webhook", "controller", "activator", "autoscaler", "queue"].map((name) => `knative-${name}`);
 const katib = ["katib-controller", "katib-db-manager", "katib-ui", "suggestion-goptuna", "file-metrics-collector"];
 
 /** Sets of real programs for the sandbox to run, by their names in `stacks/local/sandbox/tools.sh`. */
@@ -11,16 +12,7 @@ export const CONTROLLERS = {
   kserve: ["cert-manager"],
   login,
   /** Every program of the platform that can be had. Those that share cert-manager's libraries are built straight after it. */
-  real: [
-    ...controllers,
-    ...katib,
-    "spark-operator",
-    ...login,
-    "mysqld",
-    "weed",
-    "knative-webhook",
-    "knative-controller",
-  ],
+  real: [...controllers, ...katib, "spark-operator", ...login, "mysqld", "weed", ...knative],
 };
 
 /** Rough minutes to build each on two cores, when it follows the others of its set. The rest take a few seconds. */

@@ -34,7 +34,12 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "ValidatingAdmissionPolicy/kubeflow-profile-hosts",
       "ValidatingAdmissionPolicyBinding/kubeflow-profile-hosts",
     ];
-    expect({ ...rest, added: rest.added.sort() }).toEqual({ lost: [], added, unlisted: [] });
+    // models.test.ts has what keeps models private.
+    expect({ ...rest, added: rest.added.filter((id) => !/\/kubeflow-model-\w+$/.test(id)).sort() }).toEqual({
+      lost: [],
+      added,
+      unlisted: [],
+    });
     expect(Object.keys(DELIBERATE).filter((name) => !found.some((line) => DELIBERATE[name].test(line)))).toEqual([]);
   });
 

@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { folderOf } from "./run";
 
+/** Where the port forward leads by which people reach a platform that has no host name. */
+export const FORWARDED = "http://localhost:8080";
+
 /** A browser with cookies of its own. It finds each of `services` by its host name, and every other host at the gateway. */
 export async function curlIn(lab, services = {}) {
   const jar = join(folderOf(), "cookies");
@@ -16,8 +19,11 @@ export async function curlIn(lab, services = {}) {
     "--cookie-jar",
     jar,
   ];
-  for (const [host, id] of Object.entries({ ...services, "": "istio-ingressgateway -n istio-system" }))
-    options.push("--connect-to", `${host}::${(await lab.get(`service ${id}`)).spec.clusterIP}:`);
+  for (const [host, id] of Object.entries({ ...services, "": "istio-ingressgateway -n istio-system" })) {
+    const { clusterIP } = (await lab.get(`service ${id}`)).spec;
+    if (!host) options.push("--connect-to", `${new URL(FORWARDED).host}:${clusterIP}:80`);
+    options.push("--connect-to", `${host}::${clusterIP}:`);
+  }
   const send = async (url, ...args) => {
     const written = ["--write-out", "\n%{http_code} %{url_effective}"];
     const { stdout } = await lab.inside(["curl", ...options, ...written, ...args, url]);

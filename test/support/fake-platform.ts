@@ -61,11 +61,13 @@ export async function verifyFake(
 ) {
   const stored = new Map<string, any>(Object.entries(THERE));
   const [created, requests]: any[][] = [[], []];
-  const server = await serve(({ method, pathname, searchParams, body }) => {
+  const makers = new Map();
+  const server = await serve(({ method, pathname, searchParams, headers, body }) => {
     if (searchParams.has("dryRun")) return dryRun();
     if (method === "POST") {
       const object = JSON.parse(body);
       created.push(object);
+      makers.set(object, headers["impersonate-user"]);
       stored.set(`${pathname}/${object.metadata.name}`, object);
       return [201, object];
     }
@@ -101,7 +103,7 @@ export async function verifyFake(
     [...stored.values()]
       .filter(({ metadata }) => metadata.namespace === home && metadata.labels)
       .map(({ kind }) => kind);
-  return { running, created, requests, left };
+  return { running, created, makers, requests, left };
 }
 
 /** Pipelines, with one run that ends in this state. `serves` are the pages of its web app that work, in the order of use. */

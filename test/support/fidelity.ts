@@ -30,7 +30,8 @@ export const DELIBERATE = {
   "trials that are labelled first":
     /^MutatingWebhookConfiguration\/katib\.kubeflow\.org \.webhooks\.1\.objectSelector: undefined -> /,
   "collectors that wait only for training": /katib-config \.data\.katib-config\.yaml: .* -> .*waitAllProcesses: false/,
-  "Knative's scheduling fields": /config-features \.data\.kubernetes\.podspec-\w+: undefined -> "enabled"$/,
+  "Knative's fields of a pod": /config-features \.data\.[\w.-]+: undefined -> "enabled"$/,
+  "models that keep their sidecars": /inferenceservice-config \.data\.inferenceService: .* -> .*DisallowedList/,
   "renewed cookies": /^ConfigMap\/istio-system\/istio \.data\.mesh: .* -> .*headersToDownstreamOnAllow/,
   "long cookies": /-web-app-deployment \S+\.env\.\d+: undefined -> \{"name":"GUNICORN_CMD_ARGS"/,
   "archived logs": /ml-pipeline-ui \S+\.env\.\d+: undefined -> \{"name":"ARGO_KEYFORMAT"/,
@@ -55,7 +56,7 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

@@ -9,15 +9,8 @@ const NEEDED = `
   central-dashboard kfam profile-controller notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
   kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server seaweedfs
   workflow-controller argoexec metacontroller k8s
-  kserve-controller sklearnserver models-web-app
+  kserve-controller kserve-storage-initializer sklearnserver models-web-app net-istio-cmd-controller net-istio-cmd-webhook
 `.match(/\S+/g)!;
-
-/** Without all of these, a model is served in KServe's standard mode. */
-export const WITH_KNATIVE = `
-  serving-cmd-activator serving-cmd-autoscaler serving-cmd-queue net-istio-cmd-controller net-istio-cmd-webhook
-`
-  .match(/\S+/g)!
-  .every((name) => suppliedPrograms().includes(name));
 
 export function hasRealScript() {
   const mirror = process.env.KUBEFLOW_MIRROR;

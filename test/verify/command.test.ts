@@ -118,17 +118,24 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     expect(created[1].spec.template.spec.containers[0].volumeMounts).toHaveLength(1);
   });
 
+  const [SERVED, REFUSED] = ['HTTP/1.1 200 OK\n{"predictions": [7, 3]}', "HTTP/1.1 403 Forbidden"];
   test.each([
-    [[7, 3], "passed"],
-    [[3, 3], "failed"],
-  ])("a Ready model that predicts %j has %s", async (predictions, expected) => {
-    const statusOf = having("Ready", { url: "http://example.com/serving/n/m" });
-    const { status, requests } = await outcome("model", { gateway: () => [200, { predictions }], statusOf });
-    expect(status).toBe(expected);
-    expect(requests[0]).toMatchObject({
-      pathname: "/serving/n/m/v1/models/verify-model:predict",
-      headers: { host: "example.com" },
-    });
+    ["works", {}, "refused another"],
+    ["predicts wrongly", { predictions: [3, 3] }, "answered 200"],
+    ["reports another address", { origin: "http://example.com" }, "but the platform is at http://localhost:8080"],
+    ["refuses its own pod", { own: REFUSED }, "got no prediction"],
+    ["serves another's pod", { other: SERVED }, "was not refused"],
+  ])("a Ready model that %s", async (what, given, detail) => {
+    const { predictions = [7, 3], origin = "http://localhost:8080", own = SERVED, other = REFUSED }: any = given;
+    const statusOf = ({ metadata }) => {
+      const terminated = { message: metadata.namespace?.endsWith("-other") ? other : own };
+      const containerStatuses = [{ name: "main", state: { terminated } }];
+      return having("Ready", { url: `${origin}/serving/n/m`, address: { url: "http://m.n" }, containerStatuses })();
+    };
+    const result = await outcome("model", { gateway: () => [200, { predictions }], statusOf });
+    expect(result).toMatchObject({ status: what === "works" ? "passed" : "failed" });
+    expect(result.detail).toContain(detail);
+    for (const { pathname } of result.requests) expect(pathname).toBe("/serving/n/m/v1/models/verify-model:predict");
   });
 
   test.each([

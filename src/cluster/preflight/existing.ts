@@ -41,12 +41,16 @@ export const namespaces: Rule = ({ blueprint: { plan }, objects, inventory }) =>
   ];
 };
 
-/** Only the owner of an existing mesh can make its gateway require a login, and no route may be sent before that. */
-export const meshPolicies: Check = async ({ cluster, blueprint: { meshRequest, common } }) => {
-  const required = allows(common, "noLogin") ? [] : (meshRequest?.objects ?? []);
-  const live = await Promise.all(required.map((object) => cluster.get(object)));
-  const missing = required.filter((_, at) => !live[at]);
-  if (missing.length === 0) return [];
-  const fix = `Have the mesh's owner apply what \`pulumi-kubeflow render --out DIR\` writes to mesh-owner. ${howToAllow("noLogin")}`;
-  return [error(`The gateway would require no login, because the cluster lacks ${listIds(missing)}.`, fix, true)];
+/** Only the owner of an existing mesh may add to it, and nothing that relies on those additions is sent before they exist. */
+export const meshPolicies: Check = async ({ cluster, blueprint: { meshRequests, common } }) => {
+  const findings = meshRequests.map(async ({ objects, consequence, unsafeChoice }) => {
+    const required = unsafeChoice && allows(common, unsafeChoice) ? [] : objects;
+    const live = await Promise.all(required.map((object) => cluster.get(object)));
+    const missing = required.filter((_, at) => !live[at]);
+    if (missing.length === 0) return [];
+    const fix = "Have the mesh's owner apply what `pulumi-kubeflow render --out DIR` writes to mesh-owner.";
+    const problem = `${consequence}, because the cluster lacks ${listIds(missing)}.`;
+    return [error(problem, unsafeChoice ? `${fix} ${howToAllow(unsafeChoice)}` : fix, true)];
+  });
+  return (await Promise.all(findings)).flat();
 };

@@ -26,10 +26,17 @@ const LATE_RULES = {
   "webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES),
   "validation.webhook.serving.knative.dev": onWrite(GROUPS, RESOURCES, "DELETE"),
 };
-/** Knative refuses these fields of a pod unless it is told otherwise, and a model needs them to get onto a GPU node. */
-const SCHEDULING_FIELDS = [
-  ...["nodeselector", "tolerations", "affinity", "topologyspreadconstraints"],
-  ...["runtimeclassname", "priorityclassname", "schedulername"],
+/** Knative refuses these fields of a pod unless it is told otherwise. Pod Security judges them, as it does in any other pod. */
+const POD_FEATURES = [
+  ...[
+    ...["nodeselector", "tolerations", "affinity", "topologyspreadconstraints"],
+    ...["runtimeclassname", "priorityclassname", "schedulername"],
+    ...["persistent-volume-claim", "persistent-volume-write", "volumes-csi", "volumes-image", "volumes-emptydir"],
+    ...["volumes-hostpath", "volumes-mount-propagation", "hostipc", "hostnetwork", "hostpid", "shareprocessnamespace"],
+    ...["init-containers", "securitycontext", "fieldref", "hostaliases", "dnspolicy", "dnsconfig"],
+  ].map((field) => `kubernetes.podspec-${field}`),
+  "kubernetes.containerspec-addcapabilities",
+  "multi-container-probing",
 ];
 const READ_BY_KNATIVE = "is what Knative reads through the API as it starts";
 const WORKLOADS = ["activator", "autoscaler", "controller", "webhook", "net-istio-controller", "net-istio-webhook"];
@@ -50,7 +57,7 @@ export const knative: MemberSpec<"Knative", NoSettings> = {
     if (common.monitoring)
       mustFind(objects, "ConfigMap", "config-observability").data["metrics-protocol"] = "prometheus";
     const features = (mustFind(objects, "ConfigMap", "config-features").data ??= {});
-    for (const field of SCHEDULING_FIELDS) features[`kubernetes.podspec-${field}`] ??= "enabled";
+    for (const feature of POD_FEATURES) features[feature] ??= "enabled";
     followMesh(objects, enabled);
     followGateway(objects, gatewayOf(enabled));
     return { objects, finish, warnings: subdomainWarnings(enabled) };

@@ -1,4 +1,4 @@
-import type { BuildResult, EnabledComponents } from "../../blueprint/spec";
+import type { BuildContext, BuildResult } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
 import { type ImageVisitor, splitTag } from "../../transform/image-references";
 import { useProxy } from "../../transform/proxy";
@@ -15,6 +15,9 @@ import {
 } from "../base";
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
+import { ACCESS_ORDERINGS, ACCESS_POLICIES, keepModelsPrivate } from "./access";
+import { ACCESS } from "./access-server";
+import { routeByPath } from "./address";
 import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
 import { useStandardMode } from "./standard-mode";
 import { model } from "./verify";
@@ -41,10 +44,11 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
   settings: kserveSchema,
   presets: ["all-in-one", "kserve"],
   worksWithoutMesh: true,
-  source: { overlays: [{ path: /^applications\/kserve\// }] },
+  source: { overlays: [{ path: /^applications\/kserve\// }], optionalObjects: ACCESS_POLICIES },
   requires: ({ withoutMesh }) => (withoutMesh ? ["certManager"] : ["certManager", "gateway"]),
   sharedNamespaces: () => ["kubeflow"],
-  build({ runtimes: chosen = "all", withoutMesh }, { upstream, enabled, common }) {
+  build({ runtimes: chosen = "all", withoutMesh }, context) {
+    const { upstream, common } = context;
     const shipped = upstream.objectsOf("kserve");
     const offered = shipped.filter(({ kind }) => kind === "ClusterServingRuntime");
     const runtimes = chooseRuntimes(offered, chosen, RUNTIMES, upstream);
@@ -54,7 +58,7 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     for (const { kind, spec } of objects) if (kind === "ClusterStorageContainer") useProxy(spec.container, common);
     const built = withoutMesh
       ? buildWithoutMesh(objects, mustFind(objects, "ConfigMap", CONFIG), withoutMesh.gateway, common)
-      : buildInMesh(objects, enabled);
+      : buildInMesh(objects, context);
     return { ...built, objects: [...built.objects, ...usersOwn], usersOwn, finish: guardExamples(objects) };
   },
   workloads: {
@@ -62,11 +66,12 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     "kserve-localmodel-controller-manager": { replicas: { flag: "--leader-elect" } },
     "llmisvc-controller-manager": { replicas: "elected" },
     "kserve-models-web-app": STATELESS,
+    [ACCESS]: STATELESS,
   },
   webApp: { listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices` },
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `serving.kserve.io/${kind}`),
-    orderings: before([`ConfigMap/${CONFIG}`], CONTROLLERS, READ_AT_START),
+    orderings: [...before([`ConfigMap/${CONFIG}`], CONTROLLERS, READ_AT_START), ...ACCESS_ORDERINGS],
     podHints: { joinedImages: [visitExplainerImages] },
   },
   preflight: {
@@ -83,7 +88,9 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
   verify: [model],
 };
 
-function buildInMesh(objects: Manifest[], enabled: EnabledComponents): BuildResult {
+function buildInMesh(objects: Manifest[], context: BuildContext): BuildResult {
+  const { enabled } = context;
+  const config = mustFind(objects, "ConfigMap", CONFIG);
   const { address, meshNamespace } = gatewayOf(enabled);
   relocate(objects, "istio-system", meshNamespace);
   const ingress = {
@@ -93,15 +100,15 @@ function buildInMesh(objects: Manifest[], enabled: EnabledComponents): BuildResu
     ...(address.scheme === "https" && enabled.knative && { urlScheme: "https" }),
   };
   if (Object.keys(ingress).length > 0)
-    editEmbeddedJson(mustFind(objects, "ConfigMap", CONFIG).data, "ingress", (config) =>
-      Object.assign(config, ingress),
-    );
+    editEmbeddedJson(config.data, "ingress", (values) => Object.assign(values, ingress));
   for (const object of needsInsecureCookies(address) ? objects : []) {
     if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
       object.data.APP_SECURE_COOKIES = "false";
   }
-  const standard = enabled.knative ? undefined : useStandardMode(mustFind(objects, "ConfigMap", CONFIG), enabled);
-  return { objects: [...objects, ...(standard?.objects ?? [])], warnings: standard?.warnings };
+  const standard = enabled.knative ? undefined : useStandardMode(config, enabled);
+  const access = keepModelsPrivate(config, context);
+  const added = [...(standard?.objects ?? []), ...routeByPath(enabled), ...access.objects];
+  return { ...access, objects: [...objects, ...added], warnings: standard?.warnings };
 }
 
 /** KServe joins a name and a version. */

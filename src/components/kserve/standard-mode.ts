@@ -1,12 +1,11 @@
 import type { BuildResult, EnabledComponents } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest } from "../../manifest";
-import { gatewayIn, gatewayOf, ownsIngress, type ResolvedGateway } from "../gateway/provides";
+import { gatewayOf, type ResolvedGateway } from "../gateway/provides";
+import { PLAIN_PORT, servesIngresses } from "./address";
 
 /** The cluster may have a class called `istio` that leads to other proxies, which require no login. */
 const INGRESS_CLASS = "kubeflow";
 
-/** Where upstream's gateway pods listen for what their Service gets on port 80. */
-const PLAIN_PORT = "8080";
 /** Marks a request that arrived over TLS. A caller who sets it by hand exposes only their own token. */
 const HANDED_ON = "kubeflow-via-tls";
 
@@ -31,7 +30,7 @@ export function useStandardMode(
   config: Manifest,
   enabled: EnabledComponents,
 ): Pick<BuildResult, "objects" | "warnings"> {
-  const isPublished = ownsIngress(enabled) && !gatewayIn(enabled)?.existing;
+  const isPublished = servesIngresses(enabled);
   deployPlainly(config, { ingressClassName: INGRESS_CLASS, disableIngressCreation: !isPublished });
   if (!isPublished) return { objects: [], warnings: [NO_ROUTES] };
   const ingressClass = {
@@ -45,7 +44,7 @@ export function useStandardMode(
 
 /**
  * KServe's Ingresses have no TLS, so a request for a model over HTTPS is handed on to the gateway's own port 80. Any other
- * request there is refused, so that nobody goes on sending tokens to the `http://` address in a model's status.
+ * request there is refused, so that nobody goes on sending tokens unencrypted.
  */
 function overHttpsOnly({ name, namespace, address, ingress }: ResolvedGateway): Manifest[] {
   if (!address.endsTls || !address.host) return [];
@@ -59,7 +58,7 @@ function overHttpsOnly({ name, namespace, address, ingress }: ResolvedGateway): 
     ],
   };
   const unencrypted = {
-    to: [{ operation: { hosts: [models, `${models}:80`], ports: [PLAIN_PORT] } }],
+    to: [{ operation: { hosts: [models, `${models}:80`], ports: [String(PLAIN_PORT)] } }],
     when: [{ key: `request.headers[${HANDED_ON}]`, notValues: ["true"] }],
   };
   return [

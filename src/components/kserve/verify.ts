@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { ownObjects } from "../../blueprint/blueprint";
-import { notYet, OK } from "../../cluster/poll";
+import { never, notYet, OK } from "../../cluster/poll";
 import { findObject, type Manifest } from "../../manifest";
+import type { Browser } from "../../verify/browser";
+import { messageFrom } from "../../verify/calls";
 import { untilCondition } from "../../verify/jobs";
-import { Skipped, type VerifyStep } from "../../verify/step";
+import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step";
+import { modelsUrlOf } from "./address";
 
 const FIT = [
   "import joblib, sklearn.tree",
@@ -27,14 +30,40 @@ function modelIn(name: string, namespace: string, runtime: Manifest): Manifest {
   };
 }
 
-/** A profile admits requests straight from the gateway, and a prediction comes by way of Knative's own proxies. */
-function policyIn(name: string, namespace: string): Manifest {
-  return {
-    apiVersion: "security.istio.io/v1beta1",
-    kind: "AuthorizationPolicy",
-    metadata: { name, namespace },
-    spec: { selector: { matchLabels: { "serving.kserve.io/inferenceservice": name } }, rules: [{}] },
-  };
+const [QUESTION, ANSWER] = [{ instances: [[1], [0]] }, [7, 3]];
+
+/** Asks until there is any answer, since a pod may start before its sidecar. The first answer is the one that counts. */
+const ASK = `ask() { wget -S -O- --header "content-type: application/json" --header "kubeflow-userid: $2" --post-data "$1" "$0"; }
+until ask "$@" >/dev/termination-log 2>&1 || grep -q HTTP/ /dev/termination-log; do sleep 1; done`;
+
+function predictionAt(url: string, name: string): URL {
+  return new URL(`${url.replace(/\/$/, "")}/v1/models/${name}:predict`);
+}
+
+/** Only the moment until the route has reached the proxies is waited out. */
+async function predictAt({ until }: VerifyContext, browser: Browser, url: URL, name: string): Promise<void> {
+  await until({ what: "the model to predict", pods: name }, async () => {
+    const page = await browser.send(url.pathname, { headers: { host: url.host }, json: QUESTION });
+    if (isDeepStrictEqual(page.json?.predictions, ANSWER)) return OK;
+    return (page.status === 404 ? notYet : never)(page.summary);
+  });
+}
+
+/** Both pods claim to be the user, which must neither be needed nor be of any use. */
+async function predictFromPods(context: VerifyContext, url: URL, name: string): Promise<void> {
+  const { scratch, user } = context;
+  const args = [url.href, JSON.stringify(QUESTION), user];
+  const [own, other] = await Promise.all(
+    [await scratch.own(), await scratch.other()].map(async (namespace) => {
+      const place = { name: `${name}-caller`, namespace, hasSidecar: true };
+      const message = await messageFrom(context, place, "to be answered by the model", ASK, args);
+      return { status: /HTTP\/\S+ (\d+)/.exec(message)?.[1], text: message.replace(/\s/g, "") };
+    }),
+  );
+  if (!own.text.includes(JSON.stringify({ predictions: ANSWER })))
+    throw new Error(`A pod of the model's own profile got no prediction: ${url.href} answered ${own.status}.`);
+  if (other.status !== "403")
+    throw new Error(`A pod of another profile was not refused: ${url.href} answered ${other.status}.`);
 }
 
 export const model: VerifyStep = {
@@ -42,22 +71,24 @@ export const model: VerifyStep = {
   needs: ["kserve"],
   logsIn: true,
   async run(context) {
-    const { blueprint, direct, scratch, session, until } = context;
-    const { gateway, profiles } = blueprint.enabled;
-    if (gateway && !profiles) throw new Skipped("components.profiles is off.");
+    const { blueprint, direct, scratch, session } = context;
+    const { enabled } = blueprint;
+    if (enabled.gateway && !enabled.profiles) throw new Skipped("components.profiles is off.");
     const runtime = findObject(ownObjects(blueprint), "ClusterServingRuntime", "kserve-sklearnserver");
     if (!runtime) throw new Skipped("components.kserve.runtimes leaves out kserve-sklearnserver, whose image it runs.");
-    const user = gateway && (await session());
+    const platform = enabled.gateway ? modelsUrlOf(enabled) : undefined;
+    const user = platform ? await session() : undefined;
     const [name, namespace] = [scratch.nameFor("model"), await scratch.own()];
-    if (gateway) await scratch.create(policyIn(name, namespace));
     const { status } = await untilCondition(context, await scratch.create(modelIn(name, namespace, runtime)), "Ready");
-    const browser = user ?? (await direct(namespace, `${name}-predictor`));
-    const { host, pathname } = new URL(status.url);
-    await until({ what: "the model to predict", pods: name }, async () => {
-      const path = `${pathname.replace(/\/$/, "")}/v1/models/${name}:predict`;
-      const page = await browser.send(path, { headers: { host }, json: { instances: [[1], [0]] } });
-      return isDeepStrictEqual(page.json?.predictions, [7, 3]) ? OK : notYet(page.summary);
-    });
-    return `A model was served, and predicted correctly${gateway ? " through the gateway" : ""}.`;
+    const url = predictionAt(status.url, name);
+    if (!enabled.gateway) {
+      await predictAt(context, await direct(namespace, `${name}-predictor`), url, name);
+      return "A model was served, and predicted correctly.";
+    }
+    if (platform && url.origin !== new URL(platform).origin)
+      throw new Error(`The model reports the address ${status.url}, but the platform is at ${platform}.`);
+    if (user) await predictAt(context, user, url, name);
+    await predictFromPods(context, predictionAt(status.address.url, name), name);
+    return `A model predicted correctly ${user ? "through the gateway and " : ""}for a pod of its profile, and refused another profile's.`;
   },
 };

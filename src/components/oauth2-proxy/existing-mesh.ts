@@ -29,18 +29,15 @@ export function askMeshOwner(policies: readonly Manifest[], clusterDomain = DEFA
     spec: {},
   };
   const describe: MeshRequest["describe"] = () => {
-    const [meshConfig, objects] = [
-      toYaml({ extensionProviders: [provider] }),
-      toYamlStream([...policies, denyByDefault]),
-    ];
+    const [meshConfig, objects] = [toYaml({ extensionProviders: [provider] }), [...policies, denyByDefault]];
     const lines = [
       "Nothing is pushed into an existing mesh. For the gateway to require a login, its owner must add the following.",
       "In the mesh's configuration:",
       indent(meshConfig.trimEnd()),
       "As objects (the last stands in for upstream's mesh-wide denial):",
-      indent(objects.trimEnd()),
+      indent(toYamlStream(objects).trimEnd()),
     ];
     return { meshConfig, objects, warning: lines.join("\n") };
   };
-  return { objects: policies, describe };
+  return { objects: policies, consequence: "The gateway would require no login", unsafeChoice: "noLogin", describe };
 }

@@ -1,5 +1,5 @@
 import { type Manifest, setEnv } from "../../manifest";
-import { INJECT } from "../../validate/sidecar";
+import { INJECT } from "../../plan/injection";
 import { firstContainer, type NoSettings, noSettings, type MemberSpec } from "../base";
 import { istioIn } from "../istio/provides";
 import { shuffle } from "./verify";

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { ComponentPart } from "../../blueprint/spec";
 import { isCrd, type Manifest } from "../../manifest";
 import type { Usage } from "../../plan/model";
-import { INJECT } from "../../validate/sidecar";
+import { INJECT } from "../../plan/injection";
 import { chooseRuntimes, crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { istioIn } from "../istio/provides";
 import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerObjects } from "./provides";

@@ -8,6 +8,7 @@ import { conversionBeforeInstance } from "./conversion";
 import { crdBeforeController, crdBeforeInstance } from "./crd";
 import { knownOrderings } from "./known";
 import { lookedUpBeforeUse } from "./lookup";
+import { meshBeforePods } from "./mesh";
 import { namespaceBeforeContents } from "./namespace";
 import { nodeProxyBeforePods } from "./node-proxy";
 import { policyBeforePods } from "./policy";
@@ -33,5 +34,6 @@ export const RULES: readonly Rule[] = [
   conversionBeforeInstance,
   controllerBeforeInstance,
   policyBeforePods,
+  meshBeforePods,
   partsBeforeAggregate,
 ];

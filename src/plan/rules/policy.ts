@@ -1,15 +1,12 @@
 import { podTemplateOf, selects } from "../../manifest";
+import { podLabelsOf } from "../injection";
 import { preferred, type Rule } from "../rule";
 
 /** A pod that starts before its policies is briefly unprotected, or cut off by the one that denies by default. */
 export const policyBeforePods: Rule = (object, index) => {
-  const template = podTemplateOf(object);
-  if (!template) return [];
-  const { namespace, name } = object.metadata;
-  const declared = template.metadata?.labels ?? {};
-  // Istio's injector adds this label, and Trainer's policies select by it.
-  const canonicalName = declared["app.kubernetes.io/name"] ?? declared.app ?? name;
-  const labels = { "service.istio.io/canonical-name": canonicalName, ...declared };
+  if (!podTemplateOf(object)) return [];
+  const { namespace } = object.metadata;
+  const labels = podLabelsOf(object, index);
   const policies = index
     .inNamespace(namespace, "NetworkPolicy")
     .filter(({ spec }) => selects(spec?.podSelector, labels));

@@ -65,16 +65,21 @@ function loadImage() {
 /** Knative asks a registry for the digest of each model's image, and the sandbox can reach none. */
 const NO_REGISTRIES = { op: "add", path: "/data/registries-skipping-tag-resolving", value: "index.docker.io,ghcr.io" };
 
+/** This Envoy lacks the filter by which Istio tells HTTP on a port that is not named for it, as KServe's are not. */
+const SPEAKS_HTTP = { op: "add", path: "/spec/ports/0/appProtocol", value: "http" };
+
 async function admit(request, response) {
   const { apiVersion, kind, request: review } = JSON.parse(Buffer.concat(await request.toArray()));
-  const change =
-    review.object.kind === "Pod"
-      ? {
-          op: "replace",
-          path: "/spec",
-          value: rewritePod(awaitPulls(review.object.spec, review), { dir, programs, supplied, tlsWait }),
-        }
-      : NO_REGISTRIES;
+  const { kind: changed, spec } = review.object;
+  const change = {
+    Pod: () => ({
+      op: "replace",
+      path: "/spec",
+      value: rewritePod(awaitPulls(spec, review), { dir, programs, supplied, tlsWait }),
+    }),
+    ConfigMap: () => NO_REGISTRIES,
+    Service: () => SPEAKS_HTTP,
+  }[changed]();
   const patch = Buffer.from(JSON.stringify([change])).toString("base64");
   response.end(
     JSON.stringify({ apiVersion, kind, response: { uid: review.uid, allowed: true, patchType: "JSONPatch", patch } }),
@@ -98,11 +103,23 @@ function registration(caBundle) {
     rules: [{ ...webhook.rules[0], resources: ["configmaps"] }],
     matchConditions: [{ name: "deployment", expression: "request.name == 'config-deployment'" }],
   };
+  const kserve = {
+    ...webhook,
+    name: "kserve.sandbox.test",
+    rules: [{ ...webhook.rules[0], operations: ["CREATE", "UPDATE"], resources: ["services"] }],
+    objectSelector: { matchExpressions: [{ key: "serving.kserve.io/inferenceservice", operator: "Exists" }] },
+    matchConditions: [
+      {
+        name: "unnamed",
+        expression: "has(object.spec.ports) && !object.spec.ports[0].name.matches('^(http|h2c|grpc)')",
+      },
+    ],
+  };
   return {
     apiVersion: "admissionregistration.k8s.io/v1",
     kind: "MutatingWebhookConfiguration",
     metadata: { name: "00-sandbox" },
-    webhooks: supplied ? [webhook, knative] : [webhook],
+    webhooks: supplied ? [webhook, knative, kserve] : [webhook],
   };
 }
 

@@ -12,7 +12,14 @@ import { folderOf } from "../../support/run";
 import { lackingOf, onRealPrograms } from "../../support/supplied";
 import { only, RELEASE } from "../../support/upstream";
 
-const MISSING = lackingOf("notebook-controller", "jupyter-scipy", "kserve-controller", "sklearnserver", "mlflow");
+const MISSING = lackingOf(
+  "notebook-controller",
+  "jupyter-scipy",
+  "kserve-controller",
+  "kserve-storage-initializer",
+  "sklearnserver",
+  "mlflow",
+);
 const ORIGIN = `https://${HOST}`;
 const NOTEBOOK = "/notebook/team/lab/api";
 const UPLOAD_BYTES = 50_000_000;
@@ -78,7 +85,7 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("the platform behind Traefik"
       expect(JSON.parse(saved.text).size).toBe(UPLOAD_BYTES);
     });
 
-    test("verify passes through it, with a prediction at the model's own host name", async () => {
+    test("verify passes through it, with a prediction at the address that the model reports", async () => {
       const steps = ["no-token", "wrong-password", "model", "apps"];
       const results = await front.verify(steps.join(), { KUBEFLOW_PASSWORD: "ada" });
       expect(results).toEqual(Object.fromEntries(steps.map((name) => [name, "passed"])));

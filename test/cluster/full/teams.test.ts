@@ -6,7 +6,7 @@ import { curlIn, email, loggedIn, staticUsers } from "../../support/curl";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
 import { buildRelease, LAST_RELEASE } from "../../support/last-release";
 import { core, namespace, object } from "../../support/objects";
-import { lacking, onRealPrograms, WITH_KNATIVE } from "../../support/supplied";
+import { lacking, onRealPrograms } from "../../support/supplied";
 import { RELEASE } from "../../support/upstream";
 
 const ORIGIN = "http://ml.example.com";
@@ -28,7 +28,6 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
     crdDescriptions: false,
     gateway: { hostname: ORIGIN },
     components: {
-      knative: WITH_KNATIVE,
       kueue: true,
       modelRegistry: { namespace: "vision" },
       dex: { users: staticUsers(...USERS) },

@@ -1,0 +1,35 @@
+// Where a model is published: at /serving/<profile>/<model> on the platform's own address, with Knative and without.
+import type { EnabledComponents } from "../../blueprint/spec";
+import { filtered, type Manifest } from "../../manifest";
+import { forwardedUrlOf, gatewayIn, gatewayOf, ownsIngress, urlOf } from "../gateway/provides";
+import { luaFilter } from "./runtime";
+
+/** Where upstream's gateway pods listen for what their Service gets on ports 80 and 443. */
+export const [PLAIN_PORT, TLS_PORT] = [8080, 8443];
+
+/** Without Knative, a model's route is an Ingress, which only the gateway pods that the library runs will serve. */
+export function servesIngresses(enabled: EnabledComponents): boolean {
+  return ownsIngress(enabled) && !gatewayIn(enabled)?.existing;
+}
+
+/** The address under which models answer. Undefined if they can be called only from inside the cluster. */
+export function modelsUrlOf(enabled: EnabledComponents): string | undefined {
+  const { address } = gatewayOf(enabled);
+  const isPublished = enabled.knative ? ownsIngress(enabled) || address.host : servesIngresses(enabled);
+  return isPublished ? (urlOf(address) ?? forwardedUrlOf(address)) : undefined;
+}
+
+/** KServe's own routes serve that path only through Knative, and only on a host that Istio can match by name. */
+export function routeByPath(enabled: EnabledComponents): Manifest[] {
+  const { address, ingress } = gatewayOf(enabled);
+  const host = filtered(address.host ?? "*", enabled.knative ? "modelHost" : "modelDomain");
+  if (!ownsIngress(enabled) || !modelsUrlOf(enabled) || (enabled.knative && host === address.host)) return [];
+  const proxies = {
+    namespace: ingress.namespace,
+    labels: { app: ingress.service },
+    context: "GATEWAY",
+    ports: [address.endsTls ? TLS_PORT : PLAIN_PORT],
+  } as const;
+  const constants = { MODE: enabled.knative ? "knative" : "standard", HOST: host };
+  return [luaFilter("kubeflow-model-paths", proxies, "last", "paths.lua", constants)];
+}

@@ -1,0 +1,204 @@
+"""Tells the mesh's proxies who may call a profile's models, and gives each model the address at which it answers."""
+
+import base64
+import ipaddress
+import json
+import os
+import re
+import signal
+import ssl
+import threading
+import time
+import urllib.error
+import urllib.request
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+# An account is a pair of a namespace and a name.
+SETTINGS = json.loads(os.environ["SETTINGS"])
+GATEWAY = tuple(SETTINGS["gateway"])
+RELAYS = [tuple(account) for account in SETTINGS["relays"]]
+ACCOUNT_FOLDER = os.environ.get("ACCOUNT_FOLDER", "/var/run/secrets/kubernetes.io/serviceaccount")
+
+ADMIT, ABSTAIN, REFUSE = HTTPStatus.OK, HTTPStatus.NO_CONTENT, HTTPStatus.FORBIDDEN
+IDENTITY = r"spiffe://[^/]+/ns/([a-z0-9-]+)/sa/([a-z0-9.-]+)"
+FRESH_SECONDS, STALE_SECONDS, MOST_REMEMBERED = 2, 3600, 50_000
+# A new pod can call before the kubelet has reported its address.
+REPORT_SECONDS = 3
+
+
+def api(path, body=None):
+    """Gives None for an object that does not exist."""
+    with open(f"{ACCOUNT_FOLDER}/token") as file:
+        headers = {"Authorization": f"Bearer {file.read()}", "Content-Type": "application/json"}
+    url = "https://{KUBERNETES_SERVICE_HOST}:{KUBERNETES_SERVICE_PORT}".format_map(os.environ) + path
+    request = urllib.request.Request(url, body and json.dumps(body).encode(), headers)
+    context = ssl.create_default_context(cafile=f"{ACCOUNT_FOLDER}/ca.crt")
+    # Python 3.13 would otherwise refuse the CAs of older clusters, which name no key identifier.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    try:
+        with urllib.request.urlopen(request, timeout=2, context=context) as response:
+            return json.load(response)
+    except urllib.error.HTTPError as error:
+        if error.code != HTTPStatus.NOT_FOUND:
+            raise
+
+
+def remembered(look_up):
+    """Keeps answers briefly. While the API server is down it keeps them longer, so that running models go on serving."""
+    memory = {}
+
+    def recall(*question):
+        now = time.monotonic()
+        learned, checked, answer = memory.get(question, (None, None, None))
+        if learned is not None and now - checked < FRESH_SECONDS:
+            return answer
+        try:
+            learned, answer = now, look_up(*question)
+        except OSError:
+            if learned is None or now - learned > STALE_SECONDS:
+                raise
+        if len(memory) > MOST_REMEMBERED:
+            memory.clear()
+        memory[question] = (learned, time.monotonic(), answer)
+        return answer
+
+    return recall
+
+
+@remembered
+def is_profile(namespace):
+    labels = (api(f"/api/v1/namespaces/{namespace}") or {}).get("metadata", {}).get("labels", {})
+    return SETTINGS["profileLabels"].items() <= labels.items()
+
+
+@remembered
+def account_at(address):
+    """A pod that has ended keeps its address in its status, and one on the host's network shares its node's."""
+    deadline = time.monotonic() + REPORT_SECONDS
+    while True:
+        pods = api(f"/api/v1/pods?resourceVersion=0&fieldSelector=status.podIP%3D{address}")["items"]
+        accounts = {
+            (pod["metadata"]["namespace"], pod["spec"]["serviceAccountName"])
+            for pod in pods
+            if pod["status"]["phase"] in ("Pending", "Running") and not pod["spec"].get("hostNetwork")
+        }
+        if len(accounts) == 1:
+            return accounts.pop()
+        if time.monotonic() > deadline:
+            return None
+        time.sleep(0.25)
+
+
+@remembered
+def may_read_models(user, namespace):
+    home = re.fullmatch(r"system:serviceaccount:([^:]+):[^:]+", user)
+    groups = ["system:authenticated", *(["system:serviceaccounts", f"system:serviceaccounts:{home[1]}"] if home else [])]
+    action = {"verb": "get", "group": "serving.kserve.io", "resource": "inferenceservices", "namespace": namespace}
+    review = {"spec": {"user": user, "groups": groups, "resourceAttributes": action}}
+    return api("/apis/authorization.k8s.io/v1/subjectaccessreviews", review)["status"]["allowed"]
+
+
+def account_of(hop):
+    """A hop is a mesh identity or, where the connection had none, an address. Gives None for one that is no pod."""
+    if identity := re.fullmatch(IDENTITY, hop):
+        return identity.groups()
+    try:
+        return account_at(str(ipaddress.IPv4Address(hop)))
+    except ipaddress.AddressValueError:
+        return None
+
+
+def judge(asker, namespace, hops, user):
+    """Each proxy adds its own caller to `hops`, so only what one of Knative's relays has added can be believed."""
+    # Any other question would tell one team who is in another.
+    if not re.fullmatch(r"[a-z0-9-]{1,63}", namespace) or (asker not in RELAYS and asker[0] != namespace):
+        return REFUSE
+    if not is_profile(namespace):
+        return ABSTAIN
+    caller, is_relayed = account_of(hops.pop()), asker in RELAYS
+    while caller in RELAYS and hops:
+        caller, is_relayed = account_of(hops.pop()), True
+    if caller == GATEWAY:
+        # The gateway sets the user from a token. From anybody else that header is only a claim.
+        return ADMIT if user and may_read_models(user, namespace) else REFUSE
+    if caller is None:
+        return REFUSE if is_relayed else ABSTAIN
+    if caller[0] == namespace or may_read_models("system:serviceaccount:{}:{}".format(*caller), namespace):
+        return ADMIT
+    # The profile's own mesh policies let probes and Prometheus through to the paths that they need.
+    is_probe = caller in RELAYS or caller[0] == SETTINGS.get("knative")
+    return ABSTAIN if is_probe or not (is_relayed or is_profile(caller[0])) else REFUSE
+
+
+def address_of(model):
+    """Gives None to keep the address that KServe chose, which has no port and may name a domain that nobody has."""
+    metadata, status = model["metadata"], model.get("status", {})
+    labels = metadata.get("labels", {})
+    is_local = "cluster-local" in [labels.get(f"networking.{group}/visibility") for group in ("kserve.io", "knative.dev")]
+    if is_local or "url" not in SETTINGS:
+        return status.get("address", {}).get("url")
+    # Beside Knative, a model that asks for the standard mode is served only at a host of its own.
+    if "knative" in SETTINGS and status.get("deploymentMode") in ("Standard", "RawDeployment"):
+        return None
+    return f"{SETTINGS['url']}/serving/{metadata['namespace']}/{metadata['name']}"
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def reply(self, status, body=b""):
+        self.send_response_only(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+class Check(Handler):
+    def do_GET(self):
+        # The sidecar adds its caller's identity after any that the caller sent.
+        askers = re.findall(f"URI={IDENTITY}", self.headers.get("x-forwarded-client-cert", ""))
+        namespace, hops, user = (self.headers.get(f"model-{name}", "") for name in ("namespace", "hops", "user"))
+        user = user.encode("latin-1").decode(errors="replace")
+        try:
+            self.reply(judge(askers[-1], namespace, hops.split(","), user) if askers else REFUSE)
+        except OSError as error:
+            self.log_error("The API server did not answer: %s", error)
+            self.reply(HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+class Webhook(Handler):
+    timeout = 60
+
+    def setup(self):
+        # The certificate is read for each connection, so that a renewed one needs no restart.
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(f"{SETTINGS['tls']}/tls.crt", f"{SETTINGS['tls']}/tls.key")
+        self.request.settimeout(self.timeout)
+        self.request = context.wrap_socket(self.request, server_side=True)
+        super().setup()
+
+    def do_POST(self):
+        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = review.pop("request")
+        review["response"] = {"uid": request["uid"], "allowed": True}
+        if "url" in request["object"].get("status", {}) and (url := address_of(request["object"])):
+            patch = json.dumps([{"op": "replace", "path": "/status/url", "value": url}])
+            review["response"].update(patchType="JSONPatch", patch=base64.b64encode(patch.encode()).decode())
+        self.reply(HTTPStatus.OK, json.dumps(review).encode())
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
+if __name__ == "__main__":
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    for name, handler in (("webhook", Webhook), ("check", Check)):
+        server = Server((SETTINGS["bind"], SETTINGS["ports"][name]), handler)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+    signal.sigwait([signal.SIGTERM])
+    # Proxies go on asking until they learn that this pod is going.
+    time.sleep(5)
