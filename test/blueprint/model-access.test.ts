@@ -2,7 +2,6 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:https";
-import { createServer as listener } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
@@ -11,7 +10,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { privateCa } from "../support/certificates";
 import { eventually } from "../support/lab";
 import { platform } from "../support/platform";
-import { folderOf, run } from "../support/run";
+import { folderOf, freePort, run } from "../support/run";
 import { HAS_UPSTREAM } from "../support/upstream";
 
 const identity = (account) => `spiffe://cluster.local/ns/${account.replace("/", "/sa/")}`;
@@ -49,14 +48,6 @@ async function answer(message) {
     }),
   );
   return { items };
-}
-
-async function freePort() {
-  const server = listener().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as any;
-  await once(server.close(), "close");
-  return port;
 }
 
 describe.skipIf(!HAS_UPSTREAM)("the server that knows a model's callers", () => {

@@ -1,5 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { COMMAND } from "../../stacks/local/mirror";
 
@@ -66,4 +68,12 @@ export function descendantsOf(pid) {
   const found = new Set([pid]);
   for (const parent of found) for (const [child, of] of rows) if (of === parent) found.add(child);
   return [...found];
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as any;
+  await once(server.close(), "close");
+  return port;
 }

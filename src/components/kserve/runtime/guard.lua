@@ -51,6 +51,8 @@ function envoy_on_request(handle)
   elseif status ~= "200" and status ~= "204" then
     handle:respond({ [":status"] = "503" }, "kubeflow-model-access could not say who may call this model.\n")
   else
+    -- What Envoy handed out before the question is no longer valid after it.
+    headers, stream = handle:headers(), handle:streamInfo()
     if PLACE == "model" then headers:remove(HOPS) else headers:replace(HOPS, hops) end
     -- Mesh policies demand this, because Envoy carries on after a script that has failed. No caller can set it.
     stream:dynamicMetadata():set(METADATA, "model", status == "200" and "admitted" or "checked")
