@@ -1,6 +1,6 @@
 // Which real program runs in place of each image, and how a Pod is rewritten to run it.
 const { createHash } = require("node:crypto");
-const { runSupplied, suppliedFor } = require("./supplied");
+const { runSupplied, suppliedFor, supplySparkSubmit } = require("./supplied");
 
 const IMAGE = "local/all:1";
 /** Where every container sees the folder that `tools.sh` builds into. */
@@ -39,7 +39,7 @@ const IMAGES = {
   "katib-ui": { program: "katib-ui" },
   "suggestion-goptuna": { program: "suggestion-goptuna" },
   "file-metrics-collector": { program: "file-metrics-collector" },
-  "spark-operator/controller": { program: "spark-operator" },
+  "spark-operator/controller": { program: "spark-operator", supply: supplySparkSubmit },
 };
 
 /** `tlsWait` is `30s`, or `random:30:SEED` for a wait of up to 30 s that differs by program. */
@@ -109,6 +109,7 @@ function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
         ...(container.env ?? []),
         ...Object.entries(real.env ?? {}).map(([name, value]) => ({ name, value })),
       ];
+      real.supply?.(container, supplied);
     } else if (name === "busybox" && container.command) continue;
     else if (runsToCompletion) Object.assign(container, { command: ["true"], args: undefined });
     else standIn(container, name, container === spec.containers[0], tlsWait);

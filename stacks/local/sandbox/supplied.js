@@ -33,8 +33,21 @@ function commandFor({ command = [], args = [], volumeMounts = [] }, file) {
 
 function runSupplied(container, file) {
   Object.assign(container, { command: commandFor(container, file), args: undefined });
+  // Trainer's SDK sends a shell script that saves the user's code in the working directory.
+  if (SHELL.test(container.command[0])) container.workingDir = "/tmp";
+  seeSupplied(container, path.dirname(file));
+}
+
+/** Spark's operator runs `$SPARK_HOME/bin/spark-submit`, which its image has. */
+function supplySparkSubmit(container, folder) {
+  if (!folder || !isExecutable(path.join(folder, "bin/spark-submit"))) return;
+  container.env = [{ name: "SPARK_HOME", value: folder }, ...(container.env ?? [])];
+  seeSupplied(container, folder);
+}
+
+function seeSupplied(container, folder) {
   container.env = [
-    { name: "PATH", value: `${path.dirname(file)}/bin:/bin` },
+    { name: "PATH", value: `${folder}/bin:/bin` },
     { name: "HOME", value: "/tmp" },
     // Amazon's clients would otherwise ask a cloud's metadata address for credentials.
     { name: "AWS_EC2_METADATA_DISABLED", value: "true" },
@@ -42,4 +55,4 @@ function runSupplied(container, file) {
   ];
 }
 
-module.exports = { commandFor, runSupplied, suppliedFor };
+module.exports = { commandFor, runSupplied, suppliedFor, supplySparkSubmit };

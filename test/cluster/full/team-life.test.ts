@@ -67,12 +67,11 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a team's life", MISSING), ()
     securityContext: { fsGroup: 1000 },
     containers: [{ name: "main", image: "busybox", command: ["sh", "-c", script], resources: { requests: { cpu } } }],
   });
-  const labels = { "sidecar.istio.io/inject": "false" };
   const submit = (id, cpu, more = {}) =>
     lab.apply(
       object("batch/v1", "Job", id, {
         metadata: { labels: { "kueue.x-k8s.io/queue-name": "default", ...more } },
-        spec: { template: { metadata: { labels }, spec: podOf("sleep 3000", cpu) } },
+        spec: { template: { spec: podOf("sleep 3000", cpu) } },
       }),
     );
   const isRunning = async (home, name) => (await lab.get(`job ${name} -n ${home}`)).spec.suspend === false;
@@ -98,7 +97,7 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a team's life", MISSING), ()
       const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
       await lab.apply([
         core("PersistentVolumeClaim", `${home}/work`, { spec: claim }),
-        core("Pod", `${home}/writer`, { metadata: { labels }, spec }),
+        core("Pod", `${home}/writer`, { spec }),
       ]);
       await lab.kubectl(`wait pod writer -n ${home} --for=jsonpath={.status.phase}=Succeeded --timeout=120s`);
     }
