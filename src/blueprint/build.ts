@@ -37,7 +37,7 @@ export function buildAll(request: BuildRequest, upstream: Upstream): Built {
     inOverlays: (kind, namespace, name) =>
       read
         .flatMap(({ source, objects }) =>
-          objects.filter(({ metadata }) => (metadata.namespace ?? source.namespace) === namespace),
+          objects.filter(({ metadata }) => !namespace || (metadata.namespace ?? source.namespace) === namespace),
         )
         .find((object) => object.kind === kind && object.metadata.name === name),
     isWholeRelease: Boolean(wholeRelease),

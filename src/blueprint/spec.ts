@@ -108,8 +108,8 @@ export interface BuildContext {
   /** The objects of the components that come earlier. */
   readonly earlier: readonly Manifest[];
   /** An object of the user's overlays. They are built last, so `earlier` does not hold it yet. */
-  inOverlays?(kind: string, namespace: string, name: string): Manifest | undefined;
-  /** The live copies of what it lists under `reads`, once the cluster has been asked. */
+  inOverlays?(kind: string, namespace: string | undefined, name: string): Manifest | undefined;
+  /** The live copies of what it lists under `reads` and `mayRead`, once the cluster has been asked. */
   readonly live?: readonly Manifest[];
   /** Whether everything in the release that the user has not switched off is to be installed. */
   readonly isWholeRelease?: boolean;
@@ -127,6 +127,8 @@ export interface BuildResult {
   readonly external?: Manifest[];
   /** Others' objects from which it takes values. Where the cluster can be read, it is built again with them. */
   readonly reads?: readonly Manifest[];
+  /** Like `reads`, for objects that it can be built without. */
+  readonly mayRead?: readonly Manifest[];
   /** What to do if the cluster lacks one of `external`, where that is not to remove an `existing`. */
   adviceFor?(external: Manifest): string | undefined;
   readonly moved?: Move;

@@ -73,7 +73,10 @@ export async function survey(
     blueprint = kept.blueprint;
     const secrets = blueprint.credentials.map(({ secret }) => secret);
     inventory = await Inventory.take(cluster, [...ownObjects(blueprint), ...secrets, ...also]);
+    const learnt = read.blueprint.warnings.filter((each) => !given.blueprint.warnings.includes(each));
     return [
+      // These say what to do in the same text.
+      ...learnt.map((each) => warning(each, "")),
       ...kept.warnings.map(({ problem, fix }) => warning(problem, fix)),
       ...read.missing.map((object) =>
         error(`The cluster lacks ${idOf(object)}.`, "Install it first, or declare it under `overlays`.", true),
@@ -108,5 +111,5 @@ export async function preflight(request: Request): Promise<Finding[]> {
 }
 
 export function describeFinding({ problem, fix }: Finding): string {
-  return `- ${problem}\n  ${fix}`;
+  return `- ${problem}\n  ${fix}`.trimEnd();
 }
