@@ -14,7 +14,7 @@ export function isAddress(host: string): boolean {
 }
 
 /** Istio takes a name with no dot for a Service's, and a browser sends no server name to an IP address. */
-function isDomain(host: string): boolean {
+export function isDomain(host: string): boolean {
   return host.includes(".") && !isAddress(host);
 }
 

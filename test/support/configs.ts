@@ -95,7 +95,12 @@ const ownGateway = some({
   namespace: pick("entrance"),
   hostname: pick("ml.example.org", "ml.example.org:31443", "192.0.2.7", "[2001:db8::7]:8443", "ml"),
   serviceType: pick("ClusterIP", "NodePort", "LoadBalancer"),
-  tls: pick({ secretName: "tls" }, { issuer: { name: "ca" } }, { external: true }),
+  tls: pick(
+    { secretName: "tls" },
+    { issuer: { name: "ca" } },
+    { issuer: { name: "ca", wildcard: false } },
+    { external: true },
+  ),
 });
 
 const gateway = fc.oneof({ weight: 3, arbitrary: ownGateway }, { weight: 1, arbitrary: behindFront });

@@ -1,9 +1,13 @@
-import type { NamedSecret } from "../../blueprint/spec";
+import type { BuildContext, BuildResult, NamedSecret } from "../../blueprint/spec";
 import { isExisting } from "../../config/credentials";
+import { KubeflowError } from "../../errors";
 import { bareHost, filtered, isAddress, type Manifest } from "../../manifest";
+import { lookUp } from "./others";
 import type { GatewayConfig } from "./settings";
 
 export type Tls = NonNullable<GatewayConfig["tls"]>;
+
+const CERT_MANAGER = "cert-manager.io";
 
 /** cert-manager starts a pod beside a Certificate to answer an ACME server's challenge. */
 export const SOLVER_LABELS = { "acme.cert-manager.io/http01-solver": "true" };
@@ -19,18 +23,43 @@ export function providedSecretOf(tls: Tls, namespace: string): NamedSecret | und
   return secretName ? { namespace, name: secretName, keys: [], setting: "gateway.tls.secretName" } : undefined;
 }
 
+/** The Certificate or the Secret for `host`. `hasModelHosts` says that models are reached only by names of their own below it. */
 export function certificateOf(
   { issuer, certificate, privateKey }: Tls,
-  host: string,
+  { host, hasModelHosts }: { host: string; hasModelHosts: boolean },
   metadata: Manifest["metadata"],
-  hasModelHosts: boolean,
-): Manifest[] {
-  if (issuer) {
-    const dnsNames = [host, ...(hasModelHosts ? [`*.${filtered(host, "modelDomain")}`] : [])];
-    const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames };
-    const spec = { secretName: metadata.name, ...names, issuerRef: { ...issuer, group: "cert-manager.io" } };
-    return [{ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata, spec }];
+  context: BuildContext,
+): Pick<BuildResult, "objects" | "mayRead" | "warnings"> {
+  if (!issuer) {
+    const stringData = { "tls.crt": certificate, "tls.key": privateKey };
+    const secret = { apiVersion: "v1", kind: "Secret", metadata, type: "kubernetes.io/tls", stringData };
+    return { objects: certificate ? [secret] : [] };
   }
-  const stringData = { "tls.crt": certificate, "tls.key": privateKey };
-  return certificate ? [{ apiVersion: "v1", kind: "Secret", metadata, type: "kubernetes.io/tls", stringData }] : [];
+  const { wildcard, kind, name } = issuer;
+  const apiVersion = `${CERT_MANAGER}/v1`;
+  const wantsWildcard = (wildcard ?? hasModelHosts) && !isAddress(host);
+  const reference = {
+    apiVersion,
+    kind,
+    metadata: { name, ...(kind === "Issuer" && { namespace: metadata.namespace }) },
+  };
+  const lookup = wantsWildcard ? lookUp(reference, context) : undefined;
+  const isUnprovable = lookup?.found !== undefined && !signsWildcards(lookup.found);
+  const cause = `the ${kind} ${name} has no DNS-01 solver, and HTTP-01 cannot prove a wildcard`;
+  if (isUnprovable && wildcard)
+    throw new KubeflowError(`gateway.tls.issuer.wildcard: ${cause}.`, "Give it such a solver, or remove the setting.");
+  const dnsNames = [host, ...(wantsWildcard && !isUnprovable ? [`*.${filtered(host, "modelDomain")}`] : [])];
+  const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames };
+  const spec = { secretName: metadata.name, ...names, issuerRef: { name, kind, group: CERT_MANAGER } };
+  const warning = `gateway.tls.issuer: the certificate leaves out the models' own host names, because ${cause}. Call a model at the platform's address, with the model's name in the Host header. Set \`wildcard: false\` to accept this.`;
+  return {
+    objects: [{ apiVersion, kind: "Certificate", metadata, spec }],
+    mayRead: lookup?.mayRead,
+    warnings: isUnprovable ? [warning] : [],
+  };
+}
+
+/** An ACME server signs a wildcard only for a DNS-01 challenge. Every other kind of issuer asks for no proof. */
+function signsWildcards({ spec }: Manifest): boolean {
+  return !spec?.acme || Boolean(spec.acme.solvers?.some(({ dns01 }: { dns01?: object }) => dns01));
 }

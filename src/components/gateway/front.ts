@@ -1,10 +1,12 @@
 // The route by which the cluster's own Gateway or Ingress controller leads to a Service of ours.
-import type { BuildResult } from "../../blueprint/spec";
-import { GATEWAY_API, type Manifest } from "../../manifest";
+import type { BuildContext, BuildResult } from "../../blueprint/spec";
+import { conventionalPlural, GATEWAY_API, groupOf, type Manifest } from "../../manifest";
 import type { Pattern } from "../../plan/model";
 import { openPorts } from "../../transform/network-policy";
 import { addressOf } from "./address";
 import { certificateOf, providedSecretOf, SOLVER_LABELS, SOLVER_PORT } from "./certificate";
+import { type Backend, gkePolicies, ingressAnnotations, isGkes } from "./controllers";
+import { lookUp } from "./others";
 import type { GatewayConfig } from "./settings";
 
 const FRONT = "kubeflow-front";
@@ -13,40 +15,35 @@ export const FRONTS: Pattern[] = [`HTTPRoute/${FRONT}`, `Ingress/${FRONT}`];
 
 type Front = NonNullable<GatewayConfig["front"]>;
 
-/**
- * By default ingress-nginx refuses a body over 1 MB and a session's long cookies, and ends an idle WebSocket after a
- * minute. Other controllers ignore these.
- */
-const NGINX = {
-  "nginx.ingress.kubernetes.io/proxy-body-size": "0",
-  "nginx.ingress.kubernetes.io/proxy-request-buffering": "off",
-  "nginx.ingress.kubernetes.io/proxy-buffer-size": "16k",
-  "nginx.ingress.kubernetes.io/proxy-read-timeout": "3600",
-  "nginx.ingress.kubernetes.io/proxy-send-timeout": "3600",
-};
+/** The CRD that others must have installed for a namespaced kind of version 1. */
+function definitionOf(group: string, kind: string): Manifest {
+  const plural = conventionalPlural(kind);
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind, plural },
+      versions: [{ name: "v1", served: true, storage: true }],
+    },
+  };
+}
 
-const HTTP_ROUTE_CRD: Manifest = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `httproutes.${GATEWAY_API}` },
-  spec: {
-    group: GATEWAY_API,
-    scope: "Namespaced",
-    names: { kind: "HTTPRoute", plural: "httproutes" },
-    versions: [{ name: "v1", served: true, storage: true }],
-  },
-};
-
-/** What the cluster must already have for this front. */
-export function providersOf({ httpRoute, ingress }: Front): Required<Pick<BuildResult, "external" | "adviceFor">> {
-  const gateways = (httpRoute?.parentRefs ?? []).map(({ name, namespace }) => ({
+function gatewaysOf(httpRoute: Front["httpRoute"]): Manifest[] {
+  return (httpRoute?.parentRefs ?? []).map(({ name, namespace }) => ({
     apiVersion: `${GATEWAY_API}/v1`,
     kind: "Gateway",
     metadata: { name, namespace },
   }));
+}
+
+/** What the cluster must already have for this front. */
+export function providersOf({ httpRoute, ingress }: Front): Required<Pick<BuildResult, "external" | "adviceFor">> {
   const name = ingress?.className;
   const external = httpRoute
-    ? [...gateways, structuredClone(HTTP_ROUTE_CRD)]
+    ? [...gatewaysOf(httpRoute), definitionOf(GATEWAY_API, "HTTPRoute")]
     : name
       ? [{ apiVersion: "networking.k8s.io/v1", kind: "IngressClass", metadata: { name } }]
       : [];
@@ -56,26 +53,14 @@ export function providersOf({ httpRoute, ingress }: Front): Required<Pick<BuildR
   return { external, adviceFor: (object) => (external.includes(object) ? advice : undefined) };
 }
 
-/** Publishes port 80 of a Service. `hasModelHosts` says that each model has a name of its own below the host. */
-export function frontOf(
-  gateway: GatewayConfig,
-  { namespace, service }: { namespace: string; service: string },
-  hasModelHosts: boolean,
-): BuildResult {
+/** Publishes port 80 of a Service. */
+export function frontOf(gateway: GatewayConfig, backend: Backend, context: BuildContext): BuildResult {
   const { front, tls } = gateway;
   if (!front) return { objects: [] };
+  const { namespace, service, hasSubdomains, hasModelHosts = false } = backend;
   const { host = "" } = addressOf(gateway);
-  const hosts = [host, ...(hasModelHosts ? [`*.${host}`] : [])];
-  const metadata = { name: FRONT, namespace };
-  if (front.httpRoute) {
-    const rule = {
-      backendRefs: [{ name: service, port: 80 }],
-      // Some controllers otherwise end each request after 15 s, which cuts off uploads and slow models.
-      timeouts: { request: "0s" },
-    };
-    const spec = { parentRefs: structuredClone(front.httpRoute.parentRefs), hostnames: hosts, rules: [rule] };
-    return { objects: [{ apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", metadata, spec }], ...providersOf(front) };
-  }
+  const hosts = [host, ...(hasSubdomains ? [`*.${host}`] : [])];
+  if (front.httpRoute) return routeOf(front.httpRoute, hosts, backend, context);
 
   const { className, annotations } = front.ingress ?? {};
   const provided = tls && providedSecretOf(tls, namespace);
@@ -87,21 +72,55 @@ export function frontOf(
   const ingress = {
     apiVersion: "networking.k8s.io/v1",
     kind: "Ingress",
-    metadata: { ...metadata, annotations: { ...NGINX, ...annotations } },
+    metadata: { name: FRONT, namespace, annotations: ingressAnnotations(backend, annotations) },
     spec: {
       ...(className && { ingressClassName: className }),
+      // A name stays here even if the certificate leaves it out, because a controller serves any other over plain HTTP.
       ...(tls && !tls.external && { tls: [{ hosts, secretName: secret.name }] }),
       rules,
     },
   };
   const solver = { ...ingress, spec: { selector: SOLVER_LABELS } };
+  const certificate = tls && certificateOf(tls, { host, hasModelHosts }, secret, context);
   return {
+    ...certificate,
     objects: [
       ingress,
-      ...(tls ? certificateOf(tls, host, secret, hasModelHosts) : []),
+      ...(certificate?.objects ?? []),
       ...(tls?.issuer ? [openPorts("allow-front-to-acme-solver", solver, [SOLVER_PORT])] : []),
     ],
     namedSecrets: provided && [provided],
     ...providersOf(front),
+  };
+}
+
+function routeOf(
+  httpRoute: NonNullable<Front["httpRoute"]>,
+  hostnames: string[],
+  backend: Backend,
+  context: BuildContext,
+): BuildResult {
+  const parents = gatewaysOf(httpRoute).map((gateway) => lookUp(gateway, context));
+  const isOnGke = parents.some(({ found }) => isGkes(found, context));
+  const rule = {
+    backendRefs: [{ name: backend.service, port: 80 }],
+    // Some controllers otherwise end each request after 15 s, which cuts off uploads and slow models. GKE's refuses the field.
+    ...(!isOnGke && { timeouts: { request: "0s" } }),
+  };
+  const route = {
+    apiVersion: `${GATEWAY_API}/v1`,
+    kind: "HTTPRoute",
+    metadata: { name: FRONT, namespace: backend.namespace },
+    spec: { parentRefs: structuredClone(httpRoute.parentRefs), hostnames, rules: [rule] },
+  };
+  const policies = isOnGke ? gkePolicies(backend, FRONT) : [];
+  const definitions = policies.map((policy) => definitionOf(groupOf(policy), policy.kind));
+  const { external, adviceFor } = providersOf({ httpRoute });
+  return {
+    objects: [route, ...policies],
+    mayRead: parents.flatMap(({ mayRead }) => mayRead),
+    external: [...external, ...definitions],
+    adviceFor: (object) =>
+      definitions.includes(object) ? "Enable Gateway API on the GKE cluster." : adviceFor(object),
   };
 }

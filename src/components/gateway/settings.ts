@@ -15,7 +15,7 @@ import {
   text,
 } from "../../config/fields";
 import { credentialAt, isExisting } from "../../config/credentials";
-import { isAddress, isPlaceholder } from "../../manifest";
+import { isDomain, isPlaceholder } from "../../manifest";
 import { noSettings } from "../base";
 
 const ingress = object({
@@ -38,6 +38,11 @@ const issuer = object({
   name: leaf(dnsName),
   /** An `Issuer` must be in the gateway pods' namespace. @default "ClusterIssuer" */
   kind: z.enum(["ClusterIssuer", "Issuer"]).default("ClusterIssuer"),
+  /**
+   * Whether the certificate also names `*.<hostname>`. Without it, only where KServe runs without Knative, and not if the
+   * issuer is seen to have HTTP-01 solvers alone. @example false
+   */
+  wildcard: z.boolean().optional(),
 });
 export interface IssuerSettings extends z.input<typeof issuer> {}
 
@@ -134,12 +139,14 @@ export interface GatewaySettings extends z.input<typeof gatewaySchema> {}
 export type GatewayConfig = z.output<typeof gatewaySchema>;
 
 function checkAddress(
-  { hostname, port, tls }: { hostname?: string; port?: number; tls?: { issuer?: object } },
+  { hostname, port, tls }: { hostname?: string; port?: number; tls?: { issuer?: { wildcard?: boolean } } },
   context: z.RefinementCtx,
 ): void {
   const typed = hostname === undefined ? undefined : parseAddress(hostname);
   const refuse = (key: string, message: string): void => problem(context, [key], message);
   if (tls?.issuer && !hostname) refuse("hostname", "is required with `tls.issuer`, as the certificate's name.");
+  if (tls?.issuer?.wildcard && typed && !isPlaceholder(typed.host) && !isDomain(typed.host))
+    problem(context, ["tls", "issuer", "wildcard"], "needs a `hostname` that is a DNS name with a dot. Remove it.");
   if (port && !hostname) refuse("port", "has no effect without `hostname`. Give both, or neither.");
   if (port && typed?.port && port !== typed.port)
     refuse("port", "is not the port in `hostname`. Remove one of the two.");
@@ -167,7 +174,7 @@ function checkFront(
   const refuse = (key: string, message: string): void => problem(context, [key], message);
   const host = hostname && parseAddress(hostname)?.host;
   if (!hostname) refuse("hostname", "is required with `front`, or the route would take every host that it serves.");
-  if (host && !isPlaceholder(host) && (isAddress(host) || !host.includes(".")))
+  if (host && !isPlaceholder(host) && !isDomain(host))
     refuse("hostname", "must be a DNS name with a dot, because `front` routes by name.");
   if (serviceType === "LoadBalancer") refuse("serviceType", "would open a second way in, beside `front`. Remove it.");
   if (front.httpRoute && tls && !tls.external)

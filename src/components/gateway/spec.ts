@@ -13,6 +13,9 @@ import { expose } from "./service";
 import { type GatewayConfig, gatewaySchema, type GatewaySettings } from "./settings";
 import { serveHttps } from "./tls";
 
+/** Where Istio's gateway pods say that they serve. On port 80, a request for `/` with no host name of ours gets a 404. */
+const PROXY_HEALTH = { portName: "status-port", port: 15021, path: "/healthz/ready" };
+
 const NOT_ISTIOS =
   "`gateway.existing` means an Istio Gateway, as `kubectl get gateways.networking.istio.io -A` lists them. For any other, remove it and set `gateway.front`.";
 
@@ -35,7 +38,8 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
       ? ["kubeflow"]
       : ["kubeflow", namespace];
   },
-  build(settings, { upstream, enabled }) {
+  build(settings, context) {
+    const { upstream, enabled } = context;
     const resolved = gatewayOf(enabled);
     refuseUnusable(settings, resolved, ownsIngress(enabled), istioIn(enabled)?.scopeGatewayToNamespace);
     const shipped = upstream.objectsOf("gateway");
@@ -47,19 +51,31 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
     const objects = ownsIngress(enabled)
       ? [...shipped, ...expose(shipped, settings, resolved.address)]
       : without(shipped, /^istio-ingressgateway/);
-    const front = frontOf(settings, resolved.ingress, Boolean(enabled.kserve) && ownsIngress(enabled));
+    const servesModels = Boolean(enabled.kserve) && ownsIngress(enabled);
+    // Knative also serves each model by a path on the platform's own host.
+    const hasModelHosts = servesModels && !enabled.knative;
+    const backend = {
+      ...resolved.ingress,
+      health: PROXY_HEALTH,
+      isClusterIp: ownsIngress(enabled) && resolved.address.serviceType === "ClusterIP",
+      hasSubdomains: servesModels,
+      hasModelHosts,
+    };
+    const front = frontOf(settings, backend, context);
     if (settings.existing)
       return {
+        ...front,
         objects: [...objects.filter((each) => each !== object), ...front.objects],
         external: [configure(object, resolved, false), ...(front.external ?? [])],
         adviceFor: (missing) => front.adviceFor?.(missing) ?? NOT_ISTIOS,
       };
     configure(object, resolved, !istioIn(enabled)?.existing);
-    const hasModelHosts = Boolean(enabled.kserve) && !enabled.knative && ownsIngress(enabled);
-    const https =
-      settings.tls && resolved.address.endsTls ? serveHttps(object, resolved, settings.tls, hasModelHosts) : [];
-    const provided = settings.tls && providedSecretOf(settings.tls, resolved.ingress.namespace);
-    return { ...front, objects: [...objects, ...https, ...front.objects], namedSecrets: provided && [provided] };
+    const { tls } = settings;
+    // TLS ends either at the front or at the pods.
+    const entry =
+      tls && resolved.address.endsTls ? serveHttps(object, resolved, { tls, hasModelHosts }, context) : front;
+    const provided = tls && providedSecretOf(tls, resolved.ingress.namespace);
+    return { ...entry, objects: [...objects, ...entry.objects], namedSecrets: provided && [provided] };
   },
   check: (settings, { common }) => refusePlainHttp(settings, common),
   editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),

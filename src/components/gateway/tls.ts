@@ -1,10 +1,16 @@
+import type { BuildContext, BuildResult } from "../../blueprint/spec";
 import { filtered, type Manifest } from "../../manifest";
 import { authorityOf } from "./address";
 import { certificateOf, providedSecretOf, SOLVER_LABELS, SOLVER_PORT, type Tls } from "./certificate";
 import { ACME_CHALLENGE, type ResolvedGateway } from "./provides";
 
 /** Adds HTTPS to a Gateway, and returns the other objects that it takes. `hasModelHosts` says that each model has a name of its own. */
-export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tls, hasModelHosts: boolean): Manifest[] {
+export function serveHttps(
+  gateway: Manifest,
+  resolved: ResolvedGateway,
+  { tls, hasModelHosts }: { tls: Tls; hasModelHosts: boolean },
+  context: BuildContext,
+): BuildResult {
   const { name, address, ingress } = resolved;
   const { host = "" } = address;
   const existing = providedSecretOf(tls, ingress.namespace)?.name;
@@ -19,10 +25,9 @@ export function serveHttps(gateway: Manifest, resolved: ResolvedGateway, tls: Tl
   // Istio's built-in redirect to HTTPS cannot exempt the ACME path, and always leads to port 443.
   const needsRoutes = tls.issuer !== undefined || address.port !== undefined;
   if (!needsRoutes) http.tls = { httpsRedirect: true };
-  return [
-    ...certificateOf(tls, host, metadata, hasModelHosts),
-    ...(needsRoutes ? splitOffHttp(gateway, resolved, tls) : []),
-  ];
+  const certificate = certificateOf(tls, { host, hasModelHosts }, metadata, context);
+  const routes = needsRoutes ? splitOffHttp(gateway, resolved, tls) : [];
+  return { ...certificate, objects: [...certificate.objects, ...routes] };
 }
 
 /** Moves port 80 to a Gateway of its own. No app's route names that one, so no app is served over plain HTTP. */

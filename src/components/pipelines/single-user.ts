@@ -41,8 +41,9 @@ export function singleUserObjects({ upstream, earlier }: BuildContext): Manifest
 export function closeOrPublish(
   objects: readonly Manifest[],
   { withoutMesh: { gateway } = {} }: PipelinesConfig,
-  { common }: BuildContext,
+  context: BuildContext,
 ): BuildResult {
+  const { common } = context;
   const neighbours = (): object[] => [{ podSelector: {} }];
   const store = findObject(objects, "NetworkPolicy", "seaweedfs");
   if (store) store.spec.ingress = [{ from: neighbours(), ports: [{ port: S3_PORT }] }];
@@ -63,7 +64,7 @@ export function closeOrPublish(
   if (!gateway) return { objects: added };
   refuseOpenFront(gateway, common, "run any code in the cluster");
   const service = mustFind(objects, "Service", WEB_APP);
-  const front = frontOf(gateway, { namespace: NAMESPACE, service: WEB_APP }, false);
+  const front = frontOf(gateway, { namespace: NAMESPACE, service: WEB_APP, isClusterIp: true }, context);
   const opened = openPorts(`allow-front-to-${WEB_APP}`, service, [service.spec.ports[0].targetPort]);
   return { ...front, objects: [...added, opened, ...front.objects] };
 }
