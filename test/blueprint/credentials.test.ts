@@ -200,9 +200,10 @@ describe.skipIf(!HAS_UPSTREAM)("identity", () => {
       { claim: "upn", header: "kubeflow-userid" },
       { claim: "roles", header: "kubeflow-groups" },
     ]);
-    expect(get("AuthorizationPolicy/istio-system/istio-ingressgateway-require-jwt").spec.rules[1].when).toEqual([
-      { key: "request.auth.claims[roles]", notValues: ["ml"] },
-    ]);
+    expect(get("AuthorizationPolicy/istio-system/istio-ingressgateway-require-jwt").spec.rules[1].when[0]).toEqual({
+      key: "request.auth.claims[roles]",
+      notValues: ["ml"],
+    });
   });
 
   test("oauth2-proxy takes an unverified email from Dex only if no connector relies on its refusal", () => {

@@ -8,7 +8,12 @@ import { dexIn, emailTrustOf, staticUsersOf } from "../dex/provides";
 import type { OAuth2ProxyConfig } from "./settings";
 
 export const REQUIRE_TOKEN = "istio-ingressgateway-require-jwt";
+export const ASK_PROXY = "istio-ingressgateway-oauth2-proxy";
 const VERIFIED = "kubeflow-email-verified";
+/** oauth2-proxy adds this header to each request that it admits. */
+const ADMITTED = "request.headers[x-auth-request-email]";
+/** oauth2-proxy answers these with 200 whoever asks. */
+const UNJUDGED_PATHS = ["/ping", "/ready", "/robots.txt"];
 
 /** Dex passes `email_verified: false` on, and oauth2-proxy has one switch for all of Dex's connectors. */
 export function trustsEmails({ oidc }: OAuth2ProxyConfig, enabled: EnabledComponents): boolean {
@@ -32,18 +37,38 @@ export function holdTokensToLogin(
 ): void {
   const { allowedGroups, oidc: { userClaim = "email", groupsClaim = "groups" } = {} } = settings;
   const [token] = mustFind(objects, "RequestAuthentication", "dex-jwt").spec.jwtRules;
-  const deny = (condition: object): void => {
+  const deny = (when: object[], paths?: string[]): void => {
     const { rules } = mustFind(objects, "AuthorizationPolicy", REQUIRE_TOKEN).spec;
     const from = [{ source: { requestPrincipals: [`${token.issuer}/*`] } }];
-    rules.push({ from, to: structuredClone(rules[0].to), when: [condition] });
+    rules.push({ from, to: paths ? [{ operation: { paths: [...paths] } }] : structuredClone(rules[0].to), when });
   };
   const endings = endingsOf(settings);
-  if (allowedGroups) deny({ key: `request.auth.claims[${groupsClaim}]`, notValues: [...allowedGroups] });
-  if (endings) deny({ key: `request.auth.claims[${userClaim}]`, notValues: endings.map((ending) => `*${ending}`) });
+  const inNoGroup = (): object => ({
+    key: `request.auth.claims[${groupsClaim}]`,
+    notValues: [...(allowedGroups ?? [])],
+  });
+  if (allowedGroups && settings.oidc) {
+    // oauth2-proxy also finds groups at the provider's UserInfo endpoint, which the gateway cannot ask, so its word counts.
+    deny([inNoGroup(), { key: ADMITTED, notValues: ["*"] }]);
+    deny([inNoGroup()], UNJUDGED_PATHS);
+    // A caller who sets that header by hand is sent to oauth2-proxy too.
+    const { rules } = mustFind(objects, "AuthorizationPolicy", ASK_PROXY).spec;
+    rules.push({ to: structuredClone(rules[0].to), when: [{ key: ADMITTED, values: ["*"] }] });
+  } else if (allowedGroups) deny([inNoGroup()]);
+  if (endings) deny([{ key: `request.auth.claims[${userClaim}]`, notValues: endings.map((ending) => `*${ending}`) }]);
   if (!hasOutsideProvider(settings, enabled) || trustsEmails(settings, enabled) || userClaim !== "email") return;
   // A policy cannot read a claim that is true or false, but it can read a header that is made from one.
   (token.outputClaimToHeaders ??= []).push({ claim: "email_verified", header: VERIFIED });
-  deny({ key: `request.headers[${VERIFIED}]`, values: ["false"] });
+  deny([{ key: `request.headers[${VERIFIED}]`, values: ["false"] }]);
+}
+
+/** Says who may enter, for oauth2-proxy's pages, whose refusal gives no reason. Strangers see it, so it names no group or domain. */
+export function describeAdmission(settings: OAuth2ProxyConfig): string | undefined {
+  const conditions = [
+    ...(endingsOf(settings) ? ["its address is in one of the platform's emailDomains"] : []),
+    ...(settings.allowedGroups ? ["the identity provider lists it in one of the platform's allowedGroups"] : []),
+  ];
+  return conditions.length > 0 ? `An account may enter only if ${conditions.join(", and ")}.` : undefined;
 }
 
 function hasOutsideProvider({ oidc }: OAuth2ProxyConfig, enabled: EnabledComponents): boolean {

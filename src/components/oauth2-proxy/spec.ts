@@ -7,7 +7,14 @@ import { before, mustFind, server, USUAL_SCOPES, type MemberSpec } from "../base
 import { DEX_IN_CLUSTER, dexIn, emailTrustOf } from "../dex/provides";
 import { ACME_CHALLENGE, gatewayIn, publicAddressOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { istioIn } from "../istio/provides";
-import { checkAdmission, holdTokensToLogin, REQUIRE_TOKEN, trustsEmails } from "./admission";
+import {
+  ASK_PROXY,
+  checkAdmission,
+  describeAdmission,
+  holdTokensToLogin,
+  REQUIRE_TOKEN,
+  trustsEmails,
+} from "./admission";
 import { askMeshOwner } from "./existing-mesh";
 import { audiencesOf, loginUrlsOf } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
@@ -21,6 +28,8 @@ const METRICS = { port: 44180 };
 const REFRESH_PERIOD = "4m";
 /** Google, Cognito and GitLab refuse a login that asks for the scope `offline_access`. */
 const WITHOUT_OFFLINE_ACCESS = /accounts\.google\.com|cognito-idp\.|gitlab/;
+/** Google and Entra ID can ask which account to use. GitLab, Ping and many others refuse a login that requests this. */
+const WITH_ACCOUNT_CHOICE = /^https:\/\/(accounts\.google\.com|login\.microsoftonline\.(com|us))(\/|$)/;
 
 export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2ProxyConfig> = {
   id: "oauth2Proxy",
@@ -98,6 +107,11 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
     orderings: [
       ...before([`AuthorizationPolicy/${REQUIRE_TOKEN}`], ["VirtualService/*"], "makes it require a login"),
       ...before(
+        [`AuthorizationPolicy/${ASK_PROXY}`],
+        [`AuthorizationPolicy/${REQUIRE_TOKEN}`],
+        "checks the header that it believes",
+      ),
+      ...before(
         [...server("dex"), "NetworkPolicy/allow-istio-and-oauth2-proxy"],
         ["RequestAuthentication/dex-jwt"],
         "serves the keys that istiod fetches for it at once",
@@ -111,6 +125,16 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
 function scopesOf({ scopes, issuer }: NonNullable<OAuth2ProxyConfig["oidc"]>): string[] {
   const mayRefuse = needsFilling(issuer) || WITHOUT_OFFLINE_ACCESS.test(issuer);
   return scopes ?? [...USUAL_SCOPES, ...(mayRefuse ? [] : ["offline_access"])];
+}
+
+/**
+ * Upstream's `prompt=none` makes a real provider refuse anyone who is not logged in. With no prompt, oauth2-proxy sends
+ * `approval_prompt`, whose default makes some providers ask for consent at every login.
+ */
+function promptFor(issuer: string): Record<string, string | undefined> {
+  return WITH_ACCOUNT_CHOICE.test(issuer)
+    ? { prompt: "select_account" }
+    : { prompt: undefined, approval_prompt: "auto" };
 }
 
 function mixedTrustWarnings(enabled: EnabledComponents): string[] {
@@ -133,7 +157,11 @@ function configure(
   const parameters = mustFind(objects, "ConfigMap", "oauth2-proxy-parameters").data;
   if (publicAddressOf(enabled).scheme === "https") parameters.FORCE_HTTPS = "true";
   if (oidc) parameters.ALLOW_SELF_SIGNED_ISSUER = "false";
+  const { data } = mustFind(objects, "ConfigMap", "oauth2-proxy");
+  // A dash is upstream's way to show no footer. A fork's own text stays.
+  const footer = /^footer *= *"(?!-")/m.test(data["oauth2_proxy.cfg"]) ? undefined : describeAdmission(settings);
   const options: Record<string, unknown> = {
+    ...(footer && { footer }),
     ...(emailDomains && { email_domains: emailDomains }),
     ...(allowedGroups && { allowed_groups: allowedGroups }),
     ...(servesMetrics && { metrics_address: `0.0.0.0:${METRICS.port}` }),
@@ -147,10 +175,9 @@ function configure(
       provider_display_name: "OpenID Connect",
       cookie_refresh: REFRESH_PERIOD,
     }),
-    // Discovery supplies the endpoints, and `prompt=none` makes a real provider refuse anyone who is not logged in.
-    ...(oidc && { login_url: undefined, redeem_url: undefined, oidc_jwks_url: undefined, prompt: "select_account" }),
+    // Discovery supplies the endpoints.
+    ...(oidc && { login_url: undefined, redeem_url: undefined, oidc_jwks_url: undefined, ...promptFor(oidc.issuer) }),
   };
-  const { data } = mustFind(objects, "ConfigMap", "oauth2-proxy");
   for (const [name, value] of Object.entries(options)) {
     const line = value === undefined ? "" : `${name} = ${JSON.stringify(value)}`;
     const present = new RegExp(`^${name} *=.*$`, "m");
