@@ -23,6 +23,7 @@ const BUILD_MINUTES: Record<string, number> = {
   "pulumi-language-yaml": 4,
   etcd: 1.5,
   "cert-manager": 4.5,
+  "cert-manager-acme": 2,
   trainer: 2.5,
   jobset: 0.7,
   kueue: 7,

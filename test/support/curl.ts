@@ -5,9 +5,10 @@ import { folderOf } from "./run";
 export const FORWARDED = "http://localhost:8080";
 
 /** A browser with cookies of its own. It finds each of `services` by its host name, and every other host at the gateway. */
-export async function curlIn(lab, services = {}) {
+export async function curlIn(lab, services = {}, firstOptions: string[] = []) {
   const jar = join(folderOf(), "cookies");
   const options = [
+    ...firstOptions,
     "--silent",
     "--max-time",
     "30",

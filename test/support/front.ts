@@ -33,7 +33,13 @@ export async function startFront(lab) {
     ] as any),
     deployment("front/traefik", { serviceAccountName: "traefik", containers: [container] }),
     core("Service", "front/traefik", {
-      spec: { selector: { app: "traefik" }, ports: [{ port: 443, targetPort: 8443 }] },
+      spec: {
+        selector: { app: "traefik" },
+        ports: [
+          { name: "https", port: 443, targetPort: 8443 },
+          { name: "http", port: 80, targetPort: 8080 },
+        ],
+      },
     }),
     object("networking.k8s.io/v1", "IngressClass", "traefik", {
       spec: { controller: "traefik.io/ingress-controller" },

@@ -24,7 +24,8 @@ const root = path.join(dir, "image");
 
 // Where upstream's images keep the files that their manifests and programs name.
 const LINKS = {
-  "bin/controller": "cert-manager",
+  "bin/controller": programs.includes("cert-manager-acme") ? "cert-manager-acme" : "cert-manager",
+  "bin/acmesolver": "cert-manager-acme",
   "bin/webhook": "cert-manager",
   "bin/cainjector": "cert-manager",
   "bin/mysql": "../mysql/bin/mysql",

@@ -11,6 +11,8 @@ const IMAGES = {
   "cert-manager-controller": { program: "cert-manager", file: "/bin/controller" },
   "cert-manager-webhook": { program: "cert-manager", file: "/bin/webhook" },
   "cert-manager-cainjector": { program: "cert-manager", file: "/bin/cainjector" },
+  "cert-manager-acmesolver": { program: "cert-manager-acme", file: "/bin/acmesolver" },
+  pebble: { program: "pebble" },
   "trainer-controller-manager": { program: "trainer" },
   jobset: { program: "jobset" },
   kueue: { program: "kueue" },
