@@ -2,7 +2,7 @@
 import type { BuildContext, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
-import { type Manifest, needsFilling, unique } from "../../manifest";
+import { findObject, type Manifest, needsFilling, unique } from "../../manifest";
 import { mustFind } from "../base";
 import { dexIn, emailTrustOf, staticUsersOf } from "../dex/provides";
 import type { OAuth2ProxyConfig } from "./settings";
@@ -47,13 +47,15 @@ export function holdTokensToLogin(
     key: `request.auth.claims[${groupsClaim}]`,
     notValues: [...(allowedGroups ?? [])],
   });
-  if (allowedGroups && settings.oidc) {
+  // A fork that asks oauth2-proxy by a policy of another name keeps the stricter rule.
+  const asking = findObject(objects, "AuthorizationPolicy", ASK_PROXY);
+  if (allowedGroups && settings.oidc && asking) {
     // oauth2-proxy also finds groups at the provider's UserInfo endpoint, which the gateway cannot ask, so its word counts.
     deny([inNoGroup(), { key: ADMITTED, notValues: ["*"] }]);
     deny([inNoGroup()], UNJUDGED_PATHS);
     // A caller who sets that header by hand is sent to oauth2-proxy too.
-    const { rules } = mustFind(objects, "AuthorizationPolicy", ASK_PROXY).spec;
-    rules.push({ to: structuredClone(rules[0].to), when: [{ key: ADMITTED, values: ["*"] }] });
+    const { to } = mustFind(objects, "AuthorizationPolicy", REQUIRE_TOKEN).spec.rules[0];
+    asking.spec.rules.push({ to: structuredClone(to), when: [{ key: ADMITTED, values: ["*"] }] });
   } else if (allowedGroups) deny([inNoGroup()]);
   if (endings) deny([{ key: `request.auth.claims[${userClaim}]`, notValues: endings.map((ending) => `*${ending}`) }]);
   if (!hasOutsideProvider(settings, enabled) || trustsEmails(settings, enabled) || userClaim !== "email") return;
