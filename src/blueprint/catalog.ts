@@ -77,6 +77,8 @@ export class Catalog {
     this.podHints = {
       files: Object.assign({}, ...facts.map(({ podHints }) => podHints?.files)),
       joinedImages: facts.flatMap(({ podHints }) => podHints?.joinedImages ?? []),
+      retaggings: facts.flatMap(({ podHints }) => podHints?.retaggings ?? []),
+      addedImages: facts.flatMap(({ podHints }) => podHints?.addedImages ?? []),
     };
     const paths = specs.flatMap((spec): ComponentIdentity[][] => spec.parts?.map((part) => [spec, part]) ?? [[spec]]);
     this.holders = new Map([...paths, [OVERLAYS]].map((path) => [path[path.length - 1].id, path]));

@@ -58,7 +58,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const edited = new UserEdits([...distinct, ...added], common);
   const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
   entries.forEach(refuseLateIdentity);
-  pinContainers(written(entries), digests);
+  const unpinned = pinContainers(written(entries), digests, images);
   // This follows the user's edits, so that a startup probe asks what a patched liveness probe does.
   allowSlowStarts(written(entries.filter(({ isUsers }) => !isUsers)));
   const doubts = checkResult(
@@ -93,6 +93,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
       ...meshRequests.map((each) => each.describe().warning),
       ...domainWarnings(usersOwn, common.clusterDomain),
       ...forWorkloads.warnings,
+      ...unpinned,
       ...doubts,
     ],
     upstream,

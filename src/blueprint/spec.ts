@@ -55,8 +55,11 @@ export interface ComponentSpec<
   editAll?(shipped: readonly Manifest[], usersOwn: readonly Manifest[], enabled: EnabledComponents): void;
   /** Its workloads, by name. */
   readonly workloads?: Readonly<Record<string, WorkloadSpec>>;
-  /** Makes this a web app, which trusts the gateway's user header. `listPath` lists what one namespace holds. */
-  readonly webApp?: { listPath?(namespace: string): string };
+  /**
+   * Makes this a web app, which trusts the gateway's user header. `path` begins each of the dashboard's links to it, and
+   * `listPath` lists what one namespace holds.
+   */
+  readonly webApp?: { readonly path?: string; listPath?(namespace: string): string };
   // The last two apply even while the component is off, because an overlay or the cluster may still hold its kinds.
   readonly facts?: ComponentFacts;
   readonly preflight?: PreflightFacts;
@@ -113,6 +116,8 @@ export interface BuildContext {
   readonly live?: readonly Manifest[];
   /** Whether everything in the release that the user has not switched off is to be installed. */
   readonly isWholeRelease?: boolean;
+  /** Whether it is made by its own class, so that the program may have components which `enabled` lacks. */
+  readonly isAlone?: boolean;
 }
 
 export interface BuildResult {

@@ -204,7 +204,7 @@ export const commonFields = object({
   highAvailability: z.boolean().optional(),
   /** PodMonitors for Prometheus Operator, whose CRDs must be installed. @default false */
   monitoring: monitoring.optional(),
-  /** Private CAs of the identity provider, the database and the object store, as PEM. @example ca.certPem */
+  /** Private CAs of the identity provider, the database, the object store and the registry, as PEM. @example ca.certPem */
   trustedCa: leaf(certificates).optional(),
   /** The HTTP proxy through which the platform's pods reach the outside. */
   proxy: proxySchema.optional(),

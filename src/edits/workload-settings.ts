@@ -19,7 +19,7 @@ export function applyWorkloadSettings(
   for (const { object } of shipped.filter((entry) => workloadOf(entry)?.needsProxy))
     useProxy(podSpecOf(object).containers[0], common);
   const authorities = shipped.flatMap((entry): Owned[] =>
-    trustedCa && workloadOf(entry)?.needsCa
+    trustedCa && (workloadOf(entry)?.needsCa || workloadOf(entry)?.needsProxy)
       ? [{ component: entry.component, object: trustCa(entry.object, trustedCa) }]
       : [],
   );

@@ -10,7 +10,7 @@ export interface WorkloadSpec {
   readonly metrics?: Metrics;
   /** Whether it calls the identity provider, the database or the object store. Go and Node find the CA by themselves. */
   readonly needsCa?: boolean;
-  /** Whether it makes HTTP requests to the outside. */
+  /** Whether it makes HTTP requests to the outside. It then gets the CA as well. */
   readonly needsProxy?: boolean;
   /** Its makers' guide to upgrading, if they support only one minor version at a time. */
   readonly upgradeGuide?: string;

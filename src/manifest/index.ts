@@ -6,6 +6,7 @@ export * from "./image";
 export * from "./immutable";
 export * from "./kinds";
 export * from "./manifest";
+export * from "./namespace-labels";
 export * from "./placeholder";
 export * from "./pod-specs";
 export * from "./pods";

@@ -1,14 +1,24 @@
 import { editStrings, IMAGE, IMAGE_PATTERN, isCrd, parseImage, splitAtColon, visitPodSources } from "../manifest";
 import type { Manifest, PodFiles, PodSource } from "../manifest";
 
-/** `isPulled` is false for a mention that nothing pulls as it stands: an example, a comment, or half of a name. */
-export type ImageVisitor = (reference: string, isPulled: boolean) => string;
+/** Says that a controller changes an image's tag at a user's wish, which it cannot do to one that has a digest. */
+export interface Retagging {
+  /** What the controller adds to the tag by itself, each of which names another image that is pulled. */
+  readonly suffixes: readonly string[];
+}
 
-/** What components tell the search for pods and images about their ConfigMaps. */
+/** `isPulled` is false for a mention that nothing pulls as it stands: an example, a comment, or half of a name. */
+export type ImageVisitor = (reference: string, isPulled: boolean, retagging?: Retagging) => string;
+
+/** What components tell the search for pods and images about their objects. */
 export interface PodHints {
   readonly files: PodFiles;
   /** Each visits the images that a program joins from several fields, and returns the keys to search no further. */
   readonly joinedImages: readonly ((configMap: Manifest, visit: ImageVisitor) => string[] | void)[];
+  /** Each knows the objects whose images one controller retags. */
+  readonly retaggings: readonly ((object: Manifest) => Retagging | undefined)[];
+  /** Images that the library names and no release does. A lock that lacks their digests is still accepted. */
+  readonly addedImages: readonly string[];
 }
 
 const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.(?:k8s|istio)\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;
@@ -21,11 +31,12 @@ const EMBEDDED = new RegExp(
 /** Calls `visit` on every image that an object names, and puts the result in its place. */
 export function visitImages(object: Manifest, visit: ImageVisitor, hints?: PodHints): void {
   if (isCrd(object) || object.kind === "Secret") return;
+  const ofObject = hints?.retaggings.map((retaggingOf) => retaggingOf(object)).find(Boolean);
   const results = new Set<string>();
   // A file that is searched as text may also be read as data, and an image must not be moved twice.
-  const once: ImageVisitor = (reference, isPulled) => {
+  const once: ImageVisitor = (reference, isPulled, retagging = ofObject) => {
     if (results.has(reference)) return reference;
-    const result = visit(reference, isPulled);
+    const result = visit(reference, isPulled, retagging);
     if (result !== reference) results.add(result);
     return result;
   };
@@ -64,10 +75,10 @@ function visitConfigMap(
       ? whole(text)
       : text.replace(EMBEDDED, (reference, offset: number) => {
           const lineSoFar = text.slice(text.lastIndexOf("\n", offset) + 1, offset);
-          const isPulled =
-            key !== "_example" &&
-            !lineSoFar.includes("#") &&
-            (parseImage(reference).version !== "" || /image"? *: *"?$/i.test(lineSoFar));
+          // In a script, a name with no tag is one that the script completes, or is in its documentation.
+          const isWhole =
+            parseImage(reference).version !== "" || (!/\.(py|sh)$/.test(key) && /image"? *: *"?$/i.test(lineSoFar));
+          const isPulled = key !== "_example" && !lineSoFar.includes("#") && isWhole;
           return visit(reference, isPulled);
         });
   }

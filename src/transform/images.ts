@@ -2,21 +2,29 @@ import type { Common } from "../config/common";
 import { suggest } from "../errors";
 import { compareText, formatPath, fullName, groupBy, parseImage, placeholdersIn, unique } from "../manifest";
 import type { Manifest } from "../manifest";
-import { type Digests, pinned } from "./digests";
-import { type ImageVisitor, type PodHints, visitImages } from "./image-references";
+import { type Digests, lacksDigest, pinned } from "./digests";
+import { type ImageVisitor, type PodHints, type Retagging, visitImages } from "./image-references";
 import { outOfRetirement } from "./retired-registries";
 
 export interface ImageMove {
   source: string;
   target: string;
+  /** Wherever it is named, a controller may change its tag, so no lock pins it. */
+  keepsTag?: boolean;
 }
 
 function sourceOf(reference: string): string {
   return fullName(parseImage(outOfRetirement(reference)));
 }
 
+/** What a controller may add to this image's tag. It leaves an image with no tag, or with a digest, as it is. */
+export function suffixesFor(reference: string, retagging: Retagging | undefined): string[] {
+  if (!/:[\w.-]+$/.test(reference) || reference.includes("@")) return [];
+  return (retagging?.suffixes ?? []).filter((suffix) => !reference.endsWith(suffix));
+}
+
 /**
- * Moves upstream's images, except those that the user `chose`. An image in the user's own objects stays, unless an
+ * Moves upstream's images and writes them in full, except those that the user `chose`. An image in the user's own objects stays, unless an
  * override names it and nothing of upstream's. Returns every image that is pulled, and any problems.
  */
 export function applyImages(
@@ -40,22 +48,32 @@ export function applyImages(
     const keepsVersion = placeholdersIn(overrides[key]).length === 0 && parseImage(overrides[key]).version === "";
     return overrides[key] + (keepsVersion ? name.version : "");
   };
-  const move = (these: readonly Manifest[], targetOf: (reference: string) => string): void => {
-    const visit: ImageVisitor = (reference, isPulled) => {
-      const target = targetOf(reference);
+  const note = (source: string, target: string, keepsTag: boolean): void => {
+    const key = `${source} ${target}`;
+    const isPinnedElsewhere = moves.has(key) && !moves.get(key)?.keepsTag;
+    moves.set(key, { source, target, ...(keepsTag && !isPinnedElsewhere && { keepsTag }) });
+  };
+  const move = (these: readonly Manifest[], targetOf: (reference: string, isPulled: boolean) => string): void => {
+    const visit: ImageVisitor = (reference, isPulled, retagging) => {
+      const written = targetOf(reference, isPulled);
+      if (!isPulled) return written;
       const same = fullName(parseImage(reference));
-      const found = target === reference ? { source: same, target: same } : { source: sourceOf(reference), target };
-      if (isPulled) moves.set(`${found.source} ${found.target}`, found);
-      return isPulled ? pinned(target, digests) : target;
+      const [source, target] = written === reference ? [same, same] : [sourceOf(reference), written];
+      note(source, target, retagging !== undefined);
+      for (const suffix of suffixesFor(written, retagging)) note(source + suffix, target + suffix, true);
+      const mayStayLoose = hints?.addedImages.includes(reference) && lacksDigest(written, digests);
+      return retagging || mayStayLoose ? written : pinned(written, digests);
     };
     for (const object of these) visitImages(object, visit, hints);
   };
   const everyKey = new Set(unused);
-  move(objects, (reference) => {
+  move(objects, (reference, isPulled) => {
     if (chose.includes(reference) || (registry && reference.startsWith(`${registry}/`))) return reference;
     const { path, version } = parseImage(reference);
+    // CRI-O refuses a name with no registry. An example keeps its own, because Knative refuses one that was edited.
+    const atHome = isPulled ? sourceOf(reference) : outOfRetirement(reference);
     // A private registry keeps the path that the release wrote, so one that is already filled goes on working.
-    return overrideOf(reference, everyKey) ?? (registry ? `${registry}/${path}${version}` : outOfRetirement(reference));
+    return overrideOf(reference, everyKey) ?? (registry ? `${registry}/${path}${version}` : atHome);
   });
   const spareKeys = new Set(unused);
   move(usersOwn, (reference) => overrideOf(reference, spareKeys) ?? reference);

@@ -1,7 +1,25 @@
 import { type Manifest, type PodFiles, type PodSource, visitPodSources } from "../manifest";
 
-export const RESTRICTED = { "pod-security.kubernetes.io/enforce": "restricted" };
-export const BASELINE = { "pod-security.kubernetes.io/enforce": "baseline" };
+export const ENFORCE = "pod-security.kubernetes.io/enforce";
+export const RESTRICTED = { [ENFORCE]: "restricted" };
+export const BASELINE = { [ENFORCE]: "baseline" };
+
+/**
+ * The webhook that gives users' pods in a restricted namespace these defaults. Webhooks are called in the order of their
+ * names, and this one must follow those that add containers or set a pod's security context.
+ */
+export const DEFAULTS_WEBHOOK = "zz-restricted-pod-defaults";
+export const POD_DEFAULTS = {
+  container: {
+    allowPrivilegeEscalation: false,
+    capabilities: { drop: ["ALL"] },
+    runAsNonRoot: true,
+    seccompProfile: { type: "RuntimeDefault" },
+  },
+  // These are the user and the group of Kubeflow's notebook images, so that jobs and notebooks can share a volume.
+  user: 1000,
+  group: 100,
+};
 
 /** Adds whatever Pod Security `restricted` asks for and a workload leaves unset. */
 export function restrictPods(objects: readonly Manifest[]): void {

@@ -1,4 +1,5 @@
-import { type Manifest, podSpecOf, setEnv, type V1Container, type V1Volume } from "../manifest";
+import { rootCertificates } from "node:tls";
+import { type Manifest, podSpecOf, setEnv, type V1Container, type V1Volume, type V1VolumeMount } from "../manifest";
 
 /** The name of the volume, and of the ConfigMap in a user's namespace. */
 export const TRUSTED_CA = "trusted-ca";
@@ -19,11 +20,22 @@ export function nameCa(container: V1Container, root = ""): void {
   setEnv(container, "NODE_EXTRA_CA_CERTS", root + CA_FILE);
 }
 
+/** Python's clients take this file in place of the CAs that they come with, so it must hold the public ones too. */
+export function nameBundle(container: V1Container, file: string): void {
+  for (const name of ["REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"]) setEnv(container, name, file);
+}
+
+/** These certificates after Mozilla's, as Node ships them. */
+export function withPublicCas(pem: string): string {
+  return [...rootCertificates, pem].join("\n");
+}
+
+export function caMount(): V1VolumeMount {
+  return { name: TRUSTED_CA, mountPath: CA_FOLDER, readOnly: true };
+}
+
 export function mountCa(container: V1Container): void {
-  container.volumeMounts = [
-    ...(container.volumeMounts ?? []),
-    { name: TRUSTED_CA, mountPath: CA_FOLDER, readOnly: true },
-  ];
+  container.volumeMounts = [...(container.volumeMounts ?? []), caMount()];
   nameCa(container);
 }
 

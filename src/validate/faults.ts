@@ -1,5 +1,6 @@
+import type { PodFiles } from "../manifest";
 import type { FullPlan } from "../plan/planner";
-import { describeViolation, podSecurityViolations } from "./pod-security";
+import { describeViolation, podSecurityViolations, templateViolations } from "./pod-security";
 import { describeObstacle, obstaclesTo } from "./reachability";
 import { blockedRoutes } from "./routes";
 import type { Mesh } from "./sidecar";
@@ -10,11 +11,20 @@ export interface Fault {
   fix: string;
 }
 
+interface Judged {
+  plan: FullPlan;
+  mesh: Mesh;
+  catalog: { podHints: { files: PodFiles } };
+}
+
 /** What would stop these objects from working on a real cluster, judged after every setting and patch. */
-export function faultsOf({ plan: { steps, index }, mesh }: { plan: FullPlan; mesh: Mesh }): Fault[] {
+export function faultsOf({ plan: { steps, index }, mesh, catalog }: Judged): Fault[] {
   const objects = steps.filter(({ external }) => !external).map(({ object }) => object);
   const obstacles = obstaclesTo(objects, index, mesh).map(describeObstacle);
-  const violations = podSecurityViolations(objects, index).map(describeViolation);
+  const violations = [
+    ...podSecurityViolations(objects, index),
+    ...templateViolations(objects, index, catalog.podHints.files),
+  ].map(describeViolation);
   return [
     ...[...obstacles, ...blockedRoutes(index, mesh)].map((each): Fault => ({ check: "reachability", ...each })),
     ...violations.map((each): Fault => ({ check: "podSecurity", ...each })),

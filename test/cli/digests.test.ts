@@ -47,12 +47,16 @@ describe.skipIf(!HAS_UPSTREAM)("lock --digests", () => {
     });
     const { stdout } = await succeed(command(["render", "--json", "--config", fileOf(pinned)]));
     const { items } = JSON.parse(stdout);
-    const containers = items.flatMap(({ spec }) => spec?.template?.spec?.containers ?? spec?.containers ?? []);
+    const containers = items
+      .filter(({ kind }) => kind !== "ClusterServingRuntime")
+      .flatMap(({ spec }) => spec?.template?.spec?.containers ?? spec?.containers ?? []);
     expect(containers.filter(({ image }) => !image.includes("@sha256:"))).toEqual([]);
     const unused = Object.entries<string>(images).filter(([, digest]) => !stdout.includes(digest.slice(7)));
     expect(unused).toEqual([]);
     const listed = JSON.parse((await succeed(command(["images", "--json", "--config", fileOf(pinned)]))).stdout).images;
-    expect(listed.filter(({ digest, components }) => !digest || components.length === 0)).toEqual([]);
+    expect(
+      listed.filter(({ digest, keepsTag, components }) => !digest === !keepsTag || components.length === 0),
+    ).toEqual([]);
   });
 
   test("takes the login from a helper, a refresh token or a pull secret", async () => {

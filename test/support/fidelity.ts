@@ -3,6 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import { loadAll } from "js-yaml";
 import { idOf } from "../../src/manifest/identity";
 
+function onlyNamesDockerHub(line) {
+  const sides = /^\S+ \S+: (".*") -> (".*")$/.exec(line.replace(/docker\.io\/(library\/)?/g, ""));
+  return sides !== null && sides[1].replaceAll(" ", "") === sides[2].replaceAll(" ", "");
+}
+
 /** The list in docs/reference/differences.md. Each is tested against `id path: theirs -> ours`. */
 export const DELIBERATE = {
   "nulls, empty maps and status":
@@ -19,6 +24,8 @@ export const DELIBERATE = {
   "generated credentials":
     /^Secret\/\S+\/(dex-oidc-client|dex-passwords|oauth2-proxy-\w+|mysql-secret|mlpipeline-minio-artifact|katib-mysql-secrets) \.(data|stringData)/,
   "MySQL's password": /^Deployment\/kubeflow\/mysql \.spec\.template\.spec\.containers\.0\.env\.0\./,
+  "full names of images": { test: onlyNamesDockerHub },
+  "users' kinds": /^ClusterRole\/\S+-(edit|view) \.rules\.\d+: undefined -> \{"apiGroups"/,
   "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
   "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
   "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,

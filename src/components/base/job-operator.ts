@@ -21,7 +21,10 @@ export type JobOperatorSpec<ClassName extends string> = MemberSpec<
 
 /** An operator that only runs jobs. An existing one is not verified, because its CRDs may be installed later. */
 export function jobOperator<ClassName extends string>(
-  identity: Pick<JobOperatorSpec<ClassName>, "id" | "className" | "source" | "workloads" | "preflight" | "verify">,
+  identity: Pick<
+    JobOperatorSpec<ClassName>,
+    "id" | "className" | "source" | "workloads" | "editAll" | "facts" | "preflight" | "verify"
+  >,
 ): JobOperatorSpec<ClassName> {
   return {
     ...identity,

@@ -2,7 +2,7 @@ import type { WorkloadSpec } from "../../edits/workload";
 import { containersOf, findObject, podSpecOf, setEnv } from "../../manifest";
 import { mustFind, revoke, type MemberSpec } from "../base";
 import { profilesIn } from "../profiles/provides";
-import { addLinks } from "./links";
+import { addLinks, dropDeadLinks } from "./links";
 import { offerSelfService } from "./self-service";
 import { type DashboardConfig, dashboardSchema, type DashboardSettings } from "./settings";
 import { registration } from "./verify";
@@ -21,7 +21,8 @@ export const dashboard: MemberSpec<"Dashboard", DashboardSettings, DashboardConf
   source: { overlays: [{ path: /^applications\/(central)?dashboard\// }] },
   requires: () => ["gateway", "profiles"],
   sharedNamespaces: () => ["kubeflow"],
-  build(settings, { upstream, enabled, common }) {
+  build(settings, context) {
+    const { upstream, enabled, common } = context;
     const objects = upstream.objectsOf("dashboard");
     addLinks(objects, settings, enabled);
     const containers = objects.flatMap((object) => containersOf(podSpecOf(object)));
@@ -35,7 +36,7 @@ export const dashboard: MemberSpec<"Dashboard", DashboardSettings, DashboardConf
       );
     // The dashboard's server does not use these rights, and with them it could read every credential of the platform.
     for (const role of Object.keys(WORKLOADS)) revoke(objects, role, "secrets", "pods/exec");
-    return { objects };
+    return { objects, finish: () => dropDeadLinks(objects, context) };
   },
   workloads: WORKLOADS,
   webApp: {},

@@ -69,12 +69,13 @@ export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
     };
   },
   workloads: {
-    "katib-controller": { replicas: "elected", metrics: { port: 8080 } },
+    // It asks a registry for the entry point of a trial that has no command.
+    "katib-controller": { replicas: "elected", metrics: { port: 8080 }, needsCa: true },
     "katib-db-manager": { replicas: "stateless", needsCa: true },
     "katib-ui": STATELESS,
     "katib-mysql": ON_ONE_VOLUME,
   },
-  webApp: { listPath: (namespace) => `/katib/fetch_experiments/?namespace=${namespace}` },
+  webApp: { path: "/katib/", listPath: (namespace) => `/katib/fetch_experiments/?namespace=${namespace}` },
   facts: { orderings: before(server("katib-mysql"), deployments("katib-db-manager"), "is its database") },
   verify: [experiment],
 };

@@ -1,6 +1,5 @@
 import type { BuildContext, BuildResult } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
-import { type ImageVisitor, splitTag } from "../../transform/image-references";
 import { useProxy } from "../../transform/proxy";
 import { relocate } from "../../transform/relocate";
 import {
@@ -8,6 +7,7 @@ import {
   chooseRuntimes,
   deployments,
   mustFind,
+  openToUsers,
   READ_AT_START,
   SECURE_METRICS,
   STATELESS,
@@ -18,8 +18,10 @@ import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knativ
 import { ACCESS_ORDERINGS, ACCESS_POLICIES, keepModelsPrivate } from "./access";
 import { ACCESS } from "./access-server";
 import { routeByPath } from "./address";
+import { IMAGE_HINTS } from "./images";
 import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
 import { useStandardMode } from "./standard-mode";
+import { trustCaInModels } from "./trusted-ca";
 import { model } from "./verify";
 import { buildWithoutMesh } from "./without-mesh";
 
@@ -50,12 +52,16 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
   build({ runtimes: chosen = "all", withoutMesh }, context) {
     const { upstream, common } = context;
     const shipped = upstream.objectsOf("kserve");
+    // Upstream's roles misspell this kind.
+    openToUsers(shipped, "llminferenceserviceconfigs.serving.kserve.io");
     const offered = shipped.filter(({ kind }) => kind === "ClusterServingRuntime");
     const runtimes = chooseRuntimes(offered, chosen, RUNTIMES, upstream);
     const usersOwn = runtimes.filter((runtime) => !offered.includes(runtime));
     const objects = shipped.filter((object) => !offered.includes(object) || runtimes.includes(object));
     // This container downloads each model.
     for (const { kind, spec } of objects) if (kind === "ClusterStorageContainer") useProxy(spec.container, common);
+    if (common.trustedCa)
+      objects.push(trustCaInModels(objects, mustFind(objects, "ConfigMap", CONFIG), common.trustedCa));
     const built = withoutMesh
       ? buildWithoutMesh(objects, mustFind(objects, "ConfigMap", CONFIG), withoutMesh.gateway, common)
       : buildInMesh(objects, context);
@@ -68,11 +74,14 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     "kserve-models-web-app": STATELESS,
     [ACCESS]: STATELESS,
   },
-  webApp: { listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices` },
+  webApp: {
+    path: "/kserve-endpoints/",
+    listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices`,
+  },
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `serving.kserve.io/${kind}`),
     orderings: [...before([`ConfigMap/${CONFIG}`], CONTROLLERS, READ_AT_START), ...ACCESS_ORDERINGS],
-    podHints: { joinedImages: [visitExplainerImages] },
+    podHints: IMAGE_HINTS,
   },
   preflight: {
     ipv4Only: "its Python model servers",
@@ -109,19 +118,4 @@ function buildInMesh(objects: Manifest[], context: BuildContext): BuildResult {
   const access = keepModelsPrivate(config, context);
   const added = [...(standard?.objects ?? []), ...routeByPath(enabled), ...access.objects];
   return { ...access, objects: [...objects, ...added], warnings: standard?.warnings };
-}
-
-/** KServe joins a name and a version. */
-function visitExplainerImages({ data }: Manifest, visit: ImageVisitor): string[] {
-  for (const [name, { image, defaultImageVersion }] of Object.entries<Record<string, string>>(
-    JSON.parse(data?.explainers ?? "{}"),
-  )) {
-    const reference = `${image}:${defaultImageVersion}`;
-    const target = visit(reference, true);
-    if (target !== reference)
-      editEmbeddedJson(data, "explainers", (all) =>
-        Object.assign(all[name], splitTag(target, "image", "defaultImageVersion")),
-      );
-  }
-  return ["explainers"];
 }

@@ -90,7 +90,7 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
     "model-registry-ui": STATELESS,
     "model-registry-db": ON_ONE_VOLUME,
   },
-  webApp: {},
+  webApp: { path: "/model-registry/" },
   facts: {
     orderings: before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
   },

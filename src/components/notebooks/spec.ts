@@ -1,5 +1,5 @@
 import { editEmbeddedYaml, type Manifest } from "../../manifest";
-import { acceptLongCookies, mustFind, STATELESS, WEB_APP, type MemberSpec } from "../base";
+import { acceptLongCookies, mustFind, openToUsers, STATELESS, WEB_APP, type MemberSpec } from "../base";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
 
@@ -35,6 +35,7 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
   build(settings, { upstream, common: { storage } }) {
     const { culling } = settings;
     const objects = upstream.objectsOf("notebooks");
+    openToUsers(objects, "poddefaults.kubeflow.org");
     acceptLongCookies(objects, "jupyter-web-app-deployment");
     if (culling) {
       Object.assign(mustFind(objects, "ConfigMap", "notebook-controller-config").data, {
@@ -54,7 +55,7 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
     "poddefaults-webhook-deployment": STATELESS,
   },
   preflight: { ipv4Only: "its web app and its notebooks' images" },
-  webApp: { listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks` },
+  webApp: { path: "/jupyter/", listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks` },
   verify: [notebook],
 };
 

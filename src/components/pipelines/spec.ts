@@ -12,6 +12,7 @@ import {
   firstContainer,
   mustFind,
   ON_ONE_VOLUME,
+  openToUsers,
   READ_AT_START,
   server,
   setClaimSize,
@@ -40,6 +41,10 @@ import { artifacts, servers } from "./verify-access";
 import { storeKey } from "./verify-keys";
 import { guardWebApp } from "./web-app-guard";
 
+const USERS_KINDS = [
+  ...["workflows", "cronworkflows", "workflowtemplates", "workfloweventbindings"].map((kind) => `${kind}.argoproj.io`),
+  "scheduledworkflows.kubeflow.org",
+];
 const STORE_METRICS = { port: 9327 };
 /** The object store of releases up to 1.10.2. */
 const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
@@ -71,6 +76,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     const { upstream, credentials, common } = context;
     const { database, databaseSize, databasePassword, objectStore, objectStoreSize, withoutMesh } = settings;
     let objects = withoutMesh ? singleUserObjects(context) : upstream.objectsOf("pipelines");
+    openToUsers(objects, ...USERS_KINDS);
     const hook = withoutMesh ? undefined : firstContainer(objects, PROFILE_CONTROLLER);
     const isHookKnown = hook && hasKnownHook(objects);
     if (objectStore && hook && !isHookKnown) {
@@ -149,7 +155,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     seaweedfs: { ...ON_ONE_VOLUME, metrics: STORE_METRICS },
     minio: ON_ONE_VOLUME,
   },
-  webApp: { listPath: (namespace) => `/pipeline/apis/v2beta1/experiments?namespace=${namespace}` },
+  webApp: { path: "/pipeline/", listPath: (namespace) => `/pipeline/apis/v2beta1/experiments?namespace=${namespace}` },
   facts: {
     clusterScoped: [
       "argoproj.io/ClusterWorkflowTemplate",

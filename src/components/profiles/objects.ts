@@ -1,8 +1,7 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
-import type { Manifest } from "../../manifest";
+import { type Manifest, withNamespaceLabels } from "../../manifest";
 import { clusterQueueNames, localQueue } from "../kueue/provides";
-import { withNamespaceLabels } from "./labels";
 import { NOBODY, profileOf } from "./provides";
 import type { ProfilesConfig } from "./settings";
 

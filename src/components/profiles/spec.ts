@@ -1,7 +1,7 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
-import { before, type MemberSpec } from "../base";
+import { before, STATELESS, type MemberSpec } from "../base";
 import { dexIn, staticUsersOf } from "../dex/provides";
 import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
@@ -11,6 +11,7 @@ import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
 import { PROFILE_LABELS } from "./provides";
 import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
+import { DEFAULTER, DEFAULTER_IMAGE, defaulterObjects, hasRestricted } from "./restricted";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
@@ -51,6 +52,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     const teams = (listed ?? [{}]).map((profile) => withDefaults(profile, defaults));
     return unique([
       "gateway",
+      ...(hasRestricted(listed) ? ["certManager"] : []),
       ...teams.flatMap(({ clusterQueue, viewQueue }) => (clusterQueue || viewQueue ? ["kueue"] : [])),
       ...teams.flatMap(({ pipelinesToken }) => (pipelinesToken ? ["notebooks", "pipelines"] : [])),
       ...teams.flatMap(({ podDefaults }) => (podDefaults?.length ? ["notebooks"] : [])),
@@ -79,6 +81,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
     const policies = [
       ...hostsPolicy(enabled),
+      ...(hasRestricted(listed) ? defaulterObjects() : []),
       ...refuseOpenJobs(
         declared.map(({ metadata }) => metadata.name),
         context,
@@ -98,7 +101,10 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       needsCluster,
     };
   },
-  workloads: { "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } } },
+  workloads: {
+    "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } },
+    [DEFAULTER]: STATELESS,
+  },
   check(settings, context) {
     const [{ profiles: listed = [], selfService }, { enabled, earlier }] = [settings, context];
     if (selfService && enabled.trainer && !enabled.pipelines)
@@ -123,6 +129,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
   },
   facts: {
     clusterScoped: ["kubeflow.org/Profile"],
+    podHints: { addedImages: [DEFAULTER_IMAGE] },
     orderings: [
       ...before(
         ["LimitRange/quota-defaults"],

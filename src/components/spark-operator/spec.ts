@@ -1,6 +1,6 @@
 import { type Manifest, setEnv } from "../../manifest";
 import { INJECT } from "../../plan/injection";
-import { firstContainer, type NoSettings, noSettings, type MemberSpec } from "../base";
+import { firstContainer, type NoSettings, noSettings, openToUsers, type MemberSpec } from "../base";
 import { istioIn } from "../istio/provides";
 import { shuffle } from "./verify";
 
@@ -25,6 +25,7 @@ export const sparkOperator: MemberSpec<"SparkOperator", NoSettings> = {
   },
   build(_, { upstream, enabled }) {
     const objects = upstream.objectsOf("sparkOperator");
+    openToUsers(objects, "sparkconnects.sparkoperator.k8s.io");
     // The injector of the bundled mesh knows Spark's pods.
     if (istioIn(enabled)?.existing) leaveOutSidecars(objects);
     return { objects };

@@ -2,6 +2,7 @@ import {
   acceptLongCookies,
   type NoSettings,
   noSettings,
+  openToUsers,
   refuseOtherDomain,
   SECURE_METRICS,
   WEB_APP,
@@ -24,6 +25,7 @@ export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
   build(_, { upstream, common }) {
     refuseOtherDomain("tensorboards", common.clusterDomain);
     const objects = upstream.objectsOf("tensorboards");
+    openToUsers(objects, "tensorboards.tensorboard.kubeflow.org");
     acceptLongCookies(objects, "tensorboards-web-app-deployment");
     return { objects };
   },
@@ -32,5 +34,5 @@ export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
     "tensorboard-controller-deployment": { replicas: { flag: "--leader-elect" }, metrics: SECURE_METRICS },
   },
   preflight: { ipv4Only: "its web app" },
-  webApp: { listPath: (namespace) => `/tensorboards/api/namespaces/${namespace}/tensorboards` },
+  webApp: { path: "/tensorboards/", listPath: (namespace) => `/tensorboards/api/namespaces/${namespace}/tensorboards` },
 };

@@ -3,11 +3,19 @@ import type { ComponentPart } from "../../blueprint/spec";
 import { isCrd, type Manifest } from "../../manifest";
 import type { Usage } from "../../plan/model";
 import { INJECT } from "../../plan/injection";
-import { chooseRuntimes, crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
+import {
+  chooseRuntimes,
+  crdsAndWebhooksOf,
+  namespaceToCreate,
+  openToUsers,
+  SECURE_METRICS,
+  type MemberSpec,
+} from "../base";
 import { istioIn } from "../istio/provides";
 import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerObjects } from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
+import { trustCaInInitializers } from "./trusted-ca";
 import { trainJob } from "./verify";
 
 function partOf(object: Manifest): TrainerPart {
@@ -70,11 +78,18 @@ export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
   build(settings, context) {
     const shipped = trainerObjects("trainer", settings.version, context.upstream);
     const all = placeController(shipped, TRAINER_MANAGER, settings.existing ?? settings);
+    openToUsers(
+      all,
+      "trainjobs.trainer.kubeflow.org",
+      "trainingruntimes.trainer.kubeflow.org",
+      "jobsets.jobset.x-k8s.io",
+    );
     const part = (name: TrainerPart): Manifest[] => all.filter((object) => partOf(object) === name);
     const isWanted = (name: TrainerPart): boolean => (settings.part ?? name) === name;
     const owns = (name: TrainerPart): boolean =>
       isWanted(name) && !settings.existing && (name !== "crds" || settings.crds !== false);
     part("runtimes").forEach(leaveOutSidecars);
+    if (context.common.trustedCa) part("runtimes").forEach(trustCaInInitializers);
     const chosen = settings.runtimes ?? (settings.existing ? "none" : "all");
     const runtimes = isWanted("runtimes") ? chooseRuntimes(part("runtimes"), chosen, RUNTIMES, context.upstream) : [];
     return {

@@ -1,4 +1,5 @@
 import { jobOperator, type JobOperatorSpec } from "../base";
+import { BUILT_IN_IMAGES, nameBuiltInImages } from "./images";
 
 export const trainingOperator: JobOperatorSpec<"TrainingOperator"> = jobOperator({
   id: "trainingOperator",
@@ -10,6 +11,8 @@ export const trainingOperator: JobOperatorSpec<"TrainingOperator"> = jobOperator
   workloads: {
     "training-operator": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } },
   },
+  editAll: nameBuiltInImages,
+  facts: { podHints: { addedImages: Object.values(BUILT_IN_IMAGES) } },
   preflight: {
     upgradeSteps: [
       {

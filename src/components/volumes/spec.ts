@@ -4,6 +4,7 @@ import {
   firstContainer,
   type NoSettings,
   noSettings,
+  openToUsers,
   refuseOtherDomain,
   SECURE_METRICS,
   WEB_APP,
@@ -27,6 +28,7 @@ export const volumes: MemberSpec<"Volumes", NoSettings> = {
   build(_, { upstream, enabled, common }) {
     refuseOtherDomain("volumes", common.clusterDomain);
     const objects = upstream.objectsOf("volumes");
+    openToUsers(objects, "pvcviewers.kubeflow.org");
     acceptLongCookies(objects, "volumes-web-app-deployment");
     const renamed = renamedGatewayOf(gatewayOf(enabled));
     // This controller has upstream's gateway built in as its default.
@@ -38,5 +40,5 @@ export const volumes: MemberSpec<"Volumes", NoSettings> = {
     "pvcviewer-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
   },
   preflight: { ipv4Only: "its web app" },
-  webApp: { listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs` },
+  webApp: { path: "/volumes/", listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs` },
 };
