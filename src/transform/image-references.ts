@@ -24,9 +24,12 @@ export interface PodHints {
 const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.(?:k8s|istio)\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;
 /** In a file held in a ConfigMap: the value of a key that ends in "image", or any name on a public registry. */
 const EMBEDDED = new RegExp(
-  String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${IMAGE_PATTERN}(?=["',\s]|$)`,
+  String.raw`(?:(?<=[iI]mage"? *: *["']?)(?=[\w.-]+[:/@])|(?<![\w./:-])(?=${PUBLIC_HOST}))${IMAGE_PATTERN}(?=["',\s]|\\n|$)`,
   "g",
 );
+
+/** A setting whose name ends in "image" may be a switch, as Knative's for volumes from images is. */
+const SWITCH = /^(true|false|auto|enabled|disabled|allowed)$/;
 
 /** Calls `visit` on every image that an object names, and puts the result in its place. */
 export function visitImages(object: Manifest, visit: ImageVisitor, hints?: PodHints): void {
@@ -40,15 +43,17 @@ export function visitImages(object: Manifest, visit: ImageVisitor, hints?: PodHi
     if (result !== reference) results.add(result);
     return result;
   };
-  const whole = (text: string): string =>
-    IMAGE.test(text) && !/^(true|false|auto)$/.test(text) ? once(text, true) : text;
-  if (object.kind === "ConfigMap") visitConfigMap(object, once, whole, hints);
-  else visitMentions(object, whole);
+  const whole = (text: string): string => (IMAGE.test(text) && !SWITCH.test(text) ? once(text, true) : text);
+  // Outside a container, one word may be a part of a name, to which a program adds its own registry.
+  const mentioned = (text: string): string =>
+    /[/:@]/.test(text) ? whole(text) : whole(text).replace(/^docker\.io\/library\//, "");
   const visitContainers = ({ containers }: PodSource): void => {
     for (const container of containers)
       if (typeof container.image === "string") container.image = whole(container.image);
   };
+  if (object.kind === "ConfigMap") visitConfigMap(object, once, mentioned, hints);
   visitPodSources(object, visitContainers, hints?.files);
+  if (object.kind !== "ConfigMap") visitMentions(object, mentioned);
 }
 
 /** Controllers are told of the images that they start in variables, in arguments, and in fields of their own. */
@@ -74,7 +79,9 @@ function visitConfigMap(
     data[key] = /image$/i.test(key)
       ? whole(text)
       : text.replace(EMBEDDED, (reference, offset: number) => {
-          const lineSoFar = text.slice(text.lastIndexOf("\n", offset) + 1, offset);
+          // A template inside a file may be one quoted text, whose line breaks are escaped.
+          const start = Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\\n", offset));
+          const lineSoFar = text.slice(start + 1, offset);
           // In a script, a name with no tag is one that the script completes, or is in its documentation.
           const isWhole =
             parseImage(reference).version !== "" || (!/\.(py|sh)$/.test(key) && /image"? *: *"?$/i.test(lineSoFar));

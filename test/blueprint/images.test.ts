@@ -4,6 +4,8 @@ import { isCrd, stableId } from "../../src/manifest";
 import { lockFor } from "../../src/releases";
 import { imagesOf, namesToPin } from "../../src/report/images";
 import { visitImages } from "../../src/transform/image-references";
+import { applyImages } from "../../src/transform/images";
+import { core, deployment } from "../support/objects";
 import { mentions, platform } from "../support/platform";
 import { fileOf } from "../support/run";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE, releaseAt } from "../support/upstream";
@@ -46,7 +48,7 @@ describe.skipIf(!HAS_UPSTREAM)("images", () => {
       .filter((object) => !isCrd(object) && object.kind !== "Secret")
       .map((object) => ({ ...object, data: { ...object.data, _example: undefined } }));
     expect(
-      mentions(objects, /["= ](mysql:\d|(kserve|tensorflow|pytorch|alpine|chrislusf|filebrowser)\/[\w-]+:)/),
+      mentions(objects, /["= ]((mysql|busybox):\d|(kserve|tensorflow|pytorch|alpine|chrislusf|filebrowser)\/[\w-]+:)/),
     ).toEqual([]);
     expect(built.get("ConfigMap/kubeflow/inferenceservice-config").data._example).toContain('"kserve/agent');
     expect(built.pod("kubeflow/training-operator").containers[0].args).toContain(
@@ -72,6 +74,22 @@ describe.skipIf(!HAS_UPSTREAM)("images", () => {
     const map = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "code" }, data };
     visitImages(map, (image, isPulled) => (pulled.push(isPulled), image));
     expect(pulled).toEqual([false]);
+  });
+
+  test("a switch is no image, and one word outside a container gets no registry", () => {
+    const data = { "volumes-image": "enabled", proxyImage: "proxyv2", jobImage: "busybox:1" };
+    const [map, workload] = [
+      core("ConfigMap", "a/b", { data }),
+      deployment("a/b", { containers: [{ image: "busybox" }] }),
+    ];
+    const { moves } = applyImages([map, workload]);
+    expect(map.data).toEqual({
+      "volumes-image": "enabled",
+      proxyImage: "proxyv2",
+      jobImage: "docker.io/library/busybox:1",
+    });
+    expect(workload.spec.template.spec.containers[0].image).toBe("docker.io/library/busybox");
+    expect(moves.filter(({ source }) => source.includes("enabled"))).toEqual([]);
   });
 
   test("short names still work as keys, the GPU build follows its runtime, and a patched image takes another's place", () => {

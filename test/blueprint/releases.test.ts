@@ -48,9 +48,9 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     [profile.metadata.name, profile.spec.owner.name] = ["kubeflow-user-example-com", "user@example.com"];
     theirs.find(({ metadata }) => metadata.name.startsWith("default-install-config")).metadata.namespace = "default";
     const restricted = expect.stringMatching(
-      /^Deployment\/kubeflow\/training-operator \S+securityContext\.\w+: undefined/,
+      /^Deployment\/kubeflow\/training-operator \S+(securityContext\.\w+|args): undefined/,
     );
-    expect(compare(theirs, ours.objects)).toMatchObject({ ...SAME, unlisted: Array(3).fill(restricted) });
+    expect(compare(theirs, ours.objects)).toMatchObject({ ...SAME, unlisted: Array(4).fill(restricted) });
     expect(componentOf(ours, "Deployment/kubeflow/training-operator")).toBe("trainingOperator");
     expect(JSON.stringify(ours.get("Secret/kubeflow/mlpipeline-minio-artifact"))).toContain("generated.pipelines");
   });
