@@ -2,7 +2,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { compareText, selects, webhooksIn } from "../../src/manifest";
-import { object } from "../support/objects";
 import { platform } from "../support/platform";
 import { HAS_UPSTREAM, nextRelease, only, releaseAt } from "../support/upstream";
 
@@ -67,44 +66,43 @@ describe.skipIf(!HAS_UPSTREAM).each([
   });
 });
 
-describe.skipIf(!HAS_UPSTREAM)("in an existing mesh", () => {
-  test("Spark labels its own pods", () =>
-    expect(
-      platform(stackOf({ ...existing, sparkOperator: true }))
-        .env("kubeflow/spark-operator-controller")
-        .SPARK_SUBMIT_OPTS.split(" "),
-    ).toEqual([
-      "-Dspark.kubernetes.driver.label.sidecar.istio.io/inject=false",
-      "-Dspark.kubernetes.executor.label.sidecar.istio.io/inject=false",
-    ]));
+test.skipIf(!HAS_UPSTREAM)("the images of the injector's templates still follow the settings", () => {
+  const { get } = platform(stackOf({}, { images: { registry: "reg.local" } }));
+  expect(get("ConfigMap/istio-system/istio-sidecar-injector").data.config).toMatch(/image: reg.local\S*busybox/);
+});
 
-  test("a runtime of the user's has no sidecar, unless it asks for one", () => {
-    const runtime = (name, labels?) => {
-      const pod = { metadata: { labels }, spec: { containers: [{ name: "node", image: "example.com/work:1" }] } };
-      const replicatedJobs = [{ name: "node", template: { spec: { template: pod } } }];
-      const spec = { template: { spec: { replicatedJobs } } };
-      return object("trainer.kubeflow.org/v1alpha1", "ClusterTrainingRuntime", name, { spec });
-    };
-    const trainer = { runtimes: [runtime("listed"), runtime("meshed", { "sidecar.istio.io/inject": "true" })] };
-    const overlays = { own: { objects: [runtime("overlaid")] } };
-    const { get } = platform(stackOf({ ...existing, jobset: true, trainer }, { overlays }));
-    const choiceOf = (name) =>
-      get(`ClusterTrainingRuntime/${name}`).spec.template.spec.replicatedJobs[0].template.spec.template.metadata.labels[
-        "sidecar.istio.io/inject"
-      ];
-    expect(["listed", "overlaid", "meshed"].map(choiceOf)).toEqual(["false", "false", "true"]);
+describe.skipIf(!HAS_UPSTREAM)("in an existing mesh", () => {
+  const NAME = "before-istio.sidecars.kubeflow.org";
+  let ours;
+  beforeAll(() => void (ours = platform(stackOf({ ...existing, profiles: true, katib: true }))));
+
+  test("a webhook gets the pods of every job that has not chosen, and no others", () => {
+    const { webhooks } = ours.get(`MutatingWebhookConfiguration/${NAME}`);
+    const seen = (more) =>
+      Object.entries({ ...JOB_PODS, ...OTHER_PODS })
+        .filter(([, labels]) => webhooks.some(({ objectSelector }) => selects(objectSelector, { ...labels, ...more })))
+        .map(([name]) => name);
+    expect(seen({})).toEqual(Object.keys(JOB_PODS));
+    expect(seen({ "sidecar.istio.io/inject": "true" })).toEqual([]);
   });
 
-  test("its owner is asked for what only the injector can do, and for nothing else", () => {
-    const asked = (components) =>
-      platform(stackOf({ ...existing, profiles: true, ...components }))
-        .blueprint.warnings.join()
-        .match(/(?<=- key: )\S+/g);
-    expect(asked({ kuberay: true, trainingOperator: true })).toEqual([
-      "ray.io/is-ray-node",
-      "training.kubeflow.org/job-name",
+  test("it is called after Katib's and before the injector, and turns the sidecar off", () => {
+    const names = ours.objects
+      .filter(({ kind }) => kind === "MutatingWebhookConfiguration")
+      .map(({ metadata }) => metadata.name);
+    expect([...names, "istio-revision-tag-default"].sort().slice(0, 2)).toEqual([
+      "before-istio.katib.kubeflow.org",
+      NAME,
     ]);
-    expect(asked({ sparkOperator: true, katib: true })).toBeNull();
+    expect(ours.get("ConfigMap/kubeflow/jobs-without-sidecar").data["server.cjs"]).toContain(
+      '[{"op":"add","path":"/metadata/labels/sidecar.istio.io~1inject","value":"false"}]',
+    );
+  });
+
+  test("the mesh's owner is asked only if there is no cert-manager for that webhook", () => {
+    const asked = ({ blueprint }) => blueprint.warnings.join().includes("neverInjectSelector");
+    const without = platform(stackOf({ ...existing, profiles: true, kuberay: true, certManager: false }));
+    expect([asked(ours), asked(without)]).toEqual([false, true]);
   });
 });
 

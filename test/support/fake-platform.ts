@@ -75,7 +75,7 @@ export async function verifyFake(
     const isOfRun = searchParams.get("labelSelector")?.startsWith("pipeline/runid=");
     if (isOfRun) return [200, { items: [TASK] }];
     if (/\/(pods|workloads)$/.test(pathname)) return [200, { items: [] }];
-    if (/^\/version|\/(serviceaccounts|rolebindings|secrets|configmaps)\//.test(pathname))
+    if (/^\/version|\/(serviceaccounts|rolebindings|secrets|configmaps)\/(?!verify-)/.test(pathname))
       return [200, { data: { key: "dmFsdWU=" } }];
     const object = stored.get(pathname);
     return object ? [200, { ...object, status: statusOf(object) }] : [404, {}];

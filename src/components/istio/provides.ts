@@ -1,8 +1,13 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import type { WorkloadSpec } from "../../edits/workload";
-import type { Manifest } from "../../manifest";
+import type { Manifest, V1LabelSelector } from "../../manifest";
 import { accountOf } from "../../plan/access";
 import { DEFAULT_MESH } from "../../validate/sidecar";
+import { JOBSET_POD } from "../jobset/provides";
+import { TRIAL_POD } from "../katib/provides";
+import { RAY_POD } from "../kuberay/provides";
+import { SPARK_POD } from "../spark-operator/provides";
+import { TRAINING_POD } from "../training-operator/provides";
 import type { IstioConfig } from "./settings";
 
 export const istioIn = settingsReader<IstioConfig>("istio");
@@ -10,6 +15,23 @@ export const istioIn = settingsReader<IstioConfig>("istio");
 /** istiod's namespace. */
 export function meshNamespaceOf(enabled: EnabledComponents): string {
   return istioIn(enabled)?.existing?.namespace ?? DEFAULT_MESH.rootNamespace;
+}
+
+/**
+ * The label of each component's jobs' pods, which get no sidecar. They call each other on ports that no Service names. A
+ * sidecar sends such calls with no identity, and the sidecar at the other end refuses them. An operator counts even while it
+ * is off, since an overlay or another stack may install it.
+ */
+export const JOB_PODS = {
+  jobset: JOBSET_POD,
+  kuberay: RAY_POD,
+  sparkOperator: SPARK_POD,
+  trainingOperator: TRAINING_POD,
+  katib: TRIAL_POD,
+};
+
+export function selectorsOfJobPods(): V1LabelSelector[] {
+  return Object.values(JOB_PODS).map((key) => ({ matchExpressions: [{ key, operator: "Exists" }] }));
 }
 
 /** The pods of a gateway. */

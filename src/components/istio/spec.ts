@@ -15,7 +15,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { AMBIENT_OVERLAY, enrol, withAmbient, ZTUNNEL } from "./ambient";
-import { askToLeaveJobsOut, leaveJobsOut } from "./jobs";
+import { leaveJobsOut } from "./jobs";
 import { istioIn } from "./provides";
 import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
 
@@ -37,7 +37,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
   },
   build(
     { existing, mode, scopeGatewayToNamespace, cniBinDir, cniConfDir },
-    { upstream, enabled, common: { distribution, images } },
+    { upstream, common: { distribution, images } },
   ) {
     const shipped = existing ? upstream.describe("istio") : upstream.objectsOf("istio");
     const objects = mode === "ambient" ? withAmbient(shipped, upstream, distribution) : shipped;
@@ -49,7 +49,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
     if (existing) {
       const isUsed = ({ kind, spec }: Manifest): boolean =>
         kind !== "CustomResourceDefinition" || /^(networking|security)\./.test(spec.group);
-      return { objects: [], external: crdsAndWebhooksOf(objects).filter(isUsed), warnings: askToLeaveJobsOut(enabled) };
+      return { objects: [], external: crdsAndWebhooksOf(objects).filter(isUsed) };
     }
     if (distribution === "openshift") {
       throw new KubeflowError(

@@ -33,7 +33,7 @@ export function labelTrialsFirst(objects: readonly Manifest[]): Manifest[] {
   return [early];
 }
 
-/** A trial still has a sidecar if it asks for one, or if the mesh is an existing one. */
+/** A trial still has a sidecar if it asks for one. */
 export function awaitOnlyTraining(objects: readonly Manifest[]): void {
   editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ runtime }) => {
     for (const collector of runtime?.metricsCollectors ?? []) collector.waitAllProcesses ??= false;

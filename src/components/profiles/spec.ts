@@ -6,12 +6,14 @@ import { dexIn, staticUsersOf } from "../dex/provides";
 import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy } from "./access";
+import { JOB_LABELLER, leaveJobsOutOfExistingMesh } from "./job-sidecars";
 import { profileObjects } from "./objects";
 import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
+import { WEBHOOK_IMAGE } from "./pod-webhook";
 import { PROFILE_LABELS } from "./provides";
 import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
-import { DEFAULTER, DEFAULTER_IMAGE, defaulterObjects, hasRestricted } from "./restricted";
+import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
@@ -79,7 +81,9 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
         "List some under `profiles`, or remove it.",
       );
     const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
+    const forJobs = leaveJobsOutOfExistingMesh(enabled);
     const policies = [
+      ...forJobs.objects,
       ...hostsPolicy(enabled),
       ...(hasRestricted(listed) ? defaulterObjects() : []),
       ...refuseOpenJobs(
@@ -99,11 +103,13 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       defaults: all("defaults"),
       usersOwn: all("usersOwn"),
       needsCluster,
+      warnings: forJobs.warnings,
     };
   },
   workloads: {
     "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } },
     [DEFAULTER]: STATELESS,
+    [JOB_LABELLER]: STATELESS,
   },
   check(settings, context) {
     const [{ profiles: listed = [], selfService }, { enabled, earlier }] = [settings, context];
@@ -129,7 +135,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
   },
   facts: {
     clusterScoped: ["kubeflow.org/Profile"],
-    podHints: { addedImages: [DEFAULTER_IMAGE] },
+    podHints: { addedImages: [WEBHOOK_IMAGE] },
     orderings: [
       ...before(
         ["LimitRange/quota-defaults"],

@@ -11,7 +11,6 @@ import {
   SECURE_METRICS,
   type MemberSpec,
 } from "../base";
-import { istioIn } from "../istio/provides";
 import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerObjects } from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
@@ -101,10 +100,6 @@ export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
       ],
       chosenImages: [settings.image],
     };
-  },
-  // The injector of the bundled mesh knows the pods of any runtime.
-  editAll(_, usersOwn, enabled) {
-    if (istioIn(enabled)?.existing) usersOwn.filter((each) => partOf(each) === "runtimes").forEach(leaveOutSidecars);
   },
   workloads: {
     [TRAINER_MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
