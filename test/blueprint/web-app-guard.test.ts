@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, get as request } from "node:http";
+import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { platform } from "../support/platform";
@@ -33,9 +33,9 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' web app", () => {
   afterAll(() => void (app?.kill(), api?.close()));
 
   /** As a member of the profile `mine`. The path is sent as it is, which `fetch` would not do. */
-  async function send(path, headers = {}) {
-    const options = { host: "127.0.0.1", port, path, headers: { "kubeflow-userid": "mine", ...headers } };
-    const [response] = await once(request(options), "response");
+  async function send(path, headers = {}, method = "GET") {
+    const options = { host: "127.0.0.1", port, path, method, headers: { "kubeflow-userid": "mine", ...headers } };
+    const [response] = await once(request(options).end(), "response");
     const body = await text(response);
     return response.statusCode === 200 ? body : response.statusCode;
   }
@@ -54,6 +54,13 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' web app", () => {
       "/pipeline/k8s/pod/logs?podname=a-1&podnamespace=mine&podname[1]=b",
       "/pipeline/k8s/pod/logs?podname=a-1&podnamespace=mine",
     ],
+    [`${FOLDER}/mine/50%25.csv`, "/artifacts/minio/mlpipeline/private-artifacts/mine/50%25.csv?namespace=mine"],
+    [`${FOLDER}/mine/50%.csv`, "/artifacts/minio/mlpipeline/private-artifacts/mine/50%25.csv?namespace=mine"],
+    [`${FOLDER}/mine/%C3%BC%5Cb`, "/artifacts/minio/mlpipeline/private-artifacts/mine/%C3%BC%5Cb?namespace=mine"],
+    [
+      `${PREVIEW}private/mine/hour=10%253A00`,
+      "/artifacts/get?source=minio&bucket=mlpipeline&key=private%2Fmine%2Fhour%3D10%253A00&namespace=mine",
+    ],
     ["/pipeline/apis/v2beta1/runs?filter=%7B%7D", "/pipeline/apis/v2beta1/runs?filter=%7B%7D"],
   ])("lets %s through as %s", async (path, passed) => expect(await send(path)).toBe(passed));
 
@@ -63,6 +70,9 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' web app", () => {
     [`${PREVIEW}private-artifacts/theirs/a&key=private-artifacts/mine/a`, 403],
     [`${PREVIEW}private-artifacts/mine/../theirs/a`, 403],
     [`${FOLDER}/mine/%252e%252e/theirs/a`, 403],
+    [`${FOLDER}/mine/a%252f..%25252f..%252ftheirs/a`, 403],
+    [`${FOLDER}/mine/..%5Ctheirs/a`, 403],
+    [`${FOLDER}/mine%252f/a`, 403],
     ["/pipeline/artifacts/gcs/runs/private-artifacts/*/a?namespace=mine", 403],
     [`${PREVIEW}pipelines/a&namespace=mine`, 403],
     [`${PREVIEW}shared/a`, 403],
@@ -73,6 +83,15 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' web app", () => {
     ["/pipeline\\artifacts\\get#", 400],
     [`${FOLDER}/down/a`, 503],
   ])("answers %s with %i", async (path, status) => expect(await send(path)).toBe(status));
+
+  test("says at once that a run's page opens no TensorBoard, and lets one that is running be stopped", async () => {
+    const path = "/pipeline/apps/tensorboard?logdir=a&namespace=mine";
+    for (const method of ["GET", "POST"]) {
+      const response = await fetch(`http://127.0.0.1:${port}${path}`, { method });
+      expect([response.status, await response.text()]).toEqual([403, expect.stringContaining("TensorBoards app")]);
+    }
+    expect(await send(path, {}, "DELETE")).toBe(path);
+  });
 
   test("drops the header from which the relay takes a target", async () =>
     expect(await send("/a", { referer: "/apis/v1beta1/_proxy/127.0.0.1" })).toBe("/a"));

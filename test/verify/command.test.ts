@@ -163,7 +163,9 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
 
   test("a pipeline runs in an image that has the public CAs, and not in a new profile that has no identity", async () => {
     const { requests } = await outcome("pipeline", { gateway: pipelinesApi("SUCCEEDED") });
-    expect(requests[1].body).toContain('"image":"ghcr.io/kubeflow/kfp-launcher:');
+    expect(requests.find(({ pathname }) => pathname.endsWith("/runs")).body).toContain(
+      '"image":"ghcr.io/kubeflow/kfp-launcher:',
+    );
     const objectStore = { host: "s3.amazonaws.com", bucket: "runs" };
     expect(await outcome("pipeline", { config: { components: { pipelines: { objectStore } } } })).toMatchObject({
       status: "skipped",

@@ -1,10 +1,10 @@
 import { ownObjects } from "../../blueprint/blueprint";
 import { core, named } from "../../cluster/cluster";
-import { notYet, OK } from "../../cluster/poll";
 import { findObject } from "../../manifest";
 import { admittedAmong, startServer, urlsOf } from "../../verify/calls";
 import type { VerifyStep } from "../../verify/step";
 import { PROFILE_CONTROLLER } from "./profile-hook";
+import { untilMember } from "./verify-api";
 
 const METADATA = "/ml_metadata.MetadataStoreService";
 /**
@@ -17,16 +17,17 @@ export const artifacts: VerifyStep = {
   name: "artifacts",
   needs: ["pipelines", "profiles"],
   logsIn: true,
-  async run({ scratch, session, until, user }) {
+  async run(context) {
+    const { scratch, session, user } = context;
     const browser = await session();
     const [own, other] = [await scratch.own(), await scratch.other()];
     const linkTo = (folder: string): string =>
       `/pipeline/artifacts/minio/mlpipeline/private-artifacts/${folder}/verify?namespace=${own}`;
+    await untilMember(context, browser, own);
     // Neither object exists, so an answer from the store shows that the app has let the request through.
-    await until({ what: "the web app to look for an artifact of the user's own" }, async () => {
-      const page = await browser.send(linkTo(own));
-      return /Failed to (get object|initialize)/.test(page.text) ? OK : notYet(page.summary);
-    });
+    const mine = await browser.send(linkTo(own));
+    if (!/Failed to (get object|initialize)/.test(mine.text))
+      throw new Error(`The web app did not look for an artifact of the user's own: ${mine.summary}`);
     const attempts = {
       "another profile's artifact": () => browser.send(linkTo(other)),
       "the relay": () => browser.send(RELAY),

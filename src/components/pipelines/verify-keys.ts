@@ -1,7 +1,7 @@
 import { AwsClient } from "aws4fetch";
 import { ownObjects } from "../../blueprint/blueprint";
 import { core, named } from "../../cluster/cluster";
-import { notYet, OK } from "../../cluster/poll";
+import { never, notYet, OK } from "../../cluster/poll";
 import { forwardPort } from "../../cluster/port-forward";
 import { findObject } from "../../manifest";
 import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step";
@@ -43,7 +43,9 @@ export const storeKey: VerifyStep = {
     const untilStatus = (what: string, wanted: number): Promise<void> =>
       until({ what }, async () => {
         const status = await statusIn(leaver);
-        return status === wanted ? OK : notYet(`the store answered ${status}`);
+        if (status === wanted) return OK;
+        // The store learns of a key, and of its end, a moment after the hook has told it. Any other answer is a failure.
+        return ([403, 404].includes(status) ? notYet : never)(`the store answered ${status}`);
       });
     try {
       await untilStatus("a profile's key to open its own folder", 404);

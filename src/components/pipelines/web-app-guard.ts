@@ -11,6 +11,8 @@ const http = require("http");
 
 const { ML_PIPELINE_SERVICE_HOST: host, ML_PIPELINE_SERVICE_PORT: port, ARTIFACT_KEY_IS_SHARED, IS_SINGLE_USER } = process.env;
 const IDENTITY = [process.env.KUBEFLOW_USERID_HEADER, "authorization"];
+// S3 allows a key 1024 bytes, and a bucket 63.
+const LONGEST_ADDRESS = 1100;
 const NAME = /^[a-z0-9][a-z0-9.-]*$/;
 const refusal = (message, status = 403) => Object.assign(new Error(message), { status });
 
@@ -35,13 +37,23 @@ function authorize(request, namespace) {
   });
 }
 
+// The app's page puts a key into a link as it is, so a percent sign there may begin no escape.
+function decoded(text) {
+  return text.replace(/(%[0-9a-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
+}
+
+// A store, or a proxy before it, may decode a key again or take a backslash for a slash.
+function leavesFolder(address) {
+  return /[/\\]\.\.?([/\\]|$)/.test(address) || (decoded(address) !== address && leavesFolder(decoded(address)));
+}
+
 async function artifactUrl(request, rest, query) {
   const isPreview = /^get\/?$/i.test(rest);
-  const parts = isPreview ? ["source", "bucket", "key"].map((name) => query.get(name) || "") : [decodeURIComponent(rest)];
+  const parts = isPreview ? ["source", "bucket", "key"].map((name) => query.get(name) || "") : [decoded(rest)];
   const address = parts.join("/");
   const [source, bucket, ...folders] = address.split("/");
   const key = folders.join("/");
-  if (!/^(minio|s3|gcs)\/[\w.-]+\/[^%\\]+$/.test(address) || /\/\.\.?(\/|$)/.test(address))
+  if (!/^(minio|s3|gcs)\/[\w.-]+\/./.test(address) || address.length > LONGEST_ADDRESS || leavesFolder(address))
     throw refusal("Only artifacts in the platform's object store are served.");
   // The key of every profile opens these two folders of the bundled store.
   const isShared = ARTIFACT_KEY_IS_SHARED === "true" || /^minio\/mlpipeline\/(shared|artifacts)\//.test(address);
@@ -66,6 +78,9 @@ async function allowedUrl(request) {
   const [, path, search] = /^(\/[^?#\\\s]*)(\?[^#\s]*)?$/.exec(request.url) || [];
   if (!path) throw refusal("This is not a path.", 400);
   if (/\/_proxy\//i.test(path)) throw refusal("Pipelines' relay is switched off.");
+  // The page reaches a TensorBoard only through the relay, so it would wait for ever. It shows this text as it opens.
+  if (/^(\/pipeline)?\/apps\/tensorboard/i.test(path) && request.method !== "DELETE")
+    throw refusal("A TensorBoard cannot be opened from a run's page on this platform. Start one in the TensorBoards app, or on your own machine.");
   if (/^\/ml_metadata\./i.test(path) && !/^\/[\w.]+\/Get\w+$/.test(path)) throw refusal("Only runs write metadata.");
   const query = new URLSearchParams(search);
   const artifact = /^(?:\/pipeline)?\/artifacts\/(.*)$/i.exec(path);
