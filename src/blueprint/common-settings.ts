@@ -7,7 +7,8 @@ import { applyDomain, DEFAULT_DOMAIN } from "../transform/domain";
 import { applyImages, type ImageMove } from "../transform/images";
 import { dropFixedIds } from "../transform/pod-security";
 import { addPullSecrets, pullSecretNames, pullSecretObject } from "../transform/pull-secrets";
-import { applyScheduling, applyStorageClass } from "../transform/scheduling";
+import { applyScheduling } from "../transform/scheduling";
+import { applyStorageClass } from "../transform/storage-class";
 import type { Blueprint } from "./blueprint";
 import type { EnabledComponents } from "./spec";
 

@@ -100,7 +100,7 @@ const scheduling = object({
 export interface SchedulingArgs extends z.input<typeof scheduling> {}
 
 const storage = object({
-  /** The class of every claim, and of notebooks' workspaces. It cannot change once claims exist. @example "fast" */
+  /** The class of every claim, and of those that notebooks, pipelines' workspaces and Katib make. It cannot change once claims exist. @example "fast" */
   className: leaf(dnsName).optional(),
 });
 export interface StorageArgs extends z.input<typeof storage> {}

@@ -37,7 +37,7 @@ export function addMonitors(
   for (const entry of entries) {
     const { object, component } = entry;
     const { metrics } = workloadOf(entry) ?? {};
-    if (!metrics) continue;
+    if (!metrics || (metrics.onlyIfDeclared && !declaredPort(object, metrics.port))) continue;
     const hasSidecar = isInjected(object, index);
     if (metrics.isShared && !hasSidecar) {
       warnings.push(
@@ -46,7 +46,11 @@ export function addMonitors(
       continue;
     }
     const scraped = hasSidecar ? throughSidecar(object, metrics) : metrics;
-    const objects = [monitorOf(entry, scraped, settings), ...policiesFor(object, scraped.port, index, settings)];
+    const objects = [
+      ...(metrics.turnOn?.(object) ?? []),
+      monitorOf(entry, scraped, settings),
+      ...policiesFor(object, scraped.port, index, settings),
+    ];
     added.push(...objects.map((each) => ({ object: each, component })));
     if (metrics.isSecure) secured.push(entry);
   }
@@ -71,10 +75,15 @@ function throughSidecar(workload: Manifest, metrics: Metrics): Metrics {
   return isSecure ? metrics : MERGED;
 }
 
+function declaredPort(workload: Manifest, containerPort: number): { name?: string } | undefined {
+  const ports = podSpecOf(workload).containers.flatMap((container) => container.ports ?? []);
+  return ports.find((port) => port.containerPort === containerPort);
+}
+
 /** A PodMonitor finds a port by its name, so the port is declared and named if it is not yet. */
 function portNameOf(workload: Manifest, containerPort: number): string {
   const { containers } = podSpecOf(workload);
-  const present = containers.flatMap(({ ports = [] }) => ports).find((port) => port.containerPort === containerPort);
+  const present = declaredPort(workload, containerPort);
   const name = `metrics-${containerPort}`;
   if (present) return (present.name ??= name);
   containers[0].ports = [...(containers[0].ports ?? []), { name, containerPort, protocol: "TCP" }];

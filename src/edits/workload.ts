@@ -1,3 +1,4 @@
+import type { Manifest } from "../manifest";
 import type { Owned } from "../plan/model";
 
 /** What `highAvailability`, `monitoring`, `trustedCa` and `proxy` must know of a workload. */
@@ -26,6 +27,10 @@ export interface Metrics {
   readonly isSecure?: boolean;
   /** The port also serves the program's API or pages, so it must not be opened. */
   readonly isShared?: boolean;
+  /** Its older versions serve none, and their manifests do not declare the port. */
+  readonly onlyIfDeclared?: boolean;
+  /** Changes a workload that would not answer a scrape as it is, and returns the objects to add. */
+  turnOn?(workload: Manifest): Manifest[];
 }
 
 /** Gives undefined for the user's own workloads, and for one that the library does not know. */

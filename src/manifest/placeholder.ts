@@ -1,10 +1,11 @@
 import { fingerprint } from "./digest";
 import { HOST_FORMS, PORT_FORMS, STORE_FORMS } from "./host";
 import type { Loose } from "./manifest";
+import { SIZE_FORMS } from "./quantity";
 import { isPlainObject, mapLeaves } from "./walk";
 
 /** What a placeholder can ask to be done to its value, once that is known. */
-const FILTERS = { sha256: fingerprint, ...HOST_FORMS, ...PORT_FORMS, ...STORE_FORMS };
+const FILTERS = { sha256: fingerprint, ...HOST_FORMS, ...PORT_FORMS, ...STORE_FORMS, ...SIZE_FORMS };
 
 export type Filter = keyof typeof FILTERS;
 

@@ -7,3 +7,10 @@ export function parseQuantity(quantity: unknown): number {
   const power = decimal ? "num kMGTPE".indexOf(decimal) - 3 : 0;
   return power < 0 ? Number(digits) / 1000 ** -power : Number(digits) * 1000 ** power;
 }
+
+/** What can be derived from a size, whether it is known now or later. */
+export const SIZE_FORMS = {
+  /** A whole number from 1 to 1024. */
+  fiftiethInMebibytes: (size: string): string =>
+    String(Math.min(1024, Math.max(1, Math.floor(parseQuantity(size) / 50 / 1024 ** 2)))),
+};

@@ -54,14 +54,3 @@ function place(
   }
   return named;
 }
-
-export function applyStorageClass(objects: readonly Manifest[], className: string | undefined): void {
-  if (!className) return;
-  for (const object of objects) {
-    const claims =
-      object.kind === "PersistentVolumeClaim"
-        ? [object]
-        : object.kind === "StatefulSet" && object.spec?.volumeClaimTemplates;
-    for (const claim of claims || []) (claim.spec ??= {}).storageClassName ??= className;
-  }
-}

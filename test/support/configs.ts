@@ -145,6 +145,7 @@ const apps = {
     some({
       databaseSize: size,
       objectStoreSize: size,
+      retention: pick({ artifactDays: 30 }),
       databasePassword: generated("root"),
       objectStoreAccessKey: generated("id"),
       objectStoreSecretKey: generated("key"),

@@ -32,6 +32,9 @@ export const DELIBERATE = {
   "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
   "startup probes": /\.containers\.\d\.startupProbe(: undefined -> \{|\.failureThreshold: )/,
   "SeaweedFS's wait for itself": /seaweedfs \S+\.postStart\.exec\.command\.2: .* -> .*seq 1 300/,
+  "SeaweedFS's volumes": /seaweedfs \S+\.args\.\d+: undefined -> "-(volume\.max|master\.volumeSizeLimitMB)=/,
+  "the cache's lasting certificate":
+    /\/(kfp-cache-cert|cache-server) \S+\.(secretName: "webhook-server-tls" -> |duration: undefined -> "876000h"$)/,
   "runtimes with no sidecar": /^ClusterTrainingRuntime\S+ \S+\.template\.metadata: undefined -> \{"labels":\{"sidecar/,
   "jobs with no sidecar": /^ConfigMap\/istio-system\/istio-sidecar-injector \.data\.config: .* -> .*is-ray-node/,
   "trials that are labelled first":

@@ -15,6 +15,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
+import { giveSuggestionsClass } from "./storage";
 import { awaitOnlyTraining, labelTrialsFirst } from "./trials";
 import { experiment } from "./verify";
 
@@ -40,6 +41,7 @@ export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
       editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ init }) => {
         init.controller.enableLeaderElection = true;
       });
+    if (common.storage?.className) giveSuggestionsClass(objects, common.storage.className);
     const home = { secret: mustFind(objects, "Secret", "katib-mysql-secrets"), key: "MYSQL_ROOT_PASSWORD" };
     const { secret } = home;
     if (!database) {

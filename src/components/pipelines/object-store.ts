@@ -66,6 +66,20 @@ export function allowSlowStore({ lifecycle }: V1Container): void {
     command[2] = command[2].replace(/(seq 1|-eq) 60\b/g, "$1 300").replaceAll("120 seconds", "600 seconds");
 }
 
+/**
+ * SeaweedFS keeps its files in volumes, of 1 GiB in its image. It frees the space of deleted files by copying a volume, and
+ * only if the disk has room for all of that volume, so a volume must be a small part of the claim. `-volume.max=0` has it
+ * make as many as the disk holds.
+ */
+export function fitVolumes(objects: readonly Manifest[], store: Manifest): void {
+  const { containers, volumes = [] } = podSpecOf(store);
+  const { args } = containers[0];
+  const [name] = volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []);
+  const size = findObject(objects, "PersistentVolumeClaim", name)?.spec.resources.requests.storage;
+  if (!size || args?.some((arg) => /^-+(volume\.max|master\.volumeSizeLimitMB)\b/.test(arg))) return;
+  args?.push("-volume.max=0", `-master.volumeSizeLimitMB=${filtered(String(size), "fiftiethInMebibytes")}`);
+}
+
 /** A pod gets its cloud identity as it is created, so its template repeats the annotations, and a change restarts it. */
 export function annotateAccounts(objects: readonly Manifest[], annotations: Record<string, string>): void {
   for (const name of ACCOUNTS) annotate(mustFind(objects, "ServiceAccount", name), annotations);

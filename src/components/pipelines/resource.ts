@@ -18,4 +18,4 @@ export class Pipelines extends NamespacedComponent<"pipelines" | "gateway" | "ce
   }
 }
 
-export type { ObjectStoreSettings, PipelinesSettings } from "./settings";
+export type { ObjectStoreSettings, PipelinesSettings, RetentionSettings } from "./settings";

@@ -55,6 +55,12 @@ const objectStore = object({
 });
 export interface ObjectStoreSettings extends z.input<typeof objectStore> {}
 
+const retention = object({
+  /** Delete runs' artifacts and logs from the bundled store once they are this many days old. Without it, they stay. @example 30 */
+  artifactDays: z.int().min(1).max(36_500).optional(),
+});
+export interface RetentionSettings extends z.input<typeof retention> {}
+
 export const pipelinesSchema = object({
   /** The size of the bundled database's volume. Without it, upstream's. @example "50Gi" */
   databaseSize: size.optional(),
@@ -70,7 +76,16 @@ export const pipelinesSchema = object({
   objectStoreAccessKey: serverCredential.optional(),
   /** That key's secret. It is generated if left out. Always kept secret. @example { rotation: 1 } */
   objectStoreSecretKey: serverCredential.optional(),
+  /** How long what runs have stored is kept. */
+  retention: retention.optional(),
 })
+  .superRefine(({ retention, objectStore, database }, context) => {
+    if (!retention?.artifactDays || !(objectStore ?? database)) return;
+    const why = objectStore
+      ? "applies only to the bundled store. Remove it, and give the bucket of `objectStore` a lifecycle rule."
+      : "needs the bundled database, where it also expires the cached tasks that name old artifacts. Remove it, or `database`.";
+    problem(context, ["retention", "artifactDays"], why);
+  })
   .superRefine(excludes("database", "databaseSize", "databasePassword"))
   .superRefine((settings, context) => {
     if (!isKeylessGcs(settings.objectStore))

@@ -22,30 +22,35 @@ import {
 } from "../base";
 import { FRONTS } from "../gateway/provides";
 import { restrictAccess } from "./access";
+import { keepCacheCertificate } from "./cache";
 import { secureBundledDatabase, useDatabase } from "./database";
+import { secureArgoMetrics, STORE_METRICS } from "./metrics";
 import {
   allowSlowStore,
   annotateAccounts,
   findArchivedLogs,
+  fitVolumes,
   profileStoreOf,
   secureBundledStore,
   useCloudStorage,
   useObjectStore,
 } from "./object-store";
 import { hasKnownHook, leavesKeys, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
+import { expireArtifacts } from "./retention";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { closeOrPublish, SINGLE_USER_OVERLAYS, singleUserObjects } from "./single-user";
 import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
 import { artifacts, servers } from "./verify-access";
 import { storeKey } from "./verify-keys";
+import { recurringRun } from "./verify-recurring";
 import { guardWebApp } from "./web-app-guard";
+import { giveWorkspacesClass } from "./workspace";
 
 const USERS_KINDS = [
   ...["workflows", "cronworkflows", "workflowtemplates", "workfloweventbindings"].map((kind) => `${kind}.argoproj.io`),
   "scheduledworkflows.kubeflow.org",
 ];
-const STORE_METRICS = { port: 9327 };
 /** The object store of releases up to 1.10.2. */
 const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
 const IN_VARIABLES = "is what it finds by the variables that a pod gets as it starts";
@@ -74,7 +79,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
   sharedNamespaces: () => ["kubeflow"],
   build(settings, context) {
     const { upstream, credentials, common } = context;
-    const { database, databaseSize, databasePassword, objectStore, objectStoreSize, withoutMesh } = settings;
+    const { database, databaseSize, databasePassword, objectStore, objectStoreSize, retention, withoutMesh } = settings;
     let objects = withoutMesh ? singleUserObjects(context) : upstream.objectsOf("pipelines");
     openToUsers(objects, ...USERS_KINDS);
     const hook = withoutMesh ? undefined : firstContainer(objects, PROFILE_CONTROLLER);
@@ -115,7 +120,11 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     if (isHookKnown) wrapHook(objects, objectStore && profileStoreOf(objectStore), Boolean(common.trustedCa));
     const store = findObject(objects, "Deployment", "seaweedfs");
     if (store) allowSlowStore(podSpecOf(store).containers[0]);
-    if (common.monitoring && store) podSpecOf(store).containers[0].args?.push(`-metricsPort=${STORE_METRICS.port}`);
+    if (store) fitVolumes(objects, store);
+    if (retention?.artifactDays) objects.push(expireArtifacts(objects, retention.artifactDays));
+    if (common.storage?.className) giveWorkspacesClass(objects, common.storage.className);
+    if (common.monitoring) secureArgoMetrics(objects);
+    keepCacheCertificate(objects);
     guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined });
     const access = withoutMesh ? closeOrPublish(objects, settings, context) : { objects: restrictAccess(objects) };
     return { ...access, objects: [...objects, ...access.objects], finish, externalData };
@@ -136,7 +145,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     "ml-pipeline-ui": { replicas: "stateless", needsCa: true },
     "ml-pipeline-visualizationserver": STATELESS,
     "ml-pipeline-persistenceagent": WITHOUT_ELECTION,
-    "ml-pipeline-scheduledworkflow": { ...WITHOUT_ELECTION, metrics: { port: 9090 } },
+    "ml-pipeline-scheduledworkflow": { ...WITHOUT_ELECTION, metrics: { port: 9090, onlyIfDeclared: true } },
     "ml-pipeline-viewer-crd": WITHOUT_ELECTION,
     "metadata-writer": WITHOUT_ELECTION,
     "metadata-envoy-deployment": STATELESS,
@@ -209,7 +218,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       },
     ],
   },
-  verify: [pipeline, artifacts, servers, storeKey],
+  verify: [pipeline, recurringRun, artifacts, servers, storeKey],
 };
 
 /** The problem and its safe fix, if every profile is given the platform's own key to the object store. */

@@ -104,7 +104,7 @@ function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
     const runsToCompletion = spec.initContainers?.includes(container) && container.restartPolicy !== "Always";
     Object.assign(container, { image: IMAGE, imagePullPolicy: "Never", resources: {}, workingDir: undefined });
     if (own) runSupplied(container, own);
-    else if (real && runsToCompletion && container.command?.[0] === "sh") continue;
+    else if (real && container.command?.[0] === "sh") continue;
     else if (real) {
       container.command = [real.file, ...(container.command ?? []).slice(1)];
       container.env = [

@@ -1,0 +1,33 @@
+import { type Manifest, podSpecOf } from "../../manifest";
+import { mustFind } from "../base";
+
+const CONFIG = "/config/config.json";
+const VOLUME = "config-with-workspace";
+
+/** Puts one more key in front of those that the file has. */
+const SCRIPT = `shipped=$(cat "$0")
+printf '{"Workspace": %s,%s' "$WORKSPACE" "\${shipped#*[{]}" >"$1"`;
+
+/**
+ * The API server refuses a pipeline whose workspace names no class, unless its `config.json` has a default claim. That
+ * file is in the image, differs between versions, and cannot be added to by a variable, so the pod amends its own copy.
+ */
+export function giveWorkspacesClass(objects: readonly Manifest[], className: string): void {
+  const spec = podSpecOf(mustFind(objects, "Deployment", "ml-pipeline"));
+  const [server] = spec.containers;
+  const { image, imagePullPolicy, resources, securityContext, volumeMounts = [] } = structuredClone(server);
+  const workspace = { VolumeClaimTemplateSpec: { accessModes: ["ReadWriteOnce"], storageClassName: className } };
+  const writer = {
+    name: "workspace-config",
+    command: ["sh", "-ec", SCRIPT, CONFIG, "/amended/config.json"],
+    env: [{ name: "WORKSPACE", value: JSON.stringify(workspace) }],
+    volumeMounts: [...volumeMounts, { name: VOLUME, mountPath: "/amended" }],
+    ...{ image, imagePullPolicy, resources, securityContext },
+  };
+  spec.initContainers = [...(spec.initContainers ?? []), writer];
+  spec.volumes = [...(spec.volumes ?? []), { name: VOLUME, emptyDir: {} }];
+  server.volumeMounts = [
+    ...(server.volumeMounts ?? []).filter(({ mountPath }) => mountPath !== CONFIG),
+    { name: VOLUME, mountPath: CONFIG, subPath: "config.json", readOnly: true },
+  ];
+}
