@@ -53,7 +53,6 @@ describe.skipIf(!HAS_UPSTREAM)("lock --digests", () => {
     expect(containers.filter(({ image }) => !image.includes("@sha256:"))).toEqual([]);
     // Only `verify` runs Spark's image.
     const unused = Object.entries<string>(images).filter(([, digest]) => !stdout.includes(digest.slice(7)));
-    // Only `verify` runs this one.
     expect(unused.map(([name]) => name)).toEqual([expect.stringContaining("/library/spark:")]);
     const listed = JSON.parse((await succeed(command(["images", "--json", "--config", fileOf(pinned)]))).stdout).images;
     expect(
