@@ -24,7 +24,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["test/**", "stacks/local/sandbox/**"],
+    files: ["test/**", "stacks/local/sandbox/**", "src/**/runtime/**"],
     rules: { "@typescript-eslint/no-explicit-any": "off", "@typescript-eslint/no-require-imports": "off" },
   },
 );

@@ -14,7 +14,7 @@ export function lacksDigest(reference: string, digests: Digests | undefined): bo
   return digests !== undefined && name !== undefined && !Object.hasOwn(digests, name);
 }
 
-const LOCK_AGAIN = "Run `pulumi-kubeflow lock --digests --config FILE --out LOCK` again.";
+export const LOCK_AGAIN = "Run `pulumi-kubeflow lock --digests --config FILE --out LOCK` again.";
 
 /** Once a lock has digests, an image that it lacks would be the only one that can change unseen, and is refused. */
 export function pinned(reference: string, digests: Digests | undefined): string {

@@ -2,9 +2,9 @@ import type { Blueprint } from "../blueprint/blueprint";
 import { conditionOf, core, named } from "../cluster/cluster";
 import { never, notYet, OK, type Verdict } from "../cluster/poll";
 import { idOf, type Manifest, type PodTemplate } from "../manifest";
-import { pinned } from "../transform/digests";
+import { lacksDigest, LOCK_AGAIN, pinned } from "../transform/digests";
 import { applyImages, type ImageMove } from "../transform/images";
-import type { VerifyContext, VerifyStep } from "./step";
+import { Skipped, type VerifyContext, type VerifyStep } from "./step";
 
 /** Small, and already among the platform's own images. */
 const JOB_IMAGE = "docker.io/library/busybox:1.28";
@@ -23,7 +23,9 @@ export function imagesOfSteps(blueprint: Blueprint, steps: readonly VerifyStep[]
 
 /** An image as a job must name it: moved by the `images` settings, and with its digest if the lock has one. */
 export function imageToRun(blueprint: Blueprint, image: string): string {
-  return pinned(jobImageOf(blueprint, image).target, blueprint.upstream.release.lock.images);
+  const [{ target }, digests] = [jobImageOf(blueprint, image), blueprint.upstream.release.lock.images];
+  if (lacksDigest(target, digests)) throw new Skipped(`The lock has no digest for ${target}. ${LOCK_AGAIN}`);
+  return pinned(target, digests);
 }
 
 /** A pod that runs one shell command and ends. It satisfies Pod Security `restricted`. */

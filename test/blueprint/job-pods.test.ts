@@ -94,7 +94,7 @@ describe.skipIf(!HAS_UPSTREAM)("in an existing mesh", () => {
       "before-istio.katib.kubeflow.org",
       NAME,
     ]);
-    expect(ours.get("ConfigMap/kubeflow/jobs-without-sidecar").data["server.cjs"]).toContain(
+    expect(ours.get("ConfigMap/kubeflow/jobs-without-sidecar").data["patch.cjs"]).toContain(
       '[{"op":"add","path":"/metadata/labels/sidecar.istio.io~1inject","value":"false"}]',
     );
   });

@@ -124,6 +124,7 @@ describe.skipIf(!HAS_UPSTREAM)("ambient mode", () => {
     ).toEqual([
       ...[
         "cache-server",
+        "kubeflow-model-access",
         "llmisvc-controller-manager",
         "ml-pipeline",
         "ml-pipeline-ui",

@@ -105,9 +105,13 @@ describe.skipIf(!HAS_UPSTREAM)("what a real cluster would not accept", () => {
     expect(servers.filter(({ spec }) => !spec.template.spec.containers[0].readinessProbe).map(idOf)).toEqual([]);
   });
 
-  test("only the webhook of PodDefaults has no sample that it matches", () => {
+  test("only the webhooks on profiles' pods and on a status have no sample that they match", () => {
     const { objects, blueprint } = platform({ components: OPTIONAL });
     const bare = closingGates(objects, blueprint.plan.index).filter(({ samples }) => samples.length === 0);
-    expect(bare.map(({ name }) => name)).toEqual(["admission-webhook-deployment.kubeflow.org"]);
+    expect(bare.map(({ name }) => name).sort()).toEqual([
+      "address.serving.kubeflow.org",
+      "admission-webhook-deployment.kubeflow.org",
+      "mutator.pod.katib.kubeflow.org",
+    ]);
   });
 });

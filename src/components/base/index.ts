@@ -3,6 +3,7 @@ export * from "./job-operator";
 export * from "./database";
 export * from "./objects";
 export * from "./orderings";
+export * from "./own-webhook";
 export * from "./roles";
 export * from "./runtimes";
 export * from "./settings";

@@ -12,7 +12,7 @@ import { istioIn, policyOn } from "../istio/provides";
 import { PROFILE_LABELS } from "../profiles/provides";
 import { ACCESS_CLUSTER, accessServer, type Account } from "./access-server";
 import { modelsUrlOf } from "./address";
-import { luaFilter, type Proxies } from "./runtime";
+import { luaFilter, type Proxies } from "./lua-filter";
 
 /** What guard.lua records of a request, as a mesh policy names it. */
 const VERDICT = "experimental.envoy.filters.http.lua[model]";

@@ -2,7 +2,7 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { filtered, type Manifest } from "../../manifest";
 import { forwardedUrlOf, gatewayIn, gatewayOf, ownsIngress, urlOf } from "../gateway/provides";
-import { luaFilter } from "./runtime";
+import { luaFilter } from "./lua-filter";
 
 /** Where upstream's gateway pods listen for what their Service gets on ports 80 and 443. */
 export const [PLAIN_PORT, TLS_PORT] = [8080, 8443];

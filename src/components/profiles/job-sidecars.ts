@@ -37,8 +37,8 @@ export function leaveJobsOutOfExistingMesh(enabled: EnabledComponents): Pick<Bui
       },
     ],
   }));
-  const program = `const patchFor = () => ${JSON.stringify(PATCH)};\n`;
-  return { objects: podWebhookObjects({ name: JOB_LABELLER, configuration: CONFIGURATION, program, entries }) };
+  const files = { "patch.cjs": `module.exports = () => ${JSON.stringify(PATCH)};\n` };
+  return { objects: podWebhookObjects({ name: JOB_LABELLER, configuration: CONFIGURATION, files, entries }) };
 }
 
 function askMeshOwner(enabled: EnabledComponents): string[] {

@@ -2,33 +2,12 @@
 // what `restricted` asks for is added to each pod as it is made, and only in the profiles that have that level.
 import { isPlaceholder, type Manifest } from "../../manifest";
 import { DEFAULTS_WEBHOOK, ENFORCE, POD_DEFAULTS, RESTRICTED } from "../../transform/pod-security";
+import { programOf } from "../base";
 import { podWebhookObjects } from "./pod-webhook";
 import { PROFILE_LABELS } from "./provides";
 import type { ProfilesConfig } from "./settings";
 
 export const DEFAULTER = "restricted-pod-defaults";
-
-const PROGRAM = `const DEFAULTS = ${JSON.stringify(POD_DEFAULTS)};
-
-function patchFor(spec) {
-  if (spec.os?.name === "windows") return [];
-  const pod = spec.securityContext ?? {};
-  const patch = [];
-  let choseUser = false;
-  for (const list of ["initContainers", "containers"]) {
-    for (const [at, { securityContext: own = {} }] of (spec[list] ?? []).entries()) {
-      const lacks = (field) => (own[field] ?? pod[field]) === undefined;
-      const value = { ...own, capabilities: { ...DEFAULTS.container.capabilities, ...own.capabilities } };
-      for (const [field, usual] of Object.entries(DEFAULTS.container)) if (lacks(field)) value[field] = usual;
-      // A container that says that it is not root keeps the user of its image.
-      if (lacks("runAsNonRoot") && lacks("runAsUser")) [value.runAsUser, choseUser] = [DEFAULTS.user, true];
-      patch.push({ op: "add", path: ["/spec", list, at, "securityContext"].join("/"), value });
-    }
-  }
-  if (choseUser) patch.push({ op: "add", path: "/spec/securityContext", value: { fsGroup: DEFAULTS.group, ...pod } });
-  return patch;
-}
-`;
 
 /** A level that is not known yet may turn out to be `restricted`. */
 export function hasRestricted(profiles: ProfilesConfig["profiles"] = []): boolean {
@@ -44,5 +23,6 @@ export function defaulterObjects(): Manifest[] {
     reinvocationPolicy: "IfNeeded",
     namespaceSelector: { matchLabels: { ...PROFILE_LABELS, ...RESTRICTED } },
   };
-  return podWebhookObjects({ name: DEFAULTER, configuration: DEFAULTS_WEBHOOK, program: PROGRAM, entries: [entry] });
+  const files = { "patch.cjs": programOf("profiles", "restricted.cjs"), "defaults.json": JSON.stringify(POD_DEFAULTS) };
+  return podWebhookObjects({ name: DEFAULTER, configuration: DEFAULTS_WEBHOOK, files, entries: [entry] });
 }

@@ -1,59 +1,169 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { suppliedFolder } from "../../../stacks/local/supplied";
+import { email, FORWARDED, loggedIn, staticUsers } from "../../support/curl";
+import * as frameworks from "../../support/frameworks";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
+import * as models from "../../support/models";
 import { core, object } from "../../support/objects";
-import { LACKS_PROGRAMS, onRealPrograms, WITH_KNATIVE } from "../../support/supplied";
+import { expectOwnMetrics, prepareMonitoring } from "../../support/prometheus";
+import { expectRestrictedAdmits, RESTRICTED_PROFILE } from "../../support/restricted";
+import { lacking, onRealPrograms } from "../../support/supplied";
 import { RELEASE } from "../../support/upstream";
+import { expectUsersKinds } from "../../support/user-kinds";
 
 const PROFILE = "kubeflow-user-example-com";
 const BOUNDARIES = [
-  "artifacts",
-  "pipeline-servers",
-  "store-key",
-  "network-policy",
-  "other-pods",
-  "viewer",
-  "hosts",
-  "registration",
+  ...["isolation", "artifacts", "pipeline-servers", "store-key", "network-policy"],
+  ...["other-pods", "viewer", "hosts", "registration"],
 ];
-const JOBS = ["trainjob", "model", "pipeline", "katib", "notebook", "queue", "isolation", ...BOUNDARIES];
+const JOBS = ["trainjob", "spark", "ray", "model", "pipeline", "recurring-run", "katib", "notebook", "queue"];
 const passed = (steps) => Object.fromEntries(steps.map((name) => [name, "passed"]));
+const missing = lacking(...frameworks.FRAMEWORKS, "kfp-scheduled-workflow-controller", "node");
 
-describe.skipIf(LACKS_PROGRAMS)(onRealPrograms(`all-in-one with Kueue${WITH_KNATIVE ? "" : " and no Knative"}`), () => {
+const STACK = {
+  ...RELEASE,
+  monitoring: true,
+  components: {
+    kueue: true,
+    kuberay: true,
+    dex: { users: staticUsers("user", "viewer", "heir", "guest") },
+    profiles: {
+      profiles: [
+        { name: PROFILE, owner: email("user"), contributors: [{ email: email("viewer"), role: "view" }] },
+        RESTRICTED_PROFILE,
+      ],
+    },
+  },
+};
+
+describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kueue and KubeRay", missing), () => {
   let lab: Lab;
   beforeAll(async () => {
-    lab = await Lab.start([...CONTROLLERS.real, "kueue"], { supplied: suppliedFolder() });
+    lab = await Lab.start([...CONTROLLERS.real, "kueue", "kuberay"], { supplied: suppliedFolder() });
   });
   afterAll(() => lab?.stop());
+  const verify = (...args) => lab.verify(args, { KUBEFLOW_PASSWORD: "user" });
 
-  test("installs with no failed write and no restart", async () => {
-    await lab.up({ ...RELEASE, components: { kueue: true, knative: WITH_KNATIVE } });
-    expect(lab.failedWrites()).toEqual([]);
-    expect(await lab.restarts()).toEqual([]);
-  });
-
-  test.each([1, 2, 3])("verify passes every step, run %i", async () => {
-    const { status, steps } = await lab.verify();
-    expect(steps).toMatchObject(passed(["no-token", "wrong-password", "login", ...JOBS]));
-    expect(status).toBe(0);
-  });
-
-  test("verify works in a declared profile, and leaves nothing there", async () => {
-    const { status, steps } = await lab.verify(["--profile", PROFILE, "--only", JOBS.join()]);
-    expect(steps).toEqual(passed(JOBS));
-    expect(status).toBe(0);
-    const kinds =
-      "pods,jobs,trainjobs,notebooks,inferenceservices,workflows,experiments,localqueues,authorizationpolicies";
-    await eventually(
-      "its objects to go",
-      async () => !(await lab.kubectl(`get ${kinds} -n ${PROFILE}`)).includes("verify"),
-    );
-  });
-
-  test("a TrainJob's pod answers its own profile and no other, even in a profile that is not declared", async () => {
-    const owner = { kind: "User", name: "ada@example.com" };
+  /** Makes the profile `later`, which no stack declares. */
+  async function undeclaredProfile() {
+    const owner = { kind: "User", name: email("heir") };
     await lab.apply(object("kubeflow.org/v1", "Profile", "later", { spec: { owner } }));
     await eventually("the profile's policy", () => lab.get("networkpolicy pipelines-without-sidecar -n later"));
+  }
+
+  test("installs with no failed write and no restart", async () => {
+    await prepareMonitoring(lab);
+    await lab.up(STACK);
+    expect(lab.failedWrites()).toEqual([]);
+    expect(await lab.restarts()).toEqual([]);
+  }, 1_200_000);
+
+  test.each([1, 2, 3])(
+    "verify passes every step, run %i",
+    async () => {
+      const { status, steps } = await verify();
+      expect(steps).toMatchObject(passed(["no-token", "wrong-password", "login", ...JOBS, ...BOUNDARIES]));
+      expect(status).toBe(0);
+      expect(await lab.restarts()).toEqual([]);
+    },
+    1_200_000,
+  );
+
+  test("verify works in a declared profile, and leaves nothing there", async () => {
+    const { status, steps } = await verify("--profile", PROFILE, "--only", [...JOBS, ...BOUNDARIES].join());
+    expect(steps).toEqual(passed([...JOBS, ...BOUNDARIES]));
+    expect(status).toBe(0);
+    const kinds = [
+      "pods,jobs,trainjobs,sparkapplications,rayjobs,notebooks,inferenceservices,configmaps",
+      "workflows,scheduledworkflows,experiments,localqueues,authorizationpolicies",
+    ];
+    await eventually(
+      "its objects to go",
+      async () => !(await lab.kubectl(`get ${kinds.join()} -n ${PROFILE}`)).includes("verify"),
+    );
+  }, 1_200_000);
+
+  describe("a model", () => {
+    const origin = FORWARDED;
+    let [inLater, inDeclared]: any[] = [];
+    /** `heir` owns the profile that is not declared, and adds `guest` to it in the dashboard. */
+    const later = () => ({ origin, profile: "later", member: "heir", own: inLater, foreign: inDeclared });
+    const predictor = { containers: [models.webServer()] };
+    beforeAll(async () => {
+      await undeclaredProfile();
+      [inLater, inDeclared] = await Promise.all([
+        models.callersIn(lab, "heir", "later"),
+        models.callersIn(lab, "user", PROFILE),
+      ]);
+    });
+
+    test("with a claim is private to a profile that is not declared, and follows the dashboard's contributors", async () => {
+      const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+      await models.applyAs(lab, "heir", core("PersistentVolumeClaim", "later/weights", { spec }));
+      const withClaim = {
+        containers: [models.webServer({ volumeMounts: [{ name: "weights", mountPath: "/mnt/weights" }] })],
+        volumes: [{ name: "weights", persistentVolumeClaim: { claimName: "weights" } }],
+      };
+      const status = await models.serve(lab, "heir", models.inferenceService("later/web", { predictor: withClaim }));
+      const [owner, guest] = await Promise.all(["heir", "guest"].map((name) => loggedIn(lab, origin, name)));
+      const contributor = ["--json", JSON.stringify({ contributor: email("guest") })];
+      expect((await owner("/api/workgroup/add-contributor/later", ...contributor)).status).toBe(200);
+      await models.expectPrivate(lab, {
+        ...later(),
+        name: "web",
+        status,
+        members: ["heir", "guest"],
+        stranger: "user",
+      });
+      await models.expectNoShortCut(lab, { ...later(), name: "web" });
+      await owner("/api/workgroup/remove-contributor/later", "-XDELETE", ...contributor);
+      await eventually("the guest's refusal", async () => (await guest("/serving/later/web/")).status === 403, 15);
+    });
+
+    test("that turns its sidecar off is private too, and its viewer and a pod with a role may call it", async () => {
+      const model = models.inferenceService(`${PROFILE}/web`, { predictor }, { "sidecar.istio.io/inject": "false" });
+      const status = await models.serve(lab, "user", model);
+      const team = { origin, profile: PROFILE, own: inDeclared, foreign: inLater };
+      await models.expectPrivate(lab, { ...team, name: "web", status, members: ["user", "viewer"], stranger: "heir" });
+      const asOwner = `-n ${PROFILE} --as=${email("user")}`;
+      await lab.kubectl(`create role call ${asOwner} --verb=get --resource=inferenceservices.serving.kserve.io`);
+      await lab.kubectl(`create rolebinding call ${asOwner} --role=call --serviceaccount=later:default`);
+      await eventually("the role", async () => (await inLater[0](status.address.url)) === "here 200", 15);
+      await lab.kubectl(`delete rolebinding/call role/call inferenceservice/web -n ${PROFILE}`);
+    });
+
+    test("in the standard mode, and a plain Knative Service, serve their profile's pods and no other's", async () => {
+      const mode = { "serving.kserve.io/deploymentMode": "Standard" };
+      const service = object("serving.knative.dev/v1", "Service", "later/plain", {
+        spec: { template: { spec: predictor } },
+      });
+      for (const each of [models.inferenceService("later/standard", { predictor }, mode), service]) {
+        const { address } = await models.serve(lab, "heir", each);
+        await models.expectPrivateInside(lab, { ...later(), url: address.url });
+      }
+    });
+
+    test("predicts through a transformer", () => models.predictsThroughTransformer(lab, later()));
+    test("predicts over gRPC from zero replicas", () => models.predictsOverGrpcFromZero(lab, later()));
+  });
+
+  test.each([
+    ["two nodes of PyTorch all-reduce", frameworks.pytorchAllReduces],
+    ["Spark shuffles between two executors", frameworks.sparkShuffles],
+    ["Ray runs a task on its worker", frameworks.rayRunsATask],
+    ["an ordinary Katib trial ends and keeps its metric", frameworks.katibKeepsAMetric],
+    ["a StatefulSet waits for its queue", frameworks.statefulSetWaitsForItsQueue],
+    ["Kubeflow's SDKs submit a pipeline and a TrainJob from a notebook", frameworks.sdksWorkInANotebook],
+    ["an editor may write each kind that is for users", expectUsersKinds],
+  ])("in a profile, %s", (_, check) => check(lab, PROFILE));
+
+  test("a restricted profile admits the pods of every shipped template", () =>
+    expectRestrictedAdmits(lab, RESTRICTED_PROFILE.name, PROFILE));
+
+  test("Prometheus collects a metric of each monitored program", async () => console.log(await expectOwnMetrics(lab)));
+
+  test("a TrainJob's pod answers its own profile and no other, even in a profile that is not declared", async () => {
+    await undeclaredProfile();
     const trainer = {
       image: "busybox",
       command: ["sh", "-c", "echo here >/tmp/index.html; httpd -f -p 29500 -h /tmp"],

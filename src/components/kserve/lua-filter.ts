@@ -1,12 +1,5 @@
-// The programs in `runtime`, which run inside the cluster.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Labels, Manifest } from "../../manifest";
-
-/** The package holds them beside `dist`, under the same path as in the repository. */
-export function programOf(name: string): string {
-  return readFileSync(join(__dirname, "../../../src/components/kserve/runtime", name), "utf8");
-}
+import { programOf } from "../base";
 
 /** Proxies, by the labels of their pods. With no labels, those of a whole namespace or, in the root one, of the mesh. */
 export interface Proxies {
@@ -33,7 +26,7 @@ export function luaFilter(
     };
     const config = {
       "@type": "type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua",
-      default_source_code: { inline_string: definitions.join("") + programOf(script) },
+      default_source_code: { inline_string: definitions.join("") + programOf("kserve", script) },
     };
     return {
       applyTo: "HTTP_FILTER",
