@@ -32,7 +32,9 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",
       "ServiceAccount/kubeflow/kubeflow-pipelines-profile-controller",
       "ValidatingAdmissionPolicy/kubeflow-profile-hosts",
+      "ValidatingAdmissionPolicy/kubeflow-profile-notebook-headers",
       "ValidatingAdmissionPolicyBinding/kubeflow-profile-hosts",
+      "ValidatingAdmissionPolicyBinding/kubeflow-profile-notebook-headers",
     ];
     // models.test.ts has what keeps models private.
     expect({ ...rest, added: rest.added.filter((id) => !/\/kubeflow-model-\w+$/.test(id)).sort() }).toEqual({

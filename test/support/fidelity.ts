@@ -54,6 +54,7 @@ export const DELIBERATE = {
     /\/(metacontroller|kubeflow-pipelines-profile-controller) \S+(\/inject: "false" -> |\.serviceAccountName: undefined|\.spec\.securityContext(\.seccompProfile)?: undefined)/,
   "no shared visualizations": /ml-pipeline-visualizationserver \.spec\.rules: .* -> undefined$/,
   "metadata that is only read": /^VirtualService\/kubeflow\/metadata-grpc \.spec\.http\./,
+  "no Endpoints by hand": /^ClusterRole\/kubeflow-kubernetes-edit \.rules\./,
   "no registration": /^Service\/kubeflow\/profiles-kfam \S+\.appProtocol: undefined -> "http"$/,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
@@ -66,7 +67,7 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

@@ -91,7 +91,7 @@ export function keepModelsPrivate(
     : { objects: [...server, ...onRelays, ...onModels] };
 }
 
-/** A model with no sidecar would answer everybody whom the gateway admits. */
+/** Upstream's documentation has people turn a model's sidecar off, and no proxy could then reach it. */
 function keepSidecars({ data }: Manifest): void {
   data.inferenceService ??= "{}";
   editEmbeddedJson(data, "inferenceService", (config) => {
@@ -154,6 +154,7 @@ function askMeshOwner(objects: readonly Manifest[]): MeshRequest {
   const warning = [
     "For a profile's members to reach its models, the mesh's owner must add these, which `render --out DIR` writes to mesh-owner:",
     ...names.map(indent),
+    `Any pod of the mesh whose label \`component\` is ${PARTS.join(" or ")} then admits only what an AuthorizationPolicy allows.`,
   ].join("\n");
   return {
     objects,

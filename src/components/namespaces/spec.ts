@@ -1,7 +1,7 @@
 import type { Shared } from "../../blueprint/catalog";
 import { isSystemNamespace, type Labels, type Manifest, unique } from "../../manifest";
 import { BASELINE, RESTRICTED } from "../../transform/pod-security";
-import type { MemberSpec } from "../base";
+import { type MemberSpec, revoke } from "../base";
 import { admitProbes, istioIn } from "../istio/provides";
 import { namespaceOfRuns } from "../pipelines/provides";
 import { type NamespacesConfig, namespacesSchema, type NamespacesSettings } from "./settings";
@@ -18,6 +18,8 @@ export const namespaces: MemberSpec<"Namespaces", NamespacesSettings, Namespaces
   source: { overlays: [{ path: /^common\/(kubeflow-namespace|kubeflow-roles|networkpolicies)\// }] },
   build({ names, mesh }, { upstream, enabled, earlier, isWholeRelease }) {
     const shipped = mesh && upstream.has("namespaces") ? upstream.objectsOf("namespaces") : [];
+    // Endpoints can name another profile's pod, to which an ingress controller would then carry requests.
+    revoke(shipped, "kubeflow-kubernetes-edit", "endpoints");
     if (istioIn(enabled)?.mode === "ambient") shipped.push(admitProbes());
     const homeOf = ({ kind, metadata }: Manifest): string =>
       kind === "Namespace" ? metadata.name : (metadata.namespace ?? "kubeflow");

@@ -1,3 +1,4 @@
+import type { BuildContext } from "../../blueprint/spec";
 import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import { CA_FILE } from "../../transform/trusted-ca";
 import { firstContainer, mustFind } from "../base";
@@ -144,12 +145,21 @@ export function hasKnownHook(objects: readonly Manifest[]): boolean {
  * Upstream's script has the bundled store built in, and what it gives a profile is never updated. With the wrapper, each
  * profile follows the settings, whether it is declared here or was made later.
  */
-export function wrapHook(objects: readonly Manifest[], store: ProfileStore | undefined, hasCa: boolean): void {
+export function wrapHook(
+  objects: readonly Manifest[],
+  store: ProfileStore | undefined,
+  { common, enabled }: BuildContext,
+): void {
   mustFind(objects, "ConfigMap", `${PROFILE_CONTROLLER}-code`).data["wrapper.py"] = WRAPPER;
   const hook = firstContainer(objects, PROFILE_CONTROLLER);
   hook.command = hook.command?.map((word) => word.replace(/sync\.py$/, "wrapper.py"));
-  const policy = withoutSidecarPolicy("pipelines-without-sidecar");
-  const settings = JSON.stringify({ store, ca: hasCa ? CA_FILE : undefined, objects: [policy], nobody: NOBODY });
+  const policy = withoutSidecarPolicy(enabled, "pipelines-without-sidecar");
+  const settings = JSON.stringify({
+    store,
+    ca: common.trustedCa ? CA_FILE : undefined,
+    objects: [policy],
+    nobody: NOBODY,
+  });
   setEnv(hook, "PROFILE_SETTINGS", settings);
 
   const { attachments } = mustFind(objects, "DecoratorController", PROFILE_CONTROLLER).spec;

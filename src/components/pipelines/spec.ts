@@ -117,7 +117,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     else secureBundledStore(objects, settings, credentials);
     if (objectStore && isKeylessGcs(objectStore)) useCloudStorage(objects, objectStore);
     findArchivedLogs(objects);
-    if (isHookKnown) wrapHook(objects, objectStore && profileStoreOf(objectStore), Boolean(common.trustedCa));
+    if (isHookKnown) wrapHook(objects, objectStore && profileStoreOf(objectStore), context);
     const store = findObject(objects, "Deployment", "seaweedfs");
     if (store) allowSlowStore(podSpecOf(store).containers[0]);
     if (store) fitVolumes(objects, store);

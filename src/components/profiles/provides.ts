@@ -1,7 +1,8 @@
 import { ownObjects } from "../../blueprint/blueprint";
-import { settingsReader } from "../../blueprint/spec";
+import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import { findObject, type Manifest } from "../../manifest";
 import { Skipped, type VerifyContext } from "../../verify/step";
+import { gatewayOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import type { ProfilesConfig } from "./settings";
 
 /** The account of notebooks and runs. */
@@ -26,15 +27,25 @@ export function profileOf(name: string, owner: string, quota?: Record<string, st
 /** Istio gives this label to each pod that it injects. */
 export const INJECTED = "security.istio.io/tlsMode";
 
-/** The pods of TrainJobs and runs have no sidecar to turn other profiles away. Controllers outside profiles must still reach them. */
-export function withoutSidecarPolicy(name: string, namespace?: string): Manifest {
+/**
+ * The pods of jobs and runs have no sidecar to turn other profiles away. Controllers outside profiles must still reach
+ * them. The mesh's gateways and Knative's activator must not, because they carry anybody's requests.
+ */
+export function withoutSidecarPolicy(enabled: EnabledComponents, name: string, namespace?: string): Manifest {
+  const [[key, value] = ["app", UPSTREAM_INGRESS.service]] = Object.entries(gatewayOf(enabled).ingress.selector ?? {});
+  const notProxies = [
+    { key: "istio", operator: "DoesNotExist" },
+    { key: "role", operator: "NotIn", values: ["activator"] },
+    { key, operator: "NotIn", values: [value] },
+  ];
   const podSelector = { matchExpressions: [{ key: INJECTED, operator: "DoesNotExist" }] };
   const matchExpressions = Object.entries(PROFILE_LABELS).map(([key, value]) => ({
     key,
     operator: "NotIn",
     values: [value],
   }));
-  const from = [{ podSelector: {} }, { namespaceSelector: { matchExpressions } }];
+  const outside = { namespaceSelector: { matchExpressions }, podSelector: { matchExpressions: notProxies } };
+  const from = [{ podSelector: {} }, outside];
   const spec = { podSelector, policyTypes: ["Ingress"], ingress: [{ from }] };
   return { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name, namespace }, spec };
 }

@@ -7,6 +7,7 @@ import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy } from "./access";
 import { JOB_LABELLER, leaveJobsOutOfExistingMesh } from "./job-sidecars";
+import { notebookHeadersPolicy } from "./notebook-headers";
 import { profileObjects } from "./objects";
 import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
@@ -85,6 +86,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     const policies = [
       ...forJobs.objects,
       ...hostsPolicy(enabled),
+      ...notebookHeadersPolicy(),
       ...(hasRestricted(listed) ? defaulterObjects() : []),
       ...refuseOpenJobs(
         declared.map(({ metadata }) => metadata.name),

@@ -25,7 +25,7 @@ export function withDefaults(own: Listed, defaults: TeamConfig = {}): Listed {
 export function teamObjects(
   profile: Manifest,
   { profiles: listed = [], defaults, admins }: ProfilesConfig,
-  { common, upstream }: BuildContext,
+  { common, enabled, upstream }: BuildContext,
 ): Required<Pick<BuildResult, "objects" | "defaults" | "usersOwn">> {
   const { name: namespace } = profile.metadata;
   const at = listed.findIndex(({ name }) => name === namespace);
@@ -57,7 +57,7 @@ export function teamObjects(
   return {
     objects: [
       ...contributorObjects(namespace, contributors),
-      withoutSidecarPolicy("without-sidecar", namespace),
+      withoutSidecarPolicy(enabled, "without-sidecar", namespace),
       ...limits,
       ...accounts,
       ...podDefaults,

@@ -157,6 +157,17 @@ describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kue
     ["an editor may write each kind that is for users", expectUsersKinds],
   ])("in a profile, %s", (_, check) => check(lab, PROFILE));
 
+  test("a notebook may set RStudio's header, and none that names a user", async () => {
+    const send = (headers) => {
+      const metadata = { annotations: { "notebooks.kubeflow.org/http-headers-request-set": JSON.stringify(headers) } };
+      const spec = { template: { spec: { containers: [{ name: "a", image: "busybox" }] } } };
+      const notebook = object("kubeflow.org/v1", "Notebook", `${PROFILE}/a`, { metadata, spec });
+      return lab.tryKubectl(`create --dry-run=server --as=${email("user")} -f -`, notebook);
+    };
+    expect(await send({ "X-RStudio-Root-Path": `/notebook/${PROFILE}/a/` })).toMatchObject({ status: 0 });
+    expect((await send({ "Kubeflow-UserId": email("heir") })).stderr).toContain("Only the login names a user");
+  });
+
   test("a restricted profile admits the pods of every shipped template", () =>
     expectRestrictedAdmits(lab, RESTRICTED_PROFILE.name, PROFILE));
 

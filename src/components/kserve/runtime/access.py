@@ -1,6 +1,7 @@
 """Tells the mesh's proxies who may call a profile's models, and gives each model the address at which it answers."""
 
 import base64
+import collections
 import ipaddress
 import json
 import os
@@ -25,6 +26,8 @@ IDENTITY = r"spiffe://[^/]+/ns/([a-z0-9-]+)/sa/([a-z0-9.-]+)"
 FRESH_SECONDS, STALE_SECONDS, MOST_REMEMBERED = 2, 3600, 50_000
 # A new pod can call before the kubelet has reported its address.
 REPORT_SECONDS = 3
+# Any pod may ask about its own namespace, and must not be able to crowd the other namespaces' questions out.
+TURNS = collections.defaultdict(lambda: threading.Semaphore(16))
 
 
 def api(path, body=None):
@@ -162,11 +165,19 @@ class Check(Handler):
         askers = re.findall(f"URI={IDENTITY}", self.headers.get("x-forwarded-client-cert", ""))
         namespace, hops, user = (self.headers.get(f"model-{name}", "") for name in ("namespace", "hops", "user"))
         user = user.encode("latin-1").decode(errors="replace")
+        if not askers:
+            return self.reply(REFUSE)
+        turns = TURNS[askers[-1][0]]
+        # A burst of calls brings many equal questions at once, and all but the first few are answered from memory.
+        if not turns.acquire(timeout=REPORT_SECONDS):
+            return self.reply(HTTPStatus.TOO_MANY_REQUESTS)
         try:
-            self.reply(judge(askers[-1], namespace, hops.split(","), user) if askers else REFUSE)
+            self.reply(judge(askers[-1], namespace, hops.split(","), user))
         except OSError as error:
             self.log_error("The API server did not answer: %s", error)
             self.reply(HTTPStatus.SERVICE_UNAVAILABLE)
+        finally:
+            turns.release()
 
 
 class Webhook(Handler):
