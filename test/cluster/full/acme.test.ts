@@ -57,7 +57,8 @@ function pointHostAt(service) {
 
 /** A browser that trusts only Pebble's CA. */
 async function browser(service) {
-  const { send } = await curlIn(lab, { [HOST]: service }, ["--connect-to", `${new URL(issuer).host}::`]);
+  const { host } = new URL(issuer);
+  const { send } = await curlIn(lab, { [HOST]: service }, ["--connect-to", `${host}:${host}`]);
   const visit = (url, ...args) => send(url, "--no-insecure", "--cacert", pebble.root, ...args);
   const logIn = async (user) => {
     const { text } = await visit(`https://${HOST}/oauth2/start?rd=/kserve-endpoints/`, "--head");
@@ -71,6 +72,8 @@ async function expectServed(service, certificate) {
   await eventually("the certificate to be served", async () => (await visit(APP)).status === 403, 60);
   expect(await logIn("member")).toMatchObject({ status: 200, url: APP });
   expect((await lab.get(`certificate ${certificate} -n istio-system`)).spec.dnsNames).toEqual([HOST]);
+  // A model's name is not certified, and still leads to the gateway from the Host header.
+  expect((await visit(APP, "--head", "--header", `Host: model.${HOST}`)).text).toContain("server: istio-envoy");
   expect(lab.failedWrites()).toEqual([]);
 }
 
