@@ -58,6 +58,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
   const edited = new UserEdits([...distinct, ...added], common);
   const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
   entries.forEach(refuseLateIdentity);
+  for (const result of built) result.afterEdits?.(written(entries));
   const unpinned = pinContainers(written(entries), digests, images);
   // This follows the user's edits, so that a startup probe asks what a patched liveness probe does.
   allowSlowStarts(written(entries.filter(({ isUsers }) => !isUsers)));

@@ -149,6 +149,8 @@ export interface BuildResult {
   readonly warnings?: string[];
   /** Called once the cluster's domain and the image settings have been applied to `objects`. */
   finish?(): void;
+  /** Follows the user's patches and `transform`, and throws if they have left only half of what a setting wrote. */
+  afterEdits?(objects: readonly Manifest[]): void;
   /** A copy of a ConfigMap or a Secret without the content whose change must not restart pods. */
   forChecksum?(object: Manifest): Manifest;
 }

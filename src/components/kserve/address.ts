@@ -1,6 +1,6 @@
 // Where a model is published: at /serving/<profile>/<model> on the platform's own address, with Knative and without.
 import type { EnabledComponents } from "../../blueprint/spec";
-import { filtered, type Manifest } from "../../manifest";
+import { filtered, isPlaceholder, type Manifest } from "../../manifest";
 import { forwardedUrlOf, gatewayIn, gatewayOf, ownsIngress, urlOf } from "../gateway/provides";
 import { luaFilter } from "./lua-filter";
 
@@ -15,7 +15,10 @@ export function servesIngresses(enabled: EnabledComponents): boolean {
 /** The address under which models answer. Undefined if they can be called only from inside the cluster. */
 export function modelsUrlOf(enabled: EnabledComponents): string | undefined {
   const { address } = gatewayOf(enabled);
-  const isPublished = enabled.knative ? ownsIngress(enabled) || address.host : servesIngresses(enabled);
+  const { host = "*" } = address;
+  // On gateway pods of somebody else's there are only KServe's own routes, which need a host that Istio can match.
+  const isRouted = ownsIngress(enabled) || isPlaceholder(host) || filtered(host, "modelHost") === host;
+  const isPublished = enabled.knative ? isRouted : servesIngresses(enabled);
   return isPublished ? (urlOf(address) ?? forwardedUrlOf(address)) : undefined;
 }
 

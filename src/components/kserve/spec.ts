@@ -1,5 +1,5 @@
 import type { BuildContext, BuildResult } from "../../blueprint/spec";
-import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
+import { editEmbeddedJson, filtered, findObject, type Manifest, stableName } from "../../manifest";
 import { useProxy } from "../../transform/proxy";
 import { relocate } from "../../transform/relocate";
 import {
@@ -21,7 +21,7 @@ import { routeByPath } from "./address";
 import { IMAGE_HINTS } from "./images";
 import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
 import { useStandardMode } from "./standard-mode";
-import { trustCaInModels } from "./trusted-ca";
+import { refuseLostBundle, trustCaInModels } from "./trusted-ca";
 import { model } from "./verify";
 import { buildWithoutMesh } from "./without-mesh";
 
@@ -65,7 +65,10 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     const built = withoutMesh
       ? buildWithoutMesh(objects, mustFind(objects, "ConfigMap", CONFIG), withoutMesh.gateway, common)
       : buildInMesh(objects, context);
-    return { ...built, objects: [...built.objects, ...usersOwn], usersOwn, finish: guardExamples(objects) };
+    const afterEdits: BuildResult["afterEdits"] = (edited) => {
+      if (common.trustedCa) refuseLostBundle(findObject(edited, "ConfigMap", CONFIG));
+    };
+    return { ...built, objects: [...built.objects, ...usersOwn], usersOwn, finish: guardExamples(objects), afterEdits };
   },
   workloads: {
     "kserve-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },

@@ -47,8 +47,8 @@ export function useStandardMode(
  * request there is refused, so that nobody goes on sending tokens unencrypted.
  */
 function overHttpsOnly({ name, namespace, address, ingress }: ResolvedGateway): Manifest[] {
-  if (!address.endsTls || !address.host) return [];
-  const models = `*.${filtered(address.host, "modelDomain")}`;
+  if (!address.endsTls) return [];
+  const models = `*.${filtered(address.host ?? "*", "modelDomain")}`;
   const destination = { host: `${ingress.service}.${ingress.namespace}.svc.cluster.local`, port: { number: 80 } };
   const route = {
     hosts: [models],

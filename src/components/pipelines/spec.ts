@@ -45,7 +45,7 @@ import { artifacts, servers } from "./verify-access";
 import { storeKey } from "./verify-keys";
 import { recurringRun } from "./verify-recurring";
 import { guardWebApp } from "./web-app-guard";
-import { giveWorkspacesClass } from "./workspace";
+import { followEditedServer, giveWorkspacesClass } from "./workspace";
 
 const USERS_KINDS = [
   ...["workflows", "cronworkflows", "workflowtemplates", "workfloweventbindings"].map((kind) => `${kind}.argoproj.io`),
@@ -127,7 +127,13 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     keepCacheCertificate(objects);
     guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined });
     const access = withoutMesh ? closeOrPublish(objects, settings, context) : { objects: restrictAccess(objects) };
-    return { ...access, objects: [...objects, ...access.objects], finish, externalData };
+    return {
+      ...access,
+      objects: [...objects, ...access.objects],
+      finish,
+      externalData,
+      afterEdits: followEditedServer,
+    };
   },
   check(settings, { earlier, common }) {
     const reason = whySharedKey(settings, earlier);

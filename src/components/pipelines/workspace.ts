@@ -1,7 +1,9 @@
-import { type Manifest, podSpecOf } from "../../manifest";
+import { KubeflowError } from "../../errors";
+import { findObject, type Manifest, podSpecOf } from "../../manifest";
 import { mustFind } from "../base";
 
 const CONFIG = "/config/config.json";
+const WRITER = "workspace-config";
 const VOLUME = "config-with-workspace";
 
 /** Puts one more key in front of those that the file has. */
@@ -18,7 +20,7 @@ export function giveWorkspacesClass(objects: readonly Manifest[], className: str
   const { image, imagePullPolicy, resources, securityContext, volumeMounts = [] } = structuredClone(server);
   const workspace = { VolumeClaimTemplateSpec: { accessModes: ["ReadWriteOnce"], storageClassName: className } };
   const writer = {
-    name: "workspace-config",
+    name: WRITER,
     command: ["sh", "-ec", SCRIPT, CONFIG, "/amended/config.json"],
     env: [{ name: "WORKSPACE", value: JSON.stringify(workspace) }],
     volumeMounts: [...volumeMounts, { name: VOLUME, mountPath: "/amended" }],
@@ -30,4 +32,18 @@ export function giveWorkspacesClass(objects: readonly Manifest[], className: str
     ...(server.volumeMounts ?? []).filter(({ mountPath }) => mountPath !== CONFIG),
     { name: VOLUME, mountPath: CONFIG, subPath: "config.json", readOnly: true },
   ];
+}
+
+/** After the user's edits, the file must still be written, and from the image that the server now runs. */
+export function followEditedServer(objects: readonly Manifest[]): void {
+  const server = findObject(objects, "Deployment", "ml-pipeline");
+  const { containers, initContainers = [] } = server ? podSpecOf(server) : { containers: [] };
+  const reader = containers.find(({ volumeMounts = [] }) => volumeMounts.some(({ name }) => name === VOLUME));
+  const writer = initContainers.find(({ name }) => name === WRITER);
+  if (reader && writer) writer.image = reader.image;
+  else if (reader)
+    throw new KubeflowError(
+      `patches: Deployment/ml-pipeline has lost the init container ${WRITER}, which \`storage.className\` needs.`,
+      "Add to the list with the path /spec/template/spec/initContainers/-, and do not replace it.",
+    );
 }

@@ -14,7 +14,8 @@ import {
   problem,
   text,
 } from "../../config/fields";
-import { parseQuantity } from "../../manifest";
+import { suggest } from "../../errors";
+import { isPlaceholder, parseQuantity } from "../../manifest";
 import { containerAmounts, quota } from "./amounts";
 
 /** It is an email address unless the login names users by another claim. Istio would read a `*` as a wildcard. */
@@ -75,9 +76,14 @@ export type TeamConfig = z.output<typeof team>;
 /** The mesh, the policies between profiles and the platform's controllers find a profile's namespace by these. */
 const PLATFORM_LABEL =
   /^(istio-injection|control-plane|app\.kubernetes\.io\/part-of|kubernetes\.io\/metadata\.name|([\w.-]+\.)?(istio\.io|kubeflow\.org)\/.*)$/;
+const POD_SECURITY = /^pod-security\.kubernetes\.io\/(enforce|audit|warn)$/;
+const LEVELS = ["privileged", "baseline", "restricted"];
 const namespaceLabels = labels.superRefine((given, context) => {
   for (const key of Object.keys(given).filter((each) => PLATFORM_LABEL.test(each)))
     problem(context, [key], "is a label on which the platform relies. Remove it.");
+  for (const [key, level] of Object.entries(given))
+    if (POD_SECURITY.test(key) && !LEVELS.includes(level) && !isPlaceholder(level))
+      problem(context, [key], `is no level of Pod Security. ${suggest(level, LEVELS)}`);
 });
 
 const profileOwn = object({
