@@ -23,7 +23,7 @@ export function providedSecretOf(tls: Tls, namespace: string): NamedSecret | und
   return secretName ? { namespace, name: secretName, keys: [], setting: "gateway.tls.secretName" } : undefined;
 }
 
-/** The Certificate or the Secret for `host`. `hasModelHosts` says that models are reached only by names of their own below it. */
+/** The Certificate or the Secret for `host`. `hasModelHosts` says that models also have names of their own below it, which gRPC needs. */
 export function certificateOf(
   { issuer, certificate, privateKey }: Tls,
   { host, hasModelHosts }: { host: string; hasModelHosts: boolean },
@@ -51,7 +51,7 @@ export function certificateOf(
   const dnsNames = [host, ...(wantsWildcard && !isUnprovable ? [`*.${filtered(host, "modelDomain")}`] : [])];
   const names = isAddress(host) ? { ipAddresses: [bareHost(host)] } : { dnsNames };
   const spec = { secretName: metadata.name, ...names, issuerRef: { name, kind, group: CERT_MANAGER } };
-  const warning = `gateway.tls.issuer: the certificate leaves out the models' own host names, because ${cause}. Call a model at the platform's address, with the model's name in the Host header. Set \`wildcard: false\` to accept this.`;
+  const warning = `gateway.tls.issuer: the certificate leaves out the models' own host names, because ${cause}. A model still answers at its \`status.url\`. Set \`wildcard: false\` to accept this.`;
   return {
     objects: [{ apiVersion, kind: "Certificate", metadata, spec }],
     mayRead: lookup?.mayRead,

@@ -49,6 +49,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kue
     const owner = { kind: "User", name: email("heir") };
     await lab.apply(object("kubeflow.org/v1", "Profile", "later", { spec: { owner } }));
     await eventually("the profile's policy", () => lab.get("networkpolicy pipelines-without-sidecar -n later"));
+    await eventually("its owner's role", () => lab.get("rolebinding namespaceAdmin -n later"));
   }
 
   test("installs with no failed write and no restart", async () => {
