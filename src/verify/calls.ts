@@ -12,6 +12,8 @@ export interface Place {
   /** False stands for the pods of runs and jobs, which the platform starts without one. */
   readonly hasSidecar: boolean;
   readonly labels?: Labels;
+  /** In place of busybox. It must have a shell. */
+  readonly image?: string;
 }
 
 /** What a server answers at the path `/`. */
@@ -26,6 +28,7 @@ for url; do status "$url"; done >/dev/termination-log`;
 function podAt({ blueprint }: VerifyContext, place: Place, script: string): Manifest {
   const { name, namespace, hasSidecar } = place;
   const { spec } = shellPod(blueprint, "main", script);
+  if (place.image) spec.containers[0].image = place.image;
   const labels = { ...place.labels, app: name, ...(!hasSidecar && { [INJECT]: "false" }) };
   return { ...core("Pod"), metadata: { name, namespace, labels }, spec: { ...spec, terminationGracePeriodSeconds: 1 } };
 }

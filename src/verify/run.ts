@@ -70,7 +70,9 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     session: () => (session ??= startSession()),
     direct: (namespace, service) => open(undefined, { ...frontend.gateway, namespace, service }),
     until: ({ what, pods, namespace }, look) =>
-      until(run, what, look, async () => (pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [])),
+      until(run, secrets, what, look, async () =>
+        pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [],
+      ),
   };
 
   const results: Result[] = [];
@@ -81,7 +83,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     results.push({
       name: step.name,
       status,
-      detail: withoutSecrets(detail, secrets),
+      detail,
       seconds: Math.round((Date.now() - began) / 1000),
     });
     progress(`  ${status}`);
@@ -121,6 +123,7 @@ async function podsNamed(cluster: Cluster, namespace: string, prefix: string): P
 
 async function until(
   { cluster, patience, progress }: Run,
+  secrets: ReadonlySet<string>,
   what: string,
   look: () => Promise<Verdict>,
   pods: () => Promise<Manifest[]>,
@@ -145,5 +148,5 @@ async function until(
     .then(worstOf)
     .then(async (worst) => [...worst.flatMap(describePod), ...(await lastLogLines(cluster, worst))])
     .catch((error: unknown) => [`Its pods could not be examined: ${messageOf(error)}`]);
-  throw new Error([headline, ...details].join("\n"));
+  throw new Error([headline, ...details.map((line) => withoutSecrets(line, secrets))].join("\n"));
 }

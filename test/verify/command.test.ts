@@ -118,7 +118,7 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
     expect(created[1].spec.template.spec.containers[0].volumeMounts).toHaveLength(1);
   });
 
-  const [SERVED, REFUSED] = ['HTTP/1.1 200 OK\n{"predictions": [7, 3]}', "HTTP/1.1 403 Forbidden"];
+  const [SERVED, REFUSED] = ['200 {"predictions": [7, 3]}', "403 Only the members"];
   test.each([
     ["works", {}, "refused another"],
     ["predicts wrongly", { predictions: [3, 3] }, "answered 200"],

@@ -33,8 +33,22 @@ function modelIn(name: string, namespace: string, runtime: Manifest): Manifest {
 const [QUESTION, ANSWER] = [{ instances: [[1], [0]] }, [7, 3]];
 
 /** Asks until there is any answer, since a pod may start before its sidecar. The first answer is the one that counts. */
-const ASK = `ask() { wget -S -O- --header "content-type: application/json" --header "kubeflow-userid: $2" --post-data "$1" "$0"; }
-until ask "$@" >/dev/termination-log 2>&1 || grep -q HTTP/ /dev/termination-log; do sleep 1; done`;
+const ASK = `import sys, time, urllib.error, urllib.request
+url, question, user = sys.argv[1:]
+request = urllib.request.Request(url, question.encode(), {"content-type": "application/json", "kubeflow-userid": user})
+while True:
+    try:
+        answer = urllib.request.urlopen(request, timeout=30)
+    except urllib.error.HTTPError as refusal:
+        answer = refusal
+    except OSError as error:
+        print(error, flush=True)
+        time.sleep(1)
+        continue
+    with open("/dev/termination-log", "w") as file:
+        print(answer.status, answer.read(200).decode(errors="replace"), file=file)
+    break
+`;
 
 function predictionAt(url: string, name: string): URL {
   return new URL(`${url.replace(/\/$/, "")}/v1/models/${name}:predict`);
@@ -50,20 +64,20 @@ async function predictAt({ until }: VerifyContext, browser: Browser, url: URL, n
 }
 
 /** Both pods claim to be the user, which must neither be needed nor be of any use. */
-async function predictFromPods(context: VerifyContext, url: URL, name: string): Promise<void> {
+async function predictFromPods(context: VerifyContext, url: URL, name: string, image: string): Promise<void> {
   const { scratch, user } = context;
-  const args = [url.href, JSON.stringify(QUESTION), user];
+  const args = [ASK, url.href, JSON.stringify(QUESTION), user];
   const [own, other] = await Promise.all(
     [await scratch.own(), await scratch.other()].map(async (namespace) => {
-      const place = { name: `${name}-caller`, namespace, hasSidecar: true };
-      const message = await messageFrom(context, place, "to be answered by the model", ASK, args);
-      return { status: /HTTP\/\S+ (\d+)/.exec(message)?.[1], text: message.replace(/\s/g, "") };
+      const place = { name: `${name}-caller`, namespace, hasSidecar: true, image };
+      const script = 'exec python -c "$0" "$@"';
+      return (await messageFrom(context, place, "to be answered by the model", script, args)).trim();
     }),
   );
-  if (!own.text.includes(JSON.stringify({ predictions: ANSWER })))
-    throw new Error(`A pod of the model's own profile got no prediction: ${url.href} answered ${own.status}.`);
-  if (other.status !== "403")
-    throw new Error(`A pod of another profile was not refused: ${url.href} answered ${other.status}.`);
+  if (!own.replace(/\s/g, "").includes(JSON.stringify({ predictions: ANSWER })))
+    throw new Error(`A pod of the model's own profile got no prediction: ${url.href} answered ${own}`);
+  if (!other.startsWith("403"))
+    throw new Error(`A pod of another profile was not refused: ${url.href} answered ${other}`);
 }
 
 export const model: VerifyStep = {
@@ -88,7 +102,7 @@ export const model: VerifyStep = {
     if (platform && url.origin !== new URL(platform).origin)
       throw new Error(`The model reports the address ${status.url}, but the platform is at ${platform}.`);
     if (user) await predictAt(context, user, url, name);
-    await predictFromPods(context, predictionAt(status.address.url, name), name);
+    await predictFromPods(context, predictionAt(status.address.url, name), name, runtime.spec.containers[0].image);
     return `A model predicted correctly ${user ? "through the gateway and " : ""}for a pod of its profile, and refused another profile's.`;
   },
 };

@@ -44,6 +44,11 @@ describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kue
   afterAll(() => lab?.stop());
   const verify = (...args) => lab.verify(args, { KUBEFLOW_PASSWORD: "user" });
 
+  let started;
+  /** The pods of `later`, and those of the declared profile. */
+  const callers = () =>
+    (started ??= Promise.all([models.callersIn(lab, "heir", "later"), models.callersIn(lab, "user", PROFILE)]));
+
   /** Makes the profile `later`, which no stack declares. */
   async function undeclaredProfile() {
     const owner = { kind: "User", name: email("heir") };
@@ -92,10 +97,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kue
     const predictor = { containers: [models.webServer()] };
     beforeAll(async () => {
       await undeclaredProfile();
-      [inLater, inDeclared] = await Promise.all([
-        models.callersIn(lab, "heir", "later"),
-        models.callersIn(lab, "user", PROFILE),
-      ]);
+      [inLater, inDeclared] = await callers();
     });
 
     test("with a claim is private to a profile that is not declared, and follows the dashboard's contributors", async () => {
@@ -198,5 +200,19 @@ describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kue
     await eventually("its own profile to get through", async () => (await from("later")).stdout === "here\n");
     await lab.kubectl(`wait pod/caller -n ${PROFILE} --for=condition=Ready`);
     expect(await from(PROFILE)).toMatchObject({ stdout: "", stderr: expect.stringMatching(/exit code (28|56)/) });
+  });
+
+  test("with Knative switched off, a model is as private, at the same address", async () => {
+    await lab.kubectl("delete inferenceservices,services.serving.knative.dev --all --all-namespaces");
+    await lab.up({ ...STACK, components: { ...STACK.components, knative: false } });
+    expect(lab.failedWrites()).toEqual([]);
+    await undeclaredProfile();
+    const [own, foreign] = await callers();
+    const team = { origin: FORWARDED, profile: "later", member: "heir", own, foreign };
+    const model = models.inferenceService("later/direct", { predictor: { containers: [models.webServer()] } });
+    const status = await models.serve(lab, "heir", model);
+    await models.expectPrivate(lab, { ...team, name: "direct", status, members: ["heir"], stranger: "user" });
+    await models.predictsThroughTransformer(lab, team);
+    expect((await verify("--only", "model")).steps).toEqual(passed(["model"]));
   });
 });

@@ -86,8 +86,6 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
       {
         name: "kserve-container",
         image: "busybox",
-        // The sandbox's Envoy lacks the filter by which Istio tells HTTP on a port that is not named for it.
-        ports: [{ name: "http", containerPort: 8080 }],
         command: ["sh", "-c", "echo here >/tmp/index.html; httpd -f -p 8080 -h /tmp"],
       },
     ];
@@ -97,13 +95,15 @@ describe.skipIf(LACKS_PROGRAMS)(onRealPrograms("an outside database, store and p
     await lab.kubectl("wait inferenceservice/plain -n team --for=condition=Ready --timeout=120s");
     const { url, address } = (await lab.get("inferenceservice plain -n team")).status;
     const header = `Authorization: Bearer ${await member.tokenOf("member")}`;
-    const secure = url.replace("http:", "https:");
-    await eventually(secure, async () => (await member.send(secure, "--header", header)).text === "here\n", 30);
-    expect((await member.send(url, "--header", header)).status).toBe(403);
+    const own = "plain-team.ml.example.com";
+    expect(url).toBe("https://ml.example.com/serving/team/plain");
+    for (const each of [url, `https://${own}`])
+      await eventually(each, async () => (await member.send(each, "--header", header)).text === "here\n", 30);
+    expect((await member.send(`http://${own}`, "--header", header)).status).toBe(403);
     const inside = `exec -n team deployment/plain-predictor -c kserve-container -- curl --silent ${address.url}`;
     expect(await lab.kubectl(inside)).toBe("here\n");
     const { data } = await lab.get("secret kubeflow-gateway-tls -n istio-system");
-    expect(new X509Certificate(atob(data["tls.crt"])).checkHost(new URL(url).host)).toBe("*.ml.example.com");
+    expect(new X509Certificate(atob(data["tls.crt"])).checkHost(own)).toBe("*.ml.example.com");
   });
 
   test("one run gives a profile the store's new key, and its next pipeline succeeds", async () => {
