@@ -27,6 +27,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "AuthorizationPolicy/kubeflow/kubeflow-pipelines-profile-controller",
       "AuthorizationPolicy/kubeflow/profiles-no-registration",
       ...dex.split(" ").map((plural) => `CustomResourceDefinition/${plural}.dex.coreos.com`),
+      "IngressClass/kubeflow",
       "MutatingWebhookConfiguration/before-istio.katib.kubeflow.org",
       "NetworkPolicy/kubeflow-user-example-com/without-sidecar",
       "NetworkPolicy/kubeflow/allow-apiserver-to-llmisvc-webhook-server-service",

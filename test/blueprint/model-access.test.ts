@@ -146,6 +146,7 @@ describe.skipIf(!HAS_UPSTREAM)("the server that knows a model's callers", () => 
 
   test("a model reports the address at which it answers, under a certificate that may be renewed", async () => {
     expect(await reported({})).toBe("http://localhost:8080/serving/vision/m");
+    expect(await reported({ deploymentMode: "Standard" })).toBe("http://localhost:8080/standard-serving/vision/m");
     expect(await reported({}, { "networking.kserve.io/visibility": "cluster-local" })).toBe("http://m.vision.svc");
     const renewed = privateCa("a/b", "localhost");
     for (const [file, text] of Object.entries<string>(renewed.secret.stringData)) writeFileSync(join(cwd, file), text);

@@ -68,16 +68,22 @@ describe.skipIf(!HAS_UPSTREAM)("a model", () => {
 
   const tls = { secretName: "ours" };
   test.each([
-    [{}, true, "http://localhost:8080", ['HOST = "example.com"', 8080]],
-    [{}, false, "http://localhost:8080", ['MODE = "standard"', 8080]],
-    [{ hostname: "ml.example.com:8443", tls }, true, "https://ml.example.com:8443", undefined],
-    [{ hostname: "ml.example.com", tls }, false, "https://ml.example.com", ['HOST = "ml.example.com"', 8443]],
-  ])("under the gateway %j, with Knative %s, is at %s", (gateway, knative, url, routed) => {
+    [{}, true, "http://localhost:8080", "example.com", 8080],
+    [{}, false, "http://localhost:8080", "example.com", 8080],
+    [{ tls }, false, "https://localhost:8443", "example.com", 8443],
+    [{ hostname: "ml.example.com:8443", tls }, true, "https://ml.example.com:8443", "ml.example.com", 8443],
+    [{ hostname: "ml.example.com", tls }, false, "https://ml.example.com", "ml.example.com", 8443],
+  ])("under the gateway %j, with Knative %s, is at %s", (gateway, knative, url, domain, port) => {
     const built = serving({ knative }, { gateway });
-    expect(settingsOf(built).url).toBe(url);
+    expect(settingsOf(built).prefixes).toEqual(
+      knative ? { knative: `${url}/serving`, standard: `${url}/standard-serving` } : { standard: `${url}/serving` },
+    );
     const filter = built.get("EnvoyFilter/istio-system/kubeflow-model-paths");
-    expect(filter && [scriptOf(filter), ...portsOf(filter)]).toEqual(
-      routed && [expect.stringContaining(routed[0] as string), routed[1]],
+    expect([scriptOf(filter), ...portsOf(filter)]).toEqual([expect.stringContaining(`DOMAIN = "${domain}"`), port]);
+    const { ingressClassName } = JSON.parse(built.get("ConfigMap/kubeflow/inferenceservice-config").data.ingress);
+    expect(built.get(`IngressClass/${ingressClassName}`)).toBeDefined();
+    expect(built.get("VirtualService/kubeflow/kserve-models")?.spec.hosts).toEqual(
+      port === 8443 ? [`*.${domain}`] : undefined,
     );
   });
 

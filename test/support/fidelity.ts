@@ -41,6 +41,7 @@ export const DELIBERATE = {
     /^MutatingWebhookConfiguration\/katib\.kubeflow\.org \.webhooks\.1\.objectSelector: undefined -> /,
   "collectors that wait only for training": /katib-config \.data\.katib-config\.yaml: .* -> .*waitAllProcesses: false/,
   "Knative's fields of a pod": /config-features \.data\.[\w.-]+: undefined -> "enabled"$/,
+  "a class for models' Ingresses": /inferenceservice-config \.data\.ingress: .* -> .*ingressClassName\\": ?\\"kubeflow/,
   "models that keep their sidecars": /inferenceservice-config \.data\.inferenceService: .* -> .*DisallowedList/,
   "renewed cookies": /^ConfigMap\/istio-system\/istio \.data\.mesh: .* -> .*headersToDownstreamOnAllow/,
   "long cookies": /-web-app-deployment \S+\.env\.\d+: undefined -> \{"name":"GUNICORN_CMD_ARGS"/,
@@ -67,7 +68,7 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

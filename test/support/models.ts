@@ -93,12 +93,16 @@ async function forgeries(lab, profile, member) {
 }
 
 /** A model that answers `here` at its root is served to `members` and to `own` pods, and to nobody else. */
-export async function expectPrivate(lab, { origin, profile, name, status, members, stranger, own, foreign }) {
+export async function expectPrivate(
+  lab,
+  { origin, profile, name, status, members, stranger, own, foreign, under = "serving" },
+) {
   const url = `${status.url}/`;
-  expect(url).toBe(`${origin}/serving/${profile}/${name}/`);
+  expect(url).toBe(`${origin}/${under}/${profile}/${name}/`);
   const path = new URL(url).pathname;
   const [first, ...others] = await Promise.all(members.map((member) => loggedIn(lab, origin, member)));
-  await eventually("the model's route", async () => (await first(path)).status !== 404, 20);
+  // Until the route has reached the gateway, the dashboard answers every path.
+  await eventually("the model's route", async () => !/Dashboard/.test((await first(path)).text), 20);
   for (const member of [first, ...others]) expect(await member(path)).toMatchObject({ status: 200, text: "here\n" });
   const outsider = await loggedIn(lab, origin, stranger);
   const forged = await forgeries(lab, profile, members[0]);

@@ -12,6 +12,7 @@ const RESERVED = [
   "/tensorboard/",
   "/pvcviewers/",
   "/serving/",
+  "/standard-serving/",
 ];
 
 /** The prefixes that an object routes, or exempts from the login. */

@@ -23,8 +23,8 @@ export interface AccessSettings {
   readonly relays: readonly Account[];
   /** Knative's namespace, from which its probes come. */
   readonly knative?: string;
-  /** The platform's address, if models are published there. */
-  readonly url?: string;
+  /** By mode, how the addresses of published models start. */
+  readonly prefixes: object;
 }
 
 /** `image` is any that has Python. */

@@ -11,7 +11,7 @@ import { gatewayOf } from "../gateway/provides";
 import { istioIn, policyOn } from "../istio/provides";
 import { PROFILE_LABELS } from "../profiles/provides";
 import { ACCESS_CLUSTER, accessServer, type Account } from "./access-server";
-import { modelsUrlOf } from "./address";
+import { prefixesOf } from "./address";
 import { luaFilter, type Proxies } from "./lua-filter";
 
 /** What guard.lua records of a request, as a mesh policy names it. */
@@ -61,7 +61,7 @@ export function keepModelsPrivate(
     gateway: [ingress.namespace, ingress.serviceAccount],
     relays: relays.map(({ workload }): Account => [workload.metadata.namespace, accountOf(workload)]),
     knative,
-    url: modelsUrlOf(enabled),
+    prefixes: prefixesOf(enabled),
   });
   keepSidecars(config);
   const sources = unique([ingress.namespace, meshNamespace, knative]);

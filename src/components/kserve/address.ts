@@ -22,17 +22,35 @@ export function modelsUrlOf(enabled: EnabledComponents): string | undefined {
   return isPublished ? (urlOf(address) ?? forwardedUrlOf(address)) : undefined;
 }
 
-/** KServe's own routes serve that path only through Knative, and only on a host that Istio can match by name. */
+/** The gateway cannot see a model's mode, so beside Knative a model in the standard mode has a path of its own. */
+function standardPathOf(enabled: EnabledComponents): string {
+  return enabled.knative ? "/standard-serving" : "/serving";
+}
+
+/** For each mode whose models are published: what comes before `/<profile>/<model>` in their address. */
+export function prefixesOf(enabled: EnabledComponents): { knative?: string; standard?: string } {
+  const url = modelsUrlOf(enabled);
+  return {
+    ...(url && enabled.knative && { knative: `${url}/serving` }),
+    ...(url && servesIngresses(enabled) && { standard: url + standardPathOf(enabled) }),
+  };
+}
+
+/** KServe's own routes serve a path only through Knative, and only on a host that Istio can match by name. */
 export function routeByPath(enabled: EnabledComponents): Manifest[] {
+  if (!ownsIngress(enabled) || !modelsUrlOf(enabled)) return [];
   const { address, ingress } = gatewayOf(enabled);
-  const host = filtered(address.host ?? "*", enabled.knative ? "modelHost" : "modelDomain");
-  if (!ownsIngress(enabled) || !modelsUrlOf(enabled) || (enabled.knative && host === address.host)) return [];
+  const { host = "*" } = address;
   const proxies = {
     namespace: ingress.namespace,
     labels: { app: ingress.service },
     context: "GATEWAY",
     ports: [address.endsTls ? TLS_PORT : PLAIN_PORT],
   } as const;
-  const constants = { MODE: enabled.knative ? "knative" : "standard", HOST: host };
+  const constants = {
+    STANDARD_PATH: standardPathOf(enabled),
+    DOMAIN: filtered(host, "modelDomain"),
+    HOST: filtered(host, "modelHost"),
+  };
   return [luaFilter("kubeflow-model-paths", proxies, "last", "paths.lua", constants)];
 }

@@ -20,7 +20,7 @@ import { ACCESS } from "./access-server";
 import { routeByPath } from "./address";
 import { IMAGE_HINTS } from "./images";
 import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
-import { useStandardMode } from "./standard-mode";
+import { serveStandardMode } from "./standard-mode";
 import { refuseLostBundle, trustCaInModels } from "./trusted-ca";
 import { model } from "./verify";
 import { buildWithoutMesh } from "./without-mesh";
@@ -117,8 +117,8 @@ function buildInMesh(objects: Manifest[], context: BuildContext): BuildResult {
     if (object.kind === "ConfigMap" && /^kserve-models-web-app.*config$/.test(stableName(object)))
       object.data.APP_SECURE_COOKIES = "false";
   }
-  const standard = enabled.knative ? undefined : useStandardMode(config, enabled);
+  const standard = serveStandardMode(config, enabled);
   const access = keepModelsPrivate(config, context);
-  const added = [...(standard?.objects ?? []), ...routeByPath(enabled), ...access.objects];
-  return { ...access, objects: [...objects, ...added], warnings: standard?.warnings };
+  const added = [...standard.objects, ...routeByPath(enabled), ...access.objects];
+  return { ...access, objects: [...objects, ...added], warnings: standard.warnings };
 }

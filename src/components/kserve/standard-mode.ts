@@ -23,16 +23,18 @@ export function deployPlainly({ data }: Manifest, values: object): void {
 }
 
 /**
- * Without Knative, KServe gives each model a Deployment and an Ingress for a host name of its own. Istio serves that
- * Ingress on port 80 of the gateway's pods, where the login applies to every host.
+ * Without Knative, or where a model asks for it, KServe makes a Deployment and an Ingress for a host name of its own.
+ * Istio serves that Ingress on port 80 of the gateway's pods, where the login applies to every host.
  */
-export function useStandardMode(
+export function serveStandardMode(
   config: Manifest,
   enabled: EnabledComponents,
 ): Pick<BuildResult, "objects" | "warnings"> {
   const isPublished = servesIngresses(enabled);
-  deployPlainly(config, { ingressClassName: INGRESS_CLASS, disableIngressCreation: !isPublished });
-  if (!isPublished) return { objects: [], warnings: [NO_ROUTES] };
+  const values = { ingressClassName: INGRESS_CLASS, disableIngressCreation: !isPublished };
+  if (enabled.knative) editEmbeddedJson(config.data, "ingress", (ingress) => Object.assign(ingress, values));
+  else deployPlainly(config, values);
+  if (!isPublished) return { objects: [], warnings: enabled.knative ? [] : [NO_ROUTES] };
   const ingressClass = {
     apiVersion: "networking.k8s.io/v1",
     kind: "IngressClass",

@@ -135,15 +135,16 @@ describe.skipIf(missing.length > 0)(onRealPrograms("all-in-one with Knative, Kue
       await lab.kubectl(`delete rolebinding/call role/call inferenceservice/web -n ${PROFILE}`);
     });
 
-    test("in the standard mode, and a plain Knative Service, serve their profile's pods and no other's", async () => {
+    test("in the standard mode, and a plain Knative Service, are private too", async () => {
       const mode = { "serving.kserve.io/deploymentMode": "Standard" };
       const service = object("serving.knative.dev/v1", "Service", "later/plain", {
         spec: { template: { spec: predictor } },
       });
-      for (const each of [models.inferenceService("later/standard", { predictor }, mode), service]) {
-        const { address } = await models.serve(lab, "heir", each);
-        await models.expectPrivateInside(lab, { ...later(), url: address.url });
-      }
+      const { address } = await models.serve(lab, "heir", service);
+      await models.expectPrivateInside(lab, { ...later(), url: address.url });
+      const status = await models.serve(lab, "heir", models.inferenceService("later/standard", { predictor }, mode));
+      const people = { members: ["heir"], stranger: "user" };
+      await models.expectPrivate(lab, { ...later(), ...people, name: "standard", status, under: "standard-serving" });
     });
 
     test("predicts through a transformer", () => models.predictsThroughTransformer(lab, later()));

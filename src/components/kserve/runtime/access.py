@@ -135,16 +135,14 @@ def judge(asker, namespace, hops, user):
 
 
 def address_of(model):
-    """Gives None to keep the address that KServe chose, which has no port and may name a domain that nobody has."""
+    """The address that KServe chose has no port, and may name a domain that nobody has."""
     metadata, status = model["metadata"], model.get("status", {})
     labels = metadata.get("labels", {})
     is_local = "cluster-local" in [labels.get(f"networking.{group}/visibility") for group in ("kserve.io", "knative.dev")]
-    if is_local or "url" not in SETTINGS:
+    mode = "standard" if status.get("deploymentMode") in ("Standard", "RawDeployment") else "knative"
+    if is_local or mode not in SETTINGS["prefixes"]:
         return status.get("address", {}).get("url")
-    # Beside Knative, a model that asks for the standard mode is served only at a host of its own.
-    if "knative" in SETTINGS and status.get("deploymentMode") in ("Standard", "RawDeployment"):
-        return None
-    return f"{SETTINGS['url']}/serving/{metadata['namespace']}/{metadata['name']}"
+    return f"{SETTINGS['prefixes'][mode]}/{metadata['namespace']}/{metadata['name']}"
 
 
 class Handler(BaseHTTPRequestHandler):
