@@ -106,6 +106,8 @@ describe.skipIf(!HAS_UPSTREAM)("the public address", () => {
     ]);
     const exempt = objects
       .filter(({ metadata, spec }) => metadata.namespace === "istio-system" && /CUSTOM|DENY/.test(spec?.action))
+      // These two are on another gateway, and on the hosts of models.
+      .filter(({ metadata }) => !["kubeflow-model-gateway", "kserve-models-https-only"].includes(metadata.name))
       .map(({ spec }) => spec.rules[0].to[0].operation.notPaths.includes("/.well-known/acme-challenge/*"));
     expect(exempt).toEqual([true, true]);
   });

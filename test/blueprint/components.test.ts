@@ -62,10 +62,11 @@ describe.skipIf(!HAS_UPSTREAM)("prerequisites", () => {
     );
   });
 
-  test("switching Katib off changes no other object", () => {
+  test("switching Katib off changes no other object but the dashboard's menu", () => {
     const text = ({ plan }) =>
       plan.steps
         .filter(({ component }) => component !== "katib")
+        .filter(({ object }) => !(object.kind === "ConfigMap" && object.metadata.name === "centraldashboard-config"))
         .map(({ object }) => JSON.stringify(object))
         .sort();
     expect(text(blueprintOf({ components: { katib: false } }))).toEqual(text(blueprintOf()));

@@ -231,8 +231,10 @@ describe.skipIf(!HAS_UPSTREAM)("identity", () => {
     ).toEqual([
       ...[
         "cache-server",
+        "cert-manager",
         "dex",
         "istiod",
+        "katib-controller",
         "katib-db-manager",
         "kubeflow-pipelines-profile-controller",
         "metacontroller",

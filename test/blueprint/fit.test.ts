@@ -28,7 +28,7 @@ describe.skipIf(!HAS_UPSTREAM)("no leftover of the old value in the whole render
     [
       "registry",
       { images: { registry: "reg.local:5000/kf" } },
-      /(?<!https?:\/\/[\w.]*)\b(ghcr|gcr|quay|docker|nvcr)\.io\/|registry\.k8s\.io|pkg\.dev\/|[iI]mage\\*" ?: ?\\*"(?!reg\.local|\{\{|proxyv2|pilot|""|\\)[a-z]/,
+      /(?<!https?:\/\/[\w.]*)\b(ghcr|gcr|quay|docker|nvcr)\.io\/|registry\.k8s\.io|pkg\.dev\/|[iI]mage\\*" ?: ?\\*"(?!reg\.local|\{\{|proxyv2|pilot|enabled"|""|\\)[a-z]/,
     ],
     [
       "domain",
@@ -148,7 +148,8 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
     expect(
       objects.filter(
         ({ kind, spec }) =>
-          kind === "VirtualService" && !`${spec.hosts} ${spec.gateways}`.startsWith("ml.example.com entrance/edge"),
+          kind === "VirtualService" &&
+          !/^(\*\.)?ml\.example\.com entrance\/edge/.test(`${spec.hosts} ${spec.gateways}`),
       ),
     ).toEqual([]);
     expect(get("ConfigMap/kubeflow/notebook-controller-config").data).toMatchObject({

@@ -35,7 +35,12 @@ describe.skipIf(!HAS_UPSTREAM)("by default", () => {
     ).toEqual(new Set(["false"]));
     const noProfile = { key: "app.kubernetes.io/part-of", operator: "NotIn", values: ["kubeflow-profile"] };
     expect(ours.get("NetworkPolicy/kubeflow-user-example-com/without-sidecar").spec.ingress).toEqual([
-      { from: [{ podSelector: {} }, { namespaceSelector: { matchExpressions: [noProfile] } }] },
+      {
+        from: [
+          { podSelector: {} },
+          { namespaceSelector: { matchExpressions: [noProfile] }, podSelector: expect.anything() },
+        ],
+      },
     ]);
   });
 

@@ -32,11 +32,13 @@ test.skipIf(!HAS_UPSTREAM)(
     await running;
     const jobs = created.filter(({ kind }) => !PROVIDED.test(kind));
     expect([...new Set(jobs.map(({ kind }) => kind))].sort()).toEqual(
-      "Experiment InferenceService Job Notebook Pod RayJob Service SparkApplication TrainJob".split(" "),
+      "ConfigMap InferenceService Job Notebook Pod RayJob Service SparkApplication TrainJob".split(" "),
     );
     for (const job of jobs)
       expect(makers.get(job)).toBe(`system:serviceaccount:${job.metadata.namespace}:default-editor`);
     const sent = [...jobs, ...requests.map(({ body }) => JSON.parse(body || "{}"))];
+    // The experiment goes through its web app.
+    expect(sent.map(({ postData }) => postData?.kind)).toContain("Experiment");
     const marks: string[] = [];
     visitHolders(sent, ({ labels, annotations }) => marks.push(...Object.keys({ ...labels, ...annotations })));
     expect(marks.filter((key) => !ORDINARY.includes(key))).toEqual([]);
