@@ -54,12 +54,13 @@ function predictionAt(url: string, name: string): URL {
   return new URL(`${url.replace(/\/$/, "")}/v1/models/${name}:predict`);
 }
 
-/** Only the moment until the route has reached the proxies is waited out. */
-async function predictAt({ until }: VerifyContext, browser: Browser, url: URL, name: string): Promise<void> {
+/** Only the moment until the route has reached the proxies is waited out. A front of the user's may answer 503 in it. */
+async function predictAt({ blueprint, until }: VerifyContext, browser: Browser, url: URL, name: string): Promise<void> {
   await until({ what: "the model to predict", pods: name }, async () => {
     const page = await browser.send(url.pathname, { headers: { host: url.host }, json: QUESTION });
     if (isDeepStrictEqual(page.json?.predictions, ANSWER)) return OK;
-    return (page.status === 404 ? notYet : never)(page.summary);
+    const isEarly = page.status === 404 || (page.status === 503 && !blueprint.enabled.gateway);
+    return (isEarly ? notYet : never)(page.summary);
   });
 }
 
