@@ -9,6 +9,8 @@ import { fileOf } from "./run";
 import { RELEASE } from "./upstream";
 
 const PROFILE = "kubeflow-user-example-com";
+/** The Secrets that cert-manager makes for this checkout and for no release. */
+const NEW_CERTIFICATES = ["kubeflow-model-access", "kfp-cache-cert-lasting"];
 
 async function snapshot(lab) {
   const custom = await lab.list("profiles,trainjobs,jobsets,clustertrainingruntimes,clusterissuers --all-namespaces");
@@ -58,7 +60,7 @@ export async function expectNothingReplacedSince(lab, before) {
   const after = await snapshot(lab);
   expect(lab.writes(["delete"])).toEqual([]);
   expect(after.uids).toMatchObject(before.uids);
-  expect(after.secrets).toEqual(before.secrets);
+  expect(after.secrets.filter(([name]) => !NEW_CERTIFICATES.includes(name))).toEqual(before.secrets);
   expect(after.outputs).toEqual(before.outputs);
   expect(isOurs(await lab.get("crd connectors.dex.coreos.com"))).toBeTruthy();
   expect(crdsInState(lab)).toEqual({ native: 0, hashed: (await lab.list("crds")).filter(isOurs).length });
