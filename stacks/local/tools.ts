@@ -75,6 +75,14 @@ export async function needActionlint(): Promise<void> {
   await download("actionlint");
 }
 
+/** The linters of the programs that run in pods. */
+export function needLinters(): void {
+  const folder = join(CACHE, "sandbox", "linters");
+  if (!existsSync(join(folder, "bin/selene")))
+    fromCondaForge(folder, "mypy=2.3.0", "ruff=0.16.9", "selene=0.29.0", "shellcheck=0.11.0");
+  addToPath(join(folder, "bin"));
+}
+
 /** Only tests use it, and they leave out what needs it if it cannot be had. */
 export function findHelm(): boolean {
   if (!succeeds("helm", "version") && succeeds("micromamba", "--version"))

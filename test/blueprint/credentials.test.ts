@@ -107,14 +107,15 @@ describe.skipIf(!HAS_UPSTREAM)("existing Secrets", () => {
 
 describe.skipIf(!HAS_UPSTREAM)("scripts that handle a password", () => {
   /** Runs an init container's script with its folder moved, and returns the file that it wrote. */
-  function runInit({ command, volumeMounts }, file, env) {
+  function runInit({ command, volumeMounts, env: variables }, env) {
     const folder = folderOf();
-    const script = command[2].replaceAll(volumeMounts.at(-1).mountPath, folder);
-    const { status, stderr } = spawnSync("sh", ["-c", script], {
-      env: { PATH: process.env.PATH, ...env },
+    const file = variables.find(({ name }) => name === "STATEMENTS").value;
+    const STATEMENTS = file.replace(volumeMounts.at(-1).mountPath, folder);
+    const { status, stderr } = spawnSync("sh", ["-c", command[2]], {
+      env: { PATH: process.env.PATH, STATEMENTS, ...env },
       encoding: "utf8",
     });
-    return status === 0 ? readFileSync(`${folder}/${file}`, "utf8") : stderr;
+    return status === 0 ? readFileSync(STATEMENTS, "utf8") : stderr;
   }
 
   test("MySQL's changes it only in a database that exists, and refuses one that would break the statement", () => {
@@ -122,13 +123,11 @@ describe.skipIf(!HAS_UPSTREAM)("scripts that handle a password", () => {
       "kubeflow/katib-mysql",
     ).initContainers;
     const DATA = folderOf();
-    expect(runInit(writer, "init.sql", { DATA, PASSWORD: "a$b" })).not.toContain("ALTER");
+    expect(runInit(writer, { DATA, PASSWORD: "a$b" })).not.toContain("ALTER");
     mkdirSync(`${DATA}/mysql`);
-    expect(runInit(writer, "init.sql", { DATA, PASSWORD: "a$b*" })).toContain("'root'@'%' IDENTIFIED BY 'a$b*';");
+    expect(runInit(writer, { DATA, PASSWORD: "a$b*" })).toContain("'root'@'%' IDENTIFIED BY 'a$b*';");
     for (const PASSWORD of ["a'b", "a\\b", "a\n", 'a"'])
-      expect(runInit(writer, "init.sql", { DATA, PASSWORD })).toBe(
-        "The password must have no space, quote or backslash.\n",
-      );
+      expect(runInit(writer, { DATA, PASSWORD })).toBe("The password must have no space, quote or backslash.\n");
   });
 
   test("the metadata server reaches a database with TLS only through a relay that has the CA", () => {

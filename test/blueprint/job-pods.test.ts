@@ -1,8 +1,10 @@
 // What lets each operator's job run in a profile as its user wrote it. test/support/frameworks.ts runs the jobs themselves.
+import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { compareText, selects, webhooksIn } from "../../src/manifest";
 import { platform } from "../support/platform";
+import { folderOf } from "../support/run";
 import { HAS_UPSTREAM, nextRelease, only, releaseAt } from "../support/upstream";
 
 const stackOf = (components, rest = {}) => ({
@@ -94,9 +96,17 @@ describe.skipIf(!HAS_UPSTREAM)("in an existing mesh", () => {
       "before-istio.katib.kubeflow.org",
       NAME,
     ]);
-    expect(ours.get("ConfigMap/kubeflow/jobs-without-sidecar").data["patch.cjs"]).toContain(
-      '[{"op":"add","path":"/metadata/labels/sidecar.istio.io~1inject","value":"false"}]',
-    );
+    const [cwd, env] = [
+      folderOf(ours.get("ConfigMap/kubeflow/jobs-without-sidecar").data),
+      ours.env("kubeflow/jobs-without-sidecar"),
+    ];
+    const patch = execFileSync(process.execPath, ["-p", `JSON.stringify(require("./${env.PROGRAM}")({}))`], {
+      cwd,
+      env,
+    });
+    expect(JSON.parse(String(patch))).toEqual([
+      { op: "add", path: "/metadata/labels/sidecar.istio.io~1inject", value: "false" },
+    ]);
   });
 
   test("the mesh's owner is asked only if there is no cert-manager for that webhook", () => {

@@ -27,7 +27,12 @@ describe.skipIf(!HAS_UPSTREAM)("a profile that is labelled restricted", () => {
     built = platform({ components: { profiles, modelRegistry: { namespace: "strict" } } });
     ca = privateCa("kubeflow/tls", HOST);
     folder = folderOf({ ...built.get("ConfigMap/kubeflow/restricted-pod-defaults").data, ...filesOf(ca) });
-    const env = { TLS_FOLDER: folder, PORT: "0", POD_IP: "127.0.0.1" };
+    const env = {
+      ...built.env("kubeflow/restricted-pod-defaults"),
+      TLS_FOLDER: folder,
+      PORT: "0",
+      POD_IP: "127.0.0.1",
+    };
     server = run([process.execPath, "server.cjs"], { cwd: folder, env });
     await once(server.child.stdout, "data");
     port = Number(/\d+/.exec(server.text.stdout));

@@ -23,10 +23,15 @@ describe.skipIf(!HAS_UPSTREAM)("the dashboard's script for selfService", () => {
     }).listen(0, "127.0.0.1");
     await once(kfam, "listening");
     const { get, env } = platform({ components });
-    const folder = folderOf(get("ConfigMap/kubeflow/dashboard-self-service").data);
-    const { NODE_OPTIONS, USERID_HEADER } = env("kubeflow/centraldashboard");
+    const folder = folderOf(get("ConfigMap/kubeflow/centraldashboard-guard").data);
+    const { NODE_OPTIONS, USERID_HEADER, SELF_SERVICE_HEADER } = env("kubeflow/centraldashboard");
     const server = { PROFILES_KFAM_SERVICE_HOST: "127.0.0.1", PROFILES_KFAM_SERVICE_PORT: kfam.address().port };
-    const variables = { ...server, USERID_HEADER, NODE_OPTIONS: NODE_OPTIONS.replace("/etc/self-service", folder) };
+    const variables = {
+      ...server,
+      USERID_HEADER,
+      SELF_SERVICE_HEADER,
+      NODE_OPTIONS: NODE_OPTIONS.replace("/etc/guard", folder),
+    };
     app = run([process.execPath, "-e", APP], { env: variables }).child;
     port = parseInt((await once(app.stdout, "data"))[0]);
   });
@@ -63,7 +68,7 @@ describe.skipIf(!HAS_UPSTREAM)("the dashboard's script for selfService", () => {
     const sources = pod("kubeflow/dashboard").containers[0].envFrom.map(({ configMapRef }) => configMapRef.name);
     const maps = objects.filter(({ metadata }) => sources.includes(metadata.name)).map(({ data }) => data);
     expect(Object.assign({}, ...maps, env("kubeflow/dashboard"))).toMatchObject({
-      NODE_OPTIONS: expect.stringContaining("script.cjs"),
+      NODE_OPTIONS: expect.stringContaining("dashboard.cjs"),
       PROFILES_KFAM_SERVICE_HOST: expect.any(String),
       USERID_HEADER: "kubeflow-userid",
     });

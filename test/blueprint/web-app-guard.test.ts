@@ -23,10 +23,10 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' web app", () => {
     const { get, env } = platform({
       components: only({ certManager: true, istio: true, gateway: true, pipelines: true }),
     });
-    const folder = folderOf(get("ConfigMap/kubeflow/ml-pipeline-ui-configmap").data);
+    const folder = folderOf(get("ConfigMap/kubeflow/ml-pipeline-ui-guard").data);
     const { NODE_OPTIONS, KUBEFLOW_USERID_HEADER } = env("kubeflow/ml-pipeline-ui");
     const server = { ML_PIPELINE_SERVICE_HOST: "127.0.0.1", ML_PIPELINE_SERVICE_PORT: api.address().port };
-    const variables = { ...server, KUBEFLOW_USERID_HEADER, NODE_OPTIONS: NODE_OPTIONS.replace("/etc/config", folder) };
+    const variables = { ...server, KUBEFLOW_USERID_HEADER, NODE_OPTIONS: NODE_OPTIONS.replace("/etc/guard", folder) };
     app = run([process.execPath, "-e", APP], { env: variables }).child;
     port = parseInt((await once(app.stdout, "data"))[0]);
   });

@@ -70,7 +70,7 @@ describe.skipIf(!HAS_UPSTREAM)("with no mesh", () => {
       for (const { spec } of objects.filter(({ kind }) => kind === "Deployment"))
         expect(spec.template.metadata.labels).toMatchObject(matchLabels);
       expect(get("Deployment/kubeflow/ml-pipeline-visualizationserver")).toBeUndefined();
-      expect(env("kubeflow/ml-pipeline-ui").NODE_OPTIONS).toContain("guard.cjs");
+      expect(env("kubeflow/ml-pipeline-ui").NODE_OPTIONS).toContain("web-app.cjs");
     });
 
     test("takes an outside database and store, whose one key is then nobody else's", () => {

@@ -4,6 +4,7 @@ export * from "./database";
 export * from "./objects";
 export * from "./orderings";
 export * from "./own-webhook";
+export * from "./programs";
 export * from "./roles";
 export * from "./runtimes";
 export * from "./settings";

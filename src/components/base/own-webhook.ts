@@ -1,16 +1,9 @@
 // A webhook whose program is the library's own, and is mounted into an image that has its interpreter.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Manifest, V1Container, V1MutatingWebhook } from "../../manifest";
 import { INJECT } from "../../plan/injection";
 import { POD_DEFAULTS } from "../../transform/pod-security";
 
 export const OWN_WEBHOOK = { namespace: "kubeflow", port: 8443, folder: "/etc/webhook", tls: "/etc/webhook-tls" };
-
-/** A file of a component's `runtime` folder. The package holds those beside `dist`, as the repository does. */
-export function programOf(component: string, file: string): string {
-  return readFileSync(join(__dirname, "../../../src/components", component, "runtime", file), "utf8");
-}
 
 export interface OwnWebhook {
   /** The name of its Deployment, and of what that needs. */

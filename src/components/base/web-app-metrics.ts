@@ -1,13 +1,7 @@
 import { type Manifest, podSpecOf, setEnv } from "../../manifest";
+import { programOf } from "./programs";
 
 const [CONFIG, COUNTS] = ["/etc/metrics", "/var/run/metrics"];
-
-/** The app asks every page for a user's name, unless the page has this mark. A scrape has no user. */
-const HOOK = `def post_worker_init(worker):
-    page = worker.wsgi.view_functions.get("prometheus_metrics")
-    if page:
-        page.no_authentication = True
-`;
 
 /**
  * Has one of Kubeflow's Flask apps answer its sidecar on `/metrics`, and returns the objects to add. Gunicorn's workers
@@ -30,5 +24,5 @@ export function serveFlaskMetrics(workload: Manifest): Manifest[] {
     { name: "metrics-hook", configMap: { name: metadata.name } },
     { name: "metrics-counts", emptyDir: {} },
   ];
-  return [{ apiVersion: "v1", kind: "ConfigMap", metadata, data: { "hook.py": HOOK } }];
+  return [{ apiVersion: "v1", kind: "ConfigMap", metadata, data: { "hook.py": programOf("base", "metrics_hook.py") } }];
 }

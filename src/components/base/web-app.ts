@@ -18,9 +18,3 @@ export function refuseOtherDomain(component: string, clusterDomain = DEFAULT_DOM
     "Set `components.tensorboards` and `components.volumes` to false. Neither can follow another domain.",
   );
 }
-
-/** Has Node load a script before the program that a container runs. */
-export function preload(container: V1Container, script: string): void {
-  const options = container.env?.find(({ name }) => name === "NODE_OPTIONS")?.value ?? "";
-  setEnv(container, "NODE_OPTIONS", `${options} --require ${script}`.trim());
-}

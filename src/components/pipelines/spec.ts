@@ -125,7 +125,9 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     if (common.storage?.className) giveWorkspacesClass(objects, common.storage.className);
     if (common.monitoring) secureArgoMetrics(objects);
     keepCacheCertificate(objects);
-    guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined });
+    objects.push(
+      guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined }),
+    );
     const access = withoutMesh ? closeOrPublish(objects, settings, context) : { objects: restrictAccess(objects) };
     return {
       ...access,

@@ -1,117 +1,16 @@
 import { type Manifest, setEnv } from "../../manifest";
-import { firstContainer, mustFind, preload, revoke } from "../base";
-
-/**
- * The web app relays requests to any address, and serves any artifact with the platform's key. It has no setting for
- * either, so Node loads this script first. Each request that passes is written anew, so that the app cannot read it
- * differently.
- */
-const GUARD = String.raw`"use strict";
-const http = require("http");
-
-const { ML_PIPELINE_SERVICE_HOST: host, ML_PIPELINE_SERVICE_PORT: port, ARTIFACT_KEY_IS_SHARED, IS_SINGLE_USER } = process.env;
-const IDENTITY = [process.env.KUBEFLOW_USERID_HEADER, "authorization"];
-// S3 allows a key 1024 bytes, and a bucket 63.
-const LONGEST_ADDRESS = 1100;
-const NAME = /^[a-z0-9][a-z0-9.-]*$/;
-const refusal = (message, status = 403) => Object.assign(new Error(message), { status });
-
-function pick(query, names) {
-  return new URLSearchParams(names.filter((name) => query.get(name)).map((name) => [name, query.get(name)]));
-}
-
-// The API server decides, as it does for a run's logs.
-function authorize(request, namespace) {
-  const headers = {};
-  for (const name of IDENTITY) if (request.headers[name]) headers[name] = request.headers[name];
-  const path = "/apis/v1beta1/auth?resources=VIEWERS&verb=GET&namespace=" + namespace;
-  return new Promise((resolve, reject) => {
-    const unanswered = () => reject(refusal("Pipelines' API server did not say who may see this artifact.", 503));
-    const asking = http.get({ host, port, path, headers, timeout: 20000 }, (answer) => {
-      answer.resume();
-      if (answer.statusCode === 200) resolve();
-      else if (answer.statusCode >= 500) unanswered();
-      else reject(refusal("You may not see the artifacts of the profile " + namespace + "."));
-    });
-    asking.on("error", unanswered).on("timeout", () => asking.destroy());
-  });
-}
-
-// The app's page puts a key into a link as it is, so a percent sign there may begin no escape.
-function decoded(text) {
-  return text.replace(/(%[0-9a-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
-}
-
-// A store, or a proxy before it, may decode a key again or take a backslash for a slash.
-function leavesFolder(address) {
-  return /[/\\]\.\.?([/\\]|$)/.test(address) || (decoded(address) !== address && leavesFolder(decoded(address)));
-}
-
-async function artifactUrl(request, rest, query) {
-  const isPreview = /^get\/?$/i.test(rest);
-  const parts = isPreview ? ["source", "bucket", "key"].map((name) => query.get(name) || "") : [decoded(rest)];
-  const address = parts.join("/");
-  const [source, bucket, ...folders] = address.split("/");
-  const key = folders.join("/");
-  if (!/^(minio|s3|gcs)\/[\w.-]+\/./.test(address) || address.length > LONGEST_ADDRESS || leavesFolder(address))
-    throw refusal("Only artifacts in the platform's object store are served.");
-  // The key of every profile opens these two folders of the bundled store.
-  const isShared = ARTIFACT_KEY_IS_SHARED === "true" || /^minio\/mlpipeline\/(shared|artifacts)\//.test(address);
-  const owned = /^private(?:-artifacts)?\/([^/]+)\//.exec(key);
-  const namespace = IS_SINGLE_USER ? process.env.FRONTEND_SERVER_NAMESPACE : owned ? owned[1] : isShared && query.get("namespace");
-  if (!namespace || !NAME.test(namespace)) throw refusal("This artifact is in no profile's folder.");
-  if (!IS_SINGLE_USER) await authorize(request, namespace);
-  const kept = pick(query, ["peek"]);
-  kept.set("namespace", namespace);
-  if (isPreview) return "/artifacts/get?" + new URLSearchParams({ source, bucket, key }) + "&" + kept;
-  return "/artifacts/" + address.split("/").map(encodeURIComponent).join("/") + "?" + kept;
-}
-
-// The app makes the key of an archived log from these values.
-function podUrl(path, query) {
-  const kept = pick(query, ["podname", "podnamespace", "runid", "createdat"]);
-  for (const value of kept.values()) if (!/^\w[\w.:+-]*$/.test(value) || value.includes("..")) throw refusal("This is not the name of a pod.");
-  return path + "?" + kept;
-}
-
-async function allowedUrl(request) {
-  const [, path, search] = /^(\/[^?#\\\s]*)(\?[^#\s]*)?$/.exec(request.url) || [];
-  if (!path) throw refusal("This is not a path.", 400);
-  if (/\/_proxy\//i.test(path)) throw refusal("Pipelines' relay is switched off.");
-  // The page reaches a TensorBoard only through the relay, so it would wait for ever. It shows this text as it opens.
-  if (/^(\/pipeline)?\/apps\/tensorboard/i.test(path) && request.method !== "DELETE")
-    throw refusal("A TensorBoard cannot be opened from a run's page on this platform. Start one in the TensorBoards app, or on your own machine.");
-  if (/^\/ml_metadata\./i.test(path) && !/^\/[\w.]+\/Get\w+$/.test(path)) throw refusal("Only runs write metadata.");
-  const query = new URLSearchParams(search);
-  const artifact = /^(?:\/pipeline)?\/artifacts\/(.*)$/i.exec(path);
-  if (artifact) return artifactUrl(request, artifact[1], query);
-  return /^(\/pipeline)?\/k8s\/pod/i.test(path) ? podUrl(path, query) : request.url;
-}
-
-const emit = http.Server.prototype.emit;
-http.Server.prototype.emit = function (event, request, response) {
-  if (event !== "request") return emit.apply(this, arguments);
-  // The relay also takes its target from this header.
-  delete request.headers.referer;
-  allowedUrl(request).then(
-    (url) => emit.call(this, event, Object.assign(request, { url }), response),
-    ({ status = 400, message }) => response.writeHead(status, { "content-type": "text/plain" }).end(message),
-  );
-  return true;
-};
-`;
+import { firstContainer, guardNodeServer, mustFind, revoke } from "../base";
 
 /** With `isKeyShared`, every profile can read the whole bucket anyway, so the app also serves what is in no profile's folder. */
 export function guardWebApp(
   objects: readonly Manifest[],
   { isKeyShared, isSingleUser }: Record<"isKeyShared" | "isSingleUser", boolean>,
-): void {
-  mustFind(objects, "ConfigMap", "ml-pipeline-ui-configmap").data["guard.cjs"] = GUARD;
+): Manifest {
   const app = firstContainer(objects, "ml-pipeline-ui");
-  preload(app, "/etc/config/guard.cjs");
   setEnv(app, "ALLOW_CUSTOM_VISUALIZATIONS", "false");
   if (isKeyShared) setEnv(app, "ARTIFACT_KEY_IS_SHARED", "true");
   if (isSingleUser) setEnv(app, "IS_SINGLE_USER", "true");
   // The app read a Secret only when a caller named it, and the script drops that parameter.
   revoke(objects, "ml-pipeline-ui", "secrets");
+  return guardNodeServer(mustFind(objects, "Deployment", "ml-pipeline-ui"), "pipelines", "web-app.cjs");
 }

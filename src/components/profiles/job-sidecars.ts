@@ -37,8 +37,8 @@ export function leaveJobsOutOfExistingMesh(enabled: EnabledComponents): Pick<Bui
       },
     ],
   }));
-  const files = { "patch.cjs": `module.exports = () => ${JSON.stringify(PATCH)};\n` };
-  return { objects: podWebhookObjects({ name: JOB_LABELLER, configuration: CONFIGURATION, files, entries }) };
+  const webhook = { name: JOB_LABELLER, configuration: CONFIGURATION, program: "fixed-patch.cjs", settings: PATCH };
+  return { objects: podWebhookObjects({ ...webhook, entries }) };
 }
 
 function askMeshOwner(enabled: EnabledComponents): string[] {

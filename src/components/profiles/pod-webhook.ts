@@ -1,15 +1,23 @@
 import type { Manifest } from "../../manifest";
-import { OWN_WEBHOOK, type OwnWebhook, ownWebhookObjects, programOf } from "../base";
+import { OWN_WEBHOOK, type OwnWebhook, ownWebhookObjects, programsOf } from "../base";
 
 export const WEBHOOK_IMAGE = "docker.io/library/node:22.20.0-alpine";
 
-/** A webhook on the new pods of profiles. Its `files` must hold the `patch.cjs` that runtime/server.cjs loads. */
-export function podWebhookObjects({ entries, files, ...names }: Omit<OwnWebhook, "container">): Manifest[] {
+interface PodWebhook extends Omit<OwnWebhook, "container" | "files"> {
+  /** The file of `runtime` that gives the patch for a pod. */
+  readonly program: string;
+  readonly settings: object;
+}
+
+/** A webhook on the new pods of profiles. */
+export function podWebhookObjects({ entries, program, settings, ...names }: PodWebhook): Manifest[] {
   const container = {
     image: WEBHOOK_IMAGE,
     command: ["node", `${OWN_WEBHOOK.folder}/server.cjs`],
     env: [
       { name: "TLS_FOLDER", value: OWN_WEBHOOK.tls },
+      { name: "PROGRAM", value: program },
+      { name: "SETTINGS", value: JSON.stringify(settings) },
       { name: "PORT", value: String(OWN_WEBHOOK.port) },
       { name: "POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } },
     ],
@@ -18,7 +26,7 @@ export function podWebhookObjects({ entries, files, ...names }: Omit<OwnWebhook,
   return ownWebhookObjects({
     ...names,
     container,
-    files: { ...files, "server.cjs": programOf("profiles", "server.cjs") },
+    files: programsOf("profiles", "server.cjs", program),
     entries: entries.map((entry) => ({
       rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
       ...entry,

@@ -2,7 +2,6 @@
 // what `restricted` asks for is added to each pod as it is made, and only in the profiles that have that level.
 import { isPlaceholder, type Manifest } from "../../manifest";
 import { DEFAULTS_WEBHOOK, ENFORCE, POD_DEFAULTS, RESTRICTED } from "../../transform/pod-security";
-import { programOf } from "../base";
 import { podWebhookObjects } from "./pod-webhook";
 import { PROFILE_LABELS } from "./provides";
 import type { ProfilesConfig } from "./settings";
@@ -23,6 +22,11 @@ export function defaulterObjects(): Manifest[] {
     reinvocationPolicy: "IfNeeded",
     namespaceSelector: { matchLabels: { ...PROFILE_LABELS, ...RESTRICTED } },
   };
-  const files = { "patch.cjs": programOf("profiles", "restricted.cjs"), "defaults.json": JSON.stringify(POD_DEFAULTS) };
-  return podWebhookObjects({ name: DEFAULTER, configuration: DEFAULTS_WEBHOOK, files, entries: [entry] });
+  return podWebhookObjects({
+    name: DEFAULTER,
+    configuration: DEFAULTS_WEBHOOK,
+    program: "restricted.cjs",
+    settings: POD_DEFAULTS,
+    entries: [entry],
+  });
 }

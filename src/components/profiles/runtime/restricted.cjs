@@ -1,7 +1,10 @@
 // Fills in what Pod Security `restricted` asks for and a pod leaves unset.
 "use strict";
-const DEFAULTS = require("./defaults.json");
 
+/** @type {{ container: Record<string, any>, user: number, group: number }} */
+const DEFAULTS = JSON.parse(process.env.SETTINGS ?? "");
+
+/** @type {(spec: Record<string, any>) => object[]} */
 module.exports = function patchFor(spec) {
   if (spec.os?.name === "windows") return [];
   const pod = spec.securityContext ?? {};
@@ -9,6 +12,7 @@ module.exports = function patchFor(spec) {
   let choseUser = false;
   for (const list of ["initContainers", "containers"]) {
     for (const [at, { securityContext: own = {} }] of (spec[list] ?? []).entries()) {
+      /** @type {(field: string) => boolean} */
       const lacks = (field) => (own[field] ?? pod[field]) === undefined;
       const value = { ...own, capabilities: { ...DEFAULTS.container.capabilities, ...own.capabilities } };
       for (const [field, usual] of Object.entries(DEFAULTS.container)) if (lacks(field)) value[field] = usual;

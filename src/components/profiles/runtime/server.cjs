@@ -1,18 +1,20 @@
-// Serves a webhook on pods. patch.cjs exports the function that gives a JSON patch for the spec of one.
+// Serves a webhook on pods. The file that PROGRAM names exports the function that gives a JSON patch for the spec of one.
 "use strict";
 const fs = require("node:fs");
 const https = require("node:https");
 const { json } = require("node:stream/consumers");
-const patchFor = require("./patch.cjs");
 
-const { TLS_FOLDER, PORT } = process.env;
+const { TLS_FOLDER, PORT, PROGRAM } = process.env;
+/** @type {(spec: object) => object[]} */
+const patchFor = require(`./${PROGRAM}`);
 
+/** @type {(request: import("node:http").IncomingMessage) => Promise<string>} */
 async function review(request) {
   const {
     apiVersion,
     kind,
     request: { uid, object },
-  } = await json(request);
+  } = /** @type {any} */ (await json(request));
   const patch = Buffer.from(JSON.stringify(patchFor(object.spec))).toString("base64");
   return JSON.stringify({ apiVersion, kind, response: { uid, allowed: true, patchType: "JSONPatch", patch } });
 }
@@ -34,9 +36,11 @@ server.prependListener("connection", () => {
   try {
     server.setSecureContext(certificate());
   } catch (error) {
-    console.error("Keeping the last certificate:", error.message);
+    console.error("Keeping the last certificate:", String(error));
   }
 });
-server.listen(Number(PORT), process.env.POD_IP, () => console.log("Listening on port", server.address().port));
+server.listen(Number(PORT), process.env.POD_IP, () =>
+  console.log("Listening on port", /** @type {import("node:net").AddressInfo} */ (server.address()).port),
+);
 // The API server may still send pods here while it learns that this one is going.
 process.on("SIGTERM", () => setTimeout(() => process.exit(), 5000));

@@ -1,0 +1,29 @@
+// The programs that the library puts into pods. Each is a file in its component's `runtime` folder.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Manifest, podSpecOf, setEnv } from "../../manifest";
+
+const GUARD_FOLDER = "/etc/guard";
+
+/** The package holds the `runtime` folders beside `dist`, as the repository does. */
+export function programOf(component: string, file: string): string {
+  return readFileSync(join(__dirname, "../../../src/components", component, "runtime", file), "utf8");
+}
+
+/** Several files, as the data of a ConfigMap. In a pod they share one folder with those of `base`. */
+export function programsOf(component: string, ...files: string[]): Record<string, string> {
+  return Object.fromEntries(files.map((file) => [file, programOf(component, file)]));
+}
+
+/** Has Node load a component's script before the server that a workload runs. Returns the ConfigMap to add. */
+export function guardNodeServer(server: Manifest, component: string, script: string): Manifest {
+  const pod = podSpecOf(server);
+  const [app] = pod.containers;
+  const metadata = { name: `${server.metadata.name}-guard`, namespace: server.metadata.namespace };
+  (pod.volumes ??= []).push({ name: "guard", configMap: { name: metadata.name } });
+  (app.volumeMounts ??= []).push({ name: "guard", mountPath: GUARD_FOLDER, readOnly: true });
+  const options = app.env?.find(({ name }) => name === "NODE_OPTIONS")?.value ?? "";
+  setEnv(app, "NODE_OPTIONS", `${options} --require ${GUARD_FOLDER}/${script}`.trim());
+  const data = { ...programsOf("base", "guard.cjs"), ...programsOf(component, script) };
+  return { apiVersion: "v1", kind: "ConfigMap", metadata, data };
+}

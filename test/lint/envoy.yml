@@ -1,0 +1,8 @@
+# The constants that the library writes in front of a filter's script.
+base: lua51
+globals:
+  CLUSTER: { property: read-only }
+  DOMAIN: { property: read-only }
+  HOST: { property: read-only }
+  PLACE: { property: read-only }
+  STANDARD_PATH: { property: read-only }
