@@ -1,7 +1,6 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import type { WorkloadSpec } from "../../edits/workload";
 import type { Manifest, V1LabelSelector } from "../../manifest";
-import { accountOf } from "../../plan/access";
 import { DEFAULT_MESH } from "../../validate/sidecar";
 import { JOBSET_POD } from "../jobset/provides";
 import { TRIAL_POD } from "../katib/provides";
@@ -9,6 +8,9 @@ import { RAY_POD } from "../kuberay/provides";
 import { SPARK_POD } from "../spark-operator/provides";
 import { TRAINING_POD } from "../training-operator/provides";
 import type { IstioConfig } from "./settings";
+
+export * from "./policies";
+export * from "./routes";
 
 export const istioIn = settingsReader<IstioConfig>("istio");
 
@@ -51,31 +53,5 @@ export function admitProbes(): Manifest {
       policyTypes: ["Ingress"],
       ingress: [{ from }],
     },
-  };
-}
-
-/** A service account as a mesh policy names it. The trust domain is put in with the other cluster-wide settings. */
-export function principalOf(namespace: string | undefined, account: string): string {
-  return `cluster.local/ns/${namespace}/sa/${account}`;
-}
-
-/** The source of a rule, for the pods of these workloads. */
-export function fromWorkloads(...workloads: Manifest[]): object[] {
-  const principals = workloads.map((workload) => principalOf(workload.metadata.namespace, accountOf(workload)));
-  return [{ source: { principals } }];
-}
-
-/** A mesh policy on a workload's pods. */
-export function policyOn(
-  { metadata, spec }: Manifest,
-  name: string,
-  action: "ALLOW" | "DENY",
-  rules: object[],
-): Manifest {
-  return {
-    apiVersion: "security.istio.io/v1beta1",
-    kind: "AuthorizationPolicy",
-    metadata: { name, namespace: metadata.namespace },
-    spec: { selector: { matchLabels: { ...spec.selector.matchLabels } }, action, rules },
   };
 }
