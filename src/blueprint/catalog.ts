@@ -79,6 +79,7 @@ export class Catalog {
       joinedImages: facts.flatMap(({ podHints }) => podHints?.joinedImages ?? []),
       retaggings: facts.flatMap(({ podHints }) => podHints?.retaggings ?? []),
       addedImages: facts.flatMap(({ podHints }) => podHints?.addedImages ?? []),
+      raises: facts.flatMap(({ podHints }) => podHints?.raises ?? []),
     };
     const paths = specs.flatMap((spec): ComponentIdentity[][] => spec.parts?.map((part) => [spec, part]) ?? [[spec]]);
     this.holders = new Map([...paths, [OVERLAYS]].map((path) => [path[path.length - 1].id, path]));

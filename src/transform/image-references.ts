@@ -19,6 +19,15 @@ export interface PodHints {
   readonly retaggings: readonly ((object: Manifest) => Retagging | undefined)[];
   /** Images that the library names and no release does. A lock that lacks their digests is still accepted. */
   readonly addedImages: readonly string[];
+  readonly raises: readonly Raise[];
+}
+
+/** Later builds that close published holes, and that work with the manifests of the tags that they replace. */
+export interface Raise {
+  /** Matches the makers' own repositories, written in full. Nobody knows which tags a fork's copy has. */
+  readonly repositories: RegExp;
+  /** By the tag that a release of upstream's has. Any other tag was somebody's choice, and stays. */
+  readonly tags: Readonly<Record<string, string>>;
 }
 
 const PUBLIC_HOST = String.raw`(?:(?:[\w-]+\.)?(?:docker|ghcr|gcr|quay|nvcr)\.io|registry\.(?:k8s|istio)\.io|public\.ecr\.aws|[\w-]+\.pkg\.dev|mcr\.microsoft\.com)/`;

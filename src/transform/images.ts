@@ -3,7 +3,7 @@ import { suggest } from "../errors";
 import { compareText, formatPath, fullName, groupBy, parseImage, placeholdersIn, unique } from "../manifest";
 import type { Manifest } from "../manifest";
 import { type Digests, lacksDigest, pinned } from "./digests";
-import { type ImageVisitor, type PodHints, type Retagging, visitImages } from "./image-references";
+import { type ImageVisitor, type PodHints, type Raise, type Retagging, visitImages } from "./image-references";
 import { outOfRetirement } from "./retired-registries";
 
 export interface ImageMove {
@@ -13,8 +13,19 @@ export interface ImageMove {
   keepsTag?: boolean;
 }
 
-function sourceOf(reference: string): string {
+/** The one name of an image, however a release spells it. */
+export function sourceOf(reference: string): string {
   return fullName(parseImage(outOfRetirement(reference)));
+}
+
+/** The later build that takes the place of one of upstream's images, or else the image itself. */
+export function raised(reference: string, raises: readonly Raise[] = []): string {
+  const { repository, tag, version } = parseImage(reference);
+  if (!tag || version.includes("@")) return reference;
+  const raise = raises.find(
+    ({ repositories, tags }) => Object.hasOwn(tags, tag) && repositories.test(sourceOf(repository)),
+  );
+  return raise ? `${repository}:${raise.tags[tag]}` : reference;
 }
 
 /** What a controller may add to this image's tag. It leaves an image with no tag, or with a digest, as it is. */
@@ -24,7 +35,7 @@ export function suffixesFor(reference: string, retagging: Retagging | undefined)
 }
 
 /**
- * Moves upstream's images and writes them in full, except those that the user `chose`. An image in the user's own objects stays, unless an
+ * Raises and moves upstream's images, and writes them in full, except those that the user `chose`. An image in the user's own objects stays, unless an
  * override names it and nothing of upstream's. Returns every image that is pulled, and any problems.
  */
 export function applyImages(
@@ -53,8 +64,13 @@ export function applyImages(
     const isPinnedElsewhere = moves.has(key) && !moves.get(key)?.keepsTag;
     moves.set(key, { source, target, ...(keepsTag && !isPinnedElsewhere && { keepsTag }) });
   };
-  const move = (these: readonly Manifest[], targetOf: (reference: string, isPulled: boolean) => string): void => {
-    const visit: ImageVisitor = (reference, isPulled, retagging) => {
+  const move = (
+    these: readonly Manifest[],
+    targetOf: (reference: string, isPulled: boolean) => string,
+    buildOf = (reference: string): string => reference,
+  ): void => {
+    const visit: ImageVisitor = (given, isPulled, retagging) => {
+      const reference = buildOf(given);
       const written = targetOf(reference, isPulled);
       if (!isPulled) return written;
       const same = fullName(parseImage(reference));
@@ -67,13 +83,20 @@ export function applyImages(
     for (const object of these) visitImages(object, visit, hints);
   };
   const everyKey = new Set(unused);
-  move(objects, (reference, isPulled) => {
+  const targetOfShipped = (reference: string, isPulled: boolean): string => {
     if (chose.includes(reference) || (registry && reference.startsWith(`${registry}/`))) return reference;
     const { path, version } = parseImage(reference);
     // CRI-O refuses a name with no registry. An example keeps its own, because Knative refuses one that was edited.
     const atHome = isPulled ? sourceOf(reference) : outOfRetirement(reference);
     // A private registry keeps the path that the release wrote, so one that is already filled goes on working.
     return overrideOf(reference, everyKey) ?? (registry ? `${registry}/${path}${version}` : atHome);
+  };
+  // An override that names the release's tag, and a lock that has only that tag's digest, both hold the image where it is.
+  move(objects, targetOfShipped, (reference) => {
+    const later = raised(reference, hints?.raises);
+    if (later === reference || chose.includes(reference) || keys.has(sourceOf(reference))) return reference;
+    const isUnpinned = (each: string): boolean => lacksDigest(targetOfShipped(each, true), digests);
+    return isUnpinned(later) && !isUnpinned(reference) && !keys.has(sourceOf(later)) ? reference : later;
   });
   const spareKeys = new Set(unused);
   move(usersOwn, (reference) => overrideOf(reference, spareKeys) ?? reference);

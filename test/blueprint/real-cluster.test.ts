@@ -78,15 +78,15 @@ describe.skipIf(!HAS_UPSTREAM)("what a real cluster would not accept", () => {
       const { get } = platform({ preset: "trainer", images: { overrides: { [key]: "reg.local/mesh/proxyv2" } } });
       expect(JSON.parse(get("ConfigMap/istio-system/istio-sidecar-injector").data.values).global).toMatchObject({
         hub: "reg.local/mesh",
-        proxy: { image: "reg.local/mesh/proxyv2:1.29.0" },
+        proxy: { image: "reg.local/mesh/proxyv2:1.29.6" },
       });
     },
   );
 
   test("a registry that was filled under the retired names is still read under them, and filled from the new ones", () =>
     expect(blueprintOf({ preset: "trainer", images: { registry: "reg.local" } }).images).toContainEqual({
-      source: "docker.io/istio/pilot:1.28.0",
-      target: "reg.local/istio-release/pilot:1.28.0",
+      source: "docker.io/istio/pilot:1.28.10",
+      target: "reg.local/istio-release/pilot:1.28.10",
     }));
 
   test("Knative's webhooks are left to write their own rules", () => {

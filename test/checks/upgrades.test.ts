@@ -35,9 +35,10 @@ describe.skipIf(!HAS_UPSTREAM)("on the way to 26.03", () => {
   });
 
   test.each([
-    ["1.26.1", ["one minor version at a time", "to 1.28.0."]],
-    ["1.27.0", ["to 1.28.0."]],
-    ["1.28.0", []],
+    ["1.26.1", ["one minor version at a time", "to 1.28.10."]],
+    ["1.27.0", ["to 1.28.10."]],
+    ["1.28.0", ["to 1.28.10. A pod keeps its old sidecar"]],
+    ["1.28.10", []],
   ])("istiod %s gets the warnings %j, by its image and not by its label", async (version, warnings) => {
     const istiod = object("apps/v1", "Deployment", "istio-system/istiod", {
       ...ours({}, { "app.kubernetes.io/version": "1.29.0" }),

@@ -59,7 +59,7 @@ describe.skipIf(!HAS_UPSTREAM)("images", () => {
     const { images } = JSON.parse(await output("images", "--json", "--config", fileOf({ ...RELEASE, patches })));
     const componentsOf = (end) => images.find(({ source }) => source.endsWith(end)).components;
     expect(images.filter(({ components }) => components.length === 0)).toEqual([]);
-    expect(["kfp-driver:2.16.0", "proxyv2:1.28.0", "own-dex:1"].map(componentsOf)).toEqual([
+    expect(["kfp-driver:2.16.1", "proxyv2:1.28.10", "own-dex:1"].map(componentsOf)).toEqual([
       ["pipelines"],
       ["gateway", "knative"],
       ["katib"],

@@ -18,6 +18,7 @@ import { AMBIENT_OVERLAY, enrol, withAmbient, ZTUNNEL } from "./ambient";
 import { leaveJobsOut } from "./jobs";
 import { istioIn } from "./provides";
 import { type IstioConfig, istioSchema, type IstioSettings } from "./settings";
+import { RAISES } from "./versions";
 
 const INJECTOR = "istio-sidecar-injector";
 const CNI_FOLDERS: Record<string, { bin?: string; conf?: string } | undefined> = {
@@ -106,7 +107,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
     ],
     nodeProxies: [ZTUNNEL],
     injectors: { istiod: { mark: "sidecar.istio.io/status", helpers: ["DaemonSet/istio-cni-node"] } },
-    podHints: { joinedImages: [visitProxyImage] },
+    podHints: { joinedImages: [visitProxyImage], raises: RAISES },
   },
   preflight: {
     oldestKubernetes: "1.31",
@@ -136,7 +137,8 @@ function visitProxyImage({ metadata, data }: Manifest, visit: ImageVisitor): voi
   editEmbeddedJson(data, "values", ({ global }) => {
     global.proxy.image = global.proxy_init.image = target;
     // Istio looks under the hub for any other image of its own.
-    if (target.endsWith(`/${proxy.image}:${tag}`)) global.hub = target.slice(0, target.lastIndexOf("/"));
+    const [, folder, name, version] = /^(.*)\/([^/]+):([\w.-]+)$/.exec(target) ?? [];
+    if (name === proxy.image) Object.assign(global, { hub: folder, tag: version });
   });
 }
 

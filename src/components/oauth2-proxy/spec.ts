@@ -19,6 +19,7 @@ import { askMeshOwner } from "./existing-mesh";
 import { audiencesOf, loginUrlsOf } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
 import { login, noToken, tokenAudience, wrongPassword } from "./verify";
+import { RAISES } from "./versions";
 
 const METRICS = { port: 44180 };
 /**
@@ -104,6 +105,7 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
     "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true, needsProxy: true },
   },
   facts: {
+    podHints: { raises: RAISES },
     orderings: [
       ...before([`AuthorizationPolicy/${REQUIRE_TOKEN}`], ["VirtualService/*"], "makes it require a login"),
       ...before(

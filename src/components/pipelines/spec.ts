@@ -44,6 +44,7 @@ import { pipeline } from "./verify";
 import { artifacts, servers } from "./verify-access";
 import { storeKey } from "./verify-keys";
 import { recurringRun } from "./verify-recurring";
+import { RAISES } from "./versions";
 import { guardWebApp } from "./web-app-guard";
 import { followEditedServer, giveWorkspacesClass } from "./workspace";
 
@@ -203,6 +204,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),
     ],
     podHints: {
+      raises: RAISES,
       files: {
         "workflow-controller-configmap/workflowDefaults": "spec",
         "workflow-controller-configmap/executor": "container",
