@@ -60,7 +60,7 @@ describe.skipIf(!HAS_UPSTREAM)("a front's controller", () => {
   const annotationsOf = (controller, given = {}, gateway = {}) => {
     const prefix = `${controller}.ingress.kubernetes.io/`;
     const annotations = Object.fromEntries(Object.entries(given).map(([key, value]) => [prefix + key, value]));
-    const { get } = stackOf({ front: { ingress: { annotations } }, ...gateway });
+    const { get } = stackOf({ front: { ingress: { annotations } }, ...gateway }, {}, { allowUnsafe: [] });
     return Object.fromEntries(
       Object.entries(get("Ingress/istio-system/kubeflow-front").metadata.annotations)
         .filter(([key]) => key.startsWith(prefix))
@@ -80,11 +80,46 @@ describe.skipIf(!HAS_UPSTREAM)("a front's controller", () => {
     expect(annotationsOf("nginx", given)).toMatchObject({ "proxy-buffer-size": size, "proxy-busy-buffers-size": size }),
   );
 
+  const https = { "listen-ports": '[{"HTTPS":443}]' };
+  const secret = { tls: { secretName: "wildcard" } };
+
+  test("with `tls`, no controller is left to serve plain HTTP", () => {
+    const all = (gateway) =>
+      stackOf({ front: ingress, ...gateway }).get("Ingress/istio-system/kubeflow-front").metadata.annotations;
+    const [traefik, google] = ["traefik.ingress.kubernetes.io/router.tls", "kubernetes.io/ingress.allow-http"];
+    const alb = "alb.ingress.kubernetes.io/listen-ports";
+    expect(all({ ...secret, port: 8443 })).toMatchObject({
+      [traefik]: "true",
+      [google]: "false",
+      [alb]: '[{"HTTPS":8443}]',
+    });
+    const named = (gateway) => [traefik, google, alb].filter((key) => key in all(gateway));
+    expect(named({})).toEqual([alb]);
+    expect(named({ front: { ingress: { annotations: { "networking.gke.io/managed-certificates": "a" } } } })).toEqual([
+      google,
+      alb,
+    ]);
+    expect(named({ tls: undefined, hostname: `http://${HOST}` })).toEqual([]);
+  });
+
+  test("an ALB is refused a Secret, and a plain port that does not redirect", () => {
+    expect(() => stackOf({ ...secret, front: { ingress: { className: "alb" } } })).toThrow(
+      "gateway.tls: has no effect, because an ALB",
+    );
+    const both = { "listen-ports": '[{"HTTP": 80}, {"HTTPS": 443}]' };
+    expect(() => annotationsOf("alb", both)).toThrow("would serve the platform over plain HTTP too");
+    expect(annotationsOf("alb", { ...both, "ssl-redirect": "443" })).toMatchObject(both);
+  });
+
   test("an ALB reaches the pods and asks them for their health, unless the user says otherwise", () => {
-    const check = { "healthcheck-port": "status-port", "healthcheck-path": "/healthz/ready" };
+    const check = { ...https, "healthcheck-port": "status-port", "healthcheck-path": "/healthz/ready" };
     expect(annotationsOf("alb")).toEqual({ "target-type": "ip", ...check });
     expect(annotationsOf("alb", {}, { serviceType: "NodePort" })).toEqual(check);
-    expect(annotationsOf("alb", { "success-codes": "404" })).toEqual({ "target-type": "ip", "success-codes": "404" });
+    expect(annotationsOf("alb", { "success-codes": "404" })).toEqual({
+      ...https,
+      "target-type": "ip",
+      "success-codes": "404",
+    });
   });
 
   test("GKE's Gateway gets no timeouts, and checks what the pods' own probe does, on a port that is open", () => {

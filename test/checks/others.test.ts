@@ -115,6 +115,47 @@ describe.skipIf(!HAS_UPSTREAM)("on upstream's manifests", () => {
     expect(await outcome()).toEqual([["ml.example.com", "*.ml.example.com"], []]);
   });
 
+  const published = (gateway) => ({
+    components: only(mesh),
+    gateway: { hostname: "ml.example.com", tls: { external: true }, ...gateway },
+  });
+
+  test("an ALB is known by its class's controller, whatever the class is called", async () => {
+    const args = published({ tls: { secretName: "a" }, front: { ingress: { className: "public" } } });
+    const classOf = (controller) => object("networking.k8s.io/v1", "IngressClass", "public", { spec: { controller } });
+    await expect(surveyed(args, classOf("ingress.k8s.aws/alb"))).rejects.toThrow("an ALB reads no Secret");
+    expect((await surveyed(args, classOf("k8s.io/ingress-nginx"))).find("Ingress", "kubeflow-front")).toBeDefined();
+  });
+
+  test.each([
+    [{}, "*.example.com", ["https"]],
+    [{}, "other.example.com", [undefined]],
+    [{ sectionName: "http" }, "*.example.com", ["http"]],
+  ])("a route to %j of a Gateway with HTTPS for %s attaches to %j", async (named, hostname, sections) => {
+    const front = { httpRoute: { parentRefs: [{ name: "public", namespace: "gateways", ...named }] } };
+    const listeners = [
+      { name: "http", protocol: "HTTP" },
+      { name: "https", protocol: "HTTPS", hostname },
+    ];
+    const parent = object("gateway.networking.k8s.io/v1", "Gateway", "gateways/public", { spec: { listeners } });
+    const { find } = await surveyed(published({ front }), parent);
+    expect(find("HTTPRoute", "kubeflow-front")!.spec.parentRefs.map(({ sectionName }) => sectionName)).toEqual(
+      sections,
+    );
+  });
+
+  test("an existing Istio Gateway must serve the host", async () => {
+    const serving = (...hosts) =>
+      surveyed(
+        published({ existing: true }),
+        object("networking.istio.io/v1alpha3", "Gateway", "kubeflow/kubeflow-gateway", {
+          spec: { servers: [{ hosts }] },
+        }),
+      );
+    await expect(serving("old.example.com")).rejects.toThrow("serves old.example.com, and not ml.example.com");
+    await expect(serving("old.example.com", "*/*.example.com")).resolves.toBeDefined();
+  });
+
   test.each([
     ["gke-l7-global-external-managed", undefined, true],
     ["envoy", "gke", false],

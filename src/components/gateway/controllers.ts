@@ -16,10 +16,10 @@ export interface Backend {
   hasModelHosts?: boolean;
 }
 
-type Annotations = Record<string, string>;
+export type Annotations = Record<string, string>;
 
 const NGINX = "nginx.ingress.kubernetes.io";
-const ALB = "alb.ingress.kubernetes.io";
+export const ALB = "alb.ingress.kubernetes.io";
 const GKE = "networking.gke.io";
 const LONGEST_REQUEST_SECONDS = 3600;
 

@@ -7,6 +7,7 @@ import { addressOf } from "./address";
 import { certificateOf, providedSecretOf, SOLVER_LABELS, SOLVER_PORT } from "./certificate";
 import { type Backend, gkePolicies, ingressAnnotations, isGkes } from "./controllers";
 import { lookUp } from "./others";
+import { checkAlb, httpsOnly, secureListenersOf } from "./plain-http";
 import type { GatewayConfig } from "./settings";
 
 const FRONT = "kubeflow-front";
@@ -60,9 +61,12 @@ export function frontOf(gateway: GatewayConfig, backend: Backend, context: Build
   const { namespace, service, hasSubdomains, hasModelHosts = false } = backend;
   const { host = "" } = addressOf(gateway);
   const hosts = [host, ...(hasSubdomains ? [`*.${host}`] : [])];
-  if (front.httpRoute) return routeOf(front.httpRoute, hosts, backend, context);
+  if (front.httpRoute) return routeOf(front.httpRoute, hosts, Boolean(tls), backend, context);
 
   const { className, annotations } = front.ingress ?? {};
+  const providers = providersOf(front);
+  const [ingressClass] = providers.external.map((each) => lookUp(each, context));
+  checkAlb(gateway, ingressClass?.found, context);
   const provided = tls && providedSecretOf(tls, namespace);
   const secret = { name: provided?.name ?? `${FRONT}-tls`, namespace };
   const rules = hosts.map((each) => ({
@@ -72,7 +76,11 @@ export function frontOf(gateway: GatewayConfig, backend: Backend, context: Build
   const ingress = {
     apiVersion: "networking.k8s.io/v1",
     kind: "Ingress",
-    metadata: { name: FRONT, namespace, annotations: ingressAnnotations(backend, annotations) },
+    metadata: {
+      name: FRONT,
+      namespace,
+      annotations: { ...httpsOnly(gateway), ...ingressAnnotations(backend, annotations) },
+    },
     spec: {
       ...(className && { ingressClassName: className }),
       // A name stays here even if the certificate leaves it out, because a controller serves any other over plain HTTP.
@@ -90,13 +98,15 @@ export function frontOf(gateway: GatewayConfig, backend: Backend, context: Build
       ...(tls?.issuer ? [openPorts("allow-front-to-acme-solver", solver, [SOLVER_PORT])] : []),
     ],
     namedSecrets: provided && [provided],
-    ...providersOf(front),
+    mayRead: [...(certificate?.mayRead ?? []), ...(ingressClass?.mayRead ?? [])],
+    ...providers,
   };
 }
 
 function routeOf(
   httpRoute: NonNullable<Front["httpRoute"]>,
   hostnames: string[],
+  isSecure: boolean,
   backend: Backend,
   context: BuildContext,
 ): BuildResult {
@@ -107,11 +117,14 @@ function routeOf(
     // Some controllers otherwise end each request after 15 s, which cuts off uploads and slow models. GKE's refuses the field.
     ...(!isOnGke && { timeouts: { request: "0s" } }),
   };
+  const parentRefs = httpRoute.parentRefs.flatMap((reference, at) =>
+    secureListenersOf(reference, isSecure ? parents[at].found : undefined, hostnames[0]),
+  );
   const route = {
     apiVersion: `${GATEWAY_API}/v1`,
     kind: "HTTPRoute",
     metadata: { name: FRONT, namespace: backend.namespace },
-    spec: { parentRefs: structuredClone(httpRoute.parentRefs), hostnames, rules: [rule] },
+    spec: { parentRefs, hostnames, rules: [rule] },
   };
   const policies = isOnGke ? gkePolicies(backend, FRONT) : [];
   const definitions = policies.map((policy) => definitionOf(groupOf(policy), policy.kind));

@@ -78,7 +78,7 @@ const parentRef = object({
   name: dnsName,
   /** Its namespace. @example "gateways" */
   namespace: label,
-  /** One of its listeners. Without it, every one that fits, plain HTTP included. @example "https" */
+  /** One of its listeners. Without it, every one that fits, and with `tls` only those of HTTPS if it has any. @example "https" */
   sectionName: dnsName.optional(),
   /** Only its listeners on this port. @example 443 */
   port: port.optional(),

@@ -6,6 +6,7 @@ import { istioIn, PROXY } from "../istio/provides";
 import { refusePlainHttp } from "./address";
 import { providedSecretOf } from "./certificate";
 import { FRONTS, frontOf } from "./front";
+import { checkExistingGateway, lookUp } from "./others";
 import { gatewayOf, ownsIngress, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
 import type { ResolvedGateway } from "./provides";
 import { rewriteReferences } from "./references";
@@ -18,6 +19,14 @@ const PROXY_HEALTH = { portName: "status-port", port: 15021, path: "/healthz/rea
 
 const NOT_ISTIOS =
   "`gateway.existing` means an Istio Gateway, as `kubectl get gateways.networking.istio.io -A` lists them. For any other, remove it and set `gateway.front`.";
+
+/** Upstream's mesh denies whatever no policy allows, and the servers in `kubeflow` rely on that. An existing one may not. */
+const DENY_BY_DEFAULT = {
+  apiVersion: "security.istio.io/v1",
+  kind: "AuthorizationPolicy",
+  metadata: { name: "kubeflow-deny-by-default", namespace: "kubeflow" },
+  spec: {},
+};
 
 export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
   id: "gateway",
@@ -62,13 +71,19 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
       hasModelHosts,
     };
     const front = frontOf(settings, backend, context);
-    if (settings.existing)
+    if (istioIn(enabled)?.existing) objects.push(structuredClone(DENY_BY_DEFAULT));
+    if (settings.existing) {
+      const reference = { ...object, metadata: { name: resolved.name, namespace: resolved.namespace } };
+      const { found, mayRead } = lookUp(reference, context);
+      if (found) checkExistingGateway(found, resolved.address.host);
       return {
         ...front,
+        mayRead: [...mayRead, ...(front.mayRead ?? [])],
         objects: [...objects.filter((each) => each !== object), ...front.objects],
         external: [configure(object, resolved, false), ...(front.external ?? [])],
         adviceFor: (missing) => front.adviceFor?.(missing) ?? NOT_ISTIOS,
       };
+    }
     configure(object, resolved, !istioIn(enabled)?.existing);
     const { tls } = settings;
     // TLS ends either at the front or at the pods.

@@ -22,22 +22,16 @@ export function askMeshOwner(policies: readonly Manifest[], clusterDomain = DEFA
       headersToDownstreamOnDeny: ["content-type", "set-cookie"],
     },
   };
-  const denyByDefault = {
-    apiVersion: "security.istio.io/v1",
-    kind: "AuthorizationPolicy",
-    metadata: { name: "deny-by-default", namespace: "kubeflow" },
-    spec: {},
-  };
   const describe: MeshRequest["describe"] = () => {
-    const [meshConfig, objects] = [toYaml({ extensionProviders: [provider] }), [...policies, denyByDefault]];
+    const meshConfig = toYaml({ extensionProviders: [provider] });
     const lines = [
       "Nothing is pushed into an existing mesh. For the gateway to require a login, its owner must add the following.",
       "In the mesh's configuration:",
       indent(meshConfig.trimEnd()),
-      "As objects (the last stands in for upstream's mesh-wide denial):",
-      indent(toYamlStream(objects).trimEnd()),
+      "As objects:",
+      indent(toYamlStream(policies).trimEnd()),
     ];
-    return { meshConfig, objects, warning: lines.join("\n") };
+    return { meshConfig, objects: policies, warning: lines.join("\n") };
   };
   return { objects: policies, consequence: "The gateway would require no login", unsafeChoice: "noLogin", describe };
 }

@@ -149,6 +149,12 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("the platform behind Traefik"
       expect(lab.failedWrites()).toEqual([]);
     });
 
+    test("its plain port does not serve the platform", async () => {
+      const { send } = await curlIn(lab, front.services);
+      await eventually("the login", async () => (await send(`${ORIGIN}/oauth2/start`)).status === 302, 60);
+      expect((await send(`http://${HOST}/oauth2/start`)).status).toBe(404);
+    });
+
     worksThroughIt();
   });
 });
