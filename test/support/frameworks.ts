@@ -14,7 +14,7 @@ const read = async (lab, what) => JSON.parse(await lab.kubectl(`get ${what} -o j
 const holds = ({ status }, type) => status?.conditions?.some((each) => each.type === type && each.status === "True");
 
 /** kubectl in a profile, as the account of its notebooks. */
-function editorOf(lab, profile) {
+export function editorOf(lab, profile) {
   const flags = ["-n", profile, `--as=system:serviceaccount:${profile}:default-editor`];
   const kubectl = (args, input?) => lab.kubectl([...flags, ...(Array.isArray(args) ? args : args.split(" "))], input);
   const logs = (selector) => kubectl(`logs -l ${selector} --all-containers --prefix --tail=60 --ignore-errors`);
@@ -115,11 +115,10 @@ async function fetchedIn(lab, profile, url) {
   return printed;
 }
 
-/** An experiment whose trial is a plain Job, like the web app's default template, ends and keeps its metric. */
-export async function katibKeepsAMetric(lab, profile) {
-  const editor = editorOf(lab, profile);
+/** An experiment whose trial is a plain Job, like the web app's default template, and its script. */
+export function oneTrial(name) {
   const train = "import sys, time; time.sleep(10); print(f'loss={int(sys.argv[1]) * 2}')";
-  const script = core("ConfigMap", "trial", { data: { "train.py": train } });
+  const script = core("ConfigMap", name, { data: { "train.py": train } });
   const container = {
     name: "training-container",
     image: "docker.io/library/python:3.11",
@@ -129,7 +128,7 @@ export async function katibKeepsAMetric(lab, profile) {
   const pod = {
     restartPolicy: "Never",
     containers: [container],
-    volumes: [{ name: "trial", configMap: { name: "trial" } }],
+    volumes: [{ name: "trial", configMap: { name } }],
   };
   const spec = {
     objective: { type: "minimize", objectiveMetricName: "loss" },
@@ -144,8 +143,13 @@ export async function katibKeepsAMetric(lab, profile) {
       trialSpec: { apiVersion: "batch/v1", kind: "Job", spec: { template: { spec: pod } } },
     },
   };
-  const experiment = object("kubeflow.org/v1beta1", "Experiment", "tune", { spec });
-  await editor.with([script, experiment], "katib.kubeflow.org/experiment=tune", async () => {
+  return [script, object("kubeflow.org/v1beta1", "Experiment", name, { spec })];
+}
+
+/** Such an experiment ends and keeps its metric. */
+export async function katibKeepsAMetric(lab, profile) {
+  const editor = editorOf(lab, profile);
+  await editor.with(oneTrial("tune"), "katib.kubeflow.org/experiment=tune", async () => {
     const live = await editor.ended(
       "experiments.kubeflow.org tune",
       (each) => holds(each, "Succeeded") || holds(each, "Failed"),
@@ -234,24 +238,29 @@ finally:
     client.delete_job(name)
 `;
 
-/** In a notebook's pod, Kubeflow's own SDKs submit a pipeline and a TrainJob, which succeed. */
-export async function sdksWorkInANotebook(lab, profile) {
-  const editor = editorOf(lab, profile);
-  // Pipelines' documentation has a pod mount this token.
+/** A notebook with the token that Pipelines' documentation has a pod mount. `more` goes into its container. */
+export function notebookWithToken(name, more = {}) {
   const token = { path: "token", audience: "pipelines.kubeflow.org", expirationSeconds: 7200 };
   const container = {
-    name: "sdks",
+    ...more,
+    name,
     image: "ghcr.io/kubeflow/kubeflow/notebook-servers/jupyter-scipy:v1.10.0",
     volumeMounts: [{ name: "token", mountPath: "/var/run/secrets/kubeflow/pipelines" }],
   };
   const volumes = [{ name: "token", projected: { sources: [{ serviceAccountToken: token }] } }];
   const spec = { template: { spec: { serviceAccountName: "default-editor", containers: [container], volumes } } };
+  return object("kubeflow.org/v1", "Notebook", name, { spec });
+}
+
+/** In a notebook's pod, Kubeflow's own SDKs submit a pipeline and a TrainJob, which succeed. */
+export async function sdksWorkInANotebook(lab, profile) {
+  const editor = editorOf(lab, profile);
   const python = (script) =>
     editor.kubectl(
       ["exec", "-i", "sdks-0", "-c", "sdks", "--", "sh", "-c", "cd /tmp && cat >job.py && python job.py"],
       script,
     );
-  await editor.with([object("kubeflow.org/v1", "Notebook", "sdks", { spec })], "notebook-name=sdks", async () => {
+  await editor.with([notebookWithToken("sdks")], "notebook-name=sdks", async () => {
     await eventually("the notebook", async () => (await editor.get("notebook sdks")).status?.readyReplicas, SECONDS);
     expect(await python(WITH_KFP)).toContain("The run is SUCCEEDED");
     expect(await python(WITH_KUBEFLOW)).toMatch(/The job is Complete[^]*rank 0 has 3/);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ROOT } from "../../stacks/local/shell";
 import { folderOf, run, succeed } from "./run";
 
-export const [FIRST_RELEASE, LAST_RELEASE] = ["edd2351", "ef5fa17"];
+export const [FIRST_RELEASE, SECOND_RELEASE, LAST_RELEASE] = ["edd2351", "ef5fa17", "9007f97"];
 
 /** False in a shallow clone. */
 export async function isInHistory(commit) {

@@ -32,7 +32,7 @@ export async function installWith(release, programs: string[] = []) {
   lab.useLibraryAt(await buildRelease(release));
   await lab.up({
     ...RELEASE,
-    // Both releases wrote this lock in format 1, and the stack keeps that file.
+    // The first release wrote this lock in format 1, and the stack keeps that file.
     lock: RELEASE.lock && fileOf({ ...JSON.parse(readFileSync(RELEASE.lock, "utf8")), format: 1 }),
     crdDescriptions: false,
     gateway: { hostname: "ml.example.com", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },

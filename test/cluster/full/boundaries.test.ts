@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
 import { email, loggedIn, staticUsers } from "../../support/curl";
 import { CONTROLLERS, Lab } from "../../support/lab";
-import { buildRelease, LAST_RELEASE } from "../../support/last-release";
+import { buildRelease, SECOND_RELEASE } from "../../support/last-release";
 import { core, object } from "../../support/objects";
 import { only, RELEASE } from "../../support/upstream";
 
@@ -118,7 +118,7 @@ function usersPods() {
 beforeAll(async () => {
   const programs = ["cert-manager", ...CONTROLLERS.login.filter((name) => name !== "kube-network-policies")];
   lab = await Lab.start(programs);
-  lab.useLibraryAt(await buildRelease(LAST_RELEASE));
+  lab.useLibraryAt(await buildRelease(SECOND_RELEASE));
   await lab.up(stackOf(ROLE));
   lab.useLibraryAt(ROOT);
   await lab.apply(usersPods());
@@ -128,7 +128,7 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-test("on the last release each of these gets through, and verify says so", async () => {
+test("on the second release each of these gets through, and verify says so", async () => {
   await expectAll({ ...WRONG, ...RIGHT }, true);
   expect((await lab.verify(["--only", "pipeline-servers,hosts,model-registry", "--timeout", "60"])).steps).toEqual({
     "pipeline-servers": expect.stringMatching(/^failed: .*served by seaweedfs:8888/),

@@ -3,7 +3,7 @@ import { ROOT } from "../../../stacks/local/shell";
 import { privateCa } from "../../support/certificates";
 import { browserIn, PLATFORM, PROVIDER, provider } from "../../support/identity-provider";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
-import { buildRelease, LAST_RELEASE } from "../../support/last-release";
+import { buildRelease, SECOND_RELEASE } from "../../support/last-release";
 import { core, object } from "../../support/objects";
 import { existing } from "../../support/production";
 import { only } from "../../support/upstream";
@@ -66,8 +66,8 @@ async function statusWithToken() {
   return (await send(APP, "--header", `Authorization: Bearer ${await tokenOf("member")}`)).status;
 }
 
-describe("on the last release", () => {
-  beforeAll(async () => lab.useLibraryAt(await buildRelease(LAST_RELEASE)));
+describe("on the second release", () => {
+  beforeAll(async () => lab.useLibraryAt(await buildRelease(SECOND_RELEASE)));
   afterAll(() => lab.useLibraryAt(ROOT));
 
   test.each(REFUSED_LOGINS)("a token %s gets in, though that login is refused", async (_, oauth2Proxy) => {

@@ -1,10 +1,10 @@
-// Users try each other's work on the real programs, before and after an upgrade from the last release.
+// Users try each other's work on the real programs, before and after an upgrade from the second release.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
 import { suppliedFolder } from "../../../stacks/local/supplied";
 import { curlIn, email, loggedIn, staticUsers } from "../../support/curl";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
-import { buildRelease, LAST_RELEASE } from "../../support/last-release";
+import { buildRelease, SECOND_RELEASE } from "../../support/last-release";
 import { core, namespace, object } from "../../support/objects";
 import { lacking, onRealPrograms } from "../../support/supplied";
 import { RELEASE } from "../../support/upstream";
@@ -20,7 +20,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
   let issuer: string;
   const as: Record<string, any> = {};
   let names = 0;
-  /** The profile that was deleted on the last release. */
+  /** The profile that was deleted on the second release. */
   let leftOver;
 
   const stackOf = (heir) => ({
@@ -158,7 +158,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
   beforeAll(async () => {
     lab = await Lab.start([...CONTROLLERS.real, "kueue"], { supplied: suppliedFolder() });
     await publishKeys();
-    lab.useLibraryAt(await buildRelease(LAST_RELEASE));
+    lab.useLibraryAt(await buildRelease(SECOND_RELEASE));
     await lab.up(stackOf("owner"));
     await lab.up(stackOf("stranger"));
     lab.useLibraryAt(ROOT);
@@ -178,7 +178,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
   });
   afterAll(() => lab?.stop());
 
-  test.each(Object.entries({ ...RIGHT, ...WRONG }))("on the last release, %s", (_, attempt) =>
+  test.each(Object.entries({ ...RIGHT, ...WRONG }))("on the second release, %s", (_, attempt) =>
     expectThat(attempt, true),
   );
 

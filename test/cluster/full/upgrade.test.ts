@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
 import { trainJob, untilPods } from "../../support/jobs";
 import { CONTROLLERS, eventually, Lab } from "../../support/lab";
-import { buildRelease, LAST_RELEASE } from "../../support/last-release";
+import { buildRelease, SECOND_RELEASE } from "../../support/last-release";
 import { core } from "../../support/objects";
 import { succeed } from "../../support/run";
 import { nextRelease, RELEASE } from "../../support/upstream";
@@ -28,8 +28,8 @@ const jobsetManager = () => uids(["deployment jobset-controller-manager -n kubef
 
 beforeAll(async () => {
   lab = await Lab.start([...CONTROLLERS.platform, "trainer-2.2"]);
-  // The last release lets the provider create by a POST, as providers do from 4.29 on, and that is the harder start.
-  lab.useLibraryAt(await buildRelease(LAST_RELEASE));
+  // The second release lets the provider create by a POST, as providers do from 4.29 on, and that is the harder start.
+  lab.useLibraryAt(await buildRelease(SECOND_RELEASE));
   await lab.up({ ...RELEASE, ...settings, "kubernetes:enableServerSideApply": false });
   lab.useLibraryAt(ROOT);
   await eventually("the profile's namespace", () => lab.get(`namespace ${PROFILE}`));
