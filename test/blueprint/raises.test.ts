@@ -38,7 +38,7 @@ describe.skipIf(!HAS_UPSTREAM)("raised versions", () => {
         "docker.io/istio/pilot:1.28.10",
         "docker.io/istio/proxyv2:1.29.6",
         "docker.io/chrislusf/seaweedfs:4.44",
-        "quay.io/oauth2-proxy/oauth2-proxy:v7.15.3",
+        "quay.io/oauth2-proxy/oauth2-proxy:v7.15.6",
       ]),
     );
   });

@@ -26,7 +26,7 @@ export const DELIBERATE = {
   "MySQL's password": /^Deployment\/kubeflow\/mysql \.spec\.template\.spec\.containers\.0\.env\.0\./,
   "full names of images": { test: onlyNamesDockerHub },
   "raised versions":
-    /: "\S+(:1\.28\.0" -> "\S+:1\.28\.10|:2\.16\.0" -> "\S+:2\.16\.1|:v3\.7\.3" -> "\S+:v3\.7\.18|:v7\.14\.3" -> "\S+:v7\.15\.3|:4\.00" -> "\S+:4\.44)"$|\.env\.\d+: undefined -> \{"name":"FRONTEND_(IMAGE|TAG)"/,
+    /: "\S+(:1\.28\.0" -> "\S+:1\.28\.10|:2\.16\.0" -> "\S+:2\.16\.1|:v3\.7\.3" -> "\S+:v3\.7\.18|:v7\.14\.3" -> "\S+:v7\.15\.6|:4\.00" -> "\S+:4\.44)"$|\.env\.\d+: undefined -> \{"name":"FRONTEND_(IMAGE|TAG)"/,
   "users' kinds": /^ClusterRole\/\S+-(edit|view) \.rules\.\d+: undefined -> \{"apiGroups"/,
   "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
   "a webhook's port outside the sidecar": /llmisvc-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
