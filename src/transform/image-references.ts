@@ -1,4 +1,13 @@
-import { editStrings, IMAGE, IMAGE_PATTERN, isCrd, parseImage, splitAtColon, visitPodSources } from "../manifest";
+import {
+  editStrings,
+  IMAGE,
+  IMAGE_PATTERN,
+  isCrd,
+  parseImage,
+  splitAtColon,
+  visitHolders,
+  visitPodSources,
+} from "../manifest";
 import type { Manifest, PodFiles, PodSource } from "../manifest";
 
 /** Says that a controller changes an image's tag at a user's wish, which it cannot do to one that has a digest. */
@@ -62,12 +71,17 @@ export function visitImages(object: Manifest, visit: ImageVisitor, hints?: PodHi
   };
   if (object.kind === "ConfigMap") visitConfigMap(object, once, mentioned, hints);
   visitPodSources(object, visitContainers, hints?.files);
-  if (object.kind !== "ConfigMap") visitMentions(object, mentioned);
+  if (object.kind !== "ConfigMap")
+    visitMentions(object, mentioned, (text) => (IMAGE.test(text) ? once(text, false) : text));
 }
 
 /** Controllers are told of the images that they start in variables, in arguments, and in fields of their own. */
-function visitMentions(object: Manifest, whole: (text: string) => string): void {
+function visitMentions(object: Manifest, whole: (text: string) => string, half: (text: string) => string): void {
+  const variables = new Set<string>();
+  visitHolders(object, ({ name }) => typeof name === "string" && name.endsWith("TAG") && variables.add(name));
+  const hasTagBeside = (name: string): boolean => /IMAGE$/.test(name) && variables.has(name.replace(/IMAGE$/, "TAG"));
   editStrings(object, (text, key, holder) => {
+    if (key === "value" && hasTagBeside(holder.name)) return half(text);
     const previous = Array.isArray(holder) ? holder[Number(key) - 1] : undefined;
     if (key === "image" || (key === "value" && /IMAGE$/.test(holder.name)) || /^--?[\w-]*image$/.test(previous))
       return whole(text);

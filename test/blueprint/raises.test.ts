@@ -33,7 +33,11 @@ describe.skipIf(!HAS_UPSTREAM)("raised versions", () => {
     expect(env("kubeflow/kubeflow-pipelines-profile-controller").FRONTEND_TAG).toBe("2.16.1");
     expect(env("kubeflow/ml-pipeline").V2_LAUNCHER_IMAGE).toBe("ghcr.io/kubeflow/kfp-launcher:2.16.1");
     expect(pod("kubeflow/workflow-controller").containers[0].args).toContain("quay.io/argoproj/argoexec:v3.7.18");
-    expect(imagesOf(blueprint, []).map(({ source }) => source)).toEqual(
+    const sources = imagesOf(blueprint, []).map(({ source }) => source);
+    expect(sources.filter((source) => source.includes("kfp-frontend"))).toEqual([
+      "ghcr.io/kubeflow/kfp-frontend:2.16.1",
+    ]);
+    expect(sources).toEqual(
       expect.arrayContaining([
         "docker.io/istio/pilot:1.28.10",
         "docker.io/istio/proxyv2:1.29.6",
