@@ -57,6 +57,10 @@ function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: R
       object.metadata.namespace = ingress.namespace;
       if (ingress.selector) object.spec.selector.matchLabels = { ...ingress.selector };
     }
+    if (object.kind === "EnvoyFilter" && object.spec?.workloadSelector?.labels?.app === UPSTREAM_INGRESS.service) {
+      object.metadata.namespace = ingress.namespace;
+      if (ingress.selector) object.spec.workloadSelector.labels = { ...ingress.selector };
+    }
   }
 }
 

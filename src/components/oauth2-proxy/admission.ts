@@ -5,6 +5,7 @@ import { KubeflowError } from "../../errors";
 import { findObject, type Manifest, needsFilling, unique } from "../../manifest";
 import { mustFind } from "../base";
 import { dexIn, emailTrustOf, staticUsersOf } from "../dex/provides";
+import { refuseOddAddresses } from "./addresses";
 import type { OAuth2ProxyConfig } from "./settings";
 
 export const REQUIRE_TOKEN = "istio-ingressgateway-require-jwt";
@@ -29,14 +30,15 @@ function endingsOf({ emailDomains = ["*"] }: OAuth2ProxyConfig): string[] | unde
   return spellings.map((domain) => (domain.startsWith(".") ? domain : `@${domain}`));
 }
 
-/** Makes the gateway refuse each token of the login's issuer that oauth2-proxy would refuse. */
+/** Makes the gateway refuse each token of the login's issuer that oauth2-proxy would refuse. Returns the objects to add. */
 export function holdTokensToLogin(
   objects: readonly Manifest[],
   settings: OAuth2ProxyConfig,
   enabled: EnabledComponents,
-): void {
+): Manifest[] {
   const { allowedGroups, oidc: { userClaim = "email", groupsClaim = "groups" } = {} } = settings;
-  const [token] = mustFind(objects, "RequestAuthentication", "dex-jwt").spec.jwtRules;
+  const authentication = mustFind(objects, "RequestAuthentication", "dex-jwt");
+  const [token] = authentication.spec.jwtRules;
   const deny = (when: object[], paths?: string[]): void => {
     const { rules } = mustFind(objects, "AuthorizationPolicy", REQUIRE_TOKEN).spec;
     const from = [{ source: { requestPrincipals: [`${token.issuer}/*`] } }];
@@ -58,10 +60,12 @@ export function holdTokensToLogin(
     asking.spec.rules.push({ to: structuredClone(to), when: [{ key: ADMITTED, values: ["*"] }] });
   } else if (allowedGroups) deny([inNoGroup()]);
   if (endings) deny([{ key: `request.auth.claims[${userClaim}]`, notValues: endings.map((ending) => `*${ending}`) }]);
-  if (!hasOutsideProvider(settings, enabled) || trustsEmails(settings, enabled) || userClaim !== "email") return;
+  const added = endings ? [refuseOddAddresses(authentication, userClaim, endings)] : [];
+  if (!hasOutsideProvider(settings, enabled) || trustsEmails(settings, enabled) || userClaim !== "email") return added;
   // A policy cannot read a claim that is true or false, but it can read a header that is made from one.
   (token.outputClaimToHeaders ??= []).push({ claim: "email_verified", header: VERIFIED });
   deny([{ key: `request.headers[${VERIFIED}]`, values: ["false"] }]);
+  return added;
 }
 
 /** Says who may enter, for oauth2-proxy's pages, whose refusal gives no reason. Strangers see it, so it names no group or domain. */

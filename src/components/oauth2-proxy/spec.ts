@@ -81,7 +81,7 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
     else if (issuer !== DEX_IN_CLUSTER) rule.jwksUri = `${DEX_IN_CLUSTER}/keys`;
     const claims: Record<string, string | undefined> = { email: oidc?.userClaim, groups: oidc?.groupsClaim };
     for (const output of rule.outputClaimToHeaders ?? []) output.claim = claims[output.claim] ?? output.claim;
-    holdTokensToLogin(objects, settings, enabled);
+    objects.push(...holdTokensToLogin(objects, settings, enabled));
 
     const requests = objects.filter(({ metadata }) => metadata.namespace === UPSTREAM_INGRESS.namespace);
     const operations = requests
