@@ -31,6 +31,7 @@ const BUILD_MINUTES: Record<string, number> = {
   "training-operator": 3,
   "pilot-discovery": 8.5,
   dex: 2.5,
+  weed: 2.5,
   "katib-controller": 1,
   "knative-webhook": 3.5,
   "knative-controller": 1,

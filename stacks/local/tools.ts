@@ -16,6 +16,8 @@ const { platform } = process;
 const PUBLISHED = releasesFor(platform, process.arch);
 const IN_EVERY_SANDBOX = ["stand-in", "etcd", "coredns"];
 const PULUMI_PROGRAMS = ["pulumi", "pulumi-language-nodejs", "pulumi-resource-kubernetes"];
+/** What the SeaweedFS of `tools.sh` calls itself. */
+const WEED_VERSION = "4.53";
 const LAUNCHER = "pulumi-resource-pulumi-nodejs";
 
 for (const folder of [
@@ -95,8 +97,15 @@ export async function needKind(): Promise<void> {
   if (!succeeds("kubectl", "version", "--client")) await download("kubectl");
 }
 
+/** Whether the cache holds the program, and not one that an earlier recipe left under its name. */
+function isBuilt(name: string): boolean {
+  const file = join(BUILT, name);
+  if (name !== "weed" || !existsSync(file)) return existsSync(file);
+  return spawnSync(file, ["version"], { encoding: "utf8" }).stdout?.includes(` ${WEED_VERSION} `) === true;
+}
+
 function unbuilt(names: readonly string[]): string[] {
-  return names.filter((name) => !existsSync(join(BUILT, name)));
+  return names.filter((name) => !isBuilt(name));
 }
 
 /** Builds programs from their Go modules, or installs them. What is there already is kept. */
@@ -105,6 +114,7 @@ export function build(names: readonly string[]): void {
   if (missing.length === 0) return;
   if (!succeeds("go", "version")) throw new Error(`Building ${missing.join(", ")} needs Go 1.26: https://go.dev/dl/`);
   say(`Building ${missing.join(", ")}. This happens once, and takes about ${minutesToBuild(missing)} min.`);
+  for (const name of missing) rmSync(join(BUILT, name), { force: true });
   run(join(ROOT, "stacks/local/sandbox/tools.sh"), BUILT, ...missing);
 }
 

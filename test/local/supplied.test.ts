@@ -11,11 +11,13 @@ afterEach(() => vi.unstubAllEnvs());
 test.each([
   ["ghcr.io/kubeflow/kfp-driver:2.16.0", "kfp-driver"],
   ["gcr.io/knative.dev/net-istio/cmd/webhook@sha256:00", "net-istio-cmd-webhook"],
+  ["chrislusf/seaweedfs:4.00", "seaweedfs-4.00"],
+  ["chrislusf/seaweedfs:4.44", undefined],
   ["localhost:5000/other/webhook", "webhook"],
   ["ghcr.io/kubeflow/not-executable:1", undefined],
   ["ghcr.io/kubeflow/my-kfp-driver:1", undefined],
 ])("%s runs the supplied %s", (image, name) => {
-  const executables = ["kfp-driver", "webhook", "net-istio-cmd-webhook"];
+  const executables = ["kfp-driver", "webhook", "net-istio-cmd-webhook", "seaweedfs-4.00"];
   const folder = folderOf(Object.fromEntries([...executables, "not-executable"].map((each) => [each, ""])));
   for (const each of executables) chmodSync(join(folder, each), 0o755);
   const file = suppliedFor(image, folder);

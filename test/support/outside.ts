@@ -42,7 +42,7 @@ export function storeWithTls(ca, ids) {
   }));
   const tls = ["-s3.port.https=8443", "-s3.cert.file=/tls/tls.crt", "-s3.key.file=/tls/tls.key"];
   const container = {
-    image: "chrislusf/seaweedfs:4.00",
+    image: "chrislusf/seaweedfs:4.44",
     args: ["server", "-dir=/data", "-s3", "-s3.config=/keys/keys.json", "-master.volumePreallocate=false", ...tls],
     volumeMounts: [{ name: "keys", mountPath: "/keys" }],
   };

@@ -13,7 +13,6 @@ const { setTimeout: pause } = require("node:timers/promises");
 const { BIN, IMAGE, rewritePod } = require("./programs");
 const { slowPulls } = require("./pulls");
 const { SELF_CERTIFYING, actingFor } = require("./stood-in");
-const { suppliedFor } = require("./supplied");
 
 const [dir, tlsWait, ...programs] = process.argv.slice(2);
 const supplied = process.env.SUPPLIED;
@@ -44,7 +43,7 @@ function loadImage() {
   }
   // SeaweedFS's manifest runs its shell by this path, and the shell must be of the server's version.
   fs.mkdirSync(`${root}/usr/bin`, { recursive: true });
-  fs.symlinkSync(suppliedFor("seaweedfs", supplied) ?? path.join(BIN, "weed"), `${root}/usr/bin/weed`);
+  fs.writeFileSync(`${root}/usr/bin/weed`, '#!/bin/sh\nexec "$SANDBOX_WEED" "$@"\n', { mode: 0o755 });
   fs.copyFileSync("/bin/busybox", `${root}/bin/busybox`);
   fs.copyFileSync("/usr/bin/curl", `${root}/bin/curl`);
   for (const applet of execFileSync("busybox", ["--list"], { encoding: "utf8" }).split("\n"))

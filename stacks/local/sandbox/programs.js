@@ -103,6 +103,8 @@ function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
     const [own, real] = [suppliedFor(image, supplied), realProgramFor(image, programs)];
     const runsToCompletion = spec.initContainers?.includes(container) && container.restartPolicy !== "Always";
     Object.assign(container, { image: IMAGE, imagePullPolicy: "Never", resources: {}, workingDir: undefined });
+    if (name === "seaweedfs")
+      container.env = [...(container.env ?? []), { name: "SANDBOX_WEED", value: own ?? `${BIN}/weed` }];
     if (own) runSupplied(container, own);
     else if (real && container.command?.[0] === "sh") continue;
     else if (real) {

@@ -6,12 +6,15 @@ const SHELL = /(^|\/)(ba)?sh$/;
 
 /**
  * The executable in `folder` that is named after an image. The name is the end of the image's path with hyphens for
- * slashes, and the longest one wins: `net-istio-cmd-webhook` comes before `cmd-webhook` and `webhook`.
+ * slashes, and the longest one wins: `net-istio-cmd-webhook` comes before `cmd-webhook` and `webhook`. A name that ends with
+ * a tag, as `seaweedfs-4.00` does, is for that tag alone, and comes first.
  */
 function suppliedFor(image, folder) {
   if (!folder) return undefined;
   const parts = image.replace(/(:[^/]*)?(@.*)?$/, "").split("/");
-  return parts.map((_, at) => path.join(folder, parts.slice(at).join("-"))).find(isExecutable);
+  const files = parts.map((_, at) => path.join(folder, parts.slice(at).join("-")));
+  const tag = /:([^/:@]+)(@|$)/.exec(image)?.[1];
+  return [...(tag ? files.map((file) => `${file}-${tag}`) : []), ...files].find(isExecutable);
 }
 
 function isExecutable(file) {

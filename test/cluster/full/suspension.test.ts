@@ -31,13 +31,6 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a suspended profile's storag
     return [data.accesskey, data.secretkey].map(atob).join(":");
   }
 
-  /** The sandbox's own SeaweedFS reads its users only as it starts. */
-  async function restartStore() {
-    if (lackingOf("seaweedfs").length === 0) return;
-    await lab.kubectl("rollout restart deployment seaweedfs -n kubeflow");
-    await lab.kubectl("rollout status deployment seaweedfs -n kubeflow --timeout=200s");
-  }
-
   /** There is no such object, so a key that may read the folder gets 404. */
   async function statusWith(key, home) {
     const { clusterIP } = (await lab.get("service seaweedfs -n kubeflow")).spec;
@@ -52,18 +45,15 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a suspended profile's storag
     lab = await Lab.start(["cert-manager", "weed"], { supplied: suppliedFolder() });
     await lab.up(stackOf(false));
     const [first, other] = [await keyOf("vision"), await keyOf("ads")];
-    await restartStore();
     expect(await statusWith(first, "vision")).toBe(404);
 
     await lab.up(stackOf(true));
     expect(await lab.get("secret mlpipeline-minio-artifact -n vision")).toBeNull();
     expect(await lab.get("configmap kfp-launcher -n vision")).not.toBeNull();
-    await restartStore();
     expect([await statusWith(first, "vision"), await statusWith(other, "ads")]).toEqual([403, 404]);
 
     await lab.up(stackOf(false));
     const second = await keyOf("vision");
-    await restartStore();
     expect([await statusWith(first, "vision"), await statusWith(second, "vision")]).toEqual([403, 404]);
   });
 });
