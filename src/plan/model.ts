@@ -114,7 +114,14 @@ export interface Usage {
 /** What manifests do not show. */
 export interface Facts {
   /** Applied between objects of one namespace, or from any to one that has none, unless `acrossNamespaces` is set. */
-  readonly orderings: readonly { first: Pattern; then: Pattern; reason: string; acrossNamespaces?: boolean }[];
+  readonly orderings: readonly {
+    first: Pattern;
+    then: Pattern;
+    reason: string;
+    acrossNamespaces?: boolean;
+    /** For one between components of which neither requires the other. */
+    isPreferred?: boolean;
+  }[];
   /** Upstream's namespaces. Elsewhere, an object of the user's that has one of upstream's names is not that object. */
   readonly namespaces?: readonly string[];
   /** Custom kinds that have no namespace, as `group/Kind`, for an overlay that is planned without their CRDs. */

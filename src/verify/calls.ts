@@ -39,10 +39,24 @@ export function urlsOf({ spec }: Manifest, ports: readonly number[]): string[] {
 }
 
 /** Starts a web server on these ports, behind a Service of the same name, and returns their addresses. */
-export async function startServer(context: VerifyContext, place: Place, ports: readonly number[]): Promise<string[]> {
-  const { name, namespace } = place;
+export function startServer(context: VerifyContext, place: Place, ports: readonly number[]): Promise<string[]> {
   const listeners = ports.map((port) => `httpd -p ${port} -h /tmp`).join("; ");
-  const pod = podAt(context, place, `echo "${GREETING}" >/tmp/index.html; ${listeners}; sleep 3600`);
+  return serve(context, place, ports, `echo "${GREETING}" >/tmp/index.html; ${listeners}; sleep 3600`);
+}
+
+/** Starts a pod and a Service that hand each connection on, so that what is forwarded to them comes from that place. */
+export async function startRelay(context: VerifyContext, place: Place, host: string, port: number): Promise<void> {
+  await serve(context, place, [port], `exec nc -ll -p ${port} -e nc ${host} ${port}`);
+}
+
+async function serve(
+  context: VerifyContext,
+  place: Place,
+  ports: readonly number[],
+  script: string,
+): Promise<string[]> {
+  const { name, namespace } = place;
+  const pod = podAt(context, place, script);
   const spec = { selector: { app: name }, ports: ports.map((port) => ({ name: `http-${port}`, port })) };
   const service = await context.scratch.create({ ...core("Service"), metadata: { name, namespace }, spec });
   await untilCondition(context, await context.scratch.create(pod), "Ready");

@@ -1,7 +1,10 @@
 import { once } from "node:events";
+import { createServer } from "node:https";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CA_FILE } from "../../src/transform/trusted-ca";
+import { privateCa } from "../support/certificates";
 import { platform } from "../support/platform";
 import { existing, PRODUCTION } from "../support/production";
 import { PROFILE_SCRIPT } from "../support/profile-script";
@@ -17,14 +20,37 @@ const render = (objectStore?, rest = {}) =>
     ...rest,
   });
 
+let ca;
+
+/** An API server that has only the annotations of the Namespace kubeflow. */
+async function apiServerWith(annotations) {
+  const { secret, pem } = (ca ??= privateCa("kubeflow/tls", "localhost"));
+  const tls = { cert: secret.stringData["tls.crt"], key: secret.stringData["tls.key"] };
+  const server = createServer(tls, async (request, response) => {
+    const isRight = request.url === "/api/v1/namespaces/kubeflow" && request.headers.authorization === "Bearer own";
+    if (request.method === "PATCH") Object.assign(annotations, ((await json(request)) as any).metadata.annotations);
+    response.writeHead(isRight ? 200 : 403).end(JSON.stringify({ metadata: { annotations } }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const env = { KUBERNETES_SERVICE_HOST: "localhost", KUBERNETES_SERVICE_PORT: (server.address() as any).port };
+  return { account: folderOf({ "ca.crt": pem, token: "own" }), env };
+}
+
 /** Runs the rendered wrapper in front of the tests' script, and calls it as metacontroller does. Objects go by name. */
-async function hookOf(objectStore?, { key = "", ...rest }: any = {}) {
+async function hookOf(objectStore?, { key = "", files = {}, record = {}, ...rest }: any = {}) {
   const { get, env } = render(objectStore, rest);
-  const wrapper = get(`ConfigMap/kubeflow/${HOOK}-code`).data["wrapper.py"];
-  const cwd = folderOf({ "sync.py": PROFILE_SCRIPT, "wrapper.py": wrapper, "ca.crt": rest.trustedCa ?? "" });
-  const PROFILE_SETTINGS = env(`kubeflow/${HOOK}`).PROFILE_SETTINGS.replace(CA_FILE, join(cwd, "ca.crt"));
+  const programs = get(`ConfigMap/kubeflow/${HOOK}-code`).data;
+  const cwd = folderOf({ ...programs, "sync.py": PROFILE_SCRIPT, "ca.crt": rest.trustedCa ?? "" });
+  const api = await apiServerWith(record);
+  const PROFILE_SETTINGS = env(`kubeflow/${HOOK}`)
+    .PROFILE_SETTINGS.replace(CA_FILE, join(cwd, "ca.crt"))
+    .replace("/var/run/secrets/kubernetes.io/serviceaccount", api.account);
   const variables = { PROFILE_SETTINGS, CONTROLLER_PORT: "0", AWS_ACCESS_KEY_ID: key, AWS_SECRET_ACCESS_KEY: key };
-  const { child, text } = run(["python3", "wrapper.py"], { cwd, env: variables });
+  const { child, text } = run(["python3", "wrapper.py"], {
+    cwd,
+    env: { ...variables, ...api.env, FILES: JSON.stringify(files) },
+  });
   onTestFinished(() => void child.kill());
   const [port] = await once(child.stdout, "data");
   const hook = async (live: Record<string, any> = {}, metadata = {}): Promise<Record<string, any>> => {
@@ -95,6 +121,48 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines' hook", () => {
     expect(await hook(rest, suspended)).toEqual(rest);
     expect(keyOf(await hook(rest))).toBe("made-for-team");
     expect(await (await hookOf(store))({}, suspended)).not.toHaveProperty(KEY);
+  });
+
+  test("confines a new key and one that exists, and never writes upstream's policy", async () => {
+    const hook = await hookOf();
+    await hook(await hook());
+    const policies = () => hook.text.stdout.match(/^policy .*/gm) ?? [];
+    await expect.poll(policies).toHaveLength(2);
+    for (const line of policies()) {
+      const [reading, writing] = JSON.parse(line.slice(7)).Statement.map(({ Resource }) =>
+        Resource.map((each) => each.replace("arn:aws:s3:::mlpipeline/", "")),
+      );
+      expect(reading).toEqual(["private-artifacts/team/*", "private/team/*", "shared/*"]);
+      expect(writing).toEqual(["private-artifacts/team/*", "private/team/*", "shared/team/*"]);
+    }
+  });
+
+  test("puts on record the names that the store knows, and each profile's latest owner", async () => {
+    const record = { "profile.pulumi-kubeflow/known": "new@example.com" };
+    const files = {
+      "profile-owners/known": "old@example.com",
+      "profile-owners/restored": "ada@example.com",
+      "private-artifacts/gone/a": "",
+      "private/Not a name/a": "",
+      "private-artifacts/kubeflow-verify-0123abcd/a": "",
+    };
+    const hook = await hookOf(undefined, { record, files });
+    for (const owner of ["first@example.com", "bo@example.com"]) await hook({}, { annotations: { owner } });
+    expect(record).toEqual({
+      "profile.pulumi-kubeflow/known": "new@example.com",
+      "profile.pulumi-kubeflow/restored": "ada@example.com",
+      "profile.pulumi-kubeflow/gone": "",
+      "profile.pulumi-kubeflow/team": "bo@example.com",
+    });
+    await expect.poll(() => hook.text.stdout).toContain("put profile-owners/team bo@example.com");
+  });
+
+  test("records a name with an outside store too", async () => {
+    const record = {};
+    await (
+      await hookOf(store, { record })
+    )({}, { annotations: { owner: "bo@example.com" } });
+    expect(record).toEqual({ "profile.pulumi-kubeflow/team": "bo@example.com" });
   });
 
   test("names a store on another port by the scheme whose port the web app knows", async () => {

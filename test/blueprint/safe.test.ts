@@ -109,7 +109,19 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
   const HOOK = "kubeflow-pipelines-profile-controller";
 
   test("SeaweedFS admits its S3 port, and the hook only metacontroller", () => {
-    expect(rulesOf("kubeflow/seaweedfs-service")).toEqual([{ to: to("8333") }, { from: from(HOOK), to: to("8111") }]);
+    const [anybody, ...rest] = rulesOf("kubeflow/seaweedfs-service");
+    const bucket = ["/mlpipeline", "/mlpipeline/*"];
+    expect(anybody.to.map(({ operation }) => operation)).toEqual([
+      { ports: ["8333"], methods: ["GET", "HEAD"], paths: ["/", "/status"] },
+      { ports: ["8333"], methods: ["GET", "HEAD", "POST"], paths: bucket },
+      { ports: ["8333"], methods: ["PUT", "DELETE"], paths: [bucket[1]], notPaths: ["/mlpipeline/", "/mlpipeline//*"] },
+    ]);
+    const principals = [HOOK, "ml-pipeline"].map((account) => `cluster.local/ns/kubeflow/sa/${account}`);
+    expect(rest).toEqual([
+      { from: [{ source: { principals } }], to: to("8333") },
+      { from: from(HOOK), to: to("8111") },
+    ]);
+    expect(ours.env("kubeflow/seaweedfs")).toMatchObject({ S3_IAM: "false", MASTER_TELEMETRY: "false" });
     expect(rulesOf(`kubeflow/${HOOK}`)).toEqual([{ from: from("meta-controller-service") }]);
     for (const id of [`Deployment/kubeflow/${HOOK}`, "StatefulSet/kubeflow/metacontroller"])
       expect(ours.get(id).spec.template.metadata.labels["sidecar.istio.io/inject"]).toBe("true");

@@ -44,6 +44,7 @@ const profile = fc.record(
     ),
     labels: pick({ "example.com/team": "a" }),
     suspend: pick(false, false, true),
+    inheritData: pick(false, false, true),
     ...team,
     serviceAccountAnnotations: role,
     quota: pick({ cpu: 8, memory: "32Gi" }, { "limits.cpu": "500m", "requests.nvidia.com/gpu": 1 }),

@@ -34,6 +34,7 @@ export const DELIBERATE = {
   "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
   "startup probes": /\.containers\.\d\.startupProbe(: undefined -> \{|\.failureThreshold: )/,
   "SeaweedFS's wait for itself": /seaweedfs \S+\.postStart\.exec\.command\.2: .* -> .*seq 1 300/,
+  "what SeaweedFS does not serve": /seaweedfs \S+\.env: undefined -> \[\{"name":"S3_IAM"/,
   "SeaweedFS's volumes": /seaweedfs \S+\.args\.\d+: undefined -> "-(volume\.max|master\.volumeSizeLimitMB)=/,
   "the cache's lasting certificate":
     /\/(kfp-cache-cert|cache-server) \S+\.(secretName: "webhook-server-tls" -> |duration: undefined -> "876000h"$)/,
@@ -61,7 +62,7 @@ export const DELIBERATE = {
   "no registration": /^Service\/kubeflow\/profiles-kfam \S+\.appProtocol: undefined -> "http"$/,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
-    /(\.data\.wrapper\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
+    /(\.data\.(wrapper|profile_keys|profile_names)\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
   "what metacontroller updates":
     /^(DecoratorController|ClusterRole\/kubeflow-metacontroller)\S* \S+: ("OnDelete" -> "InPlace"$|undefined -> .*"networkpolicies")/,
   "readiness probes":
@@ -70,7 +71,7 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|kubeflow-pipelines-profile-controller-names|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];

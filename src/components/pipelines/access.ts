@@ -3,9 +3,7 @@ import { findObject, type Manifest, podSpecOf, type V1PolicyRule } from "../../m
 import { mustFind } from "../base";
 import { fromWorkloads, policyOn } from "../istio/provides";
 import { PROFILE_CONTROLLER } from "./profile-hook";
-
-export const S3_PORT = 8333;
-const IAM_PORT = 8111;
+import { closeStore } from "./store-access";
 
 /** Returns the objects to add. */
 export function restrictAccess(objects: readonly Manifest[]): Manifest[] {
@@ -31,17 +29,6 @@ function meshHook(objects: readonly Manifest[]): Manifest[] {
   if (podSpecOf(hook).serviceAccountName) return [policy];
   podSpecOf(hook).serviceAccountName = PROFILE_CONTROLLER;
   return [policy, { apiVersion: "v1", kind: "ServiceAccount", metadata: { ...policy.metadata } }];
-}
-
-/** SeaweedFS checks keys on its S3 and IAM ports. Its other ports serve every file to anybody. */
-function closeStore(objects: readonly Manifest[]): void {
-  const mesh = findObject(objects, "AuthorizationPolicy", "seaweedfs-service");
-  if (!mesh) return;
-  const to = (port: number): object[] => [{ operation: { ports: [String(port)] } }];
-  const hook = mustFind(objects, "Deployment", PROFILE_CONTROLLER);
-  mesh.spec.rules = [{ to: to(S3_PORT) }, { from: fromWorkloads(hook), to: to(IAM_PORT) }];
-  for (const rule of findObject(objects, "NetworkPolicy", "seaweedfs")?.spec.ingress ?? [])
-    rule.ports ??= [{ port: S3_PORT }];
 }
 
 /** The metadata server knows no users. The web app's pages only read from it. */

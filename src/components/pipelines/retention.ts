@@ -1,9 +1,9 @@
 import { KubeflowError } from "../../errors";
 import { findObject, fromSecret, type Manifest, podSpecOf, type V1Container } from "../../manifest";
-import { firstContainer, mustFind } from "../base";
-import { S3_PORT } from "./access";
+import { firstContainer, mustFind, programOf } from "../base";
 import { PROFILE_CONTROLLER } from "./profile-hook";
 import { PROFILE_KEY } from "./provides";
+import { S3_PORT } from "./store-access";
 
 const NAME = "ml-pipeline-retention";
 const HOUR = 3600;
@@ -11,35 +11,6 @@ const HOUR = 3600;
 const IMAGE = "docker.io/alpine/k8s:1.32.3";
 /** Where runs write their artifacts and logs, in profiles and outside them. */
 const FOLDERS = ["private-artifacts/", "v2/artifacts/"];
-
-/**
- * SeaweedFS's lifecycle rules are of no use here. They pass over what is already stored, and they hide a file that was
- * uploaded in parts without freeing its space.
- */
-const DELETE_FILES = String.raw`import os, sys, time
-import botocore.session
-
-store = botocore.session.get_session().create_client("s3", region_name="us-east-1")
-bucket, cutoff, count = os.environ["BUCKET"], time.time() - int(os.environ["KEEP_SECONDS"]), 0
-for folder in sys.argv[1:]:
-    for page in store.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=folder):
-        for each in page.get("Contents", []):
-            if each["LastModified"].timestamp() < cutoff and not each["Key"].endswith("/"):
-                store.delete_object(Bucket=bucket, Key=each["Key"])
-                count += 1
-print(f"Deleted {count} files.")
-`;
-
-/**
- * A task is found in the cache by its fingerprint. The table is missing until the API server has first started.
- * Under the default isolation, every row would be locked while the table is read.
- */
-const FORGET_TASKS = String.raw`trap exit TERM
-while :; do
-  mysql --host=127.0.0.1 --user=root "$DATABASE" --execute="SET SESSION transaction_isolation = 'READ-COMMITTED';
-    UPDATE tasks SET Fingerprint = '' WHERE Fingerprint != '' AND CreatedTimestamp < UNIX_TIMESTAMP() - $KEEP_SECONDS" && pause=${HOUR} || pause=60
-  sleep $pause & wait
-done`;
 
 const SMALL = { requests: { cpu: "10m", memory: "64Mi" } };
 
@@ -67,7 +38,7 @@ function expireCache(objects: readonly Manifest[], seconds: number): void {
     { name: "KEEP_SECONDS", value: String(seconds) },
     { name: "MYSQL_PWD", ...fromSecret("mysql-secret", "password") },
   ];
-  const command = ["sh", "-c", FORGET_TASKS];
+  const command = ["sh", "-c", programOf("pipelines", "forget-tasks.sh")];
   containers.push({ name: "expire-cache", image, command, env, resources: structuredClone(SMALL), securityContext });
 }
 
@@ -76,7 +47,7 @@ function jobThatDeletes(objects: readonly Manifest[], seconds: number): Manifest
   const container: V1Container = {
     name: "delete",
     image: hook ? podSpecOf(hook).containers[0].image : IMAGE,
-    command: ["python", "-c", DELETE_FILES, ...FOLDERS],
+    command: ["python", "-c", programOf("pipelines", "delete_files.py"), ...FOLDERS],
     env: [
       { name: "AWS_ENDPOINT_URL", value: `http://seaweedfs:${S3_PORT}` },
       { name: "AWS_ACCESS_KEY_ID", ...fromSecret(PROFILE_KEY, "accesskey") },

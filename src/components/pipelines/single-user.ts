@@ -7,8 +7,8 @@ import { RESTRICTED } from "../../transform/pod-security";
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
 import { mustFind, without } from "../base";
 import { frontOf, refuseOpenFront } from "../gateway/provides";
-import { S3_PORT } from "./access";
 import type { PipelinesConfig } from "./settings";
+import { S3_PORT } from "./store-access";
 
 export const SINGLE_USER_OVERLAYS = ["cluster-scoped-resources", "env/platform-agnostic"].map(
   (path) => `applications/pipeline/upstream/${path}`,

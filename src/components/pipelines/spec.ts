@@ -39,6 +39,7 @@ import { hasKnownHook, leavesKeys, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from 
 import { expireArtifacts } from "./retention";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { closeOrPublish, SINGLE_USER_OVERLAYS, singleUserObjects } from "./single-user";
+import { serveOnlyS3 } from "./store-access";
 import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
 import { artifacts, servers } from "./verify-access";
@@ -118,10 +119,11 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     else secureBundledStore(objects, settings, credentials);
     if (objectStore && isKeylessGcs(objectStore)) useCloudStorage(objects, objectStore);
     findArchivedLogs(objects);
-    if (isHookKnown) wrapHook(objects, objectStore && profileStoreOf(objectStore), context);
+    if (isHookKnown) objects.push(...wrapHook(objects, objectStore && profileStoreOf(objectStore), context));
     const store = findObject(objects, "Deployment", "seaweedfs");
     if (store) allowSlowStore(podSpecOf(store).containers[0]);
     if (store) fitVolumes(objects, store);
+    if (store) serveOnlyS3(store);
     if (retention?.artifactDays) objects.push(expireArtifacts(objects, retention.artifactDays));
     if (common.storage?.className) giveWorkspacesClass(objects, common.storage.className);
     if (common.monitoring) secureArgoMetrics(objects);
@@ -199,6 +201,13 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
         ADMITS,
       ),
       ...before([`AuthorizationPolicy/${PROFILE_CONTROLLER}`], deployments(PROFILE_CONTROLLER), ADMITS),
+      ...before(server("seaweedfs"), deployments(PROFILE_CONTROLLER), "is where it keeps profiles' keys and names"),
+      {
+        first: `Deployment/${PROFILE_CONTROLLER}`,
+        then: "Profile/*",
+        reason: "puts the names of former profiles on record as it starts",
+        isPreferred: true,
+      },
       ...before(server(PROFILE_CONTROLLER), [`DecoratorController/${PROFILE_CONTROLLER}`], "answers its hook"),
       ...before(server(PROFILE_CONTROLLER), ["StatefulSet/metacontroller"], "is what it calls as it starts"),
       ...before(["StatefulSet/metacontroller"], ["DecoratorController/*", "CompositeController/*"], "runs it"),

@@ -1,15 +1,15 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError, suggest } from "../../errors";
-import { type Manifest, withNamespaceLabels } from "../../manifest";
+import { annotate, type Manifest, withNamespaceLabels } from "../../manifest";
 import { clusterQueueNames, localQueue } from "../kueue/provides";
-import { NOBODY, profileOf } from "./provides";
+import { INHERIT_DATA, NOBODY, profileOf } from "./provides";
 import type { ProfilesConfig } from "./settings";
 
 type Profile = NonNullable<ProfilesConfig["profiles"]>[number];
 
 /** A profile, and what its settings put in its namespace. */
 export function profileObjects(
-  { name, owner, suspend, labels, quota, clusterQueue, pipelinesToken }: Profile,
+  { name, owner, suspend, inheritData, labels, quota, clusterQueue, pipelinesToken }: Profile,
   path: string,
   enabled: EnabledComponents,
 ): Manifest[] {
@@ -19,8 +19,10 @@ export function profileObjects(
       `${path}.clusterQueue: Kueue has no cluster queue "${clusterQueue}". ${suggest(clusterQueue, queues)}`,
     );
   }
+  const profile = profileOf(name, suspend ? NOBODY : owner, quota);
+  if (inheritData) annotate(profile, { [INHERIT_DATA]: "true" });
   return [
-    withNamespaceLabels(profileOf(name, suspend ? NOBODY : owner, quota), labels),
+    withNamespaceLabels(profile, labels),
     ...(clusterQueue ? [localQueue("default", name, clusterQueue)] : []),
     ...(pipelinesToken ? [pipelinesTokenDefault(name)] : []),
   ];

@@ -16,6 +16,11 @@ export const PROFILE_LABELS = { "app.kubernetes.io/part-of": "kubeflow-profile" 
 /** The owner of a suspended profile. No login gives this name, because Kubernetes keeps the prefix for itself. */
 export const NOBODY = "system:nobody";
 
+/** The record of each name that a profile has had: annotations of this namespace, whose value is the last owner. */
+export const FORMER_NAMES = { namespace: "kubeflow", prefix: "profile.pulumi-kubeflow/" };
+/** With this annotation, an administrator gives a new Profile the runs and files of a removed one of its name. */
+export const INHERIT_DATA = "pulumi-kubeflow/inherit-data";
+
 /** The dashboard's script for `selfService` sends this header, and the mesh lets no other request make a profile. */
 export const SELF_SERVICE_HEADER = "x-self-service";
 

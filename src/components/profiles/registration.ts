@@ -18,13 +18,18 @@ export function noRegistration(shipped: readonly Manifest[], selfService = false
   return policyOn(controller, NO_REGISTRATION, "DENY", [{ to: [{ operation }], ...(selfService && { when }) }]);
 }
 
+/** The name by which the API server knows kfam, which makes the profiles that users ask for. */
+export function kfamUserOf(shipped: readonly Manifest[]): string {
+  const controller = mustFind(shipped, "Deployment", "profiles-deployment");
+  return `system:serviceaccount:${controller.metadata.namespace}:${accountOf(controller)}`;
+}
+
 /**
  * kfam lets a Profile's owner grant roles in the namespace of that name, even if the namespace is somebody else's. So it may
  * make no Profile with the name of a namespace that exists, or that the platform may come to use.
  */
 export function namesPolicy(shipped: readonly Manifest[], reserved: readonly string[]): Manifest[] {
-  const controller = mustFind(shipped, "Deployment", "profiles-deployment");
-  const account = `system:serviceaccount:${controller.metadata.namespace}:${accountOf(controller)}`;
+  const account = kfamUserOf(shipped);
   const isFree = [
     "request.name != params.metadata.name",
     `!(request.name in ${JSON.stringify(reserved)})`,

@@ -97,6 +97,8 @@ const profileOwn = object({
   labels: namespaceLabels.optional(),
   /** End its people's access and revoke its storage key, and keep its volumes. @default false */
   suspend: z.boolean().optional(),
+  /** Give it the runs and files of a removed profile that had this name and another owner. @default false */
+  inheritData: z.boolean().optional(),
   /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
   quota: quota.optional(),
   /** A Kueue cluster queue. The namespace gets a local queue called `default` that feeds it. @example "gpus" */

@@ -6,6 +6,7 @@ import { dexIn, staticUsersOf } from "../dex/provides";
 import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy } from "./access";
+import { FORMER_NAMES_POLICY, formerNamesPolicy, refuseFormerNames } from "./former-names";
 import { JOB_LABELLER, leaveJobsOutOfExistingMesh } from "./job-sidecars";
 import { notebookHeadersPolicy } from "./notebook-headers";
 import { profileObjects } from "./objects";
@@ -22,6 +23,8 @@ import { hosts, networkPolicy, otherPods, viewer } from "./verify-access";
 
 /** Namespaces of components, which a later run may switch on, or which others may have installed. */
 const RESERVED = [
+  // The object store gives the rights of a user of this name to everybody.
+  "anonymous",
   "auth",
   "cert-manager",
   "istio-system",
@@ -87,6 +90,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       ...forJobs.objects,
       ...hostsPolicy(enabled),
       ...notebookHeadersPolicy(),
+      ...formerNamesPolicy(shipped),
       ...(hasRestricted(listed) ? defaulterObjects() : []),
       ...refuseOpenJobs(
         declared.map(({ metadata }) => metadata.name),
@@ -105,6 +109,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       defaults: all("defaults"),
       usersOwn: all("usersOwn"),
       needsCluster,
+      mayRead: refuseFormerNames(declared, listed !== undefined, context),
       warnings: forJobs.warnings,
     };
   },
@@ -139,6 +144,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     clusterScoped: ["kubeflow.org/Profile"],
     podHints: { addedImages: [WEBHOOK_IMAGE] },
     orderings: [
+      ...before([`ValidatingAdmissionPolicyBinding/${FORMER_NAMES_POLICY}`], ["Profile/*"], "checks its name"),
       ...before(
         ["LimitRange/quota-defaults"],
         ["Deployment/*"],

@@ -59,8 +59,8 @@ async function artifactUrl(request, rest, query) {
   const key = folders.join("/");
   if (!/^(minio|s3|gcs)\/[\w.-]+\/./.test(address) || address.length > LONGEST_ADDRESS || leavesFolder(address))
     throw new Refusal("Only artifacts in the platform's object store are served.");
-  // The key of every profile opens these two folders of the bundled store.
-  const isShared = ARTIFACT_KEY_IS_SHARED === "true" || /^minio\/mlpipeline\/(shared|artifacts)\//.test(address);
+  // The key of every profile reads this folder of the bundled store.
+  const isShared = ARTIFACT_KEY_IS_SHARED === "true" || /^minio\/mlpipeline\/shared\//.test(address);
   const owned = /^private(?:-artifacts)?\/([^/]+)\//.exec(key);
   const namespace = IS_SINGLE_USER
     ? process.env.FRONTEND_SERVER_NAMESPACE

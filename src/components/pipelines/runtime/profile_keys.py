@@ -1,0 +1,75 @@
+"""What each profile's key may do in the bundled store."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+Statement = dict[str, Any]
+
+
+def code_of(error: Exception) -> str | None:
+    code: str | None = getattr(error, "response", {}).get("Error", {}).get("Code")
+    return code
+
+
+def allow(actions: list[str], resources: list[str], **rest: object) -> Statement:
+    return {"Effect": "Allow", "Action": [f"s3:{each}" for each in actions], "Resource": resources, **rest}
+
+
+class Keys:
+    def __init__(self, iam: Any, bucket: str) -> None:
+        self.iam, self.bucket, self.put_policy = iam, bucket, iam.put_user_policy
+        # Upstream's wider policy must never hold, even for a moment, since a team can have it written by deleting its Secret.
+        iam.put_user_policy = lambda **_: None
+
+    def revoke(self, profile: str) -> None:
+        """A namespace asks several times, and only the first finds its user. Any other failure is tried again."""
+        try:
+            self.iam.delete_user(UserName=profile)
+        except Exception as error:
+            if code_of(error) != "NoSuchEntity":
+                raise
+
+    def confine(self, profile: str) -> None:
+        """Gives a profile's user its rights, in place of those that it had. The name of the policy is upstream's."""
+        policy = {"UserName": profile, "PolicyName": f"KubeflowProject{profile}"}
+        exact, coarse = self.statements_for(profile)
+        # Each write has the store save all of its users, so a policy has a mark by which it is known again.
+        mark = exact[0]["Sid"] = hashlib.sha256(json.dumps(exact).encode()).hexdigest()[:16]
+        if mark in self.stored(policy):
+            return
+        for statements in (exact, coarse):
+            try:
+                self.put_policy(**policy, PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": statements}))
+                return
+            except Exception as error:
+                # A team may have put a key of its own choice into the Secret, and the store then has no such user.
+                if code_of(error) == "NoSuchEntity":
+                    return
+                if code_of(error) != "MalformedPolicyDocument" or statements is coarse:
+                    raise
+
+    def stored(self, policy: dict[str, str]) -> str:
+        try:
+            return str(self.iam.get_user_policy(**policy)["PolicyDocument"])
+        except Exception:
+            # Whatever the cause, the policy is then written, and a failure of that is not passed over.
+            return ""
+
+    def statements_for(self, profile: str) -> tuple[list[Statement], list[Statement]]:
+        """The second form is for a SeaweedFS as old as 4.00, which knows only kinds of action."""
+        own = [f"{folder}/{profile}/*" for folder in ("private-artifacts", "private", "shared")]
+        seen = [*own[:2], "shared/*"]
+        writable, readable = ([f"arn:aws:s3:::{self.bucket}/{each}" for each in folders] for folders in (own, seen))
+        # SeaweedFS also keeps a summary of a policy, without its conditions, and falls back on that. It leaves out a
+        # resource that is spelled like this one, and takes the right to list from the folders of the first statement.
+        bucket = f"arn:*:s3:::{self.bucket}"
+        exact = [
+            allow(["GetObject", "ListBucket"], readable),
+            # The right to put an object covers an upload in parts.
+            allow(["PutObject", "DeleteObject"], writable),
+            allow(["ListBucket"], [bucket], Condition={"StringLike": {"s3:prefix": seen}}),
+        ]
+        return exact, [allow(["Get*", "List*"], readable), allow(["Put*"], writable)]
