@@ -51,7 +51,8 @@ async function start(weed, disk = folderOf()) {
   await eventually("the store", async () => (await answers(ports["s3.port"])) && answers(ports["iam.port"]), 300);
   const master = `-master=127.0.0.1:${ports["master.port"]}.${ports["master.port.grpc"]}`;
   const input = `s3.bucket.create --name mlpipeline\ns3.configure -user kubeflow-admin -access_key id -secret_key key -actions Admin -apply\n`;
-  await run([weed, "shell", master], { input, env });
+  const shell = (commands) => run([weed, "shell", master], { input: commands, env });
+  await shell(input);
   await eventually("its administrator", async () => (await admin.send("GET", "/mlpipeline")).status === 200);
   const variables = {
     AWS_ENDPOINT_URL: `http://127.0.0.1:${ports["iam.port"]}`,
@@ -70,20 +71,25 @@ async function start(weed, disk = folderOf()) {
     await untilStatus(team, `private/${name}/none`, 404);
     return team;
   }
-  return { admin, clientOf, hook, teamOf, stop: () => (server.child.kill(), server) };
+  return { admin, clientOf, hook, shell, teamOf, stop: () => (server.child.kill(), server) };
 }
 
 const statusOf = async ({ client }, key) => (await client.send("GET", `/mlpipeline/${key}`)).status;
 const untilStatus = (team, key, status) => expect.poll(() => statusOf(team, key), { timeout: 60_000 }).toBe(status);
 
 test("a profile's key reaches nothing of another's, whose name begins with its own, and ends when it is revoked", async () => {
-  const { teamOf, hook } = await start(current());
+  const { teamOf, hook, shell } = await start(current());
   const [caller, holder] = [await teamOf("ads"), await teamOf("ads-eu")];
   expect(await crossings(caller, holder)).toEqual([]);
   expect(await hook(`keys.put_policy = print; keys.confine("ads")`)).toBe("");
   await hook(`keys.revoke("ads"); keys.revoke("ads"); keys.confine("ads")`);
   await untilStatus(caller, "private/ads/none", 403);
   expect(await statusOf(holder, "private/ads-eu/none")).toBe(404);
+  const again = await teamOf("ads");
+  expect(await statusOf(caller, "private/ads/none")).toBe(403);
+  // This is the manual's command for a key that was left behind. A change of the platform's own key runs it too.
+  await shell("s3.configure -user ads -delete -apply\n");
+  await untilStatus(again, "private/ads/none", 403);
 });
 
 test.skipIf(!suppliedPrograms().includes(OLD))(
@@ -95,8 +101,11 @@ test.skipIf(!suppliedPrograms().includes(OLD))(
     expect(await crossings(made[0], made[1])).toEqual(
       expect.arrayContaining(["CopyObject from private-artifacts/vision/", "GetObject artifacts/"]),
     );
-    // With the user's own choice of so old an image, the hook still makes keys.
-    expect(await statusOf(await old.teamOf("late"), "artifacts/a")).toBe(403);
+    // With the user's own choice of so old an image, the hook still makes and revokes keys.
+    const late = await old.teamOf("late");
+    expect(await statusOf(late, "artifacts/a")).toBe(403);
+    await old.hook(`keys.revoke("late"); keys.revoke("late")`);
+    await untilStatus(late, "private/late/none", 403);
     const folders = ["artifacts", "shared", "pipelines", "private/ads", "private-artifacts/ads", "private/vision"];
     const files = Object.fromEntries(
       folders.flatMap((folder) => [

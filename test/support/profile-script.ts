@@ -9,6 +9,7 @@ class Client:
     files = json.loads(os.environ.get("FILES", "{}"))
     create_access_key = lambda _, name: base64.b64encode(f"made-for-{name}".encode()).decode()
     delete_user = lambda _, UserName: print("deleted", UserName, flush=True)
+    list_access_keys = lambda _, **which: {}
     put_user_policy = lambda _, **policy: print("policy", policy["PolicyDocument"], flush=True)
     put_object = lambda _, Bucket, Key, Body: print("put", Key, Body.decode(), flush=True)
     get_object = lambda self, Bucket, Key: {"Body": io.BytesIO(self.files[Key].encode())}

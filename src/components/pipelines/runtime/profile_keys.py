@@ -4,14 +4,26 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 Statement = dict[str, Any]
 
 
-def code_of(error: Exception) -> str | None:
-    code: str | None = getattr(error, "response", {}).get("Error", {}).get("Code")
-    return code
+@contextmanager
+def unless(*codes: str) -> Iterator[None]:
+    """Leaves the block if the store answers with one of these errors."""
+    try:
+        yield
+    except Exception as error:
+        if getattr(error, "response", {}).get("Error", {}).get("Code") not in codes:
+            raise
+
+
+def policy_of(profile: str) -> dict[str, str]:
+    """The name is upstream's, so that ours takes the place of a policy that its script once wrote."""
+    return {"UserName": profile, "PolicyName": f"KubeflowProject{profile}"}
 
 
 def allow(actions: list[str], resources: list[str], **rest: object) -> Statement:
@@ -26,30 +38,28 @@ class Keys:
 
     def revoke(self, profile: str) -> None:
         """A namespace asks several times, and only the first finds its user. Any other failure is tried again."""
-        try:
+        with unless("NoSuchEntity"):
+            for key in self.iam.list_access_keys(UserName=profile).get("AccessKeyMetadata", []):
+                self.iam.delete_access_key(UserName=profile, AccessKeyId=key["AccessKeyId"])
+            # A later SeaweedFS deletes only a user who has no key left.
             self.iam.delete_user(UserName=profile)
-        except Exception as error:
-            if code_of(error) != "NoSuchEntity":
-                raise
 
     def confine(self, profile: str) -> None:
-        """Gives a profile's user its rights, in place of those that it had. The name of the policy is upstream's."""
-        policy = {"UserName": profile, "PolicyName": f"KubeflowProject{profile}"}
+        """Gives a profile's user its rights, in place of those that it had."""
+        policy = policy_of(profile)
         exact, coarse = self.statements_for(profile)
         # Each write has the store save all of its users, so a policy has a mark by which it is known again.
         mark = exact[0]["Sid"] = hashlib.sha256(json.dumps(exact).encode()).hexdigest()[:16]
         if mark in self.stored(policy):
             return
-        for statements in (exact, coarse):
-            try:
-                self.put_policy(**policy, PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": statements}))
-                return
-            except Exception as error:
-                # A team may have put a key of its own choice into the Secret, and the store then has no such user.
-                if code_of(error) == "NoSuchEntity":
-                    return
-                if code_of(error) != "MalformedPolicyDocument" or statements is coarse:
-                    raise
+        # A team may have put a key of its own choice into the Secret, and the store then has no such user.
+        with unless("NoSuchEntity"):
+            with unless("MalformedPolicyDocument"):
+                return self.write(policy, exact)
+            self.write(policy, coarse)
+
+    def write(self, policy: dict[str, str], statements: list[Statement]) -> None:
+        self.put_policy(**policy, PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": statements}))
 
     def stored(self, policy: dict[str, str]) -> str:
         try:
