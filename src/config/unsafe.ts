@@ -8,6 +8,8 @@ export const UNSAFE_CHOICES = [
   "sharedStoreKey",
   "publishedCredentials",
   "unguardedFork",
+  "runsBesideKserve",
+  "sharedDatabaseAccount",
 ] as const;
 export type UnsafeChoice = (typeof UNSAFE_CHOICES)[number];
 

@@ -229,7 +229,6 @@ describe.skipIf(!HAS_UPSTREAM)("identity", () => {
         .sort(),
     ).toEqual([
       ...[
-        "cache-server",
         "cert-manager",
         "dex",
         "istiod",

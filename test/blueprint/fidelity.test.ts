@@ -27,6 +27,11 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "AuthorizationPolicy/kubeflow/kubeflow-pipelines-profile-controller",
       "AuthorizationPolicy/kubeflow/profiles-no-registration",
       ...dex.split(" ").map((plural) => `CustomResourceDefinition/${plural}.dex.coreos.com`),
+      ...["AuthorizationPolicy", "EnvoyFilter"].flatMap((kind) => [
+        `${kind}/kubeflow/ml-pipeline-routes`,
+        `${kind}/kubeflow/ml-pipeline-ui-routes`,
+      ]),
+      ...["ConfigMap", "EnvoyFilter"].map((kind) => `${kind}/kubeflow/ml-pipeline-guard`),
       "IngressClass/kubeflow",
       "MutatingWebhookConfiguration/before-istio.katib.kubeflow.org",
       "NetworkPolicy/kubeflow-user-example-com/without-sidecar",
@@ -40,7 +45,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
     // models.test.ts has what keeps models private.
     expect({ ...rest, added: rest.added.filter((id) => !/\/kubeflow-model-\w+$/.test(id)).sort() }).toEqual({
       lost: [],
-      added,
+      added: added.sort(),
       unlisted: [],
     });
     expect(Object.keys(DELIBERATE).filter((name) => !found.some((line) => DELIBERATE[name].test(line)))).toEqual([]);

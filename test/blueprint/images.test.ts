@@ -63,7 +63,7 @@ describe.skipIf(!HAS_UPSTREAM)("images", () => {
       "docker.io/pytorch/torchserve-kfs:0.9.0-gpu",
       "docker.io/tensorflow/serving:2.6.2-gpu",
     ]);
-    // The cache server really starts this one with no tag.
+    // Pipelines' settings name this one with no tag.
     expect(sources.filter((source) => !source.includes(":"))).toEqual(["ghcr.io/containerd/busybox"]);
     expect(listOf(built)).toHaveLength(built.blueprint.images.length);
   });

@@ -123,7 +123,6 @@ describe.skipIf(!HAS_UPSTREAM)("ambient mode", () => {
         .sort(),
     ).toEqual([
       ...[
-        "cache-server",
         "kubeflow-model-access",
         "llmisvc-controller-manager",
         "ml-pipeline",

@@ -121,17 +121,3 @@ describe.skipIf(!HAS_UPSTREAM)("retention.artifactDays", () => {
   test("is refused on a release with MinIO", () =>
     expect(() => withPipelines({ retention }, releaseAt("v1.10.2"))).toThrow("store is not SeaweedFS"));
 });
-
-describe.skipIf(!HAS_UPSTREAM)("the cache server", () => {
-  test.each([
-    ["this release", () => ({})],
-    ["the next", nextRelease],
-    ["an older one", () => releaseAt("v1.10.2")],
-  ])("of %s reads a certificate that is not renewed while it runs", (_, release) => {
-    const { get, pod } = withPipelines({}, release());
-    const { duration, secretName } = get("Certificate/kubeflow/kfp-cache-cert").spec;
-    expect(parseInt(duration) / 24 / 365).toBe(100);
-    expect(secretName).not.toBe("webhook-server-tls");
-    expect(pod("kubeflow/cache-server").volumes.map(({ secret }) => secret.secretName)).toEqual([secretName]);
-  });
-});

@@ -75,6 +75,7 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' web app", () => {
     [`${FOLDER}/mine%252f/a`, 403],
     ["/pipeline/artifacts/gcs/runs/private-artifacts/*/a?namespace=mine", 403],
     [`${PREVIEW}pipelines/a&namespace=mine`, 403],
+    [`${PREVIEW}artifacts/a&namespace=mine`, 403],
     [`${PREVIEW}shared/a`, 403],
     [`${PREVIEW}artifacts/a&namespace=mine`, 403],
     ["/pipeline/artifacts/http/127.0.0.1/private-artifacts/mine/a", 403],

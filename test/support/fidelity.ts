@@ -36,8 +36,9 @@ export const DELIBERATE = {
   "SeaweedFS's wait for itself": /seaweedfs \S+\.postStart\.exec\.command\.2: .* -> .*seq 1 300/,
   "what SeaweedFS does not serve": /seaweedfs \S+\.env: undefined -> \[\{"name":"S3_IAM"/,
   "SeaweedFS's volumes": /seaweedfs \S+\.args\.\d+: undefined -> "-(volume\.max|master\.volumeSizeLimitMB)=/,
-  "the cache's lasting certificate":
-    /\/(kfp-cache-cert|cache-server) \S+\.(secretName: "webhook-server-tls" -> |duration: undefined -> "876000h"$)/,
+  "the guard of Pipelines' API":
+    /^(Deployment|Service|ClusterRole)\/(kubeflow\/)?ml-pipeline \S+: (undefined -> \{("name":"guard"|"apiGroups":\["pipelines)|undefined -> \[\{"name":"guard"|888[78] -> 988[78]$)/,
+  "Pipelines' servers with a sidecar": /^Deployment\/kubeflow\/ml-pipeline(-ui)? \S+\/inject: undefined -> "true"$/,
   "runtimes with no sidecar": /^ClusterTrainingRuntime\S+ \S+\.template\.metadata: undefined -> \{"labels":\{"sidecar/,
   "jobs with no sidecar": /^ConfigMap\/istio-system\/istio-sidecar-injector \.data\.config: .* -> .*is-ray-node/,
   "trials that are labelled first":
@@ -71,7 +72,11 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|kubeflow-pipelines-profile-controller-names|profiles-no-registration)$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|kubeflow-pipelines-profile-controller-names|profiles-no-registration|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+
+/** The cache of version 1 pipelines, by its objects' ids. */
+export const ALWAYS_LOST =
+  /\/(cache-server|service-cache-server|cache-webhook-kubeflow|kfp-cache-[\w-]+|kubeflow-pipelines-cache[\w-]*)$/;
 
 export function differences(theirs, ours, path = "") {
   if (isDeepStrictEqual(theirs, ours)) return [];
@@ -105,7 +110,10 @@ export function compare(theirs, ours) {
       differences(each, JSON.parse(JSON.stringify(twinOf(each)))).map((line) => `${idOf(each)} ${line}`),
     );
   return {
-    lost: theirs.filter((each) => !twinOf(each)).map(idOf),
+    lost: theirs
+      .filter((each) => !twinOf(each))
+      .map(idOf)
+      .filter((id) => !ALWAYS_LOST.test(id)),
     added: ours.filter((each) => !twins.has(each)).map(idOf),
     changes,
     unlisted: changes.filter((line) => !Object.values(DELIBERATE).some((pattern) => pattern.test(line))),

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
 import { ROOT } from "../../stacks/local/shell";
 import { trainJob, untilPods } from "./jobs";
+import { ALWAYS_LOST } from "./fidelity";
 import { CONTROLLERS, eventually, Lab } from "./lab";
 import { buildRelease } from "./last-release";
 import { core, deployment } from "./objects";
@@ -10,7 +11,7 @@ import { RELEASE } from "./upstream";
 
 const PROFILE = "kubeflow-user-example-com";
 /** The Secrets that cert-manager makes for this checkout and for no release. */
-const NEW_CERTIFICATES = ["kubeflow-model-access", "kfp-cache-cert-lasting"];
+const NEW_CERTIFICATES = ["kubeflow-model-access"];
 
 async function snapshot(lab) {
   const custom = await lab.list("profiles,trainjobs,jobsets,clustertrainingruntimes,clusterissuers --all-namespaces");
@@ -58,8 +59,10 @@ export function crdsInState(lab) {
 
 export async function expectNothingReplacedSince(lab, before) {
   const after = await snapshot(lab);
-  expect(lab.writes(["delete"])).toEqual([]);
-  expect(after.uids).toMatchObject(before.uids);
+  expect(lab.writes(["delete"]).filter(({ name }) => !ALWAYS_LOST.test(`/${name}`))).toEqual([]);
+  // The pods and the ReplicaSet of what is lost go with it.
+  const kept = Object.entries(before.uids).filter(([id]) => !ALWAYS_LOST.test(id) && !id.includes("/cache-server-"));
+  expect(after.uids).toMatchObject(Object.fromEntries(kept));
   expect(after.secrets.filter(([name]) => !NEW_CERTIFICATES.includes(name))).toEqual(before.secrets);
   expect(after.outputs).toEqual(before.outputs);
   expect(isOurs(await lab.get("crd connectors.dex.coreos.com"))).toBeTruthy();

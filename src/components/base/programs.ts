@@ -3,7 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Manifest, podSpecOf, setEnv } from "../../manifest";
 
-const GUARD_FOLDER = "/etc/guard";
+export const GUARD_FOLDER = "/etc/guard";
+/** For the library's own servers. */
+export const NODE_IMAGE = "docker.io/library/node:22.20.0-alpine";
 
 /** The package holds the `runtime` folders beside `dist`, as the repository does. */
 export function programOf(component: string, file: string): string {

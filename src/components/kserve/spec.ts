@@ -14,6 +14,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
+import { refuseRunsBesideKserve } from "../pipelines/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
 import { ACCESS_ORDERINGS, ACCESS_POLICIES, keepModelsPrivate } from "./access";
 import { ACCESS } from "./access-server";
@@ -50,6 +51,7 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
   requires: ({ withoutMesh }) => (withoutMesh ? ["certManager"] : ["certManager", "gateway"]),
   sharedNamespaces: () => ["kubeflow"],
   build({ runtimes: chosen = "all", withoutMesh }, context) {
+    refuseRunsBesideKserve(context);
     const { upstream, common } = context;
     const shipped = upstream.objectsOf("kserve");
     // Upstream's roles misspell this kind.

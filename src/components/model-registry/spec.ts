@@ -18,6 +18,7 @@ import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { bindRealAccounts, restrictAccess } from "./access";
 import { DATABASE, useDatabase } from "./database";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
+import { refuseSharedAccount } from "./shared-account";
 import { registryAccess } from "./verify";
 
 const SHARED = "kubeflow";
@@ -64,6 +65,7 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
         "Name one of them. If it is installed, `kubectl get pvc --all-namespaces` shows where its data is.",
       );
     const home = chosen ?? profiles.at(0) ?? SHARED;
+    if (outside && home !== SHARED) refuseSharedAccount(outside, home, context);
     relocate(tenants, shipped, home);
     bindRealAccounts(objects);
     const policies = restrictAccess(objects, home !== SHARED);

@@ -1,19 +1,28 @@
 // Who may call Pipelines' servers. A release that lacks one of these objects also lacks the way in that it opens.
 import { findObject, type Manifest, podSpecOf, type V1PolicyRule } from "../../manifest";
 import { mustFind } from "../base";
-import { fromWorkloads, policyOn } from "../istio/provides";
+import { allowOnly, fromWorkloads, policyOn } from "../istio/provides";
+import { guardApiServer } from "./api-guard";
 import { PROFILE_CONTROLLER } from "./profile-hook";
+import { WEB_APP_ROUTES } from "./routes";
+import type { PipelinesConfig } from "./settings";
 import { closeStore } from "./store-access";
 
 /** Returns the objects to add. */
-export function restrictAccess(objects: readonly Manifest[]): Manifest[] {
+export function restrictAccess(objects: readonly Manifest[], { importFrom }: PipelinesConfig): Manifest[] {
   const added = meshHook(objects);
   closeStore(objects);
   readOnlyMetadata(objects);
   keepViewersFromRunning(objects);
   // This server runs a caller's Python, and is asked only for requests that name no profile and that nobody authorizes.
   delete findObject(objects, "AuthorizationPolicy", "ml-pipeline-visualizationserver")?.spec.rules;
-  return added;
+  const webApp = mustFind(objects, "Deployment", "ml-pipeline-ui");
+  return [
+    ...added,
+    ...guardApiServer(objects, importFrom),
+    // A link to an artifact holds its key, which the app's guard decodes and writes anew.
+    ...allowOnly(webApp, [{ port: 3000, routes: WEB_APP_ROUTES }], { takesEncodedSlashes: true }),
+  ];
 }
 
 /** The hook makes a key for whichever profile its caller names, so both it and metacontroller get an identity in the mesh. */

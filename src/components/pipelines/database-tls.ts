@@ -8,8 +8,6 @@ const RELAY_PORT = 33061;
 
 export function connectOverTls(objects: readonly Manifest[], host: string, port: string): void {
   setEnv(firstContainer(objects, "ml-pipeline"), "DBCONFIG_MYSQLCONFIG_EXTRAPARAMS", DRIVER_OPTIONS);
-  const cache = findObject(objects, "Deployment", "cache-server");
-  if (cache) podSpecOf(cache).containers[0].args?.push(`--db_extra_params=${DRIVER_OPTIONS}`);
   // The metadata server's MySQL client refuses every certificate if it is told to check them, and otherwise accepts any.
   // So it talks plainly to a relay in its own pod, which checks. Each of these images has the Python for that.
   const python = findObject(objects, "Deployment", PROFILE_CONTROLLER) ? PROFILE_CONTROLLER : "metadata-writer";

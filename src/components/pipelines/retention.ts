@@ -27,7 +27,7 @@ export function expireArtifacts(objects: readonly Manifest[], days: number): Man
   return jobThatDeletes(objects, seconds);
 }
 
-/** Neither version of the cache looks whether a task's artifacts are still there. Version 2's has no setting for an age. */
+/** The cache does not look whether a task's artifacts are still there, and has no setting for an age. */
 function expireCache(objects: readonly Manifest[], seconds: number): void {
   const { data } = mustFind(objects, "ConfigMap", "pipeline-install-config");
   data.MAXIMUM_CACHE_STALENESS = `PT${seconds / HOUR}H`;

@@ -78,6 +78,15 @@ export const pipelinesSchema = object({
   objectStoreSecretKey: serverCredential.optional(),
   /** How long what runs have stored is kept. */
   retention: retention.optional(),
+  /** Where users may import a pipeline from by its URL, beside GitHub, Cloud Storage and S3. @example ["https://git.example.com"] */
+  importFrom: z
+    .array(
+      text(
+        /^https?:\/\/[a-z0-9][a-z0-9.-]*(:\d+)?$/,
+        "a scheme and a host, with no path, such as https://git.example.com",
+      ),
+    )
+    .optional(),
 })
   .superRefine(({ retention, objectStore, database }, context) => {
     if (!retention?.artifactDays || !(objectStore ?? database)) return;

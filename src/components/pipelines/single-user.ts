@@ -5,8 +5,9 @@ import { findObject, type Manifest, selects } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
 import { RESTRICTED } from "../../transform/pod-security";
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
-import { mustFind, without } from "../base";
+import { mustFind } from "../base";
 import { frontOf, refuseOpenFront } from "../gateway/provides";
+import { confineRuns } from "./runner";
 import type { PipelinesConfig } from "./settings";
 import { S3_PORT } from "./store-access";
 
@@ -19,10 +20,7 @@ const WEB_APP = "ml-pipeline-ui";
 /** Upstream's overlay gives it to the pods of all its workloads, and not to those of runs. */
 const SERVERS = { "application-crd-id": "kubeflow-pipelines" };
 
-/**
- * The cache of version 1 pipelines is left out, because its deployer may approve any certificate of the cluster. So is
- * the visualization server, which runs a caller's Python. The API server cannot start without that one's Service.
- */
+/** The visualization server is left out, because it runs a caller's Python. The API server cannot start without its Service. */
 export function singleUserObjects({ upstream, earlier }: BuildContext): Manifest[] {
   const given = findObject(earlier, "Namespace", NAMESPACE);
   if (given && selects({ matchLabels: RESTRICTED }, given.metadata.labels))
@@ -31,7 +29,7 @@ export function singleUserObjects({ upstream, earlier }: BuildContext): Manifest
       "Make Pipelines first, and give it to the other components under `after`.",
     );
   const shipped = SINGLE_USER_OVERLAYS.flatMap((path) => upstream.overlay(path, "components.pipelines"));
-  return without(shipped, /^(kubeflow-pipelines-)?cache/).filter(
+  return shipped.filter(
     ({ kind, metadata }) =>
       kind !== "Namespace" && (kind === "Service" || metadata.name !== "ml-pipeline-visualizationserver"),
   );
@@ -40,10 +38,15 @@ export function singleUserObjects({ upstream, earlier }: BuildContext): Manifest
 /** The servers ask nobody for a login, so they admit only their own namespace, and the front if there is one. */
 export function closeOrPublish(
   objects: readonly Manifest[],
-  { withoutMesh: { gateway } = {} }: PipelinesConfig,
+  { withoutMesh: { gateway } = {}, importFrom }: PipelinesConfig,
   context: BuildContext,
 ): BuildResult {
   const { common } = context;
+  if (importFrom)
+    throw new KubeflowError(
+      "components.pipelines.importFrom: has no effect with no mesh, where Pipelines imports from any address.",
+      "Remove it.",
+    );
   const neighbours = (): object[] => [{ podSelector: {} }];
   const store = findObject(objects, "NetworkPolicy", "seaweedfs");
   if (store) store.spec.ingress = [{ from: neighbours(), ports: [{ port: S3_PORT }] }];
@@ -60,7 +63,11 @@ export function closeOrPublish(
       ingress: [{ from: neighbours() }],
     },
   };
-  const added = [servers, ...(common.trustedCa ? [caConfigMap(TRUSTED_CA, NAMESPACE, common.trustedCa)] : [])];
+  const added = [
+    servers,
+    ...confineRuns(objects, common),
+    ...(common.trustedCa ? [caConfigMap(TRUSTED_CA, NAMESPACE, common.trustedCa)] : []),
+  ];
   if (!gateway) return { objects: added };
   refuseOpenFront(gateway, common, "run any code in the cluster");
   const service = mustFind(objects, "Service", WEB_APP);

@@ -18,11 +18,11 @@ import {
   setClaimSize,
   STATELESS,
   WITHOUT_ELECTION,
+  without,
   type MemberSpec,
 } from "../base";
 import { FRONTS } from "../gateway/provides";
 import { restrictAccess } from "./access";
-import { keepCacheCertificate } from "./cache";
 import { secureBundledDatabase, useDatabase } from "./database";
 import { secureArgoMetrics, STORE_METRICS } from "./metrics";
 import {
@@ -36,7 +36,9 @@ import {
   useObjectStore,
 } from "./object-store";
 import { hasKnownHook, leavesKeys, PROFILE_CONTROLLER, RUNS_CA, wrapHook } from "./profile-hook";
+import { refuseRunsBesideKserve } from "./provides";
 import { expireArtifacts } from "./retention";
+import { protectPlatform } from "./runner";
 import { isKeylessGcs, type PipelinesConfig, pipelinesSchema, type PipelinesSettings } from "./settings";
 import { closeOrPublish, SINGLE_USER_OVERLAYS, singleUserObjects } from "./single-user";
 import { serveOnlyS3 } from "./store-access";
@@ -46,6 +48,7 @@ import { artifacts, servers } from "./verify-access";
 import { storeKey } from "./verify-keys";
 import { recurringRun } from "./verify-recurring";
 import { RAISES } from "./versions";
+import { rights } from "./verify-rights";
 import { guardWebApp } from "./web-app-guard";
 import { followEditedServer, giveWorkspacesClass } from "./workspace";
 
@@ -55,6 +58,8 @@ const USERS_KINDS = [
 ];
 /** The object store of releases up to 1.10.2. */
 const MINIO: Pattern[] = ["Deployment/minio", "Service/minio-service"];
+/** The cache of version 1 pipelines hands one profile's outputs to another, and its deployer may approve any certificate. */
+const V1_CACHE = /^(kubeflow-pipelines-|kfp-|service-)?cache/;
 const IN_VARIABLES = "is what it finds by the variables that a pod gets as it starts";
 const ADMITS = "lets clients through the mesh to it";
 
@@ -82,7 +87,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
   build(settings, context) {
     const { upstream, credentials, common } = context;
     const { database, databaseSize, databasePassword, objectStore, objectStoreSize, retention, withoutMesh } = settings;
-    let objects = withoutMesh ? singleUserObjects(context) : upstream.objectsOf("pipelines");
+    let objects = without(withoutMesh ? singleUserObjects(context) : upstream.objectsOf("pipelines"), V1_CACHE);
     openToUsers(objects, ...USERS_KINDS);
     const hook = withoutMesh ? undefined : firstContainer(objects, PROFILE_CONTROLLER);
     const isHookKnown = hook && hasKnownHook(objects);
@@ -127,11 +132,12 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     if (retention?.artifactDays) objects.push(expireArtifacts(objects, retention.artifactDays));
     if (common.storage?.className) giveWorkspacesClass(objects, common.storage.className);
     if (common.monitoring) secureArgoMetrics(objects);
-    keepCacheCertificate(objects);
     objects.push(
       guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined }),
     );
-    const access = withoutMesh ? closeOrPublish(objects, settings, context) : { objects: restrictAccess(objects) };
+    const access = withoutMesh
+      ? closeOrPublish(objects, settings, context)
+      : { objects: restrictAccess(objects, settings) };
     return {
       ...access,
       objects: [...objects, ...access.objects],
@@ -140,7 +146,10 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       afterEdits: followEditedServer,
     };
   },
-  check(settings, { earlier, common }) {
+  editAll: protectPlatform,
+  check(settings, context) {
+    const { earlier, common } = context;
+    refuseRunsBesideKserve(context);
     const reason = whySharedKey(settings, earlier);
     if (reason) refuseUnless(common, "sharedStoreKey", ...reason);
     if (leavesKeys(earlier))
@@ -161,7 +170,6 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     "metadata-writer": WITHOUT_ELECTION,
     "metadata-envoy-deployment": STATELESS,
     "metadata-grpc-deployment": { replicas: "stateless", needsCa: true },
-    "cache-server": { replicas: "stateless", needsCa: true },
     // The hook hands the CA on to each profile, and a new CA must restart metacontroller for it to ask again.
     [PROFILE_CONTROLLER]: { replicas: "stateless", needsCa: true },
     "workflow-controller": {
@@ -184,11 +192,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     ],
     orderings: [
       ...before(["ConfigMap/workflow-controller-configmap"], deployments("workflow-controller"), READ_AT_START),
-      ...before(
-        server("mysql"),
-        deployments("ml-pipeline", "metadata-grpc-deployment", "cache-server"),
-        "is its database",
-      ),
+      ...before(server("mysql"), deployments("ml-pipeline", "metadata-grpc-deployment"), "is its database"),
       ...before(["Service/ml-pipeline-visualizationserver"], deployments("ml-pipeline"), IN_VARIABLES),
       ...before(["Service/ml-pipeline", "Service/metadata-envoy-service"], deployments("ml-pipeline-ui"), IN_VARIABLES),
       ...before(["Service/metadata-grpc-service"], deployments("metadata-writer"), IN_VARIABLES),
@@ -237,7 +241,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       },
     ],
   },
-  verify: [pipeline, recurringRun, artifacts, servers, storeKey],
+  verify: [pipeline, recurringRun, artifacts, rights, servers, storeKey],
 };
 
 /** The problem and its safe fix, if every profile is given the platform's own key to the object store. */

@@ -1,7 +1,7 @@
 import { ownObjects } from "../../blueprint/blueprint";
 import { core, named } from "../../cluster/cluster";
 import { findObject } from "../../manifest";
-import { admittedAmong, startServer, urlsOf } from "../../verify/calls";
+import { admittedAmong, urlsOf } from "../../verify/calls";
 import type { VerifyStep } from "../../verify/step";
 import { PROFILE_CONTROLLER } from "./profile-hook";
 import { untilMember } from "./verify-api";
@@ -48,6 +48,13 @@ const WITHOUT_LOGIN = {
   "ml-pipeline-visualizationserver": [8888],
 };
 
+/** The API server's routes that ask nobody who they are. */
+const UNCHECKED = {
+  logs: "apis/v1alpha1/runs/verify/nodes/verify/log",
+  tasks: "apis/v1alpha1/tasks",
+  metrics: "metrics",
+};
+
 export const servers: VerifyStep = {
   name: "pipeline-servers",
   needs: ["pipelines", "profiles"],
@@ -61,7 +68,11 @@ export const servers: VerifyStep = {
       if (!service) throw new Error(`The cluster has no Service kubeflow/${name}.`);
       urlsOf(service, ports).forEach((url, at) => names.set(url, `${name}:${ports[at]}`));
     }
-    const [control] = await startServer(context, place, [8888]);
+    const api = await cluster.get(named(core("Service"), "ml-pipeline", "kubeflow"));
+    if (!api) throw new Error("The cluster has no Service kubeflow/ml-pipeline.");
+    const [root] = urlsOf(api, [8888]);
+    for (const [what, path] of Object.entries(UNCHECKED)) names.set(root + path, `the API's ${what}`);
+    const control = `${root}apis/v2beta1/healthz`;
     const admitted = await admittedAmong(context, { ...place, name: `${place.name}-caller` }, control, [
       ...names.keys(),
     ]);

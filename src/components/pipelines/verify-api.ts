@@ -15,7 +15,12 @@ import type { PipelinesConfig } from "./settings";
 
 export const API = "/pipeline/apis/v2beta1";
 /** By collection, the field that holds a row's id. */
-const IDS = { experiments: "experiment_id", runs: "run_id", recurringruns: "recurring_run_id" };
+const IDS = {
+  experiments: "experiment_id",
+  pipelines: "pipeline_id",
+  runs: "run_id",
+  recurringruns: "recurring_run_id",
+};
 
 /** An experiment of the user's, and what a run in it needs. */
 export interface Experiment {

@@ -1,7 +1,5 @@
 import type { Manifest } from "../../manifest";
-import { OWN_WEBHOOK, type OwnWebhook, ownWebhookObjects, programsOf } from "../base";
-
-export const WEBHOOK_IMAGE = "docker.io/library/node:22.20.0-alpine";
+import { NODE_IMAGE, OWN_WEBHOOK, type OwnWebhook, ownWebhookObjects, programsOf } from "../base";
 
 interface PodWebhook extends Omit<OwnWebhook, "container" | "files"> {
   /** The file of `runtime` that gives the patch for a pod. */
@@ -12,7 +10,7 @@ interface PodWebhook extends Omit<OwnWebhook, "container" | "files"> {
 /** A webhook on the new pods of profiles. */
 export function podWebhookObjects({ entries, program, settings, ...names }: PodWebhook): Manifest[] {
   const container = {
-    image: WEBHOOK_IMAGE,
+    image: NODE_IMAGE,
     command: ["node", `${OWN_WEBHOOK.folder}/server.cjs`],
     env: [
       { name: "TLS_FOLDER", value: OWN_WEBHOOK.tls },

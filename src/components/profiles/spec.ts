@@ -1,7 +1,7 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
-import { before, STATELESS, type MemberSpec } from "../base";
+import { before, STATELESS, type MemberSpec, NODE_IMAGE } from "../base";
 import { dexIn, staticUsersOf } from "../dex/provides";
 import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
@@ -12,7 +12,6 @@ import { notebookHeadersPolicy } from "./notebook-headers";
 import { profileObjects } from "./objects";
 import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
-import { WEBHOOK_IMAGE } from "./pod-webhook";
 import { PROFILE_LABELS } from "./provides";
 import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
 import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
@@ -142,7 +141,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
   },
   facts: {
     clusterScoped: ["kubeflow.org/Profile"],
-    podHints: { addedImages: [WEBHOOK_IMAGE] },
+    podHints: { addedImages: [NODE_IMAGE] },
     orderings: [
       ...before([`ValidatingAdmissionPolicyBinding/${FORMER_NAMES_POLICY}`], ["Profile/*"], "checks its name"),
       ...before(

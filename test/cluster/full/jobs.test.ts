@@ -13,7 +13,7 @@ import { expectUsersKinds } from "../../support/user-kinds";
 
 const PROFILE = "kubeflow-user-example-com";
 const BOUNDARIES = [
-  ...["isolation", "artifacts", "pipeline-servers", "store-key", "network-policy"],
+  ...["isolation", "artifacts", "pipeline-rights", "pipeline-servers", "store-key", "network-policy"],
   ...["other-pods", "viewer", "hosts", "registration"],
 ];
 const JOBS = ["trainjob", "spark", "ray", "model", "pipeline", "recurring-run", "katib", "notebook", "queue"];

@@ -93,7 +93,7 @@ describe.skipIf(BOTH.length > 0)(onRealPrograms("both classes by themselves, pub
     preset: "kserve",
     components: { pipelines: true },
     crdDescriptions: false,
-    allowUnsafe: ["noLogin"],
+    allowUnsafe: ["noLogin", "runsBesideKserve"],
     gateway: { hostname: HOST, tls: { external: true }, front: through },
     // Nothing answers there, so a run succeeds only if no call inside the cluster is sent to it.
     proxy: { url: "http://proxy.default.svc:3128" },
@@ -102,7 +102,11 @@ describe.skipIf(BOTH.length > 0)(onRealPrograms("both classes by themselves, pub
   test("a pipeline runs and a model predicts through a Gateway", async () => {
     await lab.up(published({ httpRoute: { parentRefs: [OPEN] } }));
     expect(lab.failedWrites()).toEqual([]);
-    expect(await front.verify("pipeline,model")).toEqual({ pipeline: "passed", model: "passed" });
+    expect(await front.verify("pipeline,pipeline-rights,model")).toEqual({
+      pipeline: "passed",
+      "pipeline-rights": "passed",
+      model: "passed",
+    });
   });
 
   test("another namespace reaches the web app, and not the API server, the database or the store", async () => {
