@@ -10,6 +10,7 @@ export const UNSAFE_CHOICES = [
   "unguardedFork",
   "runsBesideKserve",
   "sharedDatabaseAccount",
+  "privilegedProfile",
 ] as const;
 export type UnsafeChoice = (typeof UNSAFE_CHOICES)[number];
 

@@ -19,6 +19,8 @@ export interface Page {
   readonly url: URL;
   readonly status: number;
   readonly location?: URL;
+  /** The names of the cookies that the answer sets. */
+  readonly cookiesSet: readonly string[];
   readonly text: string;
   /** Undefined unless the body is JSON. */
   readonly json: Loose;
@@ -71,14 +73,16 @@ export class Browser {
         },
       });
       const text = await response.body.text();
-      for (const line of [response.headers["set-cookie"] ?? []].flat()) {
+      const lines = [response.headers["set-cookie"] ?? []].flat();
+      for (const line of lines) {
         const kept = await this.jar.setCookie(line, url.href, { ignoreError: true });
         if (kept && kept.value.length >= SHORTEST_SESSION) this.secrets.add(kept.value);
       }
       const status = response.statusCode;
       const location = response.headers.location ? new URL(String(response.headers.location), url) : undefined;
       const summary = `${name} answered ${status}${location ? `, to ${location.pathname}` : this.quote(text)}`;
-      return { summary, url, status, location, text, json: parseJson(text) };
+      const cookiesSet = lines.map((line) => line.split("=")[0]);
+      return { summary, url, status, location, cookiesSet, text, json: parseJson(text) };
     } catch (error) {
       throw new Error(`${name} got no answer from the gateway: ${messageOf(error) || codeOf(error)}`);
     }

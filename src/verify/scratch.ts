@@ -52,6 +52,15 @@ export class Scratch {
     return this.make(object, this.asEditorOf(object.metadata.namespace));
   }
 
+  /** Sends a dry run of what `create` would. Gives the API server's reason, or undefined if it accepts the object. */
+  async refusalOf(object: Manifest): Promise<string | undefined> {
+    const { namespace } = object.metadata;
+    const path = `${this.cluster.collectionPath(object, namespace)}?dryRun=All`;
+    const headers = this.asEditorOf(namespace);
+    const reply = await this.cluster.connection.send(path, { method: "POST", body: object, headers });
+    return reply.status < 300 ? undefined : new ApiError(reply).message;
+  }
+
   /** Makes what an administrator provides for a user, such as a profile or a queue, with the kubeconfig's own rights. */
   provide(object: Manifest): Promise<Manifest> {
     return this.make(object, {});

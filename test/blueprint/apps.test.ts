@@ -4,7 +4,7 @@ import { Cluster } from "../../src/cluster/cluster";
 import { survey } from "../../src/cluster/preflight";
 import { faultsOf } from "../../src/validate/faults";
 import { webApp } from "../support/apps";
-import { core, object } from "../support/objects";
+import { core, namespace, object } from "../support/objects";
 import { platform } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
@@ -49,12 +49,14 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
     const selector = { "app.kubernetes.io/name": "mlflow" };
     const [ports, outside] = [[{ port: 5000 }], { overlays: {} }];
     /** Surveys a cluster that holds nothing but a Service with this spec, if there is one. */
-    const surveyed = (spec?) => {
+    const surveyed = (spec?, app = {}, labels = {}) => {
       const send = async (path) =>
         spec && path.endsWith("/tracking/services/mlflow")
           ? { status: 200, body: core("Service", "tracking/mlflow", { spec }) }
-          : { status: 404, body: {} };
-      const { blueprint } = withApp({}, outside);
+          : path.endsWith("/namespaces/tracking")
+            ? { status: 200, body: namespace("tracking", labels) }
+            : { status: 404, body: {} };
+      const { blueprint } = withApp(app, outside);
       const cluster = new Cluster({ server: "test", send } as any, blueprint.plan.index.kinds);
       return survey({ blueprint, cluster } as any, "safety");
     };
@@ -70,8 +72,15 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
       expect((await surveyed()).findings).toContainEqual(
         expect.objectContaining({ severity: "error", problem: "The cluster lacks Service/tracking/mlflow." }),
       );
-      await expect(surveyed({ ports })).rejects.toThrow("apps.mlflow.selector: is required");
+      await expect(surveyed({ ports })).rejects.toThrow("apps.mlflow.service: selects no pods");
       await expect(surveyed({ ports: [{ port: 80 }], selector })).rejects.toThrow("has no port 5000");
+    });
+
+    test("must select no pod that `selector` misses, and be in no profile", async () => {
+      await surveyed({ ports, selector: { ...selector, part: "web" } }, { selector });
+      await expect(surveyed({ ports, selector }, { selector: { app: "mlflow" } })).rejects.toThrow("may miss");
+      const profile = { "app.kubernetes.io/part-of": "kubeflow-profile" };
+      await expect(surveyed({ ports, selector }, { selector }, profile)).rejects.toThrow("tracking is a profile");
     });
 
     test("needs a cluster unless `selector` is given, and then only has to exist", () => {
@@ -85,6 +94,10 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
     [{ path: "/dex/mlflow" }, {}, "apps.mlflow.path: /dex/mlflow/ overlaps /dex/"],
     [{ path: "/oauth2" }, {}, "overlaps /oauth2/"],
     [{ path: "/notebook" }, {}, "overlaps /notebook/ of the platform"],
+    [{ namespace: "kubeflow" }, {}, "apps.mlflow.namespace: kubeflow is the platform's"],
+    [{ namespace: "auth" }, {}, "apps.mlflow.namespace: auth is the platform's"],
+    [{ namespace: "kubeflow-user-example-com" }, {}, "is a profile"],
+    [{ selector: { app: "mlfow" } }, {}, "apps.mlflow.selector: may miss the app's pods"],
     [{ path: "/" }, {}, "apps.mlflow.path: must be a path"],
     [{ port: 80 }, {}, "apps.mlflow.port: the Service has no port 80. It has 5000."],
     [{}, { apps: { a: mlflow, b: { ...mlflow, path: "a/b" } } }, "apps.b.path: /a/b/ overlaps /a/ of apps.a"],
@@ -127,8 +140,8 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
 
     test("is left alone where nothing blocks it, or where policies admit the gateway", () => {
       expect(faultsIn("open")).toEqual([]);
-      const apps = { other: { service: "own", port: 5000, namespace: "kubeflow" } };
-      expect(faultsIn("kubeflow", { apps })).toEqual([]);
+      const apps = { other: { service: "own", port: 5000, namespace: "open" } };
+      expect(faultsIn("open", { apps })).toEqual([]);
     });
   });
 });

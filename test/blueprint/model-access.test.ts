@@ -28,14 +28,22 @@ const PODS = [
   ["10.0.0.7", "monitoring/prometheus"],
 ] as any[];
 const MEMBERS = ["ada@example.com", "josé@example.com", "system:serviceaccount:ads:partner"];
+const ADMINS = ["ops@example.com", MEMBERS[0]];
+const bindingOf = (name, annotations = {}) => ({ metadata: { annotations }, subjects: [{ kind: "User", name }] });
+const BINDINGS = [
+  bindingOf(MEMBERS[0]),
+  ...ADMINS.map((name) => bindingOf(name, { "pulumi-kubeflow/no-member": "true" })),
+  { metadata: {} },
+];
 const [ADMIT, ABSTAIN, REFUSE] = [200, 204, 403];
 
 async function answer(message) {
   const url = new URL(message.url, "https://any");
   if (message.method === "POST") {
     const { user, resourceAttributes } = ((await json(message)) as any).spec;
-    return { status: { allowed: MEMBERS.includes(user) && resourceAttributes.namespace === "vision" } };
+    return { status: { allowed: [...MEMBERS, ...ADMINS].includes(user) && resourceAttributes.namespace === "vision" } };
   }
+  if (url.pathname.endsWith("/vision/rolebindings")) return { items: BINDINGS };
   if (/\/namespaces\//.test(url.pathname))
     return {
       metadata: /vision|ads/.test(url.pathname) ? { labels: { "app.kubernetes.io/part-of": "kubeflow-profile" } } : {},
@@ -94,6 +102,7 @@ describe.skipIf(!HAS_UPSTREAM)("the server that knows a model's callers", () => 
     ["a member whose name is not ASCII", relayed("10.0.0.1"), MEMBERS[1], ADMIT],
     ["a member straight from the gateway", identity(GATEWAY), MEMBERS[0], ADMIT],
     ["somebody else at the gateway", relayed("10.0.0.1"), "bo@example.com", REFUSE],
+    ["an administrator who is no member", relayed("10.0.0.1"), ADMINS[0], REFUSE],
     ["nobody at the gateway", relayed("10.0.0.1"), "", REFUSE],
     ["the profile's pod", relayed("10.0.0.4"), "", ADMIT],
     ["the profile's pod with no sidecar, directly", "10.0.0.4", "", ADMIT],

@@ -1,22 +1,16 @@
 // Runs the rendered filters in a real Envoy, on loopback and with no cluster.
-import { join } from "node:path";
 import { request } from "undici";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { build, BUILT } from "../../stacks/local/tools";
+import { describe, expect, test } from "vitest";
 import { ACCESS_CLUSTER } from "../../src/components/kserve/access-server";
+import { envoy } from "../support/envoy";
 import { serve } from "../support/fake-platform";
-import { eventually } from "../support/lab";
 import { platform } from "../support/platform";
-import { folderOf, freePort, run } from "../support/run";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
-const typed = (type, config = {}) => ({ "@type": `type.googleapis.com/envoy.extensions.filters.${type}`, ...config });
-const at = (port) => ({ socket_address: { address: "127.0.0.1", port_value: Number(port) } });
 const VERDICTS = { member: 200, stranger: 403, outage: 500 };
 
 /** Gives the function that sends a request through the filter, and the questions that the filter has asked. */
 async function through(id, knative = true) {
-  build(["envoy"]);
   const components = only({ certManager: true, istio: true, gateway: true, kserve: true, knative });
   const filter = platform({ components }).get(`EnvoyFilter/${id}`).spec.configPatches[0].patch.value;
   const questions: any[] = [];
@@ -27,28 +21,13 @@ async function through(id, knative = true) {
   });
   const routes = [{ match: { prefix: "/" }, route: { cluster: ACCESS_CLUSTER } }];
   const verdict = { header: { key: "verdict", value: "%DYNAMIC_METADATA(envoy.filters.http.lua:model)%" } };
-  const manager = typed("network.http_connection_manager.v3.HttpConnectionManager", {
-    stat_prefix: "test",
-    route_config: { virtual_hosts: [{ name: "all", domains: ["*"], routes, request_headers_to_add: [verdict] }] },
-    http_filters: [filter, { name: "router", typed_config: typed("http.router.v3.Router") }],
-  });
-  const port = await freePort();
-  const endpoints = [{ lb_endpoints: [{ endpoint: { address: at(new URL(backend).port) } }] }];
-  const static_resources = {
-    listeners: [{ address: at(port), filter_chains: [{ filters: [{ name: "http", typed_config: manager }] }] }],
-    clusters: [{ name: ACCESS_CLUSTER, load_assignment: { cluster_name: ACCESS_CLUSTER, endpoints } }],
-  };
-  const { child } = run([join(BUILT, "envoy"), "-c", "envoy.json", "--concurrency", "1", "--disable-hot-restart"], {
-    cwd: folderOf({ "envoy.json": { static_resources } }),
-    env: { POD_NAMESPACE: "vision" },
-  });
-  onTestFinished(() => void child.kill());
+  const virtual_hosts = [{ name: "all", domains: ["*"], routes, request_headers_to_add: [verdict] }];
+  const origin = await envoy([filter], { virtual_hosts }, { [ACCESS_CLUSTER]: backend }, { POD_NAMESPACE: "vision" });
   const send = async (headers = {}, path = "/") => {
-    const { statusCode: status, body } = await request(`http://127.0.0.1:${port}${path}`, { headers });
+    const { statusCode: status, body } = await request(origin + path, { headers });
     const text = await body.text();
     return { status, ...(status === 200 && JSON.parse(text)) };
   };
-  await eventually("Envoy", () => send().catch(() => undefined));
   return { send, questions };
 }
 

@@ -4,5 +4,8 @@ globals:
   CLUSTER: { property: read-only }
   DOMAIN: { property: read-only }
   HOST: { property: read-only }
+  HOSTS: { property: read-only }
+  METADATA: { property: read-only }
   PLACE: { property: read-only }
+  SESSION: { property: read-only }
   STANDARD_PATH: { property: read-only }

@@ -87,7 +87,7 @@ const behindFront = all({ hostname: pick("ml.example.org"), tls: pick({ external
 const ownApps = pick(
   { mlflow: { service: "mlflow", port: 5000, namespace: "tracking", selector: { app: "mlflow" }, menu: "MLflow" } },
   {
-    wiki: { service: "wiki", port: 80, namespace: "kubeflow", selector: { app: "wiki" }, path: "a/b", keepPath: true },
+    wiki: { service: "wiki", port: 80, namespace: "default", selector: { app: "wiki" }, path: "a/b", keepPath: true },
   },
 );
 

@@ -59,6 +59,7 @@ export const DELIBERATE = {
     /\/(metacontroller|kubeflow-pipelines-profile-controller) \S+(\/inject: "false" -> |\.serviceAccountName: undefined|\.spec\.securityContext(\.seccompProfile)?: undefined)/,
   "no shared visualizations": /ml-pipeline-visualizationserver \.spec\.rules: .* -> undefined$/,
   "metadata that is only read": /^VirtualService\/kubeflow\/metadata-grpc \.spec\.http\./,
+  "routes that keep the session": /^VirtualService\/\S+ \.spec\.http\.\d+\.name: undefined -> "kubeflow-login"$/,
   "no Endpoints by hand": /^ClusterRole\/kubeflow-kubernetes-edit \.rules\./,
   "no registration": /^Service\/kubeflow\/profiles-kfam \S+\.appProtocol: undefined -> "http"$/,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
@@ -72,7 +73,7 @@ export const DELIBERATE = {
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|kubeflow-pipelines-profile-controller-names|profiles-no-registration|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(with-sidecar|kubeflow-credentials|kubeflow-profile-(services|ingresses|viewers|contributors|priorities|spark))$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|kubeflow-pipelines-profile-controller-names|profiles-no-registration|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 /** The cache of version 1 pipelines, by its objects' ids. */
 export const ALWAYS_LOST =

@@ -6,7 +6,7 @@ const appFields = object({
   service: label,
   /** The Service's port, which must speak plain HTTP. @example 5000 */
   port,
-  /** The Service's namespace. @example "mlflow" */
+  /** The Service's namespace, which must be neither a profile nor the platform's. @example "mlflow" */
   namespace: label,
   /** Where the app is served. Without it, under its name. @example "/tracking/" */
   path: text(/^\/?[\w-]+(\/[\w-]+)*\/?$/, "a path of letters, digits, '-' and '_', such as /mlflow/").optional(),
@@ -14,7 +14,7 @@ const appFields = object({
   keepPath: z.boolean().optional(),
   /** The text of its entry in the dashboard's menu. Without it, there is none. @example "MLflow" */
   menu: anyText.min(1, "must not be empty.").optional(),
-  /** The labels of its pods, which only the gateway may then reach. Without it, the Service's own selector. @example { app: "mlflow" } */
+  /** Labels from the Service's selector, for `render`, which cannot read them from the cluster. @example { app: "mlflow" } */
   selector: z
     .record(labelKey, labelValue)
     .refine((map) => Object.keys(map).length > 0, "must have a label.")

@@ -1,10 +1,11 @@
 import { core, named } from "../../cluster/cluster";
 import { KubeflowError } from "../../errors";
-import { type Labels, type Manifest, type V1ServicePort } from "../../manifest";
+import type { Labels, Manifest } from "../../manifest";
 import type { MemberSpec } from "../base";
 import { UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "../gateway/provides";
 import { principalOf } from "../istio/provides";
 import { refuseOverlaps } from "./paths";
+import { refuseSharedNamespace, selectorOf } from "./placement";
 import { type App, appsIn } from "./provides";
 import { type AppsConfig, appsSchema, type AppsSettings } from "./settings";
 import { openApps } from "./verify";
@@ -29,6 +30,7 @@ export const apps: MemberSpec<"Apps", AppsSettings, AppsConfig> = {
     const external: App[] = [];
     const unread: App[] = [];
     for (const app of appsIn(context.enabled)) {
+      refuseSharedNamespace(app, context);
       const declared = context.inOverlays?.("Service", app.namespace, app.service) ?? serviceIn(context.earlier, app);
       const service = declared ?? serviceIn(context.live ?? [], app);
       objects.push(routeOf(app), ...policiesOf(app, selectorOf(app, service)));
@@ -40,6 +42,10 @@ export const apps: MemberSpec<"Apps", AppsSettings, AppsConfig> = {
       objects,
       external: external.map(serviceOf),
       reads: unread.map(serviceOf),
+      mayRead: [
+        ...external.map(serviceOf),
+        ...appsIn(context.enabled).map(({ namespace }) => named(core("Namespace"), namespace)),
+      ],
       needsCluster: unread.map(({ name }) => `apps.${name}, unless you set its \`selector\``),
       adviceFor: () => "Install the app first, or declare it under `overlays`.",
     };
@@ -57,22 +63,6 @@ function serviceIn(objects: readonly Manifest[], { service, namespace }: App): M
   return objects.find(
     ({ kind, metadata, spec }) =>
       kind === "Service" && spec && metadata.name === service && metadata.namespace === namespace,
-  );
-}
-
-function selectorOf({ name, port, selector, service: serviceName }: App, service: Manifest | undefined): Labels {
-  // A plan that has not seen the Service shows the usual label. `needsCluster` keeps an update from writing that.
-  if (!service) return selector ?? { app: serviceName };
-  const ports: number[] = (service.spec?.ports ?? []).map((each: V1ServicePort) => each.port);
-  if (!ports.includes(port))
-    throw new KubeflowError(
-      `apps.${name}.port: the Service has no port ${port}. It has ${ports.join(", ") || "none"}.`,
-    );
-  const labels: Labels = selector ?? service.spec.selector ?? {};
-  if (Object.keys(labels).length > 0) return labels;
-  throw new KubeflowError(
-    `apps.${name}.selector: is required, because the Service has none to say which pods to put behind the login.`,
-    "Give the labels of the app's pods.",
   );
 }
 

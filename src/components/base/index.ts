@@ -1,4 +1,5 @@
 // What a component's settings and spec are built from. None of it loads Pulumi.
+export * from "./admission";
 export * from "./job-operator";
 export * from "./database";
 export * from "./objects";

@@ -3,7 +3,7 @@ import { KubeflowError } from "../../errors";
 import { editEmbeddedYaml, fingerprint, groupOf, readEmbeddedYaml, setEnv } from "../../manifest";
 import { firstContainer, mustFind, type MemberSpec } from "../base";
 import { gatewayIn } from "../gateway/provides";
-import { loginUrlsOf, oauth2ProxyIn } from "../oauth2-proxy/provides";
+import { keepCredentials, loginUrlsOf, oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { connectorEntry, redirects } from "./connectors";
 import { missingCrds } from "./crds";
 import { DEX_IN_CLUSTER, EXAMPLE_USER, shippedUsersOf, type StaticUser, staticUsersOf } from "./provides";
@@ -43,6 +43,7 @@ export const dex: MemberSpec<"Dex", DexSettings, DexConfig> = {
       );
     }
     const objects = upstream.objectsOf("dex");
+    keepCredentials(objects);
     // istiod fetches Dex's keys straight after a rollout. If it meets the old pod's address, the gateway waits for a timeout.
     firstContainer(objects, "dex").lifecycle ??= { preStop: { exec: { command: ["sleep", "5"] } } };
     // Dex would otherwise start without a connector that it cannot open, and never try it again.

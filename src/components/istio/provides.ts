@@ -55,3 +55,5 @@ export function admitProbes(): Manifest {
     },
   };
 }
+
+export { luaFilter, type Proxies } from "./lua-filter";

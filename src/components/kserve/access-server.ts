@@ -4,7 +4,7 @@ import type { Manifest } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
 import { mustFind, OWN_WEBHOOK, ownWebhookObjects, programOf } from "../base";
 import { policyOn } from "../istio/provides";
-import { PROFILE_LABELS } from "../profiles/provides";
+import { NO_MEMBER, PROFILE_LABELS } from "../profiles/provides";
 
 export const ACCESS = "kubeflow-model-access";
 const NAMESPACE = OWN_WEBHOOK.namespace;
@@ -29,7 +29,14 @@ export interface AccessSettings {
 
 /** `image` is any that has Python. */
 export function accessServer(image: string, settings: AccessSettings): Manifest[] {
-  const all = { ...settings, profileLabels: PROFILE_LABELS, bind: "0.0.0.0", ports: PORTS, tls: OWN_WEBHOOK.tls };
+  const all = {
+    ...settings,
+    profileLabels: PROFILE_LABELS,
+    noMember: NO_MEMBER,
+    bind: "0.0.0.0",
+    ports: PORTS,
+    tls: OWN_WEBHOOK.tls,
+  };
   const container = {
     image,
     command: ["sh", "-c", `exec python ${OWN_WEBHOOK.folder}/access.py`],
@@ -62,6 +69,7 @@ export function accessServer(image: string, settings: AccessSettings): Manifest[
   const rights = [
     { apiGroups: [""], resources: ["namespaces"], verbs: ["get"] },
     { apiGroups: [""], resources: ["pods"], verbs: ["list"] },
+    { apiGroups: ["rbac.authorization.k8s.io"], resources: ["rolebindings"], verbs: ["list"] },
     { apiGroups: ["authorization.k8s.io"], resources: ["subjectaccessreviews"], verbs: ["create"] },
   ];
   const fromAnyProxy = {

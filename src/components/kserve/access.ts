@@ -6,18 +6,14 @@ import { accountOf } from "../../plan/access";
 import type { Facts, Pattern } from "../../plan/model";
 import { INJECT } from "../../plan/injection";
 import { relocate } from "../../transform/relocate";
-import { before, mustFind } from "../base";
+import { before, mustFind, programOf } from "../base";
 import { gatewayOf } from "../gateway/provides";
-import { istioIn, policyOn } from "../istio/provides";
+import { istioIn, luaFilter, policyOn, type Proxies } from "../istio/provides";
 import { PROFILE_LABELS } from "../profiles/provides";
 import { ACCESS_CLUSTER, accessServer, type Account } from "./access-server";
 import { prefixesOf } from "./address";
-import { luaFilter, type Proxies } from "./lua-filter";
+import { MODEL_PARTS as PARTS, MODEL_VERDICT as VERDICT } from "./provides";
 
-/** What guard.lua records of a request, as a mesh policy names it. */
-const VERDICT = "experimental.envoy.filters.http.lua[model]";
-/** The values of the label `component` on KServe's pods. */
-const PARTS = ["predictor", "transformer", "explainer"];
 /** Where the activator and each Knative pod take HTTP/1 and HTTP/2. */
 const KNATIVE_PORTS = [8012, 8013];
 const RELAYS = [
@@ -101,7 +97,10 @@ function keepSidecars({ data }: Manifest): void {
 }
 
 function guard(name: string, proxies: Proxies, place: string): Manifest {
-  const filter = luaFilter(name, proxies, "first", "guard.lua", { PLACE: place, CLUSTER: ACCESS_CLUSTER });
+  const filter = luaFilter(name, proxies, "first", programOf("kserve", "guard.lua"), {
+    PLACE: place,
+    CLUSTER: ACCESS_CLUSTER,
+  });
   // The activator has a model's ports. Of two filters the later goes in front, and only the one in front acts.
   if (place !== "model") filter.spec.priority = 1;
   return filter;

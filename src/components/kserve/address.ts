@@ -1,8 +1,9 @@
 // Where a model is published: at /serving/<profile>/<model> on the platform's own address, with Knative and without.
 import type { EnabledComponents } from "../../blueprint/spec";
 import { filtered, isPlaceholder, type Manifest } from "../../manifest";
+import { programOf } from "../base";
 import { forwardedUrlOf, gatewayIn, gatewayOf, ownsIngress, urlOf } from "../gateway/provides";
-import { luaFilter } from "./lua-filter";
+import { luaFilter } from "../istio/provides";
 
 /** Where upstream's gateway pods listen for what their Service gets on ports 80 and 443. */
 export const [PLAIN_PORT, TLS_PORT] = [8080, 8443];
@@ -52,5 +53,5 @@ export function routeByPath(enabled: EnabledComponents): Manifest[] {
     DOMAIN: filtered(host, "modelDomain"),
     HOST: filtered(host, "modelHost"),
   };
-  return [luaFilter("kubeflow-model-paths", proxies, "last", "paths.lua", constants)];
+  return [luaFilter("kubeflow-model-paths", proxies, "last", programOf("kserve", "paths.lua"), constants)];
 }

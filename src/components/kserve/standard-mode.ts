@@ -1,6 +1,7 @@
 import type { BuildResult, EnabledComponents } from "../../blueprint/spec";
 import { editEmbeddedJson, filtered, type Manifest } from "../../manifest";
 import { gatewayOf, type ResolvedGateway } from "../gateway/provides";
+import { LOGIN_ROUTE } from "../oauth2-proxy/provides";
 import { PLAIN_PORT, servesIngresses } from "./address";
 
 /** The cluster may have a class called `istio` that leads to other proxies, which require no login. */
@@ -56,7 +57,13 @@ function overHttpsOnly({ name, namespace, address, ingress }: ResolvedGateway): 
     hosts: [models],
     gateways: [`${namespace}/${name}`],
     http: [
-      { match: [{ port: 443 }], headers: { request: { set: { [HANDED_ON]: "true" } } }, route: [{ destination }] },
+      // The login applies again on port 80, which then takes the credentials off.
+      {
+        name: LOGIN_ROUTE,
+        match: [{ port: 443 }],
+        headers: { request: { set: { [HANDED_ON]: "true" } } },
+        route: [{ destination }],
+      },
     ],
   };
   const unencrypted = {

@@ -2,6 +2,7 @@ import { editEmbeddedYaml, type Manifest } from "../../manifest";
 import { acceptLongCookies, mustFind, openToUsers, STATELESS, WEB_APP, type MemberSpec } from "../base";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
+import { credentials } from "./verify-credentials";
 
 const FORM_KEYS = [
   "jupyterImages",
@@ -56,7 +57,7 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
   },
   preflight: { ipv4Only: "its web app and its notebooks' images" },
   webApp: { path: "/jupyter/", listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks` },
-  verify: [notebook],
+  verify: [notebook, credentials],
 };
 
 function editForm({ data }: Manifest, settings: NotebooksConfig, storageClassName: string | undefined): void {

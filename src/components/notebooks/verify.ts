@@ -1,6 +1,6 @@
 import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
 import { notYet, OK } from "../../cluster/poll";
-import { type Manifest, readEmbeddedYaml } from "../../manifest";
+import { type Manifest, readEmbeddedYaml, type V1Container } from "../../manifest";
 import { untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
 import { mustFind } from "../base";
@@ -9,15 +9,20 @@ import { mustFind } from "../base";
 function notebookIn(name: string, namespace: string, blueprint: Blueprint): Manifest {
   const { data } = mustFind(ownObjects(blueprint), "ConfigMap", "jupyter-web-app-config");
   const image: string = readEmbeddedYaml(data, "spawner_ui_config.yaml").spawnerFormDefaults.image.value;
+  return notebookOf(namespace, { name, image, resources: { requests: { cpu: "100m", memory: "256Mi" } } });
+}
+
+/** A notebook that is named after its one container. `pod` holds further fields of its pod. */
+export function notebookOf(namespace: string, container: V1Container, pod: object = {}): Manifest {
   // The web app cannot list a profile's notebooks while one of them has no mount.
   const volumeMounts = [{ name: "dshm", mountPath: "/dev/shm" }];
   const volumes = [{ name: "dshm", emptyDir: { medium: "Memory" } }];
-  const container = { name, image, volumeMounts, resources: { requests: { cpu: "100m", memory: "256Mi" } } };
+  const containers = [{ ...container, volumeMounts }];
   return {
     apiVersion: "kubeflow.org/v1",
     kind: "Notebook",
-    metadata: { name, namespace },
-    spec: { template: { spec: { serviceAccountName: "default-editor", containers: [container], volumes } } },
+    metadata: { name: container.name, namespace },
+    spec: { template: { spec: { ...pod, serviceAccountName: "default-editor", containers, volumes } } },
   };
 }
 

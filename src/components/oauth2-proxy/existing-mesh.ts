@@ -33,5 +33,10 @@ export function askMeshOwner(policies: readonly Manifest[], clusterDomain = DEFA
     ];
     return { meshConfig, objects: policies, warning: lines.join("\n") };
   };
-  return { objects: policies, consequence: "The gateway would require no login", unsafeChoice: "noLogin", describe };
+  return {
+    objects: policies,
+    consequence: "The gateway would hand sessions to notebooks, or would require no login",
+    unsafeChoice: "noLogin",
+    describe,
+  };
 }

@@ -1,10 +1,26 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
+import { findObject, type Manifest } from "../../manifest";
 import type { Browser, Page } from "../../verify/browser";
 import { DEX_IN_CLUSTER, dexIn } from "../dex/provides";
 import { gatewayIn, publicUrlOf } from "../gateway/provides";
 import type { OAuth2ProxyConfig } from "./settings";
 
 export const oauth2ProxyIn = settingsReader<OAuth2ProxyConfig>("oauth2Proxy");
+
+/** The gateway leaves a visitor's token and session only on a route of this name. No controller lets a team name a route. */
+export const LOGIN_ROUTE = "kubeflow-login";
+
+/** Gives that name to every route among these objects. */
+export function keepCredentials(objects: readonly Manifest[]): void {
+  for (const { spec } of objects.filter(({ kind }) => kind === "VirtualService"))
+    for (const route of spec.http ?? []) route.name = LOGIN_ROUTE;
+}
+
+/** The name of oauth2-proxy's cookie. */
+export function sessionCookieIn(objects: readonly Manifest[]): string {
+  const file: string = findObject(objects, "ConfigMap", "oauth2-proxy")?.data["oauth2_proxy.cfg"] ?? "";
+  return /^\s*cookie_name *= *["']([^"'\\]+)["']/m.exec(file)?.[1] ?? "_oauth2_proxy";
+}
 
 /** What Dex, oauth2-proxy and Istio must agree on. */
 export interface LoginUrls {

@@ -1,5 +1,5 @@
 import { Credentials, setSecretValue } from "../../credentials/credentials";
-import type { EnabledComponents } from "../../blueprint/spec";
+import type { BuildResult, EnabledComponents } from "../../blueprint/spec";
 import { isSupplied } from "../../config/credentials";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Manifest, needsFilling } from "../../manifest";
@@ -15,8 +15,9 @@ import {
   REQUIRE_TOKEN,
   trustsEmails,
 } from "./admission";
+import { credentialsFilter, refuseRenamedCookie } from "./credentials";
 import { askMeshOwner } from "./existing-mesh";
-import { audiencesOf, loginUrlsOf } from "./provides";
+import { audiencesOf, keepCredentials, loginUrlsOf, sessionCookieIn } from "./provides";
 import { type OAuth2ProxyConfig, oauth2ProxySchema, type OAuth2ProxySettings } from "./settings";
 import { login, noToken, tokenAudience, wrongPassword } from "./verify";
 import { RAISES } from "./versions";
@@ -90,14 +91,19 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
     if (gatewayIn(enabled)?.tls?.issuer && publicAddressOf(enabled).endsTls)
       for (const operation of operations) operation.notPaths?.push(`${ACME_CHALLENGE}*`);
     const warnings = mixedTrustWarnings(enabled);
-    if (!istioIn(enabled)?.existing) return { objects, warnings };
+    keepCredentials(objects);
+    const session = sessionCookieIn(objects);
+    const filter = credentialsFilter(session, enabled);
+    const afterEdits: BuildResult["afterEdits"] = (edited) => refuseRenamedCookie(session, edited);
+    if (!istioIn(enabled)?.existing) return { objects: [...objects, filter], warnings, afterEdits };
     // On a shared gateway, other hosts must not get Kubeflow's login.
     const { host } = publicAddressOf(enabled);
     if (host) for (const operation of operations) operation.hosts = [host, `${host}:*`];
     return {
       objects: objects.filter((object) => !requests.includes(object)),
-      meshRequest: askMeshOwner(requests, common.clusterDomain),
+      meshRequest: askMeshOwner([...requests, filter], common.clusterDomain),
       warnings,
+      afterEdits,
     };
   },
   check: checkAdmission,

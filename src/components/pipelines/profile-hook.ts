@@ -3,7 +3,7 @@ import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
 import { RBAC } from "../../plan/object-index";
 import { CA_FILE } from "../../transform/trusted-ca";
 import { firstContainer, mustFind, programsOf } from "../base";
-import { FORMER_NAMES, NOBODY, withoutSidecarPolicy } from "../profiles/provides";
+import { FORMER_NAMES, NOBODY, withoutSidecarPolicy, withSidecarPolicies } from "../profiles/provides";
 import { PROFILE_KEY } from "./provides";
 
 export const PROFILE_CONTROLLER = "kubeflow-pipelines-profile-controller";
@@ -60,7 +60,7 @@ export function wrapHook(
   const settings = JSON.stringify({
     store,
     ca: common.trustedCa ? CA_FILE : undefined,
-    objects: [policy],
+    objects: [policy, ...withSidecarPolicies("pipelines-with-sidecar")],
     nobody: NOBODY,
     key: PROFILE_KEY,
     runsCa: RUNS_CA,

@@ -1,9 +1,9 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import type { Manifest } from "../../manifest";
+import { admissionPolicy, IS_NO_ADMINISTRATOR, onWrite } from "../base";
 import { publicAddressOf } from "../gateway/provides";
 import { PROFILE_LABELS } from "./provides";
 
-const apiVersion = "admissionregistration.k8s.io/v1";
 export const HOSTS_POLICY = "kubeflow-profile-hosts";
 
 /**
@@ -13,35 +13,31 @@ export const HOSTS_POLICY = "kubeflow-profile-hosts";
  */
 export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
   const { host } = publicAddressOf(enabled);
-  const onWrite = { apiVersions: ["*"], operations: ["CREATE", "UPDATE"] };
   const isOwn = [
     "host.split('.')[0].endsWith('-' + request.namespace)",
     "!host.contains('*')",
     ...(host ? [`host != '${host}'`] : []),
   ];
   const spec = {
-    failurePolicy: "Fail",
     // The policy is evaluated once for each profile's namespace.
     paramKind: { apiVersion: "v1", kind: "Namespace" },
     matchConstraints: {
       namespaceSelector: { matchLabels: PROFILE_LABELS },
       resourceRules: [
-        { apiGroups: ["networking.k8s.io"], resources: ["ingresses"], ...onWrite },
-        { apiGroups: ["serving.knative.dev"], resources: ["domainmappings"], ...onWrite },
+        onWrite("networking.k8s.io", ["ingresses"]),
+        onWrite("serving.knative.dev", ["domainmappings"]),
+        onWrite("serving.kserve.io", ["inferenceservices"], ["CREATE"]),
       ],
     },
     matchConditions: [
       { name: "changes-spec", expression: "oldObject == null || object.spec != oldObject.spec" },
-      {
-        name: "is-no-administrator",
-        expression:
-          "!authorizer.group('admissionregistration.k8s.io').resource('validatingadmissionpolicies').check('delete').allowed()",
-      },
+      IS_NO_ADMINISTRATOR,
     ],
     variables: [
       {
         name: "hosts",
         expression: `request.kind.kind == 'DomainMapping' ? [string(object.metadata.name)]
+          : request.kind.kind == 'InferenceService' ? [string(object.metadata.name) + '-' + request.namespace]
           : has(dyn(object.spec).defaultBackend) || !has(dyn(object.spec).rules) ? ['*']
           : dyn(object.spec).rules.map(rule, has(rule.host) ? string(rule.host) : '*')`.replace(/\s+/g, " "),
       },
@@ -59,9 +55,5 @@ export function hostsPolicy(enabled: EnabledComponents): Manifest[] {
     ],
   };
   const paramRef = { selector: { matchLabels: { ...PROFILE_LABELS } }, parameterNotFoundAction: "Deny" };
-  const binding = { policyName: HOSTS_POLICY, paramRef, validationActions: ["Deny"] };
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: HOSTS_POLICY }, spec: structuredClone(spec) },
-    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: HOSTS_POLICY }, spec: binding },
-  ];
+  return admissionPolicy(HOSTS_POLICY, spec, paramRef);
 }

@@ -2,6 +2,7 @@ import { named } from "../../cluster/cluster";
 import { fingerprint, type Manifest } from "../../manifest";
 import { accessFor, MESH_POLICY, OWNERS_POLICY } from "./contributors";
 import type { LiveProfile, Updating } from "./live";
+import { NO_MEMBER } from "./provides";
 
 const PREFIX = "platform-admin-";
 
@@ -24,11 +25,13 @@ export async function followAdmins(
     await cluster.delete({ ...binding, ...MESH_POLICY });
     await cluster.delete(binding);
   }
-  for (const email of wanted.filter((each) => !present.has(each))) {
+  // A binding without the mark comes with a policy that opens the team's pages.
+  for (const email of wanted.filter((each) => !present.get(each)?.metadata.annotations?.[NO_MEMBER])) {
     // The owner's policy names the gateway and the trust domain that this cluster has.
-    const from = (await cluster.get(named(MESH_POLICY, OWNERS_POLICY, namespace)))?.spec.rules[0].from;
+    const owners = await cluster.get(named(MESH_POLICY, OWNERS_POLICY, namespace));
+    const principals: string[] | undefined = owners && (owners.spec.rules[0].from?.[0].source.principals ?? []);
     const identity = { name: PREFIX + fingerprint(email), namespace };
-    for (const object of from ? accessFor({ email, role: "admin" }, identity, from).reverse() : [])
-      await cluster.apply(object);
+    const objects = principals && accessFor({ email, role: "admin", asMember: "none" }, identity, principals);
+    for (const object of objects?.reverse() ?? []) await cluster.apply(object);
   }
 }

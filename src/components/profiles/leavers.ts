@@ -11,7 +11,7 @@ function peopleIn({ subjects = [] }: Manifest): string[] {
 
 /**
  * Pulumi deletes the objects of a person who has left the settings, but that person may also have been added in the
- * dashboard. Such access ends here. In a suspended profile, everybody has left whom the settings do not name.
+ * dashboard. Such access ends here.
  */
 export async function removeLeavers(
   { profile, namespace, bindings }: LiveProfile,
@@ -22,7 +22,7 @@ export async function removeLeavers(
   const contributors = bindings.filter((each) => ownerOf(each) && each.metadata.annotations?.user);
   const staying = new Set([owner, ...contributors.filter(isDeclared).flatMap(peopleIn)]);
   const former = new Set([namespace.metadata.annotations?.owner, ...contributors.flatMap(peopleIn)]);
-  const hasLeft = (name: string): boolean => !staying.has(name) && (owner === NOBODY || former.has(name));
+  const hasLeft = (name: string): boolean => !staying.has(name) && former.has(name);
   const others = bindings.filter(
     (each) => !ownerOf(each) && !isAdminsBinding(each) && each.metadata.name !== OWNERS_BINDING,
   );
@@ -31,7 +31,7 @@ export async function removeLeavers(
     if (leavers.includes(binding.metadata.annotations?.user ?? "")) {
       await cluster.delete({ ...binding, ...MESH_POLICY });
       await cluster.delete(binding);
-    } else if (leavers.length > 0) {
+    } else if (leavers.length > 0 && owner !== NOBODY) {
       // Neither this library nor the dashboard made it, so it may be meant to stay.
       warn(`${idOf(binding)} still gives access to ${leavers.join(", ")}. Delete it unless that is meant.`);
     }

@@ -4,6 +4,7 @@ import type { Patience } from "../../cluster/poll";
 import { groupBy, keyOf, type Manifest, selectorQuery } from "../../manifest";
 import { followAdmins } from "./admins";
 import { ROLE_BINDING } from "./contributors";
+import { holdBindings, restoreBindings } from "./held-bindings";
 import { labelNamespace } from "./labels";
 import { removeLeavers } from "./leavers";
 import { handOver } from "./owners";
@@ -21,8 +22,8 @@ export interface LiveProfile {
 export interface Updating {
   readonly cluster: Cluster;
   readonly patience: Patience;
-  /** The keys of the objects that this run has written. */
-  readonly declared: ReadonlySet<string>;
+  /** The objects that this run has written, by their keys. */
+  readonly declared: ReadonlyMap<string, Manifest>;
   readonly admins: readonly string[];
   warn(text: string): void;
 }
@@ -40,6 +41,7 @@ export async function updateProfiles(own: readonly Manifest[], updating: Updatin
     // The former owner is known only until the profile has been handed over.
     await removeLeavers(live, updating);
     await handOver(live, updating);
+    await (live.profile.spec.owner.name === NOBODY ? holdBindings : restoreBindings)(live, updating);
   }
   const suspended = all.filter((live) => isOwn(live) && live.profile.spec.owner.name === NOBODY);
   for (const { profile } of suspended) await untilKeyIsRevoked(profile, updating);

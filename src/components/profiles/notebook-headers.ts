@@ -1,7 +1,7 @@
 import type { Manifest } from "../../manifest";
+import { admissionPolicy, onWrite } from "../base";
 import { PROFILE_LABELS } from "./provides";
 
-const apiVersion = "admissionregistration.k8s.io/v1";
 const NAME = "kubeflow-profile-notebook-headers";
 const ANNOTATION = "notebooks.kubeflow.org/http-headers-request-set";
 
@@ -9,19 +9,22 @@ const ANNOTATION = "notebooks.kubeflow.org/http-headers-request-set";
 export const CLAIMS_IDENTITY = String.raw`"\s*(kubeflow-|x-auth-request-)[^"]*"\s*:|\\u`;
 
 /**
- * The gateway sets a notebook's own headers after the login, and an editor can point the notebook's Service at any other.
- * So with a header that names a user, they could be anybody to every model and web app.
+ * A notebook's route sets these headers after the login. Behind oauth2-proxy the gateway puts the visitor's name back, and this
+ * tells their writer so. Behind any other login, only this keeps them from being anybody to every model and web app.
  */
 export function notebookHeadersPolicy(): Manifest[] {
   const headersOf = (object: string): string => `${object}.metadata.?annotations[?'${ANNOTATION}'].orValue('')`;
   const spec = {
-    failurePolicy: "Fail",
     matchConstraints: {
       namespaceSelector: { matchLabels: { ...PROFILE_LABELS } },
-      resourceRules: [
-        { apiGroups: ["kubeflow.org"], apiVersions: ["*"], operations: ["CREATE", "UPDATE"], resources: ["notebooks"] },
-      ],
+      resourceRules: [onWrite("kubeflow.org", ["notebooks"])],
     },
+    matchConditions: [
+      {
+        name: "changes-headers",
+        expression: `oldObject == null || ${headersOf("object")} != ${headersOf("oldObject")}`,
+      },
+    ],
     validations: [
       {
         expression: `!${headersOf("object")}.lowerAscii().matches(r'${CLAIMS_IDENTITY}')`,
@@ -29,9 +32,5 @@ export function notebookHeadersPolicy(): Manifest[] {
       },
     ],
   };
-  const binding = { policyName: NAME, validationActions: ["Deny"] };
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: NAME }, spec },
-    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: NAME }, spec: binding },
-  ];
+  return admissionPolicy(NAME, spec);
 }

@@ -6,7 +6,8 @@ import { INJECTED, OPEN_JOBS_POLICY, PROFILE_LABELS } from "./provides";
 
 const apiVersion = "admissionregistration.k8s.io/v1";
 
-const givesPolicies = ({ kind, spec }: Manifest): boolean =>
+/** Whether this is the hook that gives each profile, declared or not, its policies. */
+export const givesPolicies = ({ kind, spec }: Manifest): boolean =>
   kind === "DecoratorController" &&
   spec.attachments?.some(({ resource }: { resource: string }) => resource === "networkpolicies");
 

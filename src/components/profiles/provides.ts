@@ -1,14 +1,21 @@
 import { ownObjects } from "../../blueprint/blueprint";
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
-import { findObject, type Manifest } from "../../manifest";
+import { findObject, type Manifest, PREFIX } from "../../manifest";
 import { Skipped, type VerifyContext } from "../../verify/step";
 import { gatewayOf, UPSTREAM_INGRESS } from "../gateway/provides";
+import { principalOf } from "../istio/provides";
+import { MODEL_PARTS, MODEL_VERDICT } from "../kserve/provides";
 import type { ProfilesConfig } from "./settings";
 
 /** The account of notebooks and runs. */
 export const EDITOR = "default-editor";
 /** The service accounts that Kubernetes and the profile controller make in each profile, and that users' pods run as. */
 export const PROFILE_ACCOUNTS = ["default", EDITOR];
+/** The accounts that the profile controller makes, and binds under the same names. */
+export const CONTROLLERS_ACCOUNTS = [EDITOR, "default-viewer"];
+
+/** Marks the RoleBinding of one of the platform's `admins` who is no member of the profile. */
+export const NO_MEMBER = `${PREFIX}/no-member`;
 
 /** What marks a namespace as a profile's. */
 export const PROFILE_LABELS = { "app.kubernetes.io/part-of": "kubeflow-profile" };
@@ -44,15 +51,47 @@ export function withoutSidecarPolicy(enabled: EnabledComponents, name: string, n
     { key, operator: "NotIn", values: [value] },
   ];
   const podSelector = { matchExpressions: [{ key: INJECTED, operator: "DoesNotExist" }] };
+  return closedToProfiles({ name, namespace }, podSelector, { podSelector: { matchExpressions: notProxies } });
+}
+
+/** Admits the profile's own pods, and those outside all profiles that `others` selects. */
+function closedToProfiles(metadata: Manifest["metadata"], podSelector: object, others: object = {}): Manifest {
   const matchExpressions = Object.entries(PROFILE_LABELS).map(([key, value]) => ({
     key,
     operator: "NotIn",
     values: [value],
   }));
-  const outside = { namespaceSelector: { matchExpressions }, podSelector: { matchExpressions: notProxies } };
-  const from = [{ podSelector: {} }, outside];
+  const from = [{ podSelector: {} }, { namespaceSelector: { matchExpressions }, ...others }];
   const spec = { podSelector, policyTypes: ["Ingress"], ingress: [{ from }] };
-  return { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name, namespace }, spec };
+  return { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata, spec };
+}
+
+/** The profile controller's policy opens these on every pod to everybody, for Knative's probes. No setting changes that. */
+export const OPEN_PATHS = ["/healthz", "/metrics", "/wait-for-drain"];
+
+/**
+ * Closes those paths to other teams, and leaves them to Knative and Prometheus. Only the network tells a team's pod that has
+ * no sidecar from those two, and only the mesh sees the path of a visitor's request. A model has a guard of its own.
+ */
+export function withSidecarPolicies(name: string, namespace?: string): Manifest[] {
+  const matchExpressions = [
+    { key: INJECTED, operator: "Exists" },
+    { key: "component", operator: "NotIn", values: [...MODEL_PARTS] },
+  ];
+  const rule = {
+    from: [{ source: { principals: [principalOf(UPSTREAM_INGRESS.namespace, UPSTREAM_INGRESS.serviceAccount)] } }],
+    to: [{ operation: { paths: [...OPEN_PATHS] } }],
+    when: [{ key: MODEL_VERDICT, notValues: ["admitted"] }],
+  };
+  return [
+    closedToProfiles({ name, namespace }, { matchExpressions }),
+    {
+      apiVersion: "security.istio.io/v1beta1",
+      kind: "AuthorizationPolicy",
+      metadata: { name, namespace },
+      spec: { action: "DENY", rules: [rule] },
+    },
+  ];
 }
 
 /** The admission policy that keeps Ray and Spark out of the profiles that lack that NetworkPolicy. */

@@ -31,7 +31,7 @@ export class Profiles extends NamespacedComponent<"profiles" | "gateway" | "cert
         {
           cluster,
           patience,
-          declared: new Set(steps.map(({ key }) => key)),
+          declared: new Map(steps.map(({ key, object }) => [key, object])),
           admins: profilesIn(blueprint.enabled)?.admins ?? [],
           warn: (text) => void pulumi.log.warn(text, this),
         },

@@ -95,7 +95,7 @@ const profileOwn = object({
   contributors: distinctList(contributor, (each) => each.email).default([]),
   /** Labels for the namespace. @example { "example.com/cost-center": "4711" } */
   labels: namespaceLabels.optional(),
-  /** End its people's access and revoke its storage key, and keep its volumes. @default false */
+  /** End everybody's access but the `admins`', revoke its storage key, and keep its volumes. @default false */
   suspend: z.boolean().optional(),
   /** Give it the runs and files of a removed profile that had this name and another owner. @default false */
   inheritData: z.boolean().optional(),
@@ -117,7 +117,7 @@ export const profilesSchema = object({
   profiles: distinctList(profile, (each) => each.name).optional(),
   /** For every profile that is declared here. A profile's own key replaces the one of the same name. */
   defaults: team.optional(),
-  /** The platform's administrators, who are admins of every profile. @example ["ops@example.com"] */
+  /** The platform's administrators, who are admins of every profile, and open its pages only as members. @example ["ops@example.com"] */
   admins: distinctList(person, (each) => each).optional(),
   /** Let a new user make a profile of their own, named after them, at their first login. @default false */
   selfService: z.boolean().optional(),

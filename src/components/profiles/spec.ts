@@ -6,19 +6,23 @@ import { dexIn, staticUsersOf } from "../dex/provides";
 import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy } from "./access";
+import { limitsOnProfiles } from "./detours";
 import { FORMER_NAMES_POLICY, formerNamesPolicy, refuseFormerNames } from "./former-names";
 import { JOB_LABELLER, leaveJobsOutOfExistingMesh } from "./job-sidecars";
 import { notebookHeadersPolicy } from "./notebook-headers";
 import { profileObjects } from "./objects";
 import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
+import { refuseEditedPrivileges, refusePrivileges } from "./privileges";
 import { PROFILE_LABELS } from "./provides";
 import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
 import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
+import { refuseTokensIn } from "./suspension";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
-import { hosts, networkPolicy, otherPods, viewer } from "./verify-access";
+import { hosts, networkPolicy, openPaths, otherPods, viewer } from "./verify-access";
+import { detours } from "./verify-detours";
 
 /** Namespaces of components, which a later run may switch on, or which others may have installed. */
 const RESERVED = [
@@ -66,6 +70,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
   sharedNamespaces: () => ["kubeflow"],
   build(settings, context) {
     const [{ profiles: listed }, { upstream, enabled }] = [settings, context];
+    refusePrivileges(settings, context.common);
     const shipped = upstream.objectsOf("profiles");
     const emails = staticUsersOf(enabled, upstream).map(({ email }) => email);
     const examples = shipped.filter(({ kind }) => kind === "Profile");
@@ -89,6 +94,8 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       ...forJobs.objects,
       ...hostsPolicy(enabled),
       ...notebookHeadersPolicy(),
+      ...limitsOnProfiles(),
+      ...refuseTokensIn((listed ?? []).flatMap(({ name, suspend }) => (suspend ? [name] : []))),
       ...formerNamesPolicy(shipped),
       ...(hasRestricted(listed) ? defaulterObjects() : []),
       ...refuseOpenJobs(
@@ -110,6 +117,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       needsCluster,
       mayRead: refuseFormerNames(declared, listed !== undefined, context),
       warnings: forJobs.warnings,
+      afterEdits: (edited) => refuseEditedPrivileges(edited, context.common),
     };
   },
   workloads: {
@@ -164,7 +172,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       },
     },
   },
-  verify: [isolation, networkPolicy, otherPods, viewer, hosts],
+  verify: [isolation, networkPolicy, otherPods, openPaths, viewer, hosts, detours],
 };
 
 type Place = { namespace?: string; existing?: Place; ingress?: Place };

@@ -6,8 +6,9 @@ import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transf
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
 import { contributorObjects, withAdmins } from "./contributors";
 import { accountsOf, limitRangeFor } from "./pods";
-import { EDITOR, withoutSidecarPolicy } from "./provides";
+import { EDITOR, withoutSidecarPolicy, withSidecarPolicies } from "./provides";
 import type { ProfilesConfig, TeamConfig } from "./settings";
+import { closeSuspended } from "./suspension";
 
 type Listed = Partial<NonNullable<ProfilesConfig["profiles"]>[number]>;
 
@@ -58,6 +59,8 @@ export function teamObjects(
     objects: [
       ...contributorObjects(namespace, contributors),
       withoutSidecarPolicy(enabled, "without-sidecar", namespace),
+      ...withSidecarPolicies("with-sidecar", namespace),
+      ...(team.suspend ? [closeSuspended(namespace, admins)] : []),
       ...limits,
       ...accounts,
       ...podDefaults,

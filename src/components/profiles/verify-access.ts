@@ -1,14 +1,16 @@
-import type { Reply } from "../../cluster/connection";
+import { ownObjects } from "../../blueprint/blueprint";
 import { never, notYet, OK } from "../../cluster/poll";
 import { filtered, type Manifest, mapLeaves } from "../../manifest";
 import { DEFAULT_DOMAIN } from "../../transform/domain";
 import { admittedAmong, GREETING, startServer } from "../../verify/calls";
-import type { VerifyContext, VerifyStep } from "../../verify/step";
+import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step";
 import { gatewayOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { principalOf } from "../istio/provides";
+import { MODEL_PARTS } from "../kserve/provides";
 import { HOSTS_POLICY } from "./access";
-import { contributorObjects } from "./contributors";
-import { INJECTED } from "./provides";
+import { contributorObjects, MESH_POLICY, withAdmins } from "./contributors";
+import { givesPolicies } from "./open-jobs";
+import { INJECTED, NOBODY, OPEN_PATHS } from "./provides";
 
 /** The ports of a notebook and of a TensorBoard. */
 const [NOTEBOOK, TENSORBOARD] = [8888, 6006];
@@ -25,8 +27,8 @@ export const networkPolicy: VerifyStep = {
       metadata: { name: place.name, namespace: place.namespace },
       spec: { podSelector: { matchLabels: { app: place.name } }, ingress: [{ ports: [{ port: TENSORBOARD }] }] },
     });
-    // Policies add up, and this label keeps the profile's own from admitting the caller.
-    const labels = { [INJECTED]: "disabled" };
+    // Policies add up, and these labels keep the profile's own two from admitting the caller.
+    const labels = { [INJECTED]: "disabled", component: MODEL_PARTS[0] };
     const [open, closed] = await startServer(context, { ...place, labels }, [TENSORBOARD, NOTEBOOK]);
     const admitted = await admittedAmong(context, { ...place, name: `${place.name}-caller` }, open, [closed]);
     if (admitted.length > 0)
@@ -55,13 +57,16 @@ export const otherPods: VerifyStep = {
   },
 };
 
-/** What the settings give a viewer, for this cluster's gateway and trust domain. */
-function viewerObjects({ blueprint, user }: VerifyContext, namespace: string): Manifest[] {
+/** What the settings give these people, for this cluster's gateway and trust domain. */
+function accessObjects(
+  { blueprint }: VerifyContext,
+  namespace: string,
+  people: ReturnType<typeof withAdmins>,
+): Manifest[] {
   const { enabled, mesh, common } = blueprint;
   const { ingress } = gatewayOf(enabled);
-  const contributor = { email: user, role: "view" } as const;
   const domain = mesh.trustDomain ?? common.clusterDomain ?? DEFAULT_DOMAIN;
-  return mapLeaves(contributorObjects(namespace, [contributor]), (leaf) =>
+  return mapLeaves(contributorObjects(namespace, people), (leaf) =>
     leaf === principalOf(UPSTREAM_INGRESS.namespace, UPSTREAM_INGRESS.serviceAccount)
       ? principalOf(ingress.namespace, ingress.serviceAccount).replace(DEFAULT_DOMAIN, domain)
       : leaf,
@@ -89,8 +94,8 @@ export const viewer: VerifyStep = {
     const { scratch, session, until, user } = context;
     const browser = await session();
     const [name, namespace] = [scratch.nameFor("viewer"), await scratch.other("viewed")];
-    for (const object of [...viewerObjects(context, namespace), routeTo(context, name, namespace)])
-      await scratch.provide(object);
+    const asViewer = accessObjects(context, namespace, [{ email: user, role: "view" }]);
+    for (const object of [...asViewer, routeTo(context, name, namespace)]) await scratch.provide(object);
     await startServer(context, { name, namespace, hasSidecar: true }, [NOTEBOOK, TENSORBOARD]);
     await until({ what: "a viewer to be served on TensorBoard's port" }, async () => {
       const page = await browser.send(`/${namespace}/${TENSORBOARD}/`);
@@ -98,19 +103,60 @@ export const viewer: VerifyStep = {
     });
     const page = await browser.send(`/${namespace}/${NOTEBOOK}/`);
     if (page.status !== 403) throw new Error(`A viewer was not refused on a notebook's port: ${page.summary}`);
-    return `As a viewer, ${user} was served on TensorBoard's port and refused on a notebook's.`;
+    // The administrator's policy is there before the viewer's goes, so a refusal cannot come from a gap between them.
+    for (const object of accessObjects(context, namespace, withAdmins(NOBODY, [], [user])))
+      await scratch.provide(object);
+    for (const object of asViewer) await scratch.delete(object);
+    await until({ what: "an administrator who is no member to be refused on TensorBoard's port" }, async () => {
+      const { status, summary } = await browser.send(`/${namespace}/${TENSORBOARD}/`);
+      return status === 403 ? OK : notYet(summary);
+    });
+    return `As a viewer, ${user} was served on TensorBoard's port and refused on a notebook's. As one of the admins, they were refused.`;
+  },
+};
+
+export const openPaths: VerifyStep = {
+  name: "open-paths",
+  needs: ["profiles", "oauth2Proxy"],
+  logsIn: true,
+  async run(context) {
+    const { blueprint, cluster, scratch, session, until } = context;
+    if (!ownObjects(blueprint).some(givesPolicies))
+      throw new Skipped("Without Pipelines' hook, only declared profiles close these paths.");
+    const [browser, name] = [await session(), scratch.nameFor("paths")];
+    const [own, other] = [await scratch.own(), await scratch.other()];
+    const [[control], [theirs]] = await Promise.all(
+      [own, other].map(async (namespace) => {
+        await scratch.provide(routeTo(context, name, namespace));
+        return startServer(context, { name, namespace, hasSidecar: true }, [NOTEBOOK]);
+      }),
+    );
+    await until({ what: `the profile ${other} to get its policies` }, async () => {
+      const policies = await cluster.list(MESH_POLICY, other);
+      return policies.some(({ spec }) => spec?.action === "DENY") ? OK : notYet("Pipelines' hook has not made them");
+    });
+    await until({ what: "the user to be served in their own profile" }, async () => {
+      const page = await browser.send(`/${own}/${NOTEBOOK}/`);
+      return page.text.includes(GREETING) ? OK : notYet(page.summary);
+    });
+    for (const path of OPEN_PATHS) {
+      await until({ what: `the user to be refused ${path} in another profile` }, async () => {
+        const page = await browser.send(`/${other}/${NOTEBOOK}${path}`);
+        return page.status === 403 ? OK : notYet(page.summary);
+      });
+    }
+    const caller = { name: `${name}-caller`, namespace: own, hasSidecar: true };
+    const urls = OPEN_PATHS.map((path) => theirs + path.slice(1));
+    const [admitted] = await admittedAmong(context, caller, control, urls);
+    if (admitted) throw new Error(`A pod was served ${admitted} by a pod of another profile.`);
+    return `Another profile refused ${OPEN_PATHS.join(", ")} both to the user and to their pod.`;
   },
 };
 
 /** Sends a dry run of an Ingress with these fields, as the profile's own account. */
-function tryIngress({ cluster, scratch }: VerifyContext, namespace: string, spec: object): Promise<Reply> {
-  const body = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata: { generateName: "verify-" }, spec };
-  const headers = scratch.asEditorOf(namespace);
-  return cluster.connection.send(`${cluster.collectionPath(body, namespace)}?dryRun=All`, {
-    method: "POST",
-    body,
-    headers,
-  });
+function tryIngress({ scratch }: VerifyContext, namespace: string, spec: object): Promise<string | undefined> {
+  const metadata = { name: "verify-host", namespace };
+  return scratch.refusalOf({ apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata, spec });
 }
 
 export const hosts: VerifyStep = {
@@ -123,10 +169,8 @@ export const hosts: VerifyStep = {
       rules: [{ host, http: { paths: [{ path: "/dex/", pathType: "Prefix", backend }] } }],
     });
     await context.until({ what: "an editor's Ingress for a host of their own to be accepted" }, async () => {
-      const { status, body } = await tryIngress(context, namespace, rulesFor(`a-${namespace}.verify.invalid`));
-      return status < 300
-        ? OK
-        : (/impersonate/.test(body?.message) ? never : notYet)(body?.message ?? `HTTP ${status}`);
+      const refusal = await tryIngress(context, namespace, rulesFor(`a-${namespace}.verify.invalid`));
+      return refusal ? (/impersonate/.test(refusal) ? never : notYet)(refusal) : OK;
     });
     const host = filtered(gatewayOf(context.blueprint.enabled).address.host ?? "*", "modelDomain");
     const claims = {
@@ -135,8 +179,7 @@ export const hosts: VerifyStep = {
       "all that is unrouted": { defaultBackend: backend },
     };
     for (const [what, spec] of Object.entries(claims)) {
-      const { body } = await tryIngress(context, namespace, spec);
-      if (!body?.message?.includes(HOSTS_POLICY))
+      if (!(await tryIngress(context, namespace, spec))?.includes(HOSTS_POLICY))
         throw new Error(`The policy ${HOSTS_POLICY} did not refuse an editor's Ingress for ${what}.`);
     }
     return "An editor could claim a host of their profile's, and neither the platform's nor every host.";

@@ -44,6 +44,13 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a team's life", MISSING), ()
 
   const may = async (user, request, home = "vision") =>
     (await lab.tryKubectl(`auth can-i --as=${email(user)} ${request} -n ${home}`)).status === 0;
+  const accountsMay = () =>
+    Promise.all(
+      ["vision:ci", "partner:any"].map(
+        async (id) =>
+          (await lab.tryKubectl(`auth can-i --as=system:serviceaccount:${id} list pods -n vision`)).status === 0,
+      ),
+    );
   async function kfam(path, user = "", body?) {
     const { clusterIP } = (await lab.get("service profiles-kfam -n kubeflow")).spec;
     const sending = body ? ["--data", JSON.stringify(body)] : [];
@@ -168,17 +175,29 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("a team's life", MISSING), ()
         await lab.kubectl("create --raw /apis/authentication.k8s.io/v1/tokenreviews -f -", JSON.stringify(review)),
       ).status.authenticated === true;
     expect(await isValid()).toBe(true);
+    const subjects = [
+      { kind: "ServiceAccount", name: "ci", namespace: "vision" },
+      { kind: "Group", name: "system:serviceaccounts:partner" },
+    ];
+    const roleRef = { kind: "ClusterRole", name: "kubeflow-admin" };
+    await lab.apply(object("rbac.authorization.k8s.io/v1", "RoleBinding", "vision/ci", { roleRef, subjects }));
+    expect(await accountsMay()).toEqual([true, true]);
     await lab.up(stackOf(teamOf("vision", "dee", { ...staffed, suspend: true }), {}, [email("pat")]));
     expect(await membersOf("vision")).toEqual(["pat admin", "system:nobody admin"]);
     expect(await membersOf("own")).toEqual(["eve admin", "pat admin"]);
-    expect(await meshOf("vision")).not.toMatch(/dee@|bo@|guest@|ops@/);
+    expect(await meshOf("vision")).not.toMatch(/dee@|bo@|ops@/);
+    expect((await lab.get("authorizationpolicy suspended -n vision")).spec.action).toBe("DENY");
+    expect([...(await accountsMay()), await may("guest", "list pods")]).toEqual([false, false, false]);
+    await eventually("the account", () => lab.get("serviceaccount default-editor -n vision"));
+    expect((await lab.tryKubectl("create token default-editor -n vision")).stderr).toContain("is suspended");
     await eventually("the token to end", async () => !(await isValid()), 30);
     expect(await volumeOf("vision")).toEqual(volumes.vision);
   });
 
   test("it comes back", async () => {
     await lab.up(stackOf(teamOf("vision", "dee", { serviceAccountAnnotations: { role: "vision" } })));
-    expect(await membersOf("vision")).toEqual(["dee admin", "ops admin"]);
+    expect(await membersOf("vision")).toEqual(["dee admin", "guest edit", "ops admin"]);
+    expect(await accountsMay()).toEqual([true, true]);
     expect((await lab.get("serviceaccount default-editor -n vision")).metadata.annotations.role).toBe("vision");
   });
 

@@ -102,6 +102,18 @@ def may_read_models(user, namespace):
     return api("/apis/authorization.k8s.io/v1/subjectaccessreviews", review)["status"]["allowed"]
 
 
+@remembered
+def non_members_of(namespace):
+    """The platform's administrators whom no other binding in the profile names."""
+    path = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{namespace}/rolebindings?resourceVersion=0"
+    administrators, members = set(), set()
+    for binding in api(path)["items"]:
+        is_marked = SETTINGS["noMember"] in binding["metadata"].get("annotations", {})
+        users = {each["name"] for each in binding.get("subjects", []) if each["kind"] == "User"}
+        (administrators if is_marked else members).update(users)
+    return administrators - members
+
+
 def account_of(hop):
     """A hop is a mesh identity or, where the connection had none, an address. Gives None for one that is no pod."""
     if identity := re.fullmatch(IDENTITY, hop):
@@ -124,7 +136,10 @@ def judge(asker, namespace, hops, user):
         caller, is_relayed = account_of(hops.pop()), True
     if caller == GATEWAY:
         # The gateway sets the user from a token. From anybody else that header is only a claim.
-        return ADMIT if user and may_read_models(user, namespace) else REFUSE
+        if not user or not may_read_models(user, namespace):
+            return REFUSE
+        # A model can answer with a page, which would act with an administrator's session.
+        return REFUSE if user in non_members_of(namespace) else ADMIT
     if caller is None:
         return REFUSE if is_relayed else ABSTAIN
     if caller[0] == namespace or may_read_models("system:serviceaccount:{}:{}".format(*caller), namespace):

@@ -1,5 +1,4 @@
 import type { Labels, Manifest } from "../../manifest";
-import { programOf } from "../base";
 
 /** Proxies, by the labels of their pods. With no labels, those of a whole namespace or, in the root one, of the mesh. */
 export interface Proxies {
@@ -10,12 +9,12 @@ export interface Proxies {
   readonly ports?: readonly number[];
 }
 
-/** Has proxies run a script for each request: `first`, before any policy, or `last`, just before it is routed. */
+/** Has proxies run a program for each request: `first`, before any policy, or `last`, just before it is routed. */
 export function luaFilter(
   name: string,
   { namespace, labels, context, ports }: Proxies,
   position: "first" | "last",
-  script: string,
+  program: string,
   constants: Record<string, string>,
 ): Manifest {
   const definitions = Object.entries(constants).map(([key, value]) => `local ${key} = "${value}"\n`);
@@ -26,7 +25,7 @@ export function luaFilter(
     };
     const config = {
       "@type": "type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua",
-      default_source_code: { inline_string: definitions.join("") + programOf("kserve", script) },
+      default_source_code: { inline_string: definitions.join("") + program },
     };
     return {
       applyTo: "HTTP_FILTER",
