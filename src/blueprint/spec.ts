@@ -57,9 +57,9 @@ export interface ComponentSpec<
   readonly workloads?: Readonly<Record<string, WorkloadSpec>>;
   /**
    * Makes this a web app, which trusts the gateway's user header. `path` begins each of the dashboard's links to it, and
-   * `listPath` lists what one namespace holds.
+   * `listPath` lists what one namespace holds. `closedPath` is a route that its server would answer, and that is not listed.
    */
-  readonly webApp?: { readonly path?: string; listPath?(namespace: string): string };
+  readonly webApp?: { readonly path?: string; readonly closedPath?: string; listPath?(namespace: string): string };
   // The last two apply even while the component is off, because an overlay or the cluster may still hold its kinds.
   readonly facts?: ComponentFacts;
   readonly preflight?: PreflightFacts;

@@ -12,8 +12,10 @@ export interface Place {
   /** False stands for the pods of runs and jobs, which the platform starts without one. */
   readonly hasSidecar: boolean;
   readonly labels?: Labels;
-  /** In place of busybox. It must have a shell. */
+  /** In place of busybox. */
   readonly image?: string;
+  /** What runs the pod's script, in place of `sh -c`. */
+  readonly runner?: readonly string[];
 }
 
 /** What a server answers at the path `/`. */
@@ -29,6 +31,7 @@ function podAt({ blueprint }: VerifyContext, place: Place, script: string): Mani
   const { name, namespace, hasSidecar } = place;
   const { spec } = shellPod(blueprint, "main", script);
   if (place.image) spec.containers[0].image = place.image;
+  if (place.runner) spec.containers[0].command = [...place.runner, script];
   const labels = { ...place.labels, app: name, ...(!hasSidecar && { [INJECT]: "false" }) };
   return { ...core("Pod"), metadata: { name, namespace, labels }, spec: { ...spec, terminationGracePeriodSeconds: 1 } };
 }

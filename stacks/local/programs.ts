@@ -12,7 +12,7 @@ export const CONTROLLERS = {
   kserve: ["cert-manager"],
   login,
   /** Every program of the platform that can be had. Those that share cert-manager's libraries are built straight after it. */
-  real: [...controllers, ...katib, "spark-operator", ...login, "mysqld", "weed", ...knative],
+  real: [...controllers, ...katib, "node", "spark-operator", ...login, "mysqld", "weed", ...knative],
 };
 
 /** Rough minutes to build each on two cores, when it follows the others of its set. The rest take a few seconds. */

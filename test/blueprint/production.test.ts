@@ -103,10 +103,7 @@ describe.skipIf(!HAS_UPSTREAM)("monitoring", () => {
       { port: 15020, protocol: "TCP" },
     ]);
     const ambient = platform({ monitoring: true, components: { istio: { mode: "ambient" } } });
-    expect(ambient.get("PodMonitor/kubeflow/jupyter-web-app-deployment")).toBeUndefined();
-    expect(ambient.blueprint.warnings.join()).toContain(
-      "monitoring leaves out Deployment/kubeflow/jupyter-web-app-deployment",
-    );
+    expect(ambient.get("PodMonitor/kubeflow/jupyter-web-app-deployment")).toBeDefined();
   });
 });
 
@@ -122,15 +119,19 @@ describe.skipIf(!HAS_UPSTREAM)("ambient mode", () => {
         .map(({ metadata }) => metadata.name)
         .sort(),
     ).toEqual([
-      ...[
-        "kubeflow-model-access",
-        "llmisvc-controller-manager",
-        "ml-pipeline",
-        "ml-pipeline-ui",
-        "profiles-deployment",
-        "pvcviewer-controller-manager",
-      ],
-      ...["seaweedfs", "tensorboards-web-app-deployment"],
+      "centraldashboard",
+      "jupyter-web-app-deployment",
+      "katib-ui",
+      "kserve-models-web-app",
+      "kubeflow-model-access",
+      "llmisvc-controller-manager",
+      "ml-pipeline",
+      "ml-pipeline-ui",
+      "profiles-deployment",
+      "pvcviewer-controller-manager",
+      "seaweedfs",
+      "tensorboards-web-app-deployment",
+      "volumes-web-app-deployment",
     ]);
     expect(labelsOf(get("Deployment/kubeflow/katib-controller"))["istio.io/dataplane-mode"]).toBe("none");
     expect(blueprint.plan.graph.closure([keyOf(get("Deployment/kubeflow/mysql"))])).toContain(

@@ -62,6 +62,12 @@ export const DELIBERATE = {
   "routes that keep the session": /^VirtualService\/\S+ \.spec\.http\.\d+\.name: undefined -> "kubeflow-login"$/,
   "no Endpoints by hand": /^ClusterRole\/kubeflow-kubernetes-edit \.rules\./,
   "no registration": /^Service\/kubeflow\/profiles-kfam \S+\.appProtocol: undefined -> "http"$/,
+  "routes by list":
+    /^Service\/kubeflow\/((central)?dashboard|katib-ui) \S+\.appProtocol: undefined -> "http"$|-(web-app(-deployment)?|ui) \S+\.labels\.sidecar\.istio\.io\/inject: undefined -> "true"$/,
+  "the dashboard's script":
+    /^Deployment\/kubeflow\/(central)?dashboard \S+: undefined -> \[?\{"name":"(guard|NODE_OPTIONS|PROFILE_SETTINGS_PATH)"/,
+  "Katib's second containers":
+    /^Deployment\/kubeflow\/katib-(ui|db-manager) \.spec\.template\.(spec\.(containers\.(1|0\.(args|ports))|volumes|serviceAccountName):|metadata\.labels)|^(Virtual)?Service\/kubeflow\/katib-ui \.spec\.(http|ports\.1)/,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
     /(\.data\.(wrapper|profile_keys|profile_names)\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
@@ -70,6 +76,10 @@ export const DELIBERATE = {
   "readiness probes":
     /^Deployment\/kubeflow\/(mysql|kubeflow-pipelines-profile-controller) \S+\.readinessProbe: undefined -> /,
 };
+
+/** What keeps teams apart on the servers of docs/reference/routes.md. open-ports.test.ts has their inventory. */
+const FOR_ROUTES =
+  /(dashboard|web-app(-deployment)?|(katib|registry)-ui|profiles-deployment)-routes$|^Sidecar\/kubeflow\/model-registry-ui$|katib-metrics-guard$|\/(katib-ui-pages|(central)?dashboard-guard|kubeflow-profile-settings)$|^ServiceAccount\/kubeflow\/katib-db-manager$/;
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
@@ -115,7 +125,10 @@ export function compare(theirs, ours) {
       .filter((each) => !twinOf(each))
       .map(idOf)
       .filter((id) => !ALWAYS_LOST.test(id)),
-    added: ours.filter((each) => !twins.has(each)).map(idOf),
+    added: ours
+      .filter((each) => !twins.has(each))
+      .map(idOf)
+      .filter((id) => !FOR_ROUTES.test(id)),
     changes,
     unlisted: changes.filter((line) => !Object.values(DELIBERATE).some((pattern) => pattern.test(line))),
   };

@@ -1,9 +1,12 @@
 // A webhook whose program is the library's own, and is mounted into an image that has its interpreter.
-import type { Manifest, V1Container, V1MutatingWebhook } from "../../manifest";
+import { type Manifest, podSpecOf, type PodTemplate, type V1Container, type V1MutatingWebhook } from "../../manifest";
 import { INJECT } from "../../plan/injection";
-import { POD_DEFAULTS } from "../../transform/pod-security";
+import { confined, nodeProgram, programsOf } from "./programs";
 
 export const OWN_WEBHOOK = { namespace: "kubeflow", port: 8443, folder: "/etc/webhook", tls: "/etc/webhook-tls" };
+
+/** A host's own program may have the usual port. */
+const portOf = ({ host }: Pick<OwnWebhook, "host">): number => OWN_WEBHOOK.port + (host ? 1 : 0);
 
 export interface OwnWebhook {
   /** The name of its Deployment, and of what that needs. */
@@ -15,11 +18,25 @@ export interface OwnWebhook {
   readonly container: Partial<V1Container>;
   /** A port on which it also serves the mesh. It then has a sidecar, and runs as the account of its name. */
   readonly meshPort?: number;
+  /** A workload whose pods get its container, as their last. It then has no Deployment of its own. */
+  readonly host?: Manifest;
+}
+
+export interface NodeWebhook extends Omit<OwnWebhook, "container"> {
+  /** The one of `files` that calls `serveWebhook` of runtime/webhook.cjs. */
+  readonly main: string;
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export function nodeWebhookObjects({ main, env, files, ...webhook }: NodeWebhook): Manifest[] {
+  const { folder, tls } = OWN_WEBHOOK;
+  const container = nodeProgram(`${folder}/${main}`, { TLS_FOLDER: tls, ...env, PORT: String(portOf(webhook)) });
+  return ownWebhookObjects({ ...webhook, container, files: { ...programsOf("base", "webhook.cjs"), ...files } });
 }
 
 /** The webhook with all that it needs. It takes its certificate from cert-manager. */
 export function ownWebhookObjects(webhook: OwnWebhook): Manifest[] {
-  const [{ name, configuration, entries, files, meshPort }, { namespace, port }] = [webhook, OWN_WEBHOOK];
+  const [{ name, configuration, entries, files, meshPort, host }, { namespace }] = [webhook, OWN_WEBHOOK];
   const own = (apiVersion: string, kind: string, rest: object): Manifest => ({
     apiVersion,
     kind,
@@ -33,15 +50,22 @@ export function ownWebhookObjects(webhook: OwnWebhook): Manifest[] {
     secretName: name,
   };
   const ports = [
-    { name: "https", port: 443, targetPort: port },
+    { name: "https", port: 443, targetPort: portOf(webhook) },
     ...(meshPort ? [{ name: "http", port: meshPort }] : []),
   ];
+  const template = podOf(webhook);
+  if (host) {
+    const pod = podSpecOf(host);
+    pod.containers.push(...template.spec.containers);
+    pod.volumes = [...(pod.volumes ?? []), ...(template.spec.volumes ?? [])];
+  }
+  const selector = host?.spec.selector.matchLabels ?? { app: name };
   return [
     own("cert-manager.io/v1", "Issuer", { spec: { selfSigned: {} } }),
     own("cert-manager.io/v1", "Certificate", { spec: certificate }),
     own("v1", "ConfigMap", { data: { ...files } }),
-    own("v1", "Service", { spec: { selector: { app: name }, ports } }),
-    own("apps/v1", "Deployment", { spec: { selector: { matchLabels: { app: name } }, template: podOf(webhook) } }),
+    own("v1", "Service", { spec: { selector: { ...selector }, ports } }),
+    ...(host ? [] : [own("apps/v1", "Deployment", { spec: { selector: { matchLabels: selector }, template } })]),
     {
       apiVersion: "admissionregistration.k8s.io/v1",
       kind: "MutatingWebhookConfiguration",
@@ -56,17 +80,13 @@ export function ownWebhookObjects(webhook: OwnWebhook): Manifest[] {
   ];
 }
 
-function podOf({ name, container, meshPort }: OwnWebhook): object {
-  const { port, folder, tls } = OWN_WEBHOOK;
+function podOf(webhook: OwnWebhook): PodTemplate {
+  const [{ name, container, meshPort }, { folder, tls }, port] = [webhook, OWN_WEBHOOK, portOf(webhook)];
   const main = {
     name: "webhook",
     ports: [{ name: "https", containerPort: port }, ...(meshPort ? [{ name: "http", containerPort: meshPort }] : [])],
     readinessProbe: { tcpSocket: { port: meshPort ?? port }, periodSeconds: 2 },
-    securityContext: {
-      ...structuredClone(POD_DEFAULTS.container),
-      runAsUser: POD_DEFAULTS.user,
-      readOnlyRootFilesystem: true,
-    },
+    securityContext: confined(),
     volumeMounts: [
       { name: "program", mountPath: folder, readOnly: true },
       { name: "tls", mountPath: tls, readOnly: true },

@@ -1,7 +1,8 @@
 // The programs that the library puts into pods. Each is a file in its component's `runtime` folder.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Manifest, podSpecOf, setEnv } from "../../manifest";
+import { type Manifest, podSpecOf, setEnv, type V1Container, type V1SecurityContext } from "../../manifest";
+import { POD_DEFAULTS } from "../../transform/pod-security";
 
 export const GUARD_FOLDER = "/etc/guard";
 /** For the library's own servers. */
@@ -28,4 +29,19 @@ export function guardNodeServer(server: Manifest, component: string, script: str
   setEnv(app, "NODE_OPTIONS", `${options} --require ${GUARD_FOLDER}/${script}`.trim());
   const data = { ...programsOf("base", "guard.cjs"), ...programsOf(component, script) };
   return { apiVersion: "v1", kind: "ConfigMap", metadata, data };
+}
+
+/** The part of a container that runs a script with Node. */
+export function nodeProgram(script: string, variables: Readonly<Record<string, string>>): Partial<V1Container> {
+  const env = [
+    ...Object.entries(variables).map(([name, value]) => ({ name, value })),
+    { name: "POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } },
+  ];
+  const resources = { requests: { cpu: "10m", memory: "64Mi" } };
+  return { image: NODE_IMAGE, command: ["node", script], env, resources };
+}
+
+/** For a container that runs one of these programs. */
+export function confined(): V1SecurityContext {
+  return { ...structuredClone(POD_DEFAULTS.container), runAsUser: POD_DEFAULTS.user, readOnlyRootFilesystem: true };
 }

@@ -1,15 +1,14 @@
 import type { WorkloadSpec } from "../../edits/workload";
-import { containersOf, findObject, podSpecOf, setEnv } from "../../manifest";
-import { mustFind, revoke, type MemberSpec } from "../base";
-import { profilesIn } from "../profiles/provides";
+import { containersOf, podSpecOf, setEnv } from "../../manifest";
+import { revoke, type MemberSpec } from "../base";
+import { guardDashboard, PORT } from "./access";
 import { addLinks, dropDeadLinks } from "./links";
-import { offerSelfService } from "./self-service";
 import { type DashboardConfig, dashboardSchema, type DashboardSettings } from "./settings";
-import { registration } from "./verify";
+import { otherTeams, registration } from "./verify";
 
 const SERVER: WorkloadSpec = {
   replicas: "stateless",
-  metrics: { port: 8082, path: "/prometheus/metrics", isShared: true },
+  metrics: { port: PORT, path: "/prometheus/metrics", isShared: true },
 };
 const WORKLOADS = { centraldashboard: SERVER, dashboard: SERVER };
 
@@ -28,17 +27,12 @@ export const dashboard: MemberSpec<"Dashboard", DashboardSettings, DashboardConf
     const containers = objects.flatMap((object) => containersOf(podSpecOf(object)));
     // Upstream gives this variable the name of a parameter, and not its value.
     for (const container of common.monitoring ? containers : []) setEnv(container, "COLLECT_METRICS", "true");
-    if (profilesIn(enabled)?.selfService)
-      objects.push(
-        offerSelfService(
-          findObject(objects, "Deployment", "dashboard") ?? mustFind(objects, "Deployment", "centraldashboard"),
-        ),
-      );
+    objects.push(...guardDashboard(objects, enabled));
     // The dashboard's server does not use these rights, and with them it could read every credential of the platform.
     for (const role of Object.keys(WORKLOADS)) revoke(objects, role, "secrets", "pods/exec");
     return { objects, finish: () => dropDeadLinks(objects, context) };
   },
   workloads: WORKLOADS,
   webApp: {},
-  verify: [registration],
+  verify: [registration, otherTeams],
 };

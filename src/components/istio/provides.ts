@@ -11,6 +11,7 @@ import type { IstioConfig } from "./settings";
 
 export * from "./policies";
 export * from "./routes";
+export * from "./web-apps";
 
 export const istioIn = settingsReader<IstioConfig>("istio");
 

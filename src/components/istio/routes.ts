@@ -1,5 +1,6 @@
 // Allows a server's routes by list, so that one which a later release adds is closed until somebody has read it.
 import { type Manifest, unique } from "../../manifest";
+import { INJECT } from "../../plan/injection";
 import { policyOn, principalOfWorkload } from "./policies";
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
@@ -52,7 +53,11 @@ export function allowOnly(workload: Manifest, openings: readonly Opening[], opti
   return [policyOn(workload, name, "DENY", rules), pathFilter(workload, name, options)];
 }
 
-const INJECT = "sidecar.istio.io/inject";
+/** On a port that the mesh does not know to be HTTP, a rule about paths may refuse every connection. */
+export function declareHttp(service: Manifest): void {
+  for (const port of service.spec.ports) port.appProtocol ??= "http";
+}
+
 /** Servers that honour one of these would run another method's handler than the one that was admitted. */
 const OVERRIDES = ["x-http-method-override", "x-http-method", "x-method-override"];
 

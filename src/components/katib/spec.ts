@@ -14,6 +14,8 @@ import {
   without,
   type MemberSpec,
 } from "../base";
+import { guardMetrics } from "./metrics";
+import { listRoutes } from "./routes";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
 import { giveSuggestionsClass } from "./storage";
 import { awaitOnlyTraining, labelTrialsFirst } from "./trials";
@@ -35,7 +37,7 @@ export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
   sharedNamespaces: () => ["kubeflow"],
   build({ database, databaseSize, databasePassword }, { upstream, credentials, common }) {
     const objects = upstream.objectsOf("katib");
-    objects.push(...labelTrialsFirst(objects));
+    objects.push(...labelTrialsFirst(objects), ...guardMetrics(objects), ...listRoutes(objects));
     awaitOnlyTraining(objects);
     if (common.highAvailability)
       editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ init }) => {
@@ -77,7 +79,11 @@ export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
     "katib-ui": STATELESS,
     "katib-mysql": ON_ONE_VOLUME,
   },
-  webApp: { path: "/katib/", listPath: (namespace) => `/katib/fetch_experiments/?namespace=${namespace}` },
+  webApp: {
+    path: "/katib/",
+    closedPath: "/katib/fetch_namespaces",
+    listPath: (namespace) => `/katib/fetch_experiments/?namespace=${namespace}`,
+  },
   facts: { orderings: before(server("katib-mysql"), deployments("katib-db-manager"), "is its database") },
   verify: [experiment],
 };

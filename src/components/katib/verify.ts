@@ -3,6 +3,7 @@ import { never, notYet, OK } from "../../cluster/poll";
 import type { Manifest } from "../../manifest";
 import { shellPod, untilCondition } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
+import { tryWalls } from "./verify-walls";
 
 /** Katib's collector starts after the trial's own container, and fails if that has ended. Kubernetes then runs the pod again. */
 const TRAIN = "sleep 10; echo score=${trialParameters.x}";
@@ -45,12 +46,13 @@ export const experiment: VerifyStep = {
       return (await context.cluster.get(object)) ? OK : never(`no Experiment exists, though ${page.summary}`);
     });
     const { status } = await untilCondition(context, object, "Succeeded");
-    const { parameterAssignments, observation } = status.currentOptimalTrial ?? {};
+    const { bestTrialName, parameterAssignments, observation } = status.currentOptimalTrial ?? {};
     const [given, recorded] = [parameterAssignments?.[0]?.value, observation?.metrics?.[0]?.latest];
     if (given === undefined || Number(recorded) !== Number(given))
       throw new Error(
         `The experiment ended, but its trial printed the metric ${given} and Katib recorded ${recorded}.`,
       );
-    return "An experiment was submitted through the gateway, and Katib recorded its trial's metric.";
+    await tryWalls(context, object, bestTrialName);
+    return "An experiment was submitted through the gateway, and Katib recorded its trial's metric, which another profile could not read or write.";
   },
 };

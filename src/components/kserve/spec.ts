@@ -20,6 +20,7 @@ import { ACCESS_ORDERINGS, ACCESS_POLICIES, keepModelsPrivate } from "./access";
 import { ACCESS } from "./access-server";
 import { routeByPath } from "./address";
 import { IMAGE_HINTS } from "./images";
+import { listRoutes } from "./routes";
 import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
 import { serveStandardMode } from "./standard-mode";
 import { refuseLostBundle, trustCaInModels } from "./trusted-ca";
@@ -81,6 +82,7 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
   },
   webApp: {
     path: "/kserve-endpoints/",
+    closedPath: "/kserve-endpoints/healthz/liveness",
     listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices`,
   },
   facts: {
@@ -121,6 +123,6 @@ function buildInMesh(objects: Manifest[], context: BuildContext): BuildResult {
   }
   const standard = serveStandardMode(config, enabled);
   const access = keepModelsPrivate(config, context);
-  const added = [...standard.objects, ...routeByPath(enabled), ...access.objects];
+  const added = [...standard.objects, ...routeByPath(enabled), ...access.objects, ...listRoutes(objects)];
   return { ...access, objects: [...objects, ...added], warnings: standard.warnings };
 }

@@ -17,6 +17,7 @@ import {
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
 import { bindRealAccounts, restrictAccess } from "./access";
 import { DATABASE, useDatabase } from "./database";
+import { confineWebApp } from "./routes";
 import { type ModelRegistryConfig, modelRegistrySchema, type ModelRegistrySettings } from "./settings";
 import { refuseSharedAccount } from "./shared-account";
 import { registryAccess } from "./verify";
@@ -78,7 +79,7 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
       `Model Registry's server is in ${SHARED}, since there is no profile to hold it, and its web app lists only servers in profiles. Set its \`namespace\` to a profile's.`,
     ];
     return {
-      objects: [...objects, ...policies],
+      objects: [...objects, ...policies, ...confineWebApp(objects, chosen ? [home] : [home, shipped])],
       externalData: outside && [`mysql://${outside.host}:${outside.port}/${DATABASE}`],
       warnings: home === SHARED && !chosen ? warnings : [],
       moved:

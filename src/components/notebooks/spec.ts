@@ -1,5 +1,7 @@
 import { editEmbeddedYaml, type Manifest } from "../../manifest";
 import { acceptLongCookies, mustFind, openToUsers, STATELESS, WEB_APP, type MemberSpec } from "../base";
+import { allowWebApp } from "../istio/provides";
+import { ROUTES } from "./routes";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
 import { credentials } from "./verify-credentials";
@@ -38,6 +40,7 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
     const objects = upstream.objectsOf("notebooks");
     openToUsers(objects, "poddefaults.kubeflow.org");
     acceptLongCookies(objects, "jupyter-web-app-deployment");
+    objects.push(...allowWebApp(objects, "jupyter-web-app-deployment", ROUTES));
     if (culling) {
       Object.assign(mustFind(objects, "ConfigMap", "notebook-controller-config").data, {
         ENABLE_CULLING: "true",
@@ -56,7 +59,11 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
     "poddefaults-webhook-deployment": STATELESS,
   },
   preflight: { ipv4Only: "its web app and its notebooks' images" },
-  webApp: { path: "/jupyter/", listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks` },
+  webApp: {
+    path: "/jupyter/",
+    closedPath: "/jupyter/healthz/liveness",
+    listPath: (namespace) => `/jupyter/api/namespaces/${namespace}/notebooks`,
+  },
   verify: [notebook, credentials],
 };
 

@@ -31,6 +31,9 @@ export const INHERIT_DATA = "pulumi-kubeflow/inherit-data";
 /** The dashboard's script for `selfService` sends this header, and the mesh lets no other request make a profile. */
 export const SELF_SERVICE_HEADER = "x-self-service";
 
+/** The ConfigMap from which that script reads `admins`, and what `selfService` gives a profile. */
+export const PROFILE_SETTINGS = { name: "kubeflow-profile-settings", namespace: "kubeflow" };
+
 export function profileOf(name: string, owner: string, quota?: Record<string, string>): Manifest {
   const spec = { owner: { kind: "User", name: owner }, resourceQuotaSpec: quota && { hard: quota } };
   return { apiVersion: "kubeflow.org/v1beta1", kind: "Profile", metadata: { name }, spec };

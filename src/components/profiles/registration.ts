@@ -1,18 +1,30 @@
 import type { Manifest } from "../../manifest";
 import { accountOf } from "../../plan/access";
 import { mustFind } from "../base";
-import { policyOn } from "../istio/provides";
+import { allowOnly, declareHttp, policyOn, type Route } from "../istio/provides";
 import { SELF_SERVICE_HEADER } from "./provides";
 
 const KFAM_PORT = 8081;
 export const NO_REGISTRATION = "profiles-no-registration";
 export const NAMES_POLICY = "kubeflow-profile-names";
 
+/** Only the dashboard may call kfam. docs/reference/routes.md gives the reasons. */
+const KFAM_ROUTES: Route[] = [
+  "GET /kfam/v1/bindings",
+  "POST /kfam/v1/bindings",
+  "DELETE /kfam/v1/bindings",
+  "GET /kfam/v1/role/clusteradmin",
+  "POST /kfam/v1/profiles",
+];
+
+export function listKfamRoutes(shipped: readonly Manifest[]): Manifest[] {
+  declareHttp(mustFind(shipped, "Service", "profiles-kfam"));
+  return allowOnly(mustFind(shipped, "Deployment", "profiles-deployment"), [{ port: KFAM_PORT, routes: KFAM_ROUTES }]);
+}
+
 /** The dashboard's own API has a profile of any name and owner made for anybody, even while it hides its form. */
 export function noRegistration(shipped: readonly Manifest[], selfService = false): Manifest {
   const controller = mustFind(shipped, "Deployment", "profiles-deployment");
-  // On a port that the mesh does not know to be HTTP, a rule about paths would refuse every connection.
-  for (const port of mustFind(shipped, "Service", "profiles-kfam").spec.ports) port.appProtocol ??= "http";
   const operation = { ports: [String(KFAM_PORT)], methods: ["POST"], paths: ["/kfam/v1/profiles*"] };
   const when = [{ key: `request.headers[${SELF_SERVICE_HEADER}]`, notValues: ["true"] }];
   return policyOn(controller, NO_REGISTRATION, "DENY", [{ to: [{ operation }], ...(selfService && { when }) }]);

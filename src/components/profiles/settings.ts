@@ -61,6 +61,8 @@ const podDefault = object({
 export interface PodDefaultSettings extends z.input<typeof podDefault> {}
 
 const team = object({
+  /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
+  quota: quota.optional(),
   /** The amounts that containers in the namespace get, and may ask for. */
   limitRange: limitRange.optional(),
   /** What users can add to their notebooks by ticking a box. */
@@ -99,8 +101,6 @@ const profileOwn = object({
   suspend: z.boolean().optional(),
   /** Give it the runs and files of a removed profile that had this name and another owner. @default false */
   inheritData: z.boolean().optional(),
-  /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
-  quota: quota.optional(),
   /** A Kueue cluster queue. The namespace gets a local queue called `default` that feeds it. @example "gpus" */
   clusterQueue: dnsName.optional(),
   /** Offer notebooks a token for the Pipelines API, as the PodDefault `access-ml-pipeline`. @default false */
@@ -115,7 +115,7 @@ const profile: Named<typeof profileFields, ProfileSettings> = profileFields;
 export const profilesSchema = object({
   /** Without it, upstream's example profile, which the one Dex user owns. */
   profiles: distinctList(profile, (each) => each.name).optional(),
-  /** For every profile that is declared here. A profile's own key replaces the one of the same name. */
+  /** For every declared profile. One that `selfService` makes gets `quota`, `limitRange` and `podDefaults`. A profile's own key replaces the one of the same name. */
   defaults: team.optional(),
   /** The platform's administrators, who are admins of every profile, and open its pages only as members. @example ["ops@example.com"] */
   admins: distinctList(person, (each) => each).optional(),

@@ -1,7 +1,7 @@
 import type { EnabledComponents } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
-import { before, STATELESS, type MemberSpec, NODE_IMAGE } from "../base";
+import { before, NODE_IMAGE, STATELESS, type MemberSpec } from "../base";
 import { dexIn, staticUsersOf } from "../dex/provides";
 import { refuseUncovered } from "../kueue/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
@@ -14,8 +14,9 @@ import { profileObjects } from "./objects";
 import { refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
 import { refuseEditedPrivileges, refusePrivileges } from "./privileges";
-import { PROFILE_LABELS } from "./provides";
-import { NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
+import { PROFILE_LABELS, PROFILE_SETTINGS } from "./provides";
+import { publishedSettings } from "./published";
+import { listKfamRoutes, NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
 import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { refuseTokensIn } from "./suspension";
@@ -77,15 +78,21 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     for (const example of emails.length > 0 && !listed ? examples : []) settleOwner(example, emails, context);
     // With only outside logins, the example's owner is an address that somebody else could hold.
     const keepsExample = !listed && (emails.length > 0 || !(dexIn(enabled) || oauth2ProxyIn(enabled)));
+    if (settings.defaults?.quota)
+      for (const { spec } of examples) spec.resourceQuotaSpec = { hard: { ...settings.defaults.quota } };
     const own = (listed ?? []).flatMap((profile, at) =>
-      profileObjects(profile, `components.profiles.profiles[${at}]`, enabled),
+      profileObjects(
+        { ...profile, quota: withDefaults(profile, settings.defaults).quota },
+        `components.profiles.profiles[${at}]`,
+        enabled,
+      ),
     );
     const objects = [...shipped.filter((object) => keepsExample || !examples.includes(object)), ...own];
     const declared = objects.filter(({ kind }) => kind === "Profile");
     const teams = declared.map((profile) => teamObjects(profile, settings, context));
-    if (settings.defaults && teams.length === 0)
+    if (settings.defaults && teams.length === 0 && !settings.selfService)
       throw new KubeflowError(
-        "components.profiles.defaults: has no effect, because it reaches only the profiles that are declared here.",
+        "components.profiles.defaults: has no effect, because it reaches only the profiles that are declared here or made by `selfService`.",
         "List some under `profiles`, or remove it.",
       );
     const all = (part: keyof (typeof teams)[number]): Manifest[] => teams.flatMap((team) => team[part]);
@@ -103,6 +110,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
         context,
       ),
       noRegistration(shipped, settings.selfService),
+      ...listKfamRoutes(shipped),
       ...(settings.selfService ? namesPolicy(shipped, RESERVED) : []),
     ];
     const needsCluster = (listed ?? []).flatMap(({ labels = {}, suspend }, at) =>
@@ -110,10 +118,13 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
         (field) => `components.profiles.profiles[${at}].${field}`,
       ),
     );
+    const published: Manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { ...PROFILE_SETTINGS } };
     return {
-      objects: [...objects, ...policies, ...all("objects")],
+      objects: [...objects, ...policies, published, ...all("objects")],
       defaults: all("defaults"),
       usersOwn: all("usersOwn"),
+      // What it holds is the user's text, which no common setting may rewrite.
+      finish: () => void (published.data = publishedSettings(settings)),
       needsCluster,
       mayRead: refuseFormerNames(declared, listed !== undefined, context),
       warnings: forJobs.warnings,

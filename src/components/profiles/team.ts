@@ -14,12 +14,13 @@ type Listed = Partial<NonNullable<ProfilesConfig["profiles"]>[number]>;
 
 export function withDefaults(own: Listed, defaults: TeamConfig = {}): Listed {
   const {
+    quota = defaults.quota,
     limitRange = defaults.limitRange,
     podDefaults = defaults.podDefaults,
     pullSecrets = defaults.pullSecrets,
     viewQueue = defaults.viewQueue,
   } = own;
-  return { ...own, limitRange, podDefaults, pullSecrets, viewQueue };
+  return { ...own, quota, limitRange, podDefaults, pullSecrets, viewQueue };
 }
 
 /** What a Profile's namespace gets from the settings that teams share. Upstream's example profile has only the defaults. */
@@ -45,16 +46,9 @@ export function teamObjects(
         at < 0 ? undefined : (team.serviceAccountAnnotations ?? {}),
       );
   for (const account of accounts) namePullSecrets(account, ownNames);
-  const podDefaults = (team.podDefaults ?? []).map(({ name, description = name, spec }, index) => {
-    const content = { desc: description, selector: { matchLabels: { [name]: "true" } }, ...spec };
-    const object = {
-      apiVersion: "kubeflow.org/v1alpha1",
-      kind: "PodDefault",
-      metadata: { name, namespace },
-      spec: content,
-    };
-    return upstream.adopt({ object, where: () => `${path}.podDefaults[${index}]` });
-  });
+  const podDefaults = (team.podDefaults ?? []).map((each, index) =>
+    upstream.adopt({ object: podDefaultOf(each, namespace), where: () => `${path}.podDefaults[${index}]` }),
+  );
   return {
     objects: [
       ...contributorObjects(namespace, contributors),
@@ -77,6 +71,14 @@ export function teamObjects(
     ],
     usersOwn: podDefaults,
   };
+}
+
+export function podDefaultOf(
+  { name, description = name, spec }: NonNullable<TeamConfig["podDefaults"]>[number],
+  namespace: string,
+): Manifest {
+  const content = { desc: description, selector: { matchLabels: { [name]: "true" } }, ...spec };
+  return { apiVersion: "kubeflow.org/v1alpha1", kind: "PodDefault", metadata: { name, namespace }, spec: content };
 }
 
 function queueRights(

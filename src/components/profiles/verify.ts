@@ -8,12 +8,12 @@ export const isolation: VerifyStep = {
   async run({ blueprint, scratch, session, until, user }) {
     const apps = blueprint.catalog
       .enabledIn(blueprint.enabled)
-      .flatMap(({ id, webApp }) => (webApp?.listPath ? [[id, webApp.listPath] as const] : []));
+      .flatMap(({ id, webApp }) => (webApp?.listPath ? [[id, webApp.listPath, webApp.closedPath] as const] : []));
     if (apps.length === 0) throw new Skipped("No web app that serves profiles is on.");
     const browser = await session();
     const [own, other] = [await scratch.own(), await scratch.other()];
     const unrefused: string[] = [];
-    for (const [key, pathIn] of apps) {
+    for (const [key, pathIn, closedPath] of apps) {
       // A refusal means something only from an app that serves this user at all.
       await until({ what: `${key} to serve the user's own profile` }, async () => {
         const page = await browser.send(pathIn(own));
@@ -21,6 +21,9 @@ export const isolation: VerifyStep = {
       });
       const page = await browser.send(pathIn(other));
       if (![401, 403].includes(page.status)) unrefused.push(`${key}: ${page.summary}`);
+      const closed = closedPath && (await browser.send(closedPath));
+      if (closed && closed.status !== 403)
+        throw new Error(`${key} serves a route that is not listed: ${closed.summary}`);
     }
     if (unrefused.length > 0)
       throw new Error(

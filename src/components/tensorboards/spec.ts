@@ -8,6 +8,8 @@ import {
   WEB_APP,
   type MemberSpec,
 } from "../base";
+import { allowWebApp } from "../istio/provides";
+import { ROUTES } from "./routes";
 
 export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
   id: "tensorboards",
@@ -27,6 +29,7 @@ export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
     const objects = upstream.objectsOf("tensorboards");
     openToUsers(objects, "tensorboards.tensorboard.kubeflow.org");
     acceptLongCookies(objects, "tensorboards-web-app-deployment");
+    objects.push(...allowWebApp(objects, "tensorboards-web-app-deployment", ROUTES));
     return { objects };
   },
   workloads: {
@@ -34,5 +37,9 @@ export const tensorboards: MemberSpec<"Tensorboards", NoSettings> = {
     "tensorboard-controller-deployment": { replicas: { flag: "--leader-elect" }, metrics: SECURE_METRICS },
   },
   preflight: { ipv4Only: "its web app" },
-  webApp: { path: "/tensorboards/", listPath: (namespace) => `/tensorboards/api/namespaces/${namespace}/tensorboards` },
+  webApp: {
+    path: "/tensorboards/",
+    closedPath: "/tensorboards/healthz/liveness",
+    listPath: (namespace) => `/tensorboards/api/namespaces/${namespace}/tensorboards`,
+  },
 };

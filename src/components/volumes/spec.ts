@@ -11,6 +11,8 @@ import {
   type MemberSpec,
 } from "../base";
 import { gatewayOf, renamedGatewayOf } from "../gateway/provides";
+import { allowWebApp } from "../istio/provides";
+import { ROUTES } from "./routes";
 
 export const volumes: MemberSpec<"Volumes", NoSettings> = {
   id: "volumes",
@@ -30,6 +32,7 @@ export const volumes: MemberSpec<"Volumes", NoSettings> = {
     const objects = upstream.objectsOf("volumes");
     openToUsers(objects, "pvcviewers.kubeflow.org");
     acceptLongCookies(objects, "volumes-web-app-deployment");
+    objects.push(...allowWebApp(objects, "volumes-web-app-deployment", ROUTES));
     const renamed = renamedGatewayOf(gatewayOf(enabled));
     // This controller has upstream's gateway built in as its default.
     if (renamed) setEnv(firstContainer(objects, "pvcviewer-controller-manager"), "ISTIO_GATEWAY", renamed);
@@ -40,5 +43,9 @@ export const volumes: MemberSpec<"Volumes", NoSettings> = {
     "pvcviewer-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
   },
   preflight: { ipv4Only: "its web app" },
-  webApp: { path: "/volumes/", listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs` },
+  webApp: {
+    path: "/volumes/",
+    closedPath: "/volumes/healthz/liveness",
+    listPath: (namespace) => `/volumes/api/namespaces/${namespace}/pvcs`,
+  },
 };

@@ -20,6 +20,7 @@ const IMAGES = {
   "training-operator": { program: "training-operator" },
   mysql: { program: "mysqld", file: "/bin/mysql-entrypoint" },
   seaweedfs: { program: "weed" },
+  node: { program: "node" },
   etcd: { program: "etcd" },
   traefik: { program: "traefik" },
   dex: { program: "dex" },

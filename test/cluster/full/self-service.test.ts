@@ -22,7 +22,7 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("selfService, through the rea
       components: only({
         ...{ istio: true, gateway: true, oauth2Proxy: true, dashboard: true },
         dex: { users: staticUsers("ada", "monitoring", "knative-serving") },
-        profiles: { profiles: [], selfService: true },
+        profiles: { profiles: [], selfService: true, defaults: { quota: { cpu: 4 } } },
       }),
     });
   });
@@ -50,17 +50,21 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("selfService, through the rea
     const { state, create } = await browserOf("ada");
     expect(await state()).toMatchObject({ hasWorkgroup: false, registrationFlowAllowed: true });
     expect((await create({ namespace: "vision" })).status).toBe(403);
-    // The script does not answer at this spelling of the path, so it is the mesh that refuses the dashboard.
     expect((await create({ namespace: "vision" }, "/api/workgroup/CREATE")).status).toBe(403);
-    expect((await create({ namespace: "ada", user: email("bo") })).status).toBe(200);
+    const atOnce = await Promise.all([
+      create({ namespace: "ada", user: email("bo") }),
+      create({ namespace: "ada-example-com" }),
+    ]);
+    expect(atOnce.map(({ status }) => status).sort()).toEqual([200, 403]);
     await eventually("the profile", async () => (await state()).hasWorkgroup);
     expect(await owners()).toEqual([`ada ${email("ada")}`]);
+    expect((await lab.get("profile ada")).spec.resourceQuotaSpec.hard).toEqual({ cpu: "4" });
+    await eventually("its defaults", () => lab.get("limitrange quota-defaults -n ada").catch(() => undefined));
   });
 
   test.each(["monitoring", "knative-serving"])("the user %s cannot have the namespace of that name", async (user) => {
     const { create } = await browserOf(user);
-    expect((await create({})).text).toContain("This name is taken");
-    expect((await create({ namespace: `${user}-example-com` })).status).toBe(200);
+    expect((await create({})).text).toContain(`Created namespace ${user}-example-com`);
     expect(lab.failedWrites()).toEqual([]);
   });
 });

@@ -1,6 +1,7 @@
 // What the scripts that Node loads before one of upstream's servers have in common.
 "use strict";
 const http = require("node:http");
+const https = require("node:https");
 const { text } = require("node:stream/consumers");
 
 /** @typedef {http.IncomingMessage & { url: string }} Request */
@@ -16,7 +17,7 @@ class Refusal extends Error {
 
 /**
  * Calls another of the platform's servers.
- * @param {http.RequestOptions & { body?: string }} call
+ * @param {https.RequestOptions & { body?: string }} call With a `ca`, it is made over TLS.
  * @param {string} unanswered What the caller is told if that server cannot be reached.
  * @returns {Promise<{ status: number, body: string }>}
  */
@@ -24,7 +25,7 @@ async function ask({ body, ...options }, unanswered) {
   try {
     /** @type {http.IncomingMessage} */
     const answer = await new Promise((resolve, reject) => {
-      const asking = http.request({ ...options, signal: AbortSignal.timeout(20_000) }, resolve);
+      const asking = (options.ca ? https : http).request({ ...options, signal: AbortSignal.timeout(20_000) }, resolve);
       asking.on("error", reject).end(body);
     });
     return { status: answer.statusCode ?? 500, body: await text(answer) };

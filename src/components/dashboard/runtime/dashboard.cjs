@@ -1,55 +1,58 @@
-// The dashboard makes a profile of any name for any owner, and has no setting against that. So Node loads this script
-// first, which answers the form itself. The owner is the caller, and the name is one of two that follow from their login.
+// The dashboard's API authorizes hardly anybody, and has no setting against that. So Node loads this script first. It
+// admits the routes that it lists, each to those who may see what it holds.
 "use strict";
-const { ask, guard, Refusal } = require("./guard.cjs");
+const { guard, Refusal } = require("./guard.cjs");
+const { isAdmin, isMember } = require("./people.cjs");
+const { register } = require("./self-service.cjs");
 
-/** @typedef {import("./guard.cjs").Request} Request */
+/** @typedef {(user: string, namespace: string) => Promise<boolean>} Check */
 
-const { PROFILES_KFAM_SERVICE_HOST: host, PROFILES_KFAM_SERVICE_PORT: port = 8081 } = process.env;
-const { USERID_HEADER = "", USERID_PREFIX = "", SELF_SERVICE_HEADER = "" } = process.env;
+const { USERID_HEADER = "", USERID_PREFIX = "" } = process.env;
+
+/** @type {Check} */
+const anybody = async () => true;
+/** @type {Check} */
+const anyUser = async (user) => user !== "";
+/** @type {Check} */
+const admins = async (user) => user !== "" && isAdmin(user);
+/** @type {Check} */
+const members = async (user, namespace) => user !== "" && ((await isMember(user, namespace)) || isAdmin(user));
+
+/** @type {[RegExp, Check][]} */
+const ROUTES = [
+  [/^GET \/api\/(dashboard-links|dashboard-settings|workgroup\/exists)$/, anybody],
+  // With no user, the dashboard would list every profile.
+  [/^GET \/api\/workgroup\/env-info$/, anyUser],
+  [/^GET \/api\/(?:activities|workgroup\/get-contributors)\/([a-z0-9-]+)$/, members],
+  // kfam admits only the profile's owner to these.
+  [/^(POST \/api\/workgroup\/add|DELETE \/api\/workgroup\/remove)-contributor\/[a-z0-9-]+$/, anyUser],
+  // The charts name every team's pods.
+  [/^GET \/api\/(namespaces|workgroup\/get-all-namespaces|metrics(\/(node|podcpu|podmem))?)$/, admins],
+];
+const FILE = /^(\/[\w.~@-]+)+\.\w+$/;
 
 /** @type {(value: object) => { type: string, body: string }} */
 const asJson = (value) => ({ type: "application/json", body: JSON.stringify(value) });
 
-// This is how the form proposes a name.
-/** @type {(text: string) => string} */
-const nameFrom = (text) =>
-  text
-    .replace(/\W/g, "-")
-    .replace(/^-+|-+$|_/g, "")
-    .toLowerCase();
-
-/** @type {(request: Request) => Promise<string>} */
-async function textOf(request) {
-  let text = "";
-  for await (const chunk of request)
-    if ((text += chunk).length > 10000) throw new Refusal("This request is too long.", 413);
-  return text;
-}
-
-/** @type {(request: Request) => Promise<string>} */
-async function create(request) {
-  const user = String(request.headers[USERID_HEADER.toLowerCase()] ?? "").slice(USERID_PREFIX.length);
-  if (!/^[\w.%+'@-]+$/.test(user)) throw new Refusal("Only a person who has logged in can make a profile.");
-  const names = [user.split("@")[0], user]
-    .map(nameFrom)
-    .filter((each) => /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(each));
-  const { namespace: name = names[0] } = JSON.parse((await textOf(request)) || "{}");
-  const advice =
-    names.length > 0 ? "Your profile can be called " + names.join(" or ") + "." : "Ask an administrator for a profile.";
-  if (!names.includes(name)) throw new Refusal(advice);
-  const headers = { "content-type": "application/json", [SELF_SERVICE_HEADER]: "true" };
-  const body = JSON.stringify({ metadata: { name }, spec: { owner: { kind: "User", name: user } } });
-  const call = { host, port, path: "/kfam/v1/profiles", method: "POST", headers, body };
-  const answer = await ask(call, "The profile controller did not answer.");
-  if (answer.status !== 200) throw new Refusal(name + " could not be made (" + answer.body + "). " + advice);
-  return "Created namespace " + name;
-}
-
 guard(
-  async (request) =>
-    request.method === "POST" && request.url === "/api/workgroup/create"
-      ? { status: 200, ...asJson({ message: await create(request) }) }
-      : undefined,
+  async (request) => {
+    const { method, headers } = request;
+    const [path] = request.url.split("?");
+    const user = String(headers[USERID_HEADER.toLowerCase()] ?? "").slice(USERID_PREFIX.length);
+    if (method === "POST" && path === "/api/workgroup/create")
+      return { status: 200, ...asJson({ message: await register(user, request) }) };
+    if (method === "GET" && !/^\/api(\/|$)/i.test(path)) {
+      // These metrics count requests by their paths, which name profiles. A scrape does not come through the mesh.
+      const isScrape = path === "/prometheus/metrics" && !user && !headers["x-forwarded-client-cert"];
+      // Any other path is one of the page's own, which the browser resolves.
+      if (!isScrape && path !== "/healthz" && !FILE.test(path)) request.url = "/";
+      return undefined;
+    }
+    for (const [pattern, check] of ROUTES) {
+      const match = pattern.exec(`${method} ${path}`);
+      if (match && (await check(user, match[1]))) return undefined;
+    }
+    throw new Refusal("You have no access to this.");
+  },
   (error) => asJson({ error }),
 );
