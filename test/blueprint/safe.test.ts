@@ -121,6 +121,8 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
       { from: [{ source: { principals } }], to: to("8333") },
       { from: from(HOOK), to: to("8111") },
     ]);
+    const { workloadSelector, configPatches } = ours.get("EnvoyFilter/kubeflow/seaweedfs-listings").spec;
+    expect([workloadSelector.labels.app, configPatches[0].match.listener.portNumber]).toEqual(["seaweedfs", 8333]);
     expect(ours.env("kubeflow/seaweedfs")).toMatchObject({ S3_IAM: "false", MASTER_TELEMETRY: "false" });
     expect(rulesOf(`kubeflow/${HOOK}`)).toEqual([{ from: from("meta-controller-service") }]);
     for (const id of [`Deployment/kubeflow/${HOOK}`, "StatefulSet/kubeflow/metacontroller"])

@@ -44,6 +44,7 @@ export function storeWithTls(ca, ids) {
   const container = {
     image: "chrislusf/seaweedfs:4.44",
     args: ["server", "-dir=/data", "-s3", "-s3.config=/keys/keys.json", "-master.volumePreallocate=false", ...tls],
+    env: [{ name: "MASTER_TELEMETRY", value: "false" }],
     volumeMounts: [{ name: "keys", mountPath: "/keys" }],
   };
   return [

@@ -10,8 +10,7 @@ import { closeStore } from "./store-access";
 
 /** Returns the objects to add. */
 export function restrictAccess(objects: readonly Manifest[], { importFrom }: PipelinesConfig): Manifest[] {
-  const added = meshHook(objects);
-  closeStore(objects);
+  const added = [...meshHook(objects), ...closeStore(objects)];
   readOnlyMetadata(objects);
   keepViewersFromRunning(objects);
   // This server runs a caller's Python, and is asked only for requests that name no profile and that nobody authorizes.

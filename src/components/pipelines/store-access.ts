@@ -1,7 +1,7 @@
 // What the bundled SeaweedFS serves, and to whom. What each profile's key opens is in runtime/profile_keys.py.
 import { findObject, type Manifest, podSpecOf, setEnv } from "../../manifest";
-import { mustFind } from "../base";
-import { fromWorkloads } from "../istio/provides";
+import { mustFind, programOf } from "../base";
+import { fromWorkloads, luaFilter } from "../istio/provides";
 import { PROFILE_CONTROLLER } from "./profile-hook";
 
 export const S3_PORT = 8333;
@@ -27,11 +27,11 @@ export function serveOnlyS3(store: Manifest): void {
 
 /**
  * SeaweedFS checks keys on its S3 and IAM ports. Its other ports serve every file to anybody. Up to 4.44 at least, it also
- * takes a change of the bucket's settings for a write to whichever folder the request's `prefix` names.
+ * takes a change of the bucket's settings for a write to whichever folder the request's `prefix` names. Returns the objects to add.
  */
-export function closeStore(objects: readonly Manifest[]): void {
+export function closeStore(objects: readonly Manifest[]): Manifest[] {
   const mesh = findObject(objects, "AuthorizationPolicy", "seaweedfs-service");
-  if (!mesh) return;
+  if (!mesh) return [];
   const on = (port: number, operation: object = {}): object => ({ operation: { ports: [String(port)], ...operation } });
   const [hook, server] = [PROFILE_CONTROLLER, "ml-pipeline"].map((name) => mustFind(objects, "Deployment", name));
   const files = `/${BUCKET}/*`;
@@ -49,4 +49,8 @@ export function closeStore(objects: readonly Manifest[]): void {
   ];
   for (const rule of findObject(objects, "NetworkPolicy", "seaweedfs")?.spec.ingress ?? [])
     rule.ports ??= [{ port: S3_PORT }];
+  const { metadata, spec } = mustFind(objects, "Deployment", "seaweedfs");
+  const sidecar = { namespace: metadata.namespace, labels: spec.selector.matchLabels, ports: [S3_PORT] };
+  const program = programOf("pipelines", "listings.lua");
+  return [luaFilter("seaweedfs-listings", { ...sidecar, context: "SIDECAR_INBOUND" }, "last", program, {})];
 }

@@ -2,14 +2,13 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { suppliedFolder, suppliedPrograms } from "../../../stacks/local/supplied";
 import { build, BUILT } from "../../../stacks/local/tools";
 import { eventually } from "../../support/lab";
 import { platform } from "../../support/platform";
 import { pythonWith } from "../../support/python";
 import { folderOf, run, succeed } from "../../support/run";
 
-const WEED = suppliedPrograms().includes("seaweedfs") ? join(suppliedFolder()!, "seaweedfs") : join(BUILT, "weed");
+const WEED = join(BUILT, "weed");
 /** What the image's entry point puts in front of the manifest's arguments. */
 const ENTRY_POINT = ["-volume.max=0", "-master.volumePreallocate", "-master.volumeSizeLimitMB=1024"];
 const CLIENT = `import botocore.config, botocore.session, os, time
@@ -53,8 +52,11 @@ async function alone(size, commandAt: (disk: string) => string[]) {
 
 async function storeOf(size, change = (args) => args) {
   const { pod, get } = render(`${size}i`);
-  const [verb, ...args] = change(pod("kubeflow/seaweedfs").containers[0].args);
+  const [store] = pod("kubeflow/seaweedfs").containers;
+  const [verb, ...args] = change(store.args);
   const { beside } = await alone(size, (disk) => [
+    "env",
+    ...store.env.map(({ name, value }) => `${name}=${value}`),
     WEED,
     verb,
     ...ENTRY_POINT,

@@ -188,7 +188,7 @@ describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
       "token-audience": expect.stringMatching(/^failed: .*meant for somebody else/),
       artifacts: expect.stringMatching(/^failed: .*not refused another profile's artifact/),
       registration: expect.stringMatching(/^failed: .*made a profile/),
-      "store-key": expect.stringMatching(/^failed: .*deleted profile to be refused/),
+      "store-key": expect.stringMatching(/^failed: .*reached beyond its folders by: .*CopyObject from/),
     });
   });
 
