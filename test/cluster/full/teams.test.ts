@@ -13,7 +13,7 @@ const ORIGIN = "http://ml.example.com";
 const USERS = ["owner", "viewer", "stranger"];
 const NOTE = "private-artifacts/vision/note";
 const TERMINALS = "/notebook/vision/lab";
-const missing = lacking("kfp-visualization-server", "kfp-metadata-envoy", "model-registry-server");
+const missing = lacking("kfp-visualization-server", "kfp-metadata-envoy", "model-registry-server", "seaweedfs-4.00");
 
 describe.skipIf(missing.length > 0)(onRealPrograms("teams", missing), () => {
   let lab: Lab;

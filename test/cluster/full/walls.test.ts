@@ -25,7 +25,9 @@ const STACK = {
   },
 };
 
-describe.skipIf(lacking().length > 0)(onRealPrograms("two teams on one platform"), async () => {
+const missing = lacking("seaweedfs-4.00");
+
+describe.skipIf(missing.length > 0)(onRealPrograms("two teams on one platform", missing), async () => {
   const world = {} as { lab: Lab };
   beforeAll(async () => {
     world.lab = await Lab.start(CONTROLLERS.real, { supplied: suppliedFolder() });
