@@ -1,6 +1,7 @@
 // A layer may import only those before it.
 const LAYERS = [
   "manifest",
+  "redaction",
   "config",
   "transform",
   "plan",
@@ -18,7 +19,7 @@ const LAYERS = [
   "plugin",
   "cli",
 ];
-const PURE = "^src/(manifest|transform|plan|validate)/";
+const PURE = "^src/(manifest|redaction|transform|plan|validate)/";
 
 module.exports = {
   forbidden: [

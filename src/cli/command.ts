@@ -9,7 +9,11 @@ import type { Binding } from "../config/check";
 import { readConfigFiles, readProviderConfig, stackFilesHere } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
+import { teach } from "../report/credentials";
 import type { Lock } from "../source/lock";
+import { note, redactor } from "./output";
+
+export { note, print, printExactly, printJson, warn } from "./output";
 
 export type Flags = Record<string, string | string[] | boolean | undefined>;
 
@@ -43,17 +47,16 @@ export function filesOf(given: Flags[string]): string[] {
 /** With no file given and no stack file in the folder, the defaults: the whole platform. `lock` takes the place of the files' own. */
 export function load(given: Flags[string], lock?: Lock): Loaded {
   const files = given === undefined ? projectsOwn() : filesOf(given);
-  return {
-    files,
-    ...composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration", lock),
-  };
+  const composed = composePlatform(readConfigFiles(files), files.join(" with ") || "The default configuration", lock);
+  teach(redactor, composed);
+  return { files, ...composed };
 }
 
 /** In a Pulumi project, the defaults would describe a platform and a cluster that are not the stack's. */
 function projectsOwn(): string[] {
   const files = stackFilesHere();
   if (files.length > 1) throw new UsageError(`This folder has ${files.join(" and ")}. Choose one with --config.`);
-  for (const file of files) console.error(`Reading ${file}.`);
+  for (const file of files) note(`Reading ${file}.`);
   return files;
 }
 
@@ -69,18 +72,6 @@ export function refuseEncrypted(used: unknown): void {
 
 export function libraryVersion(): string {
   return createRequire(__filename)("../../package.json").version;
-}
-
-export function warn(...warnings: readonly string[]): void {
-  for (const warning of warnings) console.error(`warning: ${warning}`);
-}
-
-export function print(text: string): void {
-  process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
-}
-
-export function printJson(data: unknown): void {
-  print(JSON.stringify(data, null, 2));
 }
 
 export function table(rows: readonly (readonly string[])[]): string {
@@ -114,7 +105,7 @@ function addressOf({ blueprint, bindings, files }: Loaded, flags: Flags): Addres
 export async function withCluster<T>(loaded: Loaded, flags: Flags, use: (cluster: Cluster) => Promise<T>): Promise<T> {
   const connection = await connect(addressOf(loaded, flags));
   try {
-    return await use(new Cluster(connection, loaded.blueprint.plan.index.kinds));
+    return await use(new Cluster(connection, loaded.blueprint.plan.index.kinds, redactor));
   } catch (error) {
     if (!(error instanceof NoAnswer || error instanceof ApiError)) throw error;
     throw new KubeflowError(

@@ -3,7 +3,7 @@ import { readProviderConfig } from "../config/file";
 import { diffOf } from "../report/diff";
 import type { Side } from "../report/diff/changes";
 import { toMarkdown } from "../report/diff/markdown";
-import { type Command, CONFIG, filesOf, JSON_FLAG, load, print, printJson, UsageError } from "./command";
+import { type Command, CONFIG, filesOf, JSON_FLAG, load, printExactly, UsageError } from "./command";
 
 function sideOf(files: string[]): Side {
   return { ...load(files), provider: readProviderConfig(files) };
@@ -30,7 +30,7 @@ export const diff: Command = {
     if ((head === undefined) === (flags.config === undefined))
       throw new UsageError("Give the new configuration once: as the second file, or as --config.");
     const found = diffOf(loadFrom(String(flags["base-dir"]), base), sideOf(filesOf(head ?? flags.config)));
-    if (flags.json) printJson(found);
-    else print(toMarkdown(found, Boolean(flags.full)));
+    if (flags.json) printExactly(found);
+    else printExactly(toMarkdown(found, Boolean(flags.full)));
   },
 };

@@ -8,8 +8,7 @@ import {
   JSON_FLAG,
   libraryVersion,
   load,
-  print,
-  printJson,
+  printExactly,
   refuseEncrypted,
   UsageError,
 } from "./command";
@@ -24,8 +23,8 @@ export const images: Command = {
     const { blueprint } = load(flags.config);
     const listed = imagesOf(blueprint, imagesOfSteps(blueprint, STEPS));
     refuseEncrypted(listed);
-    if (flags.format) printJson(toCycloneDx(listed, libraryVersion()));
-    else if (flags.json) printJson({ images: listed });
-    else print(listed.map(({ source, target }) => `${source} ${target}`).join("\n"));
+    if (flags.format) printExactly(toCycloneDx(listed, libraryVersion()));
+    else if (flags.json) printExactly({ images: listed });
+    else printExactly(listed.map(({ source, target }) => `${source} ${target}`).join("\n"));
   },
 };

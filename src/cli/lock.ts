@@ -12,7 +12,7 @@ import { formatLock, labelOf, type Lock } from "../source/lock";
 import type { LockResult } from "../source/make-lock";
 import { CHECKOUT, pinOf } from "../source/trees";
 import { lockUserBases } from "../source/user-bases";
-import { type Command, CONFIG, filesOf, type Flags, JSON_FLAG, print, printJson, UsageError, warn } from "./command";
+import { type Command, CONFIG, filesOf, type Flags, JSON_FLAG, print, printExactly, printJson, UsageError, warn } from "./command";
 import { pinImages } from "./pin-images";
 
 const USAGE =
@@ -53,7 +53,7 @@ export const lock: Command = {
         "Add --digests, or delete the file first.",
       );
     warn(...release.warnings, ...warnings);
-    if (!flags.out) return print(formatLock(content));
+    if (!flags.out) return printExactly(formatLock(content));
 
     const out = String(flags.out);
     writeAtomically(out, formatLock(content, dirname(out)));

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { parseArgs } from "node:util";
+import { inspect, parseArgs } from "node:util";
 import { KubeflowError, messageOf, suggest } from "../errors";
-import { type Command, type Flags, libraryVersion, print, table, UsageError } from "./command";
+import { type Command, type Flags, libraryVersion, note, printExactly, table, UsageError } from "./command";
 import { diff } from "./diff";
 import { doctor } from "./doctor";
 import { fetch } from "./fetch";
@@ -22,8 +22,8 @@ function help(): string {
 }
 
 async function main([name, ...args]: string[]): Promise<number | void> {
-  if (name === "--help" || name === "-h" || name === "help") return print(help());
-  if (name === "--version") return print(libraryVersion());
+  if (name === "--help" || name === "-h" || name === "help") return printExactly(help());
+  if (name === "--version") return printExactly(libraryVersion());
   if (!name) throw new UsageError(help());
   if (!Object.hasOwn(COMMANDS, name))
     throw new UsageError(`There is no command "${name}". ${suggest(name, Object.keys(COMMANDS))}`);
@@ -35,14 +35,14 @@ async function main([name, ...args]: string[]): Promise<number | void> {
   } catch (error) {
     throw new UsageError(`${messageOf(error).split(". ")[0]}.\n${line}`);
   }
-  if ("help" in parsed.values) return print(`${line}\n\n${summary}`);
+  if ("help" in parsed.values) return printExactly(`${line}\n\n${summary}`);
   if (parsed.positionals.length < least || parsed.positionals.length > most) throw new UsageError(line);
   return run(parsed.values as Flags, parsed.positionals);
 }
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") console.error(`The output could not be written: ${error.message}`);
+  if (error.code !== "EPIPE") note(`The output could not be written: ${error.message}`);
   process.exit(error.code === "EPIPE" ? 0 : 1);
 });
 
@@ -51,7 +51,7 @@ main(process.argv.slice(2)).then(
   (error: unknown) => {
     const isExpected =
       error instanceof KubeflowError || error instanceof UsageError || (error instanceof Error && "syscall" in error);
-    console.error(isExpected ? messageOf(error) : error);
+    note(isExpected ? messageOf(error) : inspect(error));
     process.exitCode = error instanceof UsageError ? BAD_USAGE : 1;
   },
 );

@@ -4,7 +4,7 @@ import { portsCalledFor } from "../validate/reachability";
 import { describePlan, longestChain, planData, toMermaid } from "../plan/explain";
 import { KubeflowError } from "../errors";
 import { type Amounts, type Footprint, footprintOf } from "../report/footprint";
-import { type Command, CONFIG, JSON_FLAG, load, print, printJson, table, UsageError, warn } from "./command";
+import { type Command, CONFIG, JSON_FLAG, load, print, printExactly, printJson, table, UsageError, warn } from "./command";
 
 export const plan: Command = {
   usage: "[--config FILE] [--json | --mermaid | --chain] [--footprint | --ports]",
@@ -28,8 +28,8 @@ export const plan: Command = {
     warn(...blueprint.warnings, ...faultsOf(blueprint).map(({ problem, fix }) => `${problem} ${fix}`));
     if (flags.footprint) printFootprint(footprintOf(blueprint), Boolean(flags.json));
     else if (flags.ports) printPorts(blueprint, Boolean(flags.json));
-    else if (flags.json) printJson(planData(written));
-    else print(flags.mermaid ? toMermaid(written) : flags.chain ? longestChain(written) : describePlan(written));
+    else if (flags.json) printExactly(planData(written));
+    else printExactly(flags.mermaid ? toMermaid(written) : flags.chain ? longestChain(written) : describePlan(written));
   },
 };
 

@@ -2,15 +2,17 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { type Blueprint, needingCluster, ownObjects, ownSteps } from "../blueprint/blueprint";
-import { KubeflowError } from "../errors";
-import { fillAll, idOf, isCrd, keyedFingerprint, needsFilling, toYamlStream } from "../manifest";
+import { refuseUnless } from "../config/unsafe";
+import { indent, KubeflowError } from "../errors";
+import { fillAll, formatPath, idOf, isCrd, keyedFingerprint, needsFilling, toYamlStream } from "../manifest";
 import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
-import { freshValues, masked, secretKeysOf } from "../report/secrets";
+import { PlainCredentials } from "../report/credentials";
+import { freshValues, masked, secretKeysOf, WITHHELD } from "../report/secrets";
 import { SCRIPT, SCRIPT_MARK, waveFiles } from "../report/waves";
 import { readIfPresent, writeWithFolders } from "../source/disk";
 import { CHECKSUMS, secretChecksumsOf } from "../transform/checksum";
-import { type Command, CONFIG, type Flags, JSON_FLAG, load, print, printJson, refuseEncrypted, warn } from "./command";
+import { type Command, CONFIG, type Flags, JSON_FLAG, load, printExactly, refuseEncrypted, warn } from "./command";
 
 /** No wave includes these, since only the owner of an existing mesh may apply them. */
 const MESH_FILES = { meshConfig: "mesh-owner/mesh-config.yaml", objects: "mesh-owner/policies.yaml" };
@@ -29,6 +31,17 @@ export const render: Command = {
     const values = flags.secrets ? freshValues(blueprint, bindings) : undefined;
     const readable = ownObjects(blueprint).filter((object) => !isCrd(object) && object.kind !== "Secret");
     if (!values) refuseEncrypted([readable, blueprint.meshRequests.map(({ objects }) => objects)]);
+    const plain = new PlainCredentials({ blueprint, bindings });
+    const exposed = (values ? [] : ownObjects(blueprint)).flatMap((object) =>
+      plain.pathsIn(object).map((path) => `${blueprint.authorOf(object) ?? "The settings"}: in ${idOf(object)}, ${formatPath(path)}`),
+    );
+    if (flags.out && exposed.length > 0)
+      refuseUnless(
+        blueprint.common,
+        "plainCredentials",
+        ["--out: the waves would hold what looks like a credential, as plain text:", ...exposed.map(indent)].join("\n"),
+        "Keep each in a Secret, which a variable names with `valueFrom.secretKeyRef`. Or pass --secrets, and encrypt the waves.",
+      );
     const key = randomBytes(16).toString("hex");
     const shown = (object: Manifest): Manifest => {
       if (!needsFilling(JSON.stringify(object)) && isCrd(object)) return object;
@@ -50,9 +63,11 @@ export const render: Command = {
     }
     if (withheld.length > 0)
       warn(`${withheld.length} Secrets hold placeholders, so do not apply this. --secrets fills them in.`);
-    const objects = steps.map(({ object }) => object);
-    if (flags.json) printJson({ apiVersion: "v1", kind: "List", items: objects });
-    else print(toYamlStream(objects));
+    if (exposed.length > 0)
+      warn(`${exposed.length} credentials outside Secrets are hidden, so do not apply this. --secrets shows them.`);
+    const objects = steps.map(({ object }) => (exposed.length > 0 ? plain.without(object, WITHHELD) : object));
+    if (flags.json) printExactly({ apiVersion: "v1", kind: "List", items: objects });
+    else printExactly(toYamlStream(objects));
   },
 };
 
@@ -84,13 +99,13 @@ function writeWaves(
   for (const [path, content] of files) writeWithFolders(join(folder, path), content);
   chmodSync(join(folder, SCRIPT), 0o755);
   const needed = withheld.map(({ object }) => ({ id: idOf(object), keys: secretKeysOf(object) }));
-  if (json) return printJson({ folder, waves, objects: steps.length, secretsToProvide: needed });
+  if (json) return printExactly({ folder, waves, objects: steps.length, secretsToProvide: needed });
   const advice =
     needed.length > 0
       ? ["Provide these Secrets, or pass --secrets:", ...needed.map(({ id, keys }) => `  ${id}: ${keys.join(", ")}`)]
       : [];
   if (forOwner.length > 0) advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
-  print(
+  printExactly(
     [`Wrote ${steps.length} objects in ${waves} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
   );
 }

@@ -13,6 +13,7 @@ import {
   JSON_FLAG,
   libraryVersion,
   load,
+  note,
   print,
   printJson,
   table,
@@ -38,8 +39,8 @@ export const status: Command = {
       if (flags.bundle) {
         const about = { library: libraryVersion(), node: process.version };
         const health = { components: found.components, integrations: found.queues.integrations };
-        await writeBundle(String(flags.bundle), await gatherBundle(cluster, { ...loaded, blueprint }, about, health));
-        console.error(`Wrote ${flags.bundle}. It holds no secret that the library knows, but names hosts and users.`);
+        await writeBundle(String(flags.bundle), await gatherBundle(cluster, blueprint, about, health));
+        note(`Wrote ${flags.bundle}. Credentials have been taken out, but it names hosts and users.`);
       }
       return found;
     });

@@ -15,6 +15,7 @@ import {
   CONFIG,
   JSON_FLAG,
   load,
+  note,
   print,
   printJson,
   refuseEncrypted,
@@ -65,12 +66,12 @@ export const verify: Command = {
       });
       const interrupt = new AbortController();
       const stop = (): void => {
-        console.error("Interrupted. Removing what the run made.");
+        note("Interrupted. Removing what the run made.");
         interrupt.abort();
       };
       for (const signal of SIGNALS) process.on(signal, stop);
       const patience = { seconds: Number(flags.timeout ?? blueprint.common.timeoutSeconds), signal: interrupt.signal };
-      const run = { blueprint, cluster, frontend, identity, url, patience, progress: console.error };
+      const run = { blueprint, cluster, frontend, identity, url, patience, progress: note };
       return verify(steps, { ...run, profile: profile?.metadata.name });
     });
     if (flags.json) printJson(report);

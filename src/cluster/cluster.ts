@@ -1,5 +1,6 @@
 import { crdVersionsOf, groupOf, isBuiltIn, Kinds } from "../manifest";
 import type { Kind, Loose, Manifest, V1Condition } from "../manifest";
+import { Redactor } from "../redaction";
 import type { Connection, Reply } from "./connection";
 
 export class ApiError extends Error {
@@ -39,9 +40,11 @@ export class Cluster {
   /** What the API server says of kinds whose CRDs are not at hand, by `<group>/<Kind>`. */
   private readonly discovered = new Map<string, { name: string; namespaced: boolean }>();
 
+  /** `redactor` is told of every Secret that is read, since a log or a message may repeat its values. */
   constructor(
     readonly connection: Connection,
     private readonly kinds = new Kinds([]),
+    readonly redactor = new Redactor(),
   ) {}
 
   /** Asks for the plural and the scope of each custom kind whose CRD is not at hand. */
@@ -80,8 +83,10 @@ export class Cluster {
     return reply.status === 404 ? undefined : reply.body;
   }
 
-  get(object: Manifest): Promise<Manifest | undefined> {
-    return this.read(this.pathOf(object));
+  async get(object: Manifest): Promise<Manifest | undefined> {
+    const live: Manifest | undefined = await this.read(this.pathOf(object));
+    if (live && object.kind === "Secret") this.redactor.addSecrets([live]);
+    return live;
   }
 
   /** Empty if the cluster does not have the kind. If it has it only in another version, that one is listed. */
@@ -92,7 +97,9 @@ export class Cluster {
     const crd =
       list || isBuiltIn(kind) ? undefined : await this.get(named(CRD, `${this.pluralOf(kind)}.${groupOf(kind)}`));
     if (crd) list = await read(kindOf(crd));
-    return (list?.items ?? []).map((item: Manifest) => ({ ...item, apiVersion: kind.apiVersion, kind: kind.kind }));
+    const items = (list?.items ?? []).map((item) => ({ ...item, apiVersion: kind.apiVersion, kind: kind.kind }));
+    if (kind.kind === "Secret") this.redactor.addSecrets(items);
+    return items;
   }
 
   /** Only `metadata` comes back: no Secret's content, and none of a CRD's bulk. */

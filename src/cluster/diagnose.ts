@@ -1,8 +1,8 @@
 import { indent, messageOf } from "../errors";
 import { compareText, unique } from "../manifest";
 import type { Manifest, V1ContainerStatus, V1Taint, V1Toleration } from "../manifest";
-import { type Cluster, conditionOf, core } from "./cluster";
-import { currentPods, eventsOf, statusesOf } from "./pods";
+import { ApiError, type Cluster, conditionOf, core } from "./cluster";
+import { currentPods, eventsOf, learnCredentialsOf, statusesOf } from "./pods";
 
 const MOST_PODS = 3;
 const MOST_EVENTS = 6;
@@ -134,6 +134,12 @@ export async function lastLogLines(cluster: Cluster, pods: readonly Manifest[]):
     started.find(hasFailed) ??
     started.find(({ ready, state }) => !ready && !state?.terminated) ??
     started[started.length - 1];
+  try {
+    await learnCredentialsOf(cluster, pods);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return [`The log of ${container.name} is not quoted, because it may repeat a Secret that cannot be read: ${error.message}`];
+  }
   const query = new URLSearchParams({
     container: container.name,
     tailLines: LOG_LINES,
@@ -143,16 +149,12 @@ export async function lastLogLines(cluster: Cluster, pods: readonly Manifest[]):
     headers: { accept: "*/*" },
   });
   if (status !== 200) return [`The log of ${container.name} could not be read: ${body?.message ?? status}`];
-  const lines = String(body).split("\n").filter(Boolean);
+  const lines = cluster.redactor.text(String(body)).split("\n").filter(Boolean);
   return lines.length > 0
     ? [`Last log lines of ${container.name}:`, ...lines.map((line) => indent(shortened(line)))]
     : [`The log of ${container.name} is empty.`];
 }
 
-/**
- * Cuts a long line at a space. Secrets are hidden later by matching their whole value, so a cut in the middle of one
- * would show its start.
- */
 function shortened(line: string): string {
   return line.length > LONGEST_LINE ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", LONGEST_LINE)))} …` : line;
 }

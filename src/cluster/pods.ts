@@ -1,5 +1,6 @@
-import { type Manifest, selectorQuery, type V1ContainerStatus } from "../manifest";
-import { type Cluster, conditionOf, core } from "./cluster";
+import { groupBy, keyOf, type Manifest, podSpecOf, referencesOf, selectorQuery } from "../manifest";
+import type { V1ContainerStatus } from "../manifest";
+import { type Cluster, conditionOf, core, named } from "./cluster";
 
 const REVISION = "deployment.kubernetes.io/revision";
 
@@ -90,6 +91,17 @@ export async function pullUnderWay(cluster: Cluster, pods: readonly Manifest[]):
     if (pulling) return pulling.message;
   }
   return undefined;
+}
+
+/** Reads the Secrets that these pods or workloads name, so that the cluster's redactor knows all that their programs do. */
+export async function learnCredentialsOf(cluster: Cluster, objects: readonly Manifest[]): Promise<void> {
+  cluster.redactor.learn(objects.map(podSpecOf));
+  const secrets = objects.flatMap((object) =>
+    referencesOf(podSpecOf(object))
+      .filter(({ kind }) => kind === "Secret")
+      .map(({ name }) => named(core("Secret"), name, object.metadata.namespace)),
+  );
+  await Promise.all([...groupBy(secrets, keyOf).values()].map(([secret]) => cluster.get(secret)));
 }
 
 /** Events only explain a wait, so an installer that may not list them goes without. */

@@ -11,6 +11,7 @@ export const UNSAFE_CHOICES = [
   "runsBesideKserve",
   "sharedDatabaseAccount",
   "privilegedProfile",
+  "plainCredentials",
 ] as const;
 export type UnsafeChoice = (typeof UNSAFE_CHOICES)[number];
 

@@ -6,6 +6,7 @@ import type { Patience } from "../cluster/poll";
 import { Waiter } from "../cluster/waiter";
 import type { Binding } from "../config/check";
 import type { Manifest } from "../manifest";
+import { PlainCredentials, teach } from "../report/credentials";
 import { decide, type Decisions } from "./decide";
 import { type Mode, settleMode } from "./mode";
 import { formerUrns, type Root, STASH, tokenOf } from "./names";
@@ -55,6 +56,7 @@ export class Installation {
   /** A class's constructor may put in what it adds to an object's inputs, by the key of the step. */
   readonly edits = new Map<string, (inputs: Manifest) => void>();
   private readonly parents = new Map<string, pulumi.Resource>();
+  private readonly plainCredentials: PlainCredentials;
   private readonly providers: Providers;
   private readonly root: Promise<Root>;
   private readonly stop = new AbortController();
@@ -69,6 +71,8 @@ export class Installation {
     this.prerequisites = prerequisites;
     this.values = new Values(prerequisites.map(({ values }) => values));
     this.values.defineAll(bindings);
+    teach(this.values.redactor, { blueprint, bindings });
+    this.plainCredentials = new PlainCredentials({ blueprint, bindings });
     const theirs = prerequisites.map(({ providers }) => providers);
     this.providers = new Providers(name, resource, blueprint.common, this.values, theirs);
     this.root = rootOf(resource, name, tokenOf(type), opts);
@@ -113,7 +117,7 @@ export class Installation {
       this.stop.signal.throwIfAborted();
       return result;
     } catch (error) {
-      if (!this.stop.signal.aborted) this.stop.abort(forPulumi(error, (text) => this.values.redact(text)));
+      if (!this.stop.signal.aborted) this.stop.abort(forPulumi(error, this.values.redactor));
       throw this.stop.signal.reason;
     }
   }
@@ -137,7 +141,7 @@ export class Installation {
     const mode = await settleMode(blueprint.common, providers.given, resource);
     const observation = await observe({ ...given, provider: providers.given, values }, mode);
     const decisions = decide(observation.snapshot, mode);
-    for (const warning of decisions.warnings) await pulumi.log.warn(values.redact(warning), resource);
+    for (const warning of decisions.warnings) await pulumi.log.warn(values.redactor.text(warning), resource);
     if (decisions.refusal) throw decisions.refusal;
     return this.equip(observation, decisions, mode);
   }
@@ -170,7 +174,7 @@ export class Installation {
       decisions: objects,
       index: snapshot.blueprint.plan.index,
       inventory: snapshot.inventory,
-      inputs: new Inputs(values, checksumKey, mode, cluster),
+      inputs: new Inputs(values, this.plainCredentials, checksumKey, mode, cluster),
       waiter: cluster && mode.waits ? new Waiter(cluster, patience) : undefined,
       progress: new Progress(objects.values(), resource, parents, values),
       queue: await makeQueue(),
@@ -199,6 +203,6 @@ export class Installation {
   private async warn(text: string): Promise<void> {
     const bound = this.values.bindText(text);
     const shown = (await pulumi.isSecret(bound)) ? undefined : await known(bound);
-    await pulumi.log.warn(shown?.value ?? text, this.caller.resource);
+    await pulumi.log.warn(this.values.redactor.text(shown?.value ?? text), this.caller.resource);
   }
 }

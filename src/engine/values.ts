@@ -2,21 +2,25 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Binding } from "../config/check";
 import { fill, fillAll, hasPlaceholderKey, isPlainObject, needsFilling, placeholdersIn, unique } from "../manifest";
 import type { Loose } from "../manifest";
+import { Redactor } from "../redaction";
 import { forPulumi, known } from "./outputs";
 
 /** The Outputs behind an installation's placeholders. */
 export class Values {
   private readonly outputs = new Map<string, pulumi.Output<unknown>>();
-  private readonly secrets = new Set<string>();
+  /** Pods' logs and the API server's messages can repeat a secret, so every message goes through this. */
+  readonly redactor: Redactor;
 
-  constructor(private readonly inherited: readonly Values[]) {}
+  constructor(private readonly inherited: readonly Values[]) {
+    this.redactor = new Redactor(inherited.map(({ redactor }) => redactor));
+  }
 
   define(name: string, output: pulumi.Output<unknown>): void {
     this.outputs.set(name, output);
-    // Secret values are collected for `redact`. A failure is ignored here, because the resource that uses the value
+    // Secret values are collected for the redactor. A failure is ignored here, because the resource that uses the value
     // reports it.
     Promise.all([pulumi.isSecret(output), known(output)]).then(
-      ([isSecret, result]) => isSecret && typeof result?.value === "string" && this.secrets.add(result.value),
+      ([isSecret, result]) => isSecret && this.redactor.add(result?.value),
       () => undefined,
     );
   }
@@ -27,7 +31,7 @@ export class Values {
         try {
           return accept(resolved);
         } catch (error) {
-          throw forPulumi(error);
+          throw forPulumi(error, this.redactor);
         }
       });
       this.define(name, checked);
@@ -55,21 +59,6 @@ export class Values {
     // A key cannot be an Output, so a map with a placeholder in a key becomes one Output as a whole.
     if (hasPlaceholderKey(data)) return this.filling(data, JSON.stringify(data));
     return Object.fromEntries(Object.entries(data).map(([key, item]) => [fill(key), this.bindAll(item)]));
-  }
-
-  hide(secret: string): void {
-    this.secrets.add(secret);
-  }
-
-  /** Pods' logs and the API server's messages can repeat a secret. */
-  redact(text: string): string {
-    // A log's lines are indented one by one, so a secret of several lines is looked for line by line.
-    const own = [...this.secrets]
-      .flatMap((secret) => secret.split("\n").map((line) => line.trim()))
-      .sort((left, right) => right.length - left.length)
-      .filter((secret) => secret.length >= 4)
-      .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
-    return this.inherited.reduce((result, values) => values.redact(result), own);
   }
 
   private filling(data: unknown, text: string): unknown {

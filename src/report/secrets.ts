@@ -6,7 +6,10 @@ import { KubeflowError } from "../errors";
 import { fill, type Manifest, placeholder, placeholdersIn } from "../manifest";
 
 /** Keys that name an account or a client. Any other value in a Secret is taken to be secret. */
-export const PUBLIC_KEY = /(^|[-_])(client[-_]id|user|user_?name)$/i;
+const PUBLIC_KEY = /(^|[-_])(client[-_]id|user|user_?name)$/i;
+
+/** What a render has in the place of a credential. */
+export const WITHHELD = placeholder("hidden");
 
 export function secretKeysOf({ data, stringData }: Manifest): string[] {
   return Object.keys({ ...data, ...stringData });
@@ -18,7 +21,7 @@ export function masked(secret: Manifest): Manifest {
   for (const key of secretKeysOf(copy)) {
     const [first] = placeholdersIn(copy.stringData?.[key] ?? "");
     if (!PUBLIC_KEY.test(key) && !(first && first.text === copy.stringData[key]))
-      setSecretValue(copy, key, placeholder("hidden"));
+      setSecretValue(copy, key, WITHHELD);
   }
   return copy;
 }

@@ -1,5 +1,6 @@
 import { isCrd, isPlainObject, keyFor, keyOf, mustGet, visitHolders, webhooksIn } from "../manifest";
 import type { AdmissionregistrationV1WebhookClientConfig, Kinds, Manifest } from "../manifest";
+import { isLastApplied } from "../redaction";
 
 /** Empty, or the base64 of a line break: what scaffolds write where a controller will put a CA. */
 const CA_PLACEHOLDERS = ["", "Cg=="];
@@ -11,6 +12,9 @@ const CA_PLACEHOLDERS = ["", "Cg=="];
 export function normalise(source: Manifest): Manifest {
   const object: Manifest = JSON.parse(JSON.stringify(source));
   delete object.status;
+  // An export from a cluster carries a copy of the whole object, with a Secret's values in it as plain text.
+  for (const key of Object.keys(object.metadata.annotations ?? {}).filter(isLastApplied))
+    delete object.metadata.annotations?.[key];
   // In a schema, null is a value like any other.
   visitHolders(isCrd(object) ? { metadata: object.metadata } : object, dropEmpty);
   // The API server returns a role's empty rules as null, which never equals what was sent.

@@ -2,6 +2,7 @@ import { CookieJar } from "tough-cookie";
 import { type Dispatcher, request } from "undici";
 import { codeOf, messageOf } from "../errors";
 import type { Loose } from "../manifest";
+import type { Redactor } from "../redaction";
 
 /** How the gateway is reached. */
 export interface Route {
@@ -36,9 +37,9 @@ export interface Options {
 const REQUEST_TIMEOUT_MS = 30_000;
 const MOST_REDIRECTS = 12;
 const MOST_QUOTED = 200;
+/** Finding the end of an element that has none takes a time that grows with the square of the length. */
+const MOST_READ = 50_000;
 const SHORTEST_SESSION = 16;
-/** oauth2-proxy hands the user's token to each app, whose error page may show it. */
-const JSON_WEB_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]*/g;
 
 /** Sends requests through the gateway, and keeps cookies by a browser's rules. */
 export class Browser {
@@ -46,8 +47,8 @@ export class Browser {
 
   constructor(
     private readonly route: Route,
-    /** What a page may repeat and a summary must not. Each session cookie is added to it. */
-    private readonly secrets: Set<string>,
+    /** Knows what a page may repeat and a summary must not. Each session cookie is added to it. */
+    private readonly redactor: Redactor,
     private readonly token?: string,
   ) {}
 
@@ -76,7 +77,7 @@ export class Browser {
       const lines = [response.headers["set-cookie"] ?? []].flat();
       for (const line of lines) {
         const kept = await this.jar.setCookie(line, url.href, { ignoreError: true });
-        if (kept && kept.value.length >= SHORTEST_SESSION) this.secrets.add(kept.value);
+        if (kept && kept.value.length >= SHORTEST_SESSION) this.redactor.add(kept.value);
       }
       const status = response.statusCode;
       const location = response.headers.location ? new URL(String(response.headers.location), url) : undefined;
@@ -104,19 +105,13 @@ export class Browser {
   }
 
   private quote(text: string): string {
-    const words = withoutSecrets(text, this.secrets)
+    const words = this.redactor.text(text)
+      .slice(0, MOST_READ)
       .replace(/<(style|script|head)\b[^]*?<\/\1>|<[^<>]*>/g, " ")
       .replace(/[\s\p{Cc}]+/gu, " ")
       .trim();
     return words ? `: ${words.slice(0, MOST_QUOTED)}` : " with no content";
   }
-}
-
-export function withoutSecrets(text: string, secrets: ReadonlySet<string>): string {
-  return [...secrets]
-    .flatMap((secret) => [secret, new URLSearchParams({ "": secret }).toString().slice(1)])
-    .reduce((result, secret) => result.replaceAll(secret, "[secret]"), text)
-    .replace(JSON_WEB_TOKEN, "[secret]");
 }
 
 /** Pipelines' proxy and Katib's server do not always say that their JSON is JSON. */

@@ -5,7 +5,7 @@ import { finalCause, pullUnderWay } from "../cluster/pods";
 import { never, type Patience, poll, progressing, type Verdict } from "../cluster/poll";
 import { messageOf } from "../errors";
 import { cached, type Manifest } from "../manifest";
-import { Browser, type Route, withoutSecrets } from "./browser";
+import { Browser, type Route } from "./browser";
 import type { Identity } from "./identity";
 import { openRoute } from "./route";
 import { Scratch } from "./scratch";
@@ -45,14 +45,14 @@ const PROGRESS_MS = 15_000;
 /** Runs the steps in order, and removes what they made. */
 export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Report> {
   const { blueprint, cluster, frontend, identity, url, profile, patience, progress } = run;
-  const secrets = new Set([identity.password, identity.token].filter((each) => each !== undefined));
+  const redactor = cluster.redactor.add(identity.password, identity.token);
   const scratch = new Scratch(cluster, blueprint, frontend, identity.user, patience, profile);
   const routes = new Map<string, Promise<Route>>();
   let session: Promise<Browser> | undefined;
   const open = async (token?: string, to = frontend.gateway): Promise<Browser> =>
     new Browser(
       await cached(routes, `${to.namespace}/${to.service}`, () => openRoute(cluster, to, url)),
-      secrets,
+      redactor,
       token,
     );
   const startSession = async (): Promise<Browser> => {
@@ -70,7 +70,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     session: () => (session ??= startSession()),
     direct: (namespace, service) => open(undefined, { ...frontend.gateway, namespace, service }),
     until: ({ what, pods, namespace }, look) =>
-      until(run, secrets, what, look, async () =>
+      until(run, what, look, async () =>
         pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [],
       ),
   };
@@ -83,7 +83,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     results.push({
       name: step.name,
       status,
-      detail,
+      detail: redactor.text(detail),
       seconds: Math.round((Date.now() - began) / 1000),
     });
     progress(`  ${status}`);
@@ -123,7 +123,6 @@ async function podsNamed(cluster: Cluster, namespace: string, prefix: string): P
 
 async function until(
   { cluster, patience, progress }: Run,
-  secrets: ReadonlySet<string>,
   what: string,
   look: () => Promise<Verdict>,
   pods: () => Promise<Manifest[]>,
@@ -148,5 +147,5 @@ async function until(
     .then(worstOf)
     .then(async (worst) => [...worst.flatMap(describePod), ...(await lastLogLines(cluster, worst))])
     .catch((error: unknown) => [`Its pods could not be examined: ${messageOf(error)}`]);
-  throw new Error([headline, ...details.map((line) => withoutSecrets(line, secrets))].join("\n"));
+  throw new Error([headline, ...details].join("\n"));
 }

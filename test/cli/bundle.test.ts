@@ -21,7 +21,8 @@ const ODD = `p&ss "${planted("odd")}"<`;
 const docker = JSON.stringify({ auths: { "example.com": { auth: btoa(`ada:${planted("registry")}`) } } });
 const oidc = { issuer: "https://login.example.com", clientId: "a", clientSecret: planted("oidc") };
 const ldap = { id: "b", type: "ldap", config: { host: "ldap", bindPW: planted("ldap") } };
-const containers = (value) => [{ name: "katib-ui", env: [{ name: "OWN", value }] }];
+const podDefaults = [{ name: "hub", spec: { env: [{ name: "HF_TOKEN", value: planted("hub") }] } }];
+const containers = (value) => [{ name: "katib-ui", args: ["--db-password", planted("argument")], env: [{ name: "OWN", value }] }];
 
 /** The config, with each secret as `secret` writes it. */
 const configOf = (secret) => ({
@@ -36,7 +37,8 @@ const configOf = (secret) => ({
       istio: true,
       gateway: true,
       oauth2Proxy: true,
-      profiles: { profiles: [{ name: "team", owner: "a@example.com" }] },
+      notebooks: true,
+      profiles: { profiles: [{ name: "team", owner: "a@example.com", podDefaults }] },
     },
     dex: { users: [{ email: "a@example.com", password: planted("login") }], connectors: [{ id: "a", ...oidc }, ldap] },
     katib: { databasePassword: existing("vault", "password") },
@@ -93,7 +95,7 @@ async function leakyCluster() {
   const objects = [...fillAll(ownObjects(blueprint), values), ...others].map(stored);
   const secrets = [
     ...values.values(),
-    ...["existing", "profile", "registry", "patch", "verify"].map(planted),
+    ...["existing", "profile", "registry", "patch", "verify", "hub", "argument"].map(planted),
   ] as string[];
   const spelt = secrets.flatMap((each) => [each, btoa(each), encodeURIComponent(each), JSON.stringify(each)]);
   const issued = [
@@ -101,6 +103,7 @@ async function leakyCluster() {
     `eyJhbGciOiJub25lIn0.${planted("jwt")}.c2ln`,
     `Cookie: oauth2_proxy_kubeflow=${planted("cookie")}`,
     `GET /oauth2/callback?code=${planted("code")}`,
+    `api_key=${planted("api")} {"refresh_token":"${planted("refresh")}"}`,
     `mysql://root:${planted("url")}@db/a`,
   ];
   const leak = ["it started", ...spelt, ...issued].join("\n");

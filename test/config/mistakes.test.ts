@@ -93,8 +93,8 @@ describe("a secret", () => {
 
   test("of several lines is hidden in an indented log", () => {
     const values = new Values([]);
-    values.hide("first line\nsecond line");
-    expect(values.redact("  first line\n  second line")).toBe("  [secret]\n  [secret]");
+    values.redactor.add("first line\nsecond line");
+    expect(values.redactor.text("  first line\n  second line")).toBe("  [secret]\n  [secret]");
   });
 });
 

@@ -33,7 +33,7 @@ export class Profiles extends NamespacedComponent<"profiles" | "gateway" | "cert
           patience,
           declared: new Map(steps.map(({ key, object }) => [key, object])),
           admins: profilesIn(blueprint.enabled)?.admins ?? [],
-          warn: (text) => void pulumi.log.warn(text, this),
+          warn: (text) => void pulumi.log.warn(cluster.redactor.text(text), this),
         },
       );
     });

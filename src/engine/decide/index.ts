@@ -13,7 +13,7 @@ import { type Preview, previewer } from "./dry-run";
 import { prioritiesOf } from "./priority";
 import { type Deletion, deletionsOf, isProtected, isRetained } from "./protection";
 import { type Judgement, judgeRun } from "./refusals";
-import { ignoredFieldsOf, isAwaitedHere, objectToSend } from "./writing";
+import { ignoredFieldsOf, isAwaitedHere, objectToSend, secretOutputsOf } from "./writing";
 
 /** A copy of the caller's provider, by the end of its resource's name. `given` is the caller's own. */
 export type ProviderName = "given" | "objects" | "configMaps" | "adopt" | "crds";
@@ -30,6 +30,8 @@ export interface Decision {
   readonly name: string;
   readonly provider: ProviderName;
   readonly options: { aliases: Alias[]; protect?: true; retainOnDelete?: true; ignoreChanges?: string[] };
+  /** The fields of the live object that the state must hold encrypted. */
+  readonly secretOutputs?: string[];
   /** Whether a write is tried again when a webhook cannot be reached. */
   readonly retries: boolean;
   /** Present if the object is new, and so takes its turn among the others. The highest goes first. */
@@ -72,6 +74,7 @@ export function decide(snapshot: Snapshot, mode: Mode): Decisions {
         retainOnDelete: isRetained(step, blueprint) || undefined,
         ignoreChanges: ignoredFieldsOf(step, blueprint),
       },
+      secretOutputs: secretOutputsOf(object, inventory?.find(step.object)),
       retries: mode.gates && mode.target !== "mocks" && step.gates.length > 0,
       priority: mode.waits && !inventory?.find(step.object) ? priorities.get(step.key) : undefined,
       wait: mode.waits && isAwaitedHere(step) ? waitFor(step, snapshot) : undefined,

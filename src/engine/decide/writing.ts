@@ -6,6 +6,7 @@ import { hasReadiness } from "../../cluster/readiness";
 import { escapePlaceholders, isCrd, isLoadBalancer, isRoute, isPartial, podTemplateOf, PREFIX } from "../../manifest";
 import type { Manifest, V1LocalObjectReference } from "../../manifest";
 import type { Step } from "../../plan/model";
+import { credentialsIn, isLastApplied } from "../../redaction";
 import type { Mode } from "../mode";
 import { COMPONENT } from "../names";
 import type { Snapshot } from "../snapshot";
@@ -98,6 +99,19 @@ function providerAnnotations(step: Step, adopt: boolean, mode: Mode): Record<str
     // With `skipAwait`, such a delete also returns while the workload still exists, and its replacement then collides with it.
     ...((skipsWait || !podTemplateOf(object)) && { "pulumi.com/deletionPropagationPolicy": "background" }),
   };
+}
+
+/**
+ * The state holds the live object, and one that kubectl or metacontroller has written carries a copy of what they wrote. The
+ * provider encrypts only kubectl's, and only if today's inputs are secret. Pulumi can be told of top-level fields alone.
+ */
+export function secretOutputsOf(object: Manifest, live: Manifest | undefined): string[] | undefined {
+  if (isCrd(object)) return undefined;
+  const { kind } = object;
+  const copies = Object.entries(live?.metadata.annotations ?? {}).filter(([key]) => isLastApplied(key));
+  const hasCopy = copies.some(([, copy]) => kind === "Secret" || credentialsIn(copy).length > 0);
+  const fields = [...(kind === "Secret" ? ["data", "stringData"] : []), ...(hasCopy ? ["metadata"] : [])];
+  return fields.length > 0 ? fields : undefined;
 }
 
 /** The fields in which the live object is right, whatever its manifest says. */

@@ -50,7 +50,7 @@ export async function observe({ provider, values, ...rest }: Observing, mode: Mo
   let unreachable: string | undefined;
   try {
     const address = mode.target === "cluster" ? await addressOf(provider) : undefined;
-    cluster = address && new Cluster(await connect(address), blueprint.plan.index.kinds);
+    cluster = address && new Cluster(await connect(address), blueprint.plan.index.kinds, values.redactor);
     const also = mode.isPreview ? unique(ownSteps(blueprint).flatMap((step) => validatorsOf(step, blueprint))) : [];
     found = cluster && (await survey({ ...given, cluster, readState, resolve }, scopeOf(mode.gates), also));
   } catch (error) {

@@ -11,8 +11,9 @@ import {
   isLongRunning,
   keyedFingerprint,
 } from "../../manifest";
-import { type Manifest, needsFilling, PREFIX } from "../../manifest";
+import { fill, type Loose, type Manifest, needsFilling, type Path, PREFIX } from "../../manifest";
 import type { Gate, SecretGate } from "../../plan/model";
+import type { PlainCredentials } from "../../report/credentials";
 import { secretChecksumsOf } from "../../transform/checksum";
 import type { Decision } from "../decide";
 import type { Mode } from "../mode";
@@ -22,6 +23,13 @@ import type { Values } from "../values";
 
 const EXISTING_CHECKSUM = `${PREFIX}/existing-secret-checksum`;
 
+/** A map with a placeholder in a key is one Output, and so becomes secret as a whole. */
+function markSecret(holder: Loose, [step, ...rest]: Path): void {
+  const key = typeof step === "string" ? String(fill(step)) : step;
+  if (rest.length > 0 && !pulumi.Output.isInstance(holder[key])) markSecret(holder[key], rest);
+  else holder[key] = pulumi.secret(holder[key]);
+}
+
 /** Makes the inputs of Kubernetes resources. */
 export class Inputs {
   private readonly gatesPassed = new Map<string, Promise<boolean>>();
@@ -29,6 +37,7 @@ export class Inputs {
   /** `checksumKey` gives the key of the checksums that are derived from secrets. */
   constructor(
     private readonly values: Values,
+    private readonly plainCredentials: PlainCredentials,
     private readonly checksumKey: () => pulumi.Output<string>,
     private readonly mode: Mode,
     private readonly cluster: Cluster | undefined,
@@ -42,6 +51,7 @@ export class Inputs {
     // The provider marks these itself, but not while its configuration is unknown.
     if (object.kind === "Secret")
       for (const field of ["data", "stringData"]) if (inputs[field]) inputs[field] = pulumi.secret(inputs[field]);
+    for (const path of this.plainCredentials.pathsIn(object)) markSecret(inputs, path);
     for (const name of secretChecksumsOf(object)) {
       const { annotations } = inputs.spec.template.metadata;
       annotations[name] = this.checksumOf(annotations[name]);
@@ -70,7 +80,7 @@ export class Inputs {
     const read = async (gate: SecretGate): Promise<string | undefined> =>
       cluster && (await secretOf(cluster, gate))?.data?.[gate.dataKey];
     const encoded = await Promise.all(gates.map(read));
-    for (const each of encoded) this.values.hide(Buffer.from(each ?? "", "base64").toString());
+    for (const each of encoded) this.values.redactor.add(Buffer.from(each ?? "", "base64").toString());
     return this.mode.isPreview && encoded.includes(undefined) ? UNKNOWN : encoded.join();
   }
 

@@ -18,7 +18,7 @@ export class Progress {
   }
 
   lineOf(resource: pulumi.Resource): (text: string) => void {
-    return (text) => void pulumi.log.info(this.values.redact(text), resource, undefined, true);
+    return (text) => void pulumi.log.info(this.values.redactor.text(text), resource, undefined, true);
   }
 
   /** Counts a workload as ready once its wait is over. With no wait nothing is shown, so a run with no change is quiet. */

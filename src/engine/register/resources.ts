@@ -49,7 +49,7 @@ export async function register(
   const native = {
     ...options,
     customTimeouts: { create: timeout, update: timeout, delete: timeout },
-    additionalSecretOutputs: object.kind === "Secret" ? ["data", "stringData"] : undefined,
+    additionalSecretOutputs: decision.secretOutputs,
     // Without a version, Pulumi would start a second default provider.
     version: getVersion(),
   };

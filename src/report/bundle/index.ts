@@ -1,4 +1,4 @@
-import { ownObjects } from "../../blueprint/blueprint";
+import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
 import { ApiError, type Cluster, core } from "../../cluster/cluster";
 import { Inventory } from "../../cluster/inventory";
 import { statusesOf } from "../../cluster/pods";
@@ -13,21 +13,19 @@ import {
   toYamlStream,
   unique,
 } from "../../manifest";
+import { isLastApplied } from "../../redaction";
 import { labelOf } from "../../source/lock";
-import type { Side } from "../diff/changes";
-import { redactor } from "./redaction";
-import { knownSecrets, withoutBoundValues } from "./secrets";
+import { readSecrets, withoutBoundValues } from "./secrets";
 
 const LOG_LINES = "1000";
 
 /** What a bug report needs, by the name of its file. `about` goes into `versions.yaml`, and `status` is the command's own result. */
 export async function gatherBundle(
   cluster: Cluster,
-  side: Side,
+  blueprint: Blueprint,
   about: object,
   status: object,
 ): Promise<Map<string, string>> {
-  const { blueprint } = side;
   const planned = ownObjects(blueprint);
   const inventory = await Inventory.take(cluster, planned);
   const bound: string[] = [];
@@ -36,14 +34,15 @@ export async function gatherBundle(
     return live ? outline(withoutBoundValues(live, object, bound)) : [];
   });
   const pods = await podsOf(cluster, planned.filter(isLongRunning));
-  const [secrets, events, logs, versions] = await Promise.all([
-    knownSecrets(cluster, side, pods),
+  const [events, logs, versions] = await Promise.all([
     eventsAbout(cluster, [...objects, ...pods]),
     Promise.all(pods.map((pod) => logsOf(cluster, pod))),
     versionsOf(cluster),
+    readSecrets(cluster, blueprint, pods),
   ]);
   // Texts are hidden before they are written as YAML, which could break one across lines.
-  const hide = redactor([...secrets, ...bound]);
+  const redactor = cluster.redactor.add(...bound).learn(objects);
+  const hide = <T>(data: T): T => redactor.data(data);
   const manifests = blueprint.upstream.release.lock.repositories.map((each) => `${labelOf(each)} ${each.commit}`);
   return new Map([
     ["versions.yaml", toYaml(hide({ ...about, manifests, ...versions }))],
@@ -55,9 +54,9 @@ export async function gatherBundle(
   ]);
 }
 
-/** Leaves out a Secret's values, a CRD's schemas, what a pod repeats of its workload, and kubectl's copy of the object. */
+/** Leaves out a Secret's values, a CRD's schemas, what a pod repeats of its workload, and the last applied copy of the object. */
 function outline({ metadata: { managedFields: _fields, annotations = {}, ...identity }, ...rest }: Manifest): Manifest {
-  const kept = Object.entries(annotations).filter(([key]) => !key.endsWith("/last-applied-configuration"));
+  const kept = Object.entries(annotations).filter(([key]) => !isLastApplied(key));
   const object: Manifest = { ...rest, metadata: { ...identity, annotations: Object.fromEntries(kept) } };
   const { apiVersion, kind, metadata, spec, status } = object;
   if (kind === "Secret")

@@ -1,43 +1,20 @@
-import { ownObjects } from "../../blueprint/blueprint";
+import { type Blueprint, ownObjects } from "../../blueprint/blueprint";
 import { ApiError, type Cluster, core, named } from "../../cluster/cluster";
+import { learnCredentialsOf } from "../../cluster/pods";
 import { KubeflowError } from "../../errors";
-import {
-  isCrd,
-  keyOf,
-  type Loose,
-  type Manifest,
-  placeholdersIn,
-  podSpecOf,
-  referencesOf,
-  unique,
-} from "../../manifest";
-import type { Side } from "../diff/changes";
-import { PUBLIC_KEY } from "../secrets";
+import { isCrd, type Loose, type Manifest, placeholdersIn, unique } from "../../manifest";
 
-/** Every secret value that the platform's objects and logs could repeat. It fails if it cannot read one. */
-export async function knownSecrets(
-  cluster: Cluster,
-  { blueprint, bindings }: Side,
-  pods: readonly Manifest[],
-): Promise<string[]> {
+/** Reads every Secret that the platform's objects and logs could repeat, for the cluster's redactor. It fails if it cannot. */
+export async function readSecrets(cluster: Cluster, blueprint: Blueprint, pods: readonly Manifest[]): Promise<void> {
   const own = ownObjects(blueprint);
   const names = unique(own.filter(({ kind }) => kind === "Secret").map(({ metadata }) => metadata.name));
-  const others = [
-    ...[...own, ...pods].flatMap((object) =>
-      referencesOf(podSpecOf(object))
-        .filter(({ kind }) => kind === "Secret")
-        .map(({ name }) => named(core("Secret"), name, object.metadata.namespace)),
-    ),
-    ...[...blueprint.results.values()]
-      .flatMap(({ namedSecrets = [] }) => namedSecrets)
-      .map(({ name, namespace }) => named(core("Secret"), name, namespace)),
-  ];
-  const secrets = await Promise.all([
+  await Promise.all([
+    learnCredentialsOf(cluster, [...own, ...pods]),
     // A controller may give each profile a Secret of the same name as the platform's.
     ...names.map((name) => cluster.list(core("Secret"), undefined, { fieldSelector: `metadata.name=${name}` })),
-    ...[...new Map(others.map((each) => [keyOf(each), each])).values()].map(
-      async (each) => (await cluster.get(each)) ?? [],
-    ),
+    ...[...blueprint.results.values()]
+      .flatMap(({ namedSecrets = [] }) => namedSecrets)
+      .map(({ name, namespace }) => cluster.get(named(core("Secret"), name, namespace))),
   ]).catch((cause: unknown) => {
     if (!(cause instanceof ApiError)) throw cause;
     throw new KubeflowError(
@@ -45,13 +22,6 @@ export async function knownSecrets(
       "Use a kubeconfig that may read them. Nothing was written.",
     );
   });
-  const stored = secrets
-    .flat()
-    .flatMap(({ data = {} }) => Object.entries<string>(data))
-    .flatMap(([key, value]) => (PUBLIC_KEY.test(key) ? [] : Buffer.from(value, "base64").toString()));
-  const given = [...bindings.values()].map(({ value }) => value);
-  const ofUser = [process.env.KUBEFLOW_PASSWORD, process.env.KUBEFLOW_TOKEN];
-  return [...stored, ...given, ...ofUser].filter((value) => typeof value === "string");
 }
 
 /**

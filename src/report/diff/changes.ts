@@ -19,8 +19,10 @@ import {
   unique,
 } from "../../manifest";
 import type { Manifest, Path, V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../../manifest";
+import { HIDDEN } from "../../redaction";
 import { CHECKSUMS } from "../../transform/checksum";
 import { visitImages } from "../../transform/image-references";
+import { PlainCredentials } from "../credentials";
 
 /** Finding a diff takes time in proportion to its length, and nobody reads one that is longer than this. */
 const MOST_CHANGED_LINES = 2000;
@@ -63,13 +65,23 @@ export function flatten(value: unknown, path: Path = [], leaves = new Map<string
   return leaves;
 }
 
-function fieldLines(before: Manifest, after: Manifest, secretChanged: (value: unknown) => boolean): string[] {
-  const [old, next] = [before, after].map((object) => flatten(object.kind === "Secret" ? decoded(object) : object));
+/** What a diff must keep to itself. */
+interface Secrets {
+  /** Whether a value stands for a secret that differs between the two sides. */
+  changed(value: unknown): boolean;
+  /** A copy of an object without the credentials that it holds as plain text. */
+  hide(object: Manifest): Manifest;
+}
+
+function fieldLines(before: Manifest, after: Manifest, { changed, hide }: Secrets): string[] {
+  const leavesOf = (object: Manifest): Map<string, unknown> => flatten(object.kind === "Secret" ? decoded(object) : object);
+  const [old, next] = [before, after].map(leavesOf);
+  const [oldShown, nextShown] = isDeepStrictEqual(old, next) ? [old, next] : [before, after].map(hide).map(leavesOf);
   return unique([...old.keys(), ...next.keys()]).flatMap((path) => {
-    const [from, to] = [old.get(path), next.get(path)];
-    if (isDeepStrictEqual(from, to) && !secretChanged(to)) return [];
+    if (isDeepStrictEqual(old.get(path), next.get(path)) && !changed(next.get(path))) return [];
+    const [from, to] = [oldShown.get(path), nextShown.get(path)];
     const isSecret =
-      (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || secretChanged(to);
+      (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || changed(to) || isDeepStrictEqual(from, to);
     if (isSecret) return [`${from === undefined ? "+" : to === undefined ? "-" : "!"} ${path}: (secret)`];
     if (typeof from === "string" && typeof to === "string" && `${from}${to}`.includes("\n")) {
       return [`! ${path}:`, ...changedLines(from, to)];
@@ -124,7 +136,7 @@ function crdLines(before: Manifest, after: Manifest): string[] {
       : [`! schema: ${added.length} fields added, ${removed.length} removed; descriptions and rules may differ`]),
     ...removed.map((path) => `- ${path}`),
     ...added.map((path) => `+ ${path}`),
-    ...fieldLines(outline(before), outline(after), () => false),
+    ...fieldLines(outline(before), outline(after), { changed: () => false, hide: (object) => object }),
   ];
 }
 
@@ -143,12 +155,12 @@ function isBookkeeping(line: string): boolean {
 function compare(
   before: Manifest | undefined,
   after: Manifest | undefined,
-  secretChanged: (value: unknown) => boolean,
+  secrets: Secrets,
 ): Omit<Change, "component"> | undefined {
   const object = after ?? before;
   if (!object) return undefined;
   const lines =
-    !before || !after ? [] : isCrd(object) ? crdLines(before, after) : fieldLines(before, after, secretChanged);
+    !before || !after ? [] : isCrd(object) ? crdLines(before, after) : fieldLines(before, after, secrets);
   if (before && after && lines.length === 0) return undefined;
   const action = !before ? "create" : !after ? "delete" : isReplacement(before, after) ? "replace" : "update";
   const known = before ? imagesOf(before) : [];
@@ -200,10 +212,12 @@ export function changesBetween(base: Side, head: Side): Compared[] {
   const secretChanged = (value: unknown): boolean =>
     typeof value === "string" &&
     placeholdersIn(value).some(({ name }) => mark(base, sourceOf(base, name)) !== mark(head, sourceOf(head, name)));
+  const plain = [base, head].map((side) => new PlainCredentials(side));
+  const hide = (object: Manifest): Manifest => plain.reduce((rest, each) => each.without(rest, HIDDEN), object);
   const [old, next] = [byIdentity(base), byIdentity(head)];
   const changes = unique([...old.keys(), ...next.keys()]).flatMap((key): Compared[] => {
     const [before, after] = [old.get(key)?.object, next.get(key)?.object];
-    const change = compare(before, after, secretChanged);
+    const change = compare(before, after, { changed: secretChanged, hide });
     const { component } = next.get(key) ?? mustGet(old, key);
     return change ? [{ change: { ...change, lines: fillAll(change.lines), component }, before, after }] : [];
   });

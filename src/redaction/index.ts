@@ -1,0 +1,3 @@
+export { isLastApplied } from "./names";
+export { credentialsIn, type Found, HIDDEN, Redactor } from "./redactor";
+export { replaced } from "./span";
