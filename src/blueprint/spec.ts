@@ -7,6 +7,7 @@ import type { Facts, Usage } from "../plan/model";
 import type { Remote } from "../source/remote";
 import type { PodHints } from "../transform/image-references";
 import type { Credentials } from "../credentials/credentials";
+import type { Blueprint } from "./blueprint";
 import type { Upstream } from "./upstream";
 
 export const PRESETS = ["all-in-one", "trainer", "batch", "pipelines", "kserve"] as const;
@@ -53,6 +54,11 @@ export interface ComponentSpec<
   check?(settings: Config, context: BuildContext): void;
   /** Changes the objects of every component that is built with it or after it, before the common settings apply. */
   editAll?(shipped: readonly Manifest[], usersOwn: readonly Manifest[], enabled: EnabledComponents): void;
+  /**
+   * Stands in, in `render --out`, for what its class does beside writing objects. It may change `own`, which are copies.
+   * `former` are the objects of the export that is being replaced.
+   */
+  inWaves?(own: readonly Manifest[], former: readonly Manifest[], blueprint: Blueprint): Exported;
   /** Its workloads, by name. */
   readonly workloads?: Readonly<Record<string, WorkloadSpec>>;
   /**
@@ -63,6 +69,12 @@ export interface ComponentSpec<
   // The last two apply even while the component is off, because an overlay or the cluster may still hold its kinds.
   readonly facts?: ComponentFacts;
   readonly preflight?: PreflightFacts;
+}
+
+export interface Exported {
+  /** Some fields of objects that a controller makes. They go into a wave after all others, and are taken over. */
+  readonly last?: readonly Manifest[];
+  readonly warnings?: readonly string[];
 }
 
 /** Where a component's manifests come from. */
@@ -84,6 +96,8 @@ export interface Source {
 export interface ComponentFacts extends Partial<Facts> {
   /** Where its ConfigMaps describe pods or images in ways that a general search does not find. */
   readonly podHints?: Partial<PodHints>;
+  /** Its kinds that hold no data, as `<group>/<Kind>`, so that an export may prune them. */
+  readonly prunable?: readonly string[];
   /** The status condition that says that an object of one of its kinds is ready. */
   readyCondition?(object: Manifest): string | undefined;
 }

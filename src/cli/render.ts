@@ -4,25 +4,27 @@ import { dirname, join, relative, sep } from "node:path";
 import { type Blueprint, needingCluster, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { refuseUnless } from "../config/unsafe";
 import { indent, KubeflowError } from "../errors";
-import { fillAll, formatPath, idOf, isCrd, keyedFingerprint, needsFilling, toYamlStream } from "../manifest";
+import { fillAll, formatPath, idOf, isCrd, keyedFingerprint, needsFilling, parseManifests, toYamlStream } from "../manifest";
 import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { PlainCredentials } from "../report/credentials";
 import { freshValues, masked, secretKeysOf, WITHHELD } from "../report/secrets";
-import { SCRIPT, SCRIPT_MARK, waveFiles } from "../report/waves";
+import { EXECUTABLES, exportOf, SCRIPT, SCRIPT_MARK } from "../report/export";
 import { readIfPresent, writeWithFolders } from "../source/disk";
 import { CHECKSUMS, secretChecksumsOf } from "../transform/checksum";
-import { type Command, CONFIG, type Flags, JSON_FLAG, load, printExactly, refuseEncrypted, warn } from "./command";
+import { type Command, CONFIG, type Flags, JSON_FLAG, load, printExactly, refuseEncrypted, UsageError, warn } from "./command";
 
 /** No wave includes these, since only the owner of an existing mesh may apply them. */
 const MESH_FILES = { meshConfig: "mesh-owner/mesh-config.yaml", objects: "mesh-owner/policies.yaml" };
 
 export const render: Command = {
-  usage: "[--config FILE] [--out DIR] [--secrets] [--json]",
+  usage: "[--config FILE] [--out DIR [--name NAME]] [--secrets] [--json]",
   summary:
     "Print the objects in an order that can be applied, or write them to DIR as waves. --secrets adds newly generated credentials.",
-  options: { ...CONFIG, ...JSON_FLAG, out: { type: "string" }, secrets: { type: "boolean" } },
+  options: { ...CONFIG, ...JSON_FLAG, out: { type: "string" }, name: { type: "string" }, secrets: { type: "boolean" } },
   run(flags) {
+    if (flags.name !== undefined && !(flags.out && /^[\w.-]+$/.test(String(flags.name))))
+      throw new UsageError("--name: goes with --out, and takes letters, digits, dots and dashes, such as ml.");
     const { blueprint, bindings } = load(flags.config);
     const lost = needingCluster(blueprint);
     if (flags.out && lost.length > 0)
@@ -76,7 +78,7 @@ function writeWaves(
   steps: readonly Step[],
   withheld: readonly Step[],
   folder: string,
-  { json, secrets }: Flags,
+  { json, secrets, name: given }: Flags,
 ): void {
   const present = existsSync(folder) ? readdirSync(folder) : [];
   if (present.length > 0 && !readIfPresent(join(folder, SCRIPT))?.includes(SCRIPT_MARK)) {
@@ -85,27 +87,33 @@ function writeWaves(
       "Give a new or empty folder, or one that an earlier `render --out` wrote.",
     );
   }
-  for (const wave of present.filter((name) => /^wave-\d+$/.test(name))) {
-    for (const file of ["objects.yaml", "kustomization.yaml"]) rmSync(join(folder, wave, file), { force: true });
-  }
+  const earlier = present.filter((each) => /^wave-\d+$/.test(each)).map((wave) => join(folder, wave));
+  const former = earlier
+    .map((wave) => join(wave, "objects.yaml"))
+    .flatMap((file) => parseManifests(String(readIfPresent(file) ?? ""), file).map(({ object }) => object));
+  const repositoryPath = relative(".", folder).split(sep).join("/") || ".";
+  const name = String(given ?? repositoryPath.replace(/[^\w.-]+/g, "-"));
+  const { files, waves, warnings } = exportOf(blueprint, steps, { name, repositoryPath, former });
+  const objects = waves.flatMap((wave) => wave.steps).length;
+  warn(...warnings);
+  for (const wave of earlier)
+    for (const file of ["objects.yaml", "kustomization.yaml"]) rmSync(join(wave, file), { force: true });
   for (const file of Object.values(MESH_FILES)) rmSync(join(folder, file), { force: true });
-  const files = waveFiles(steps, relative(".", folder).split(sep).join("/") || ".", blueprint.catalog);
-  const waves = [...files.keys()].filter((path) => path.endsWith("/objects.yaml")).length;
   const forOwner = blueprint.meshRequests.map((request) => request.describe());
   const meshConfig = forOwner.find((each) => each.meshConfig)?.meshConfig;
   if (meshConfig) files.set(MESH_FILES.meshConfig, meshConfig);
-  if (forOwner.length > 0) files.set(MESH_FILES.objects, toYamlStream(forOwner.flatMap(({ objects }) => objects)));
+  if (forOwner.length > 0) files.set(MESH_FILES.objects, toYamlStream(forOwner.flatMap((each) => each.objects)));
   if (secrets) process.umask(0o077);
   for (const [path, content] of files) writeWithFolders(join(folder, path), content);
-  chmodSync(join(folder, SCRIPT), 0o755);
+  for (const script of EXECUTABLES) chmodSync(join(folder, script), 0o755);
   const needed = withheld.map(({ object }) => ({ id: idOf(object), keys: secretKeysOf(object) }));
-  if (json) return printExactly({ folder, waves, objects: steps.length, secretsToProvide: needed });
+  if (json) return printExactly({ folder, waves: waves.length, objects, secretsToProvide: needed });
   const advice =
     needed.length > 0
       ? ["Provide these Secrets, or pass --secrets:", ...needed.map(({ id, keys }) => `  ${id}: ${keys.join(", ")}`)]
       : [];
   if (forOwner.length > 0) advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
   printExactly(
-    [`Wrote ${steps.length} objects in ${waves} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
+    [`Wrote ${objects} objects in ${waves.length} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
   );
 }

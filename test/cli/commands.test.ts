@@ -77,6 +77,7 @@ describe("render --out", () => {
       undefined,
       "kubeflow-wave-00",
       "kubeflow-wave-01",
+      "kubeflow-wave-02",
     ]);
     await output("render", "--config", config, "--out", out, "--secrets");
     expect(await everything()).toContain("token: hunter2");

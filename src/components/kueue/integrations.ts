@@ -1,7 +1,10 @@
 import type { Blueprint } from "../../blueprint/blueprint";
 import type { BuildResult } from "../../blueprint/spec";
 import { type Cluster, conditionOf, CRD, named } from "../../cluster/cluster";
-import { fingerprint, type Manifest } from "../../manifest";
+import { fingerprint, type Manifest, PREFIX } from "../../manifest";
+
+/** On the pod template, so that a change restarts Kueue. */
+export const REVISION = `${PREFIX}/integrations-revision`;
 
 /** Whether Kueue can queue one kind of job. */
 export interface IntegrationCondition {

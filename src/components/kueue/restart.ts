@@ -4,11 +4,10 @@ import { CRD, named } from "../../cluster/cluster";
 import { ownerOf } from "../../cluster/inventory";
 import type { Installation } from "../../engine/installation";
 import { annotate, fingerprint, keyOf, type Manifest, PREFIX } from "../../manifest";
-import { nextRoll, observeIntegrations, withDisabled } from "./integrations";
+import { nextRoll, observeIntegrations, REVISION, withDisabled } from "./integrations";
 import type { Integration, IntegrationCondition, KueueResult, Roll } from "./integrations";
 
 const ARRIVALS = `${PREFIX}/available-integrations`;
-const REVISION = `${PREFIX}/integrations-revision`;
 
 type Conditions = Record<string, IntegrationCondition>;
 

@@ -2,14 +2,14 @@ import type { BuildContext } from "../../blueprint/spec";
 import { conditionOf } from "../../cluster/cluster";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, suggest } from "../../errors";
-import { editEmbeddedYaml, findObject, groupOf, servedVersions, unique, webhooksIn } from "../../manifest";
+import { annotate, editEmbeddedYaml, findObject, fingerprint, groupOf, servedVersions, unique, webhooksIn } from "../../manifest";
 import type { Manifest } from "../../manifest";
 import { releaseAsset } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
 import { before, firstContainer, mustFind, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { bundledTrainerVersion, trainerIn } from "../trainer/provides";
-import { type Integration, INTEGRATIONS, type KueueResult } from "./integrations";
+import { type Integration, INTEGRATIONS, type KueueResult, REVISION } from "./integrations";
 import { refuseUncovered } from "./provides";
 import { queueObjects } from "./queues";
 import { KUEUE_VERSIONS, type KueueConfig, kueueSchema, type KueueSettings, type KueueVersion } from "./settings";
@@ -70,11 +70,19 @@ export const kueue: MemberSpec<"Kueue", KueueSettings, KueueConfig> = {
     return { objects: all, watches, warnings, manager, chosenImages, forChecksum: withoutFrameworks };
   },
   check: (_, { earlier }) => refuseUncovered(earlier),
+  // The waves cannot see an integration arrive, so any change to the list restarts Kueue.
+  inWaves(own, _former, { results }) {
+    const built: KueueResult | undefined = results.get("kueue");
+    const manager = findObject(own, "Deployment", built?.manager?.metadata.name ?? MANAGER);
+    if (manager) annotate(manager.spec.template, { [REVISION]: fingerprint(built?.watches ?? []) });
+    return {};
+  },
   workloads: {
     [MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `kueue.x-k8s.io/${kind}`),
+    prunable: ["kueue.x-k8s.io/LocalQueue"],
     orderings: before(
       ["ResourceFlavor/*", "Cohort/*"],
       ["ClusterQueue/*"],

@@ -24,6 +24,7 @@ import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
 import { hosts, networkPolicy, openPaths, otherPods, viewer } from "./verify-access";
 import { detours } from "./verify-detours";
+import { adminsBeyondWaves, profilesInWaves } from "./waves";
 
 /** Namespaces of components, which a later run may switch on, or which others may have installed. */
 const RESERVED = [
@@ -125,12 +126,13 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       usersOwn: all("usersOwn"),
       // What it holds is the user's text, which no common setting may rewrite.
       finish: () => void (published.data = publishedSettings(settings)),
-      needsCluster,
+      needsCluster: [...needsCluster, ...adminsBeyondWaves(settings, declared)],
       mayRead: refuseFormerNames(declared, listed !== undefined, context),
       warnings: forJobs.warnings,
       afterEdits: (edited) => refuseEditedPrivileges(edited, context.common),
     };
   },
+  inWaves: profilesInWaves,
   workloads: {
     "profiles-deployment": { replicas: { flag: "--leader-elect" }, metrics: { port: 8080 } },
     [DEFAULTER]: STATELESS,
@@ -160,6 +162,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
   },
   facts: {
     clusterScoped: ["kubeflow.org/Profile"],
+    prunable: ["kubeflow.org/PodDefault"],
     podHints: { addedImages: [NODE_IMAGE] },
     orderings: [
       ...before([`ValidatingAdmissionPolicyBinding/${FORMER_NAMES_POLICY}`], ["Profile/*"], "checks its name"),
