@@ -12,7 +12,18 @@ import { formatLock, labelOf, type Lock } from "../source/lock";
 import type { LockResult } from "../source/make-lock";
 import { CHECKOUT, pinOf } from "../source/trees";
 import { lockUserBases } from "../source/user-bases";
-import { type Command, CONFIG, filesOf, type Flags, JSON_FLAG, print, printExactly, printJson, UsageError, warn } from "./command";
+import {
+  type Command,
+  CONFIG,
+  filesOf,
+  type Flags,
+  JSON_FLAG,
+  print,
+  printExactly,
+  printJson,
+  UsageError,
+  warn,
+} from "./command";
 import { pinImages } from "./pin-images";
 
 const USAGE =

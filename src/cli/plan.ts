@@ -4,7 +4,18 @@ import { portsCalledFor } from "../validate/reachability";
 import { describePlan, longestChain, planData, toMermaid } from "../plan/explain";
 import { KubeflowError } from "../errors";
 import { type Amounts, type Footprint, footprintOf } from "../report/footprint";
-import { type Command, CONFIG, JSON_FLAG, load, print, printExactly, printJson, table, UsageError, warn } from "./command";
+import {
+  type Command,
+  CONFIG,
+  JSON_FLAG,
+  load,
+  print,
+  printExactly,
+  printJson,
+  table,
+  UsageError,
+  warn,
+} from "./command";
 
 export const plan: Command = {
   usage: "[--config FILE] [--json | --mermaid | --chain] [--footprint | --ports]",

@@ -4,7 +4,16 @@ import { dirname, join, relative, sep } from "node:path";
 import { type Blueprint, needingCluster, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { refuseUnless } from "../config/unsafe";
 import { indent, KubeflowError } from "../errors";
-import { fillAll, formatPath, idOf, isCrd, keyedFingerprint, needsFilling, parseManifests, toYamlStream } from "../manifest";
+import {
+  fillAll,
+  formatPath,
+  idOf,
+  isCrd,
+  keyedFingerprint,
+  needsFilling,
+  parseManifests,
+  toYamlStream,
+} from "../manifest";
 import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
 import { PlainCredentials } from "../report/credentials";
@@ -12,7 +21,17 @@ import { freshValues, masked, secretKeysOf, WITHHELD } from "../report/secrets";
 import { EXECUTABLES, exportOf, SCRIPT, SCRIPT_MARK } from "../report/export";
 import { readIfPresent, writeWithFolders } from "../source/disk";
 import { CHECKSUMS, secretChecksumsOf } from "../transform/checksum";
-import { type Command, CONFIG, type Flags, JSON_FLAG, load, printExactly, refuseEncrypted, UsageError, warn } from "./command";
+import {
+  type Command,
+  CONFIG,
+  type Flags,
+  JSON_FLAG,
+  load,
+  printExactly,
+  refuseEncrypted,
+  UsageError,
+  warn,
+} from "./command";
 
 /** No wave includes these, since only the owner of an existing mesh may apply them. */
 const MESH_FILES = { meshConfig: "mesh-owner/mesh-config.yaml", objects: "mesh-owner/policies.yaml" };
@@ -35,7 +54,9 @@ export const render: Command = {
     if (!values) refuseEncrypted([readable, blueprint.meshRequests.map(({ objects }) => objects)]);
     const plain = new PlainCredentials({ blueprint, bindings });
     const exposed = (values ? [] : ownObjects(blueprint)).flatMap((object) =>
-      plain.pathsIn(object).map((path) => `${blueprint.authorOf(object) ?? "The settings"}: in ${idOf(object)}, ${formatPath(path)}`),
+      plain
+        .pathsIn(object)
+        .map((path) => `${blueprint.authorOf(object) ?? "The settings"}: in ${idOf(object)}, ${formatPath(path)}`),
     );
     if (flags.out && exposed.length > 0)
       refuseUnless(
@@ -114,6 +135,8 @@ function writeWaves(
       : [];
   if (forOwner.length > 0) advice.push(`Give ${join(folder, dirname(MESH_FILES.objects))} to the owner of the mesh.`);
   printExactly(
-    [`Wrote ${objects} objects in ${waves.length} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join("\n"),
+    [`Wrote ${objects} objects in ${waves.length} waves. Apply them with ${join(folder, SCRIPT)}.`, ...advice].join(
+      "\n",
+    ),
   );
 }

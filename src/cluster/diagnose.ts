@@ -138,7 +138,9 @@ export async function lastLogLines(cluster: Cluster, pods: readonly Manifest[]):
     await learnCredentialsOf(cluster, pods);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    return [`The log of ${container.name} is not quoted, because it may repeat a Secret that cannot be read: ${error.message}`];
+    return [
+      `The log of ${container.name} is not quoted, because it may repeat a Secret that cannot be read: ${error.message}`,
+    ];
   }
   const query = new URLSearchParams({
     container: container.name,

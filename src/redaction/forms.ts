@@ -13,7 +13,8 @@ const KEY_EDGE = /-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const IN_A_QUERY = /^(code|state|hmac|key|sig|(x-amz-|x-goog-)?(signature|credential))$/i;
 
 /** What stands between a name and its value. */
-const SEPARATOR = /^["']?\]?[ \t]{0,8}(?:=>|=(?!=)|:(?![:=]|\/\/))(?:[ \t]{0,8}[|>][-+]?\r?\n\s{0,80}| {0,8}\[(?=["'A-Z]))?/;
+const SEPARATOR =
+  /^["']?\]?[ \t]{0,8}(?:=>|=(?!=)|:(?![:=]|\/\/))(?:[ \t]{0,8}[|>][-+]?\r?\n\s{0,80}| {0,8}\[(?=["'A-Z]))?/;
 const AFTER_FLAG = /^(?:["'], ?(?=["'][^-])| {1,8}(?![-\s]|(?:is|or|and|must|was|to|flag|option) ))/;
 /** A variable of a pod, as JSON, YAML and Go print it. */
 const AFTER_VARIABLE = /^["']?,?\s{0,80}["']?[vV]alue["']?: ?/;

@@ -20,7 +20,8 @@ const DOUBTFUL = /(._key|credentials?|(^|_)auth)$/;
 const NO_CREDENTIAL =
   /(^|_)((page|continuation|[be]os|pad|unk|sep|cls|mask)_?token|(public|cache|topology|label|object|idempotency)_key|proxy_pass)$/;
 
-const KEYWORD = /^(true|false|yes|no|on|off|null|nil|none|undefined|enabled|disabled|required|optional|str|string|EOF|expired|invalid|missing|forbidden|unauthorized)$/i;
+const KEYWORD =
+  /^(true|false|yes|no|on|off|null|nil|none|undefined|enabled|disabled|required|optional|str|string|EOF|expired|invalid|missing|forbidden|unauthorized)$/i;
 /** A variable, a template, a placeholder, a file, code that fetches a value, or a value that is hidden already. */
 const STAND_IN =
   /^(\$[({]|\$[A-Za-z_]+$|\$[A-Z_][A-Z\d_]*$|\{\{|\{\w*\}?$|\(\(kubeflow:|[[(]secret\b|<[\w -]+>?$|%[sv]$|ENC\[|[*x]+$|[~.]{0,2}\/[a-z\d_./-]*$|[A-Za-z_.]+[([]([A-Za-z_.]*[)\]]?)$)/;

@@ -20,8 +20,7 @@ export function masked(secret: Manifest): Manifest {
   const copy = structuredClone(secret);
   for (const key of secretKeysOf(copy)) {
     const [first] = placeholdersIn(copy.stringData?.[key] ?? "");
-    if (!PUBLIC_KEY.test(key) && !(first && first.text === copy.stringData[key]))
-      setSecretValue(copy, key, WITHHELD);
+    if (!PUBLIC_KEY.test(key) && !(first && first.text === copy.stringData[key])) setSecretValue(copy, key, WITHHELD);
   }
   return copy;
 }

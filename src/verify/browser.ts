@@ -105,7 +105,8 @@ export class Browser {
   }
 
   private quote(text: string): string {
-    const words = this.redactor.text(text)
+    const words = this.redactor
+      .text(text)
       .slice(0, MOST_READ)
       .replace(/<(style|script|head)\b[^]*?<\/\1>|<[^<>]*>/g, " ")
       .replace(/[\s\p{Cc}]+/gu, " ")

@@ -70,9 +70,7 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     session: () => (session ??= startSession()),
     direct: (namespace, service) => open(undefined, { ...frontend.gateway, namespace, service }),
     until: ({ what, pods, namespace }, look) =>
-      until(run, what, look, async () =>
-        pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [],
-      ),
+      until(run, what, look, async () => (pods ? podsNamed(cluster, namespace ?? (await scratch.own()), pods) : [])),
   };
 
   const results: Result[] = [];

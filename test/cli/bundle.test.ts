@@ -22,7 +22,9 @@ const docker = JSON.stringify({ auths: { "example.com": { auth: btoa(`ada:${plan
 const oidc = { issuer: "https://login.example.com", clientId: "a", clientSecret: planted("oidc") };
 const ldap = { id: "b", type: "ldap", config: { host: "ldap", bindPW: planted("ldap") } };
 const podDefaults = [{ name: "hub", spec: { env: [{ name: "HF_TOKEN", value: planted("hub") }] } }];
-const containers = (value) => [{ name: "katib-ui", args: ["--db-password", planted("argument")], env: [{ name: "OWN", value }] }];
+const containers = (value) => [
+  { name: "katib-ui", args: ["--db-password", planted("argument")], env: [{ name: "OWN", value }] },
+];
 
 /** The config, with each secret as `secret` writes it. */
 const configOf = (secret) => ({

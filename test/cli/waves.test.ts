@@ -11,7 +11,12 @@ function exported(config, former: any[] = []) {
   const { files, warnings } = exportOf(blueprint, ownSteps(blueprint), { name: "ml", repositoryPath: "ml", former });
   const read = (path) => parseManifests(files.get(path)!, path).map(({ object }) => object);
   const waves = [...files.keys()].filter((path) => path.endsWith("objects.yaml")).map(read);
-  const staying = (mark) => waves.flat().filter(({ metadata }) => mark(metadata.annotations)).map(idOf).sort();
+  const staying = (mark) =>
+    waves
+      .flat()
+      .filter(({ metadata }) => mark(metadata.annotations))
+      .map(idOf)
+      .sort();
   const kept = staying((notes) => notes["kustomize.toolkit.fluxcd.io/prune"] === "disabled");
   expect(staying((notes) => notes["argocd.argoproj.io/sync-options"].includes("Prune=false"))).toEqual(kept);
   return { files, warnings, read, waves, kept, objects: waves.flat() };
@@ -20,7 +25,9 @@ function exported(config, former: any[] = []) {
 describe("an export of overlays", () => {
   const database = { ...deployment("a/database"), kind: "StatefulSet" };
   database.spec.persistentVolumeClaimRetentionPolicy = { whenDeleted: "Delete" };
-  const chosen = core("ConfigMap", "a/chosen", { metadata: { annotations: { "argocd.argoproj.io/sync-options": "Prune=false" } } });
+  const chosen = core("ConfigMap", "a/chosen", {
+    metadata: { annotations: { "argocd.argoproj.io/sync-options": "Prune=false" } },
+  });
   const data = [namespace("a"), definition(), widget("a/w"), core("Secret", "a/s"), database, chosen];
   const configOf = (objects, rest = {}) => ({ components: only({}), overlays: { own: { objects } }, ...rest });
 

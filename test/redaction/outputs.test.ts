@@ -20,7 +20,9 @@ const COPIES = ["kubectl.kubernetes.io", "metacontroller.k8s.io"].map((each) => 
 
 /** Objects as a user exports them from a cluster. Every credential in them has `pl4nted` in it. */
 function objectsOf(version = "") {
-  const [stored, token, flag, url, file] = ["stored", "token", "flag", "url", "file"].map((name) => `pl4nted-${name}X${version}`);
+  const [stored, token, flag, url, file] = ["stored", "token", "flag", "url", "file"].map(
+    (name) => `pl4nted-${name}X${version}`,
+  );
   const annotations = Object.fromEntries(COPIES.map((key) => [key, JSON.stringify({ data: { a: stored } })]));
   const env = [
     { name: "HF_TOKEN", value: token },
@@ -32,7 +34,9 @@ function objectsOf(version = "") {
     namespace("a"),
     core("Secret", "a/s", { metadata: { annotations }, stringData: { a: stored } }),
     core("ConfigMap", "a/c", { data: { "app.yaml": `size: 1${version}\npassword: ${file}\n` } }),
-    deployment("a/app", { containers: [{ name: "main", image: "example.com/main:1", args: ["--password", flag], env }] }),
+    deployment("a/app", {
+      containers: [{ name: "main", image: "example.com/main:1", args: ["--password", flag], env }],
+    }),
   ];
 }
 const configOf = (version?, rest = {}) =>
@@ -51,7 +55,9 @@ describe("credentials that a user wrote outside a Secret's data", () => {
     const out = folderOf();
     const { status, output } = await command(["render", "--out", out, "--config", configOf()]);
     expect([status, readdirSync(out)]).toEqual([1, []]);
-    expect(output).toContain("overlays.own.objects[3]: in Deployment/a/app, spec.template.spec.containers[0].env[0].value");
+    expect(output).toContain(
+      "overlays.own.objects[3]: in Deployment/a/app, spec.template.spec.containers[0].env[0].value",
+    );
     expect(output).not.toContain("pl4nted");
     await succeed(command(["render", "--out", out, "--config", configOf("", { allowUnsafe: ["plainCredentials"] })]));
   });
@@ -99,7 +105,11 @@ test.each(COPIES)("the state encrypts a live object's %s if that holds a credent
 
 test("an error that the library did not expect reaches Pulumi with no credential", () => {
   const error: any = forPulumi(Object.assign(new Error("got api_key=pl4nted1"), { reply: { password: "pl4nted2" } }));
-  expect([error.message, error.stack.includes("pl4nted"), error.reply]).toEqual(["got api_key=[secret]", false, undefined]);
+  expect([error.message, error.stack.includes("pl4nted"), error.reply]).toEqual([
+    "got api_key=[secret]",
+    false,
+    undefined,
+  ]);
 });
 
 describe("a log that `up` or `verify` quotes", () => {

@@ -55,7 +55,8 @@ describe("a known secret", () => {
     const words = (most) => fc.string({ unit: fc.constantFrom("a", "b"), minLength: 1, maxLength: most });
     const property = fc.property(fc.array(words(5), { maxLength: 5 }), words(30), (wanted, text) => {
       const spans = new Matcher(wanted).spansIn(text);
-      const isIn = (at) => wanted.some((word) => [...word].some((_, back) => at >= back && text.startsWith(word, at - back)));
+      const isIn = (at) =>
+        wanted.some((word) => [...word].some((_, back) => at >= back && text.startsWith(word, at - back)));
       expect([...text].map((_, at) => spans.some(([start, end]) => start <= at && at < end))).toEqual(
         [...text].map((_, at) => isIn(at)),
       );
@@ -73,7 +74,9 @@ describe("a known secret", () => {
 
   test("from a Secret is hidden, and the host and the account beside it are not", () => {
     const stringData = { host: "db.example.com", username: "katib", tls: "true", anything: "opensesame" };
-    const redactor = new Redactor().addSecrets([{ apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, stringData }]);
+    const redactor = new Redactor().addSecrets([
+      { apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, stringData },
+    ]);
     expect(redactor.text(Object.values(stringData).join(" "))).toBe("db.example.com katib true [secret]");
   });
 });
@@ -162,10 +165,20 @@ test.each([
 ])("a diagnosis keeps %j", (line) => expect(new Redactor().text(line)).toBe(line));
 
 // A search that goes back over what it has read needs hours for these, and so never ends the test.
-test.each(["token=", "token=$(", 'token="', "://a:", "a@", "eyJ", "-----BEGIN ", "mysql -p$(", "--token ", " ", "aaab", "\\"])(
-  "a line that repeats %j is read to its end",
-  (unit) => {
-    const text = `${unit.repeat(300_000 / unit.length)}\npassword=hunter2`;
-    expect(new Redactor().add(`${"a".repeat(1000)}c`).text(text)).toMatch(/\npassword=\[secret\]$/);
-  },
-);
+test.each([
+  "token=",
+  "token=$(",
+  'token="',
+  "://a:",
+  "a@",
+  "eyJ",
+  "-----BEGIN ",
+  "mysql -p$(",
+  "--token ",
+  " ",
+  "aaab",
+  "\\",
+])("a line that repeats %j is read to its end", (unit) => {
+  const text = `${unit.repeat(300_000 / unit.length)}\npassword=hunter2`;
+  expect(new Redactor().add(`${"a".repeat(1000)}c`).text(text)).toMatch(/\npassword=\[secret\]$/);
+});

@@ -2,7 +2,16 @@ import type { BuildContext } from "../../blueprint/spec";
 import { conditionOf } from "../../cluster/cluster";
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, suggest } from "../../errors";
-import { annotate, editEmbeddedYaml, findObject, fingerprint, groupOf, servedVersions, unique, webhooksIn } from "../../manifest";
+import {
+  annotate,
+  editEmbeddedYaml,
+  findObject,
+  fingerprint,
+  groupOf,
+  servedVersions,
+  unique,
+  webhooksIn,
+} from "../../manifest";
 import type { Manifest } from "../../manifest";
 import { releaseAsset } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";

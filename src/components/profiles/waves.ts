@@ -37,7 +37,10 @@ function membersIn(objects: readonly Manifest[]): string[] {
 }
 
 /** Only an update finds the profiles that users make for themselves, and gives the administrators their role there. */
-export function adminsBeyondWaves({ admins = [], selfService }: ProfilesConfig, declared: readonly Manifest[]): string[] {
+export function adminsBeyondWaves(
+  { admins = [], selfService }: ProfilesConfig,
+  declared: readonly Manifest[],
+): string[] {
   if (admins.length === 0 || (!selfService && declared.length > 0)) return [];
   return [`components.profiles.admins, with ${selfService ? "`selfService`" : "no declared profile"}`];
 }
@@ -49,16 +52,22 @@ export function profilesInWaves(
 ): Exported {
   const admins = profilesIn(enabled)?.admins ?? [];
   const staying = new Set(membersIn(own));
-  const leavers = unique(membersIn(former.filter((each) => isProfile(each) || each.roleRef?.name.startsWith("kubeflow-"))));
+  const leavers = unique(
+    membersIn(former.filter((each) => isProfile(each) || each.roleRef?.name.startsWith("kubeflow-"))),
+  );
   const gone = leavers.filter((each) => !staying.has(each));
   return {
     last: own.filter(isProfile).flatMap(ownersFields),
     warnings: [
       ...(admins.length > 0
-        ? ["components.profiles.admins: in the waves they reach only the profiles that are declared, not one that kubectl makes."]
+        ? [
+            "components.profiles.admins: in the waves they reach only the profiles that are declared, not one that kubectl makes.",
+          ]
         : []),
       ...(gone.length > 0
-        ? [`The waves end the declared access of ${gone.join(", ")}. A role that was also given in the dashboard must be removed there.`]
+        ? [
+            `The waves end the declared access of ${gone.join(", ")}. A role that was also given in the dashboard must be removed there.`,
+          ]
         : []),
     ],
   };

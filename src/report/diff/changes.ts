@@ -74,14 +74,18 @@ interface Secrets {
 }
 
 function fieldLines(before: Manifest, after: Manifest, { changed, hide }: Secrets): string[] {
-  const leavesOf = (object: Manifest): Map<string, unknown> => flatten(object.kind === "Secret" ? decoded(object) : object);
+  const leavesOf = (object: Manifest): Map<string, unknown> =>
+    flatten(object.kind === "Secret" ? decoded(object) : object);
   const [old, next] = [before, after].map(leavesOf);
   const [oldShown, nextShown] = isDeepStrictEqual(old, next) ? [old, next] : [before, after].map(hide).map(leavesOf);
   return unique([...old.keys(), ...next.keys()]).flatMap((path) => {
     if (isDeepStrictEqual(old.get(path), next.get(path)) && !changed(next.get(path))) return [];
     const [from, to] = [oldShown.get(path), nextShown.get(path)];
     const isSecret =
-      (after.kind === "Secret" && path.startsWith("data")) || path.includes(CHECKSUMS.Secret) || changed(to) || isDeepStrictEqual(from, to);
+      (after.kind === "Secret" && path.startsWith("data")) ||
+      path.includes(CHECKSUMS.Secret) ||
+      changed(to) ||
+      isDeepStrictEqual(from, to);
     if (isSecret) return [`${from === undefined ? "+" : to === undefined ? "-" : "!"} ${path}: (secret)`];
     if (typeof from === "string" && typeof to === "string" && `${from}${to}`.includes("\n")) {
       return [`! ${path}:`, ...changedLines(from, to)];
@@ -159,8 +163,7 @@ function compare(
 ): Omit<Change, "component"> | undefined {
   const object = after ?? before;
   if (!object) return undefined;
-  const lines =
-    !before || !after ? [] : isCrd(object) ? crdLines(before, after) : fieldLines(before, after, secrets);
+  const lines = !before || !after ? [] : isCrd(object) ? crdLines(before, after) : fieldLines(before, after, secrets);
   if (before && after && lines.length === 0) return undefined;
   const action = !before ? "create" : !after ? "delete" : isReplacement(before, after) ? "replace" : "update";
   const known = before ? imagesOf(before) : [];

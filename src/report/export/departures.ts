@@ -26,10 +26,14 @@ export function judgeDepartures(blueprint: Blueprint, former: readonly Manifest[
   const isUnnamed = former.some(({ metadata }) => !metadata.annotations?.[EXPORT]);
   return [
     ...(staying.length > 0
-      ? [`The waves delete nothing that may hold data. Delete these yourself, once they are applied: ${staying.join(", ")}.`]
+      ? [
+          `The waves delete nothing that may hold data. Delete these yourself, once they are applied: ${staying.join(", ")}.`,
+        ]
       : []),
     ...(isUnnamed
-      ? [`Flux cannot prune what had left the earlier export. Apply flux/kustomizations.yaml again, and then run ${PRUNE_SCRIPT} once.`]
+      ? [
+          `Flux cannot prune what had left the earlier export. Apply flux/kustomizations.yaml again, and then run ${PRUNE_SCRIPT} once.`,
+        ]
       : []),
   ];
 }

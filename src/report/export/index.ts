@@ -80,7 +80,11 @@ export function exportOf(blueprint: Blueprint, steps: readonly Step[], destinati
   const mustStay = keeper(blueprint);
   const files = new Map([
     [SCRIPT, applyScript(waves, common)],
-    ...pruningFiles(all.map(({ object }) => object), catalog, name),
+    ...pruningFiles(
+      all.map(({ object }) => object),
+      catalog,
+      name,
+    ),
     ["kustomization.yaml", kustomization(folders)],
     ["flux/kustomizations.yaml", forFlux(folders, repositoryPath)],
     ...waves.flatMap(({ folder, steps: members }, at): [string, string][] => [
