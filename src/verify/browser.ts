@@ -32,6 +32,8 @@ export interface Options {
   headers?: Record<string, string>;
   json?: unknown;
   form?: Record<string, string>;
+  /** A body that is sent as it is. Give its type in `headers`. */
+  text?: string;
 }
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -52,10 +54,10 @@ export class Browser {
     private readonly token?: string,
   ) {}
 
-  async send(path: string | URL, { method, headers, json, form }: Options = {}): Promise<Page> {
+  async send(path: string | URL, { method, headers, json, form, text: given }: Options = {}): Promise<Page> {
     const { origin, address, dispatcher } = this.route;
     const url = new URL(path, origin);
-    const body = form ? String(new URLSearchParams(form)) : JSON.stringify(json);
+    const body = given ?? (form ? String(new URLSearchParams(form)) : JSON.stringify(json));
     method ??= body ? "POST" : "GET";
     const name = `${method} ${url.pathname}`;
     const cookie = await this.jar.getCookieString(url.href);

@@ -1,7 +1,7 @@
 // Small servers, and pods that call them, with which `verify` tries the boundaries between profiles.
 import { core } from "../cluster/cluster";
 import { notYet, OK } from "../cluster/poll";
-import type { Labels, Manifest } from "../manifest";
+import type { Labels, Manifest, V1Container } from "../manifest";
 import { INJECT } from "../plan/injection";
 import { shellPod, untilCondition } from "./jobs";
 import type { VerifyContext } from "./step";
@@ -16,6 +16,8 @@ export interface Place {
   readonly image?: string;
   /** What runs the pod's script, in place of `sh -c`. */
   readonly runner?: readonly string[];
+  /** What else differs in its container, such as the memory that its runner needs. */
+  readonly container?: Partial<V1Container>;
 }
 
 /** What a server answers at the path `/`. */
@@ -32,6 +34,7 @@ function podAt({ blueprint }: VerifyContext, place: Place, script: string): Mani
   const { spec } = shellPod(blueprint, "main", script);
   if (place.image) spec.containers[0].image = place.image;
   if (place.runner) spec.containers[0].command = [...place.runner, script];
+  Object.assign(spec.containers[0], place.container);
   const labels = { ...place.labels, app: name, ...(!hasSidecar && { [INJECT]: "false" }) };
   return { ...core("Pod"), metadata: { name, namespace, labels }, spec: { ...spec, terminationGracePeriodSeconds: 1 } };
 }

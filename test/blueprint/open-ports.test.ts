@@ -29,13 +29,6 @@ const WITHOUT_LIST = {
     "pvcviewer-controller-manager:9443",
     "training-operator:9443",
   ],
-  "run metadata": [
-    "metadata-envoy-deployment:0",
-    "metadata-envoy-deployment:9090",
-    "metadata-envoy-deployment:9901",
-    "metadata-grpc-deployment:0",
-    "metadata-grpc-deployment:8080",
-  ],
 };
 
 const EVERYTHING = { modelRegistry: true, kueue: true, trainingOperator: true, kuberay: true };

@@ -6,6 +6,7 @@ globals:
   HOST: { property: read-only }
   HOSTS: { property: read-only }
   METADATA: { property: read-only }
+  peer_of: { args: [{ type: any }] }
   PLACE: { property: read-only }
   SESSION: { property: read-only }
   STANDARD_PATH: { property: read-only }

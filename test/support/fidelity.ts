@@ -60,6 +60,8 @@ export const DELIBERATE = {
   "no shared visualizations": /ml-pipeline-visualizationserver \.spec\.rules: .* -> undefined$/,
   "metadata that is only read": /^VirtualService\/kubeflow\/metadata-grpc \.spec\.http\./,
   "routes that keep the session": /^VirtualService\/\S+ \.spec\.http\.\d+\.name: undefined -> "kubeflow-login"$/,
+  "the guard of run metadata":
+    /^(Service\/kubeflow\/metadata-envoy-service \S+\.appProtocol|Deployment\/kubeflow\/metadata-\S+ \S+(\/inject: |: .*(guard|8081|grpc-store|kubeflow-metadata-envoy)))/,
   "no Endpoints by hand": /^ClusterRole\/kubeflow-kubernetes-edit \.rules\./,
   "no registration": /^Service\/kubeflow\/profiles-kfam \S+\.appProtocol: undefined -> "http"$/,
   "routes by list":
@@ -83,7 +85,7 @@ const FOR_ROUTES =
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(with-sidecar|kubeflow-credentials|kubeflow-profile-(services|ingresses|viewers|contributors|priorities|spark))$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-model-\w+|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|seaweedfs-listings|kubeflow-pipelines-profile-controller-names|profiles-no-registration|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(with-sidecar|kubeflow-credentials|kubeflow-profile-(services|ingresses|viewers|contributors|priorities|spark))$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-(model|metadata)-\w+|metadata-\w+-deployment-routes|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|seaweedfs-listings|kubeflow-pipelines-profile-controller-names|profiles-no-registration|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 /** The cache of version 1 pipelines, by its objects' ids. */
 export const ALWAYS_LOST =

@@ -8,7 +8,7 @@ import { PROFILE_SCRIPT as PLACEHOLDER } from "./profile-script";
 const NEEDED = `
   central-dashboard kfam profile-controller notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
   kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server
-  workflow-controller argoexec metacontroller k8s node
+  kfp-metadata-writer workflow-controller argoexec metacontroller k8s node
   kserve-controller kserve-storage-initializer sklearnserver models-web-app net-istio-cmd-controller net-istio-cmd-webhook
 `.match(/\S+/g)!;
 

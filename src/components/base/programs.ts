@@ -13,6 +13,11 @@ export function programOf(component: string, file: string): string {
   return readFileSync(join(__dirname, "../../../src/components", component, "runtime", file), "utf8");
 }
 
+/** A filter for Envoy, which can call `peer_of` to learn who its caller is. */
+export function filterOf(component: string, file: string): string {
+  return `local peer_of = (function()\n${programOf("base", "peer.lua")}end)()\n${programOf(component, file)}`;
+}
+
 /** Several files, as the data of a ConfigMap. In a pod they share one folder with those of `base`. */
 export function programsOf(component: string, ...files: string[]): Record<string, string> {
   return Object.fromEntries(files.map((file) => [file, programOf(component, file)]));

@@ -2,7 +2,7 @@
 import { grant } from "../../edits/grants";
 import type { Manifest } from "../../manifest";
 import { openPorts } from "../../transform/network-policy";
-import { mustFind, OWN_WEBHOOK, ownWebhookObjects, programOf } from "../base";
+import { mustFind, OWN_WEBHOOK, ownWebhookObjects, programsOf } from "../base";
 import { policyOn } from "../istio/provides";
 import { NO_MEMBER, PROFILE_LABELS } from "../profiles/provides";
 
@@ -61,7 +61,7 @@ export function accessServer(image: string, settings: AccessSettings): Manifest[
     name: ACCESS,
     configuration: ACCESS,
     entries: [correctsAddress],
-    files: { "access.py": programOf("kserve", "access.py") },
+    files: { ...programsOf("base", "callers.py"), ...programsOf("kserve", "access.py") },
     container,
     meshPort: PORTS.check,
   });

@@ -6,7 +6,7 @@ import { accountOf } from "../../plan/access";
 import type { Facts, Pattern } from "../../plan/model";
 import { INJECT } from "../../plan/injection";
 import { relocate } from "../../transform/relocate";
-import { before, mustFind, programOf } from "../base";
+import { before, filterOf, mustFind } from "../base";
 import { gatewayOf } from "../gateway/provides";
 import { istioIn, luaFilter, policyOn, type Proxies } from "../istio/provides";
 import { PROFILE_LABELS } from "../profiles/provides";
@@ -97,7 +97,7 @@ function keepSidecars({ data }: Manifest): void {
 }
 
 function guard(name: string, proxies: Proxies, place: string): Manifest {
-  const filter = luaFilter(name, proxies, "first", programOf("kserve", "guard.lua"), {
+  const filter = luaFilter(name, proxies, "first", filterOf("kserve", "guard.lua"), {
     PLACE: place,
     CLUSTER: ACCESS_CLUSTER,
   });

@@ -11,7 +11,6 @@ import { closeStore } from "./store-access";
 /** Returns the objects to add. */
 export function restrictAccess(objects: readonly Manifest[], { importFrom }: PipelinesConfig): Manifest[] {
   const added = [...meshHook(objects), ...closeStore(objects)];
-  readOnlyMetadata(objects);
   keepViewersFromRunning(objects);
   // This server runs a caller's Python, and is asked only for requests that name no profile and that nobody authorizes.
   delete findObject(objects, "AuthorizationPolicy", "ml-pipeline-visualizationserver")?.spec.rules;
@@ -37,17 +36,6 @@ function meshHook(objects: readonly Manifest[]): Manifest[] {
   if (podSpecOf(hook).serviceAccountName) return [policy];
   podSpecOf(hook).serviceAccountName = PROFILE_CONTROLLER;
   return [policy, { apiVersion: "v1", kind: "ServiceAccount", metadata: { ...policy.metadata } }];
-}
-
-/** The metadata server knows no users. The web app's pages only read from it. */
-function readOnlyMetadata(objects: readonly Manifest[]): void {
-  const route = findObject(objects, "VirtualService", "metadata-grpc");
-  if (!route) return;
-  const [{ match, rewrite: _rewrite, ...rest }] = route.spec.http;
-  route.spec.http = [
-    { ...rest, match: [{ uri: { prefix: "/ml_metadata.MetadataStoreService/Get" } }] },
-    { match, directResponse: { status: 403 } },
-  ];
 }
 
 /** A Viewer object runs an image of the caller's choice as the profile's editor, and a visualization runs their Python. */

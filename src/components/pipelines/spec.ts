@@ -24,6 +24,7 @@ import {
 import { FRONTS } from "../gateway/provides";
 import { restrictAccess } from "./access";
 import { secureBundledDatabase, useDatabase } from "./database";
+import { cannotGuardMetadata, guardMetadata, METADATA_OBJECTS, METADATA_ORDERINGS } from "./metadata";
 import { secureArgoMetrics, STORE_METRICS } from "./metrics";
 import {
   allowSlowStore,
@@ -46,6 +47,7 @@ import { trustCaInRuns } from "./trusted-ca";
 import { pipeline } from "./verify";
 import { artifacts, servers } from "./verify-access";
 import { storeKey } from "./verify-keys";
+import { runMetadata } from "./verify-metadata";
 import { recurringRun } from "./verify-recurring";
 import { RAISES } from "./versions";
 import { rights } from "./verify-rights";
@@ -79,7 +81,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       },
     ],
     optionalOverlays: SINGLE_USER_OVERLAYS,
-    optionalObjects: [...MINIO, ...FRONTS, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
+    optionalObjects: [...MINIO, ...FRONTS, ...METADATA_OBJECTS, `AuthorizationPolicy/${PROFILE_CONTROLLER}`],
   },
   requires: ({ withoutMesh }) =>
     withoutMesh ? (withoutMesh.gateway?.tls?.issuer ? ["certManager"] : []) : ["certManager", "gateway"],
@@ -132,6 +134,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     if (retention?.artifactDays) objects.push(expireArtifacts(objects, retention.artifactDays));
     if (common.storage?.className) giveWorkspacesClass(objects, common.storage.className);
     if (common.monitoring) secureArgoMetrics(objects);
+    if (!withoutMesh) objects.push(...guardMetadata(objects, context));
     objects.push(
       guardWebApp(objects, { isSingleUser: !hook, isKeyShared: whySharedKey(settings, objects) !== undefined }),
     );
@@ -152,6 +155,13 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     refuseRunsBesideKserve(context);
     const reason = whySharedKey(settings, earlier);
     if (reason) refuseUnless(common, "sharedStoreKey", ...reason);
+    if (!settings.withoutMesh && cannotGuardMetadata(earlier))
+      refuseUnless(
+        common,
+        "unguardedFork",
+        "components.pipelines: this release lacks metadata-writer, or the metadata server's `--grpc_port`, so every team could read and change the run metadata of all.",
+        "Use upstream's objects, or switch the component off.",
+      );
     if (leavesKeys(earlier))
       refuseUnless(
         common,
@@ -196,6 +206,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       ...before(["Service/ml-pipeline-visualizationserver"], deployments("ml-pipeline"), IN_VARIABLES),
       ...before(["Service/ml-pipeline", "Service/metadata-envoy-service"], deployments("ml-pipeline-ui"), IN_VARIABLES),
       ...before(["Service/metadata-grpc-service"], deployments("metadata-writer"), IN_VARIABLES),
+      ...METADATA_ORDERINGS,
       ...before(server("ml-pipeline-ui"), FRONTS, "is its backend"),
       ...before([...server("seaweedfs"), ...MINIO], deployments("ml-pipeline"), "is its object store"),
       ...before(["AuthorizationPolicy/mysql", "DestinationRule/ml-pipeline-mysql"], deployments("mysql"), ADMITS),
@@ -241,7 +252,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
       },
     ],
   },
-  verify: [pipeline, recurringRun, artifacts, rights, servers, storeKey],
+  verify: [pipeline, recurringRun, artifacts, rights, runMetadata, servers, storeKey],
 };
 
 /** The problem and its safe fix, if every profile is given the platform's own key to the object store. */

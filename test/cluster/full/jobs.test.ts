@@ -15,7 +15,7 @@ const PROFILE = "kubeflow-user-example-com";
 const BOUNDARIES = [
   ...["isolation", "artifacts", "pipeline-rights", "pipeline-servers", "store-key", "network-policy"],
   ...["other-pods", "viewer", "hosts", "registration"],
-  ...["credentials", "open-paths", "detours"],
+  ...["credentials", "open-paths", "detours", "metadata"],
 ];
 const JOBS = ["trainjob", "spark", "ray", "model", "pipeline", "recurring-run", "katib", "notebook", "queue"];
 const passed = (steps) => Object.fromEntries(steps.map((name) => [name, "passed"]));

@@ -1,8 +1,9 @@
 """Tells the mesh's proxies who may call a profile's models, and gives each model the address at which it answers."""
 
+from __future__ import annotations
+
 import base64
 import collections
-import ipaddress
 import json
 import os
 import re
@@ -10,103 +11,35 @@ import signal
 import ssl
 import threading
 import time
-import urllib.error
-import urllib.request
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
-# An account is a pair of a namespace and a name.
+from callers import IDENTITY, NAMESPACE, REPORT_SECONDS, Account, account_of, api, has_labels, may_get, remembered, user_of
+
 SETTINGS = json.loads(os.environ["SETTINGS"])
 GATEWAY = tuple(SETTINGS["gateway"])
 RELAYS = [tuple(account) for account in SETTINGS["relays"]]
-ACCOUNT_FOLDER = os.environ.get("ACCOUNT_FOLDER", "/var/run/secrets/kubernetes.io/serviceaccount")
 
 ADMIT, ABSTAIN, REFUSE = HTTPStatus.OK, HTTPStatus.NO_CONTENT, HTTPStatus.FORBIDDEN
-IDENTITY = r"spiffe://[^/]+/ns/([a-z0-9-]+)/sa/([a-z0-9.-]+)"
-FRESH_SECONDS, STALE_SECONDS, MOST_REMEMBERED = 2, 3600, 50_000
-# A new pod can call before the kubelet has reported its address.
-REPORT_SECONDS = 3
 # Any pod may ask about its own namespace, and must not be able to crowd the other namespaces' questions out.
-TURNS = collections.defaultdict(lambda: threading.Semaphore(16))
+TURNS: dict[str, threading.Semaphore] = collections.defaultdict(lambda: threading.Semaphore(16))
 
 
-def api(path, body=None):
-    """Gives None for an object that does not exist."""
-    with open(f"{ACCOUNT_FOLDER}/token") as file:
-        headers = {"Authorization": f"Bearer {file.read()}", "Content-Type": "application/json"}
-    url = "https://{KUBERNETES_SERVICE_HOST}:{KUBERNETES_SERVICE_PORT}".format_map(os.environ) + path
-    request = urllib.request.Request(url, body and json.dumps(body).encode(), headers)
-    context = ssl.create_default_context(cafile=f"{ACCOUNT_FOLDER}/ca.crt")
-    # Python 3.13 would otherwise refuse the CAs of older clusters, which name no key identifier.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    try:
-        with urllib.request.urlopen(request, timeout=2, context=context) as response:
-            return json.load(response)
-    except urllib.error.HTTPError as error:
-        if error.code != HTTPStatus.NOT_FOUND:
-            raise
+def is_profile(namespace: str) -> bool:
+    return has_labels(namespace, SETTINGS["profileLabels"])
 
 
-def remembered(look_up):
-    """Keeps answers briefly. While the API server is down it keeps them longer, so that running models go on serving."""
-    memory = {}
-
-    def recall(*question):
-        now = time.monotonic()
-        learned, checked, answer = memory.get(question, (None, None, None))
-        if learned is not None and now - checked < FRESH_SECONDS:
-            return answer
-        try:
-            learned, answer = now, look_up(*question)
-        except OSError:
-            if learned is None or now - learned > STALE_SECONDS:
-                raise
-        if len(memory) > MOST_REMEMBERED:
-            memory.clear()
-        memory[question] = (learned, time.monotonic(), answer)
-        return answer
-
-    return recall
+def may_read_models(user: str, namespace: str) -> bool:
+    return may_get(user, "inferenceservices.serving.kserve.io", namespace)
 
 
 @remembered
-def is_profile(namespace):
-    labels = (api(f"/api/v1/namespaces/{namespace}") or {}).get("metadata", {}).get("labels", {})
-    return SETTINGS["profileLabels"].items() <= labels.items()
-
-
-@remembered
-def account_at(address):
-    """A pod that has ended keeps its address in its status, and one on the host's network shares its node's."""
-    deadline = time.monotonic() + REPORT_SECONDS
-    while True:
-        pods = api(f"/api/v1/pods?resourceVersion=0&fieldSelector=status.podIP%3D{address}")["items"]
-        accounts = {
-            (pod["metadata"]["namespace"], pod["spec"]["serviceAccountName"])
-            for pod in pods
-            if pod["status"]["phase"] in ("Pending", "Running") and not pod["spec"].get("hostNetwork")
-        }
-        if len(accounts) == 1:
-            return accounts.pop()
-        if time.monotonic() > deadline:
-            return None
-        time.sleep(0.25)
-
-
-@remembered
-def may_read_models(user, namespace):
-    home = re.fullmatch(r"system:serviceaccount:([^:]+):[^:]+", user)
-    groups = ["system:authenticated", *(["system:serviceaccounts", f"system:serviceaccounts:{home[1]}"] if home else [])]
-    action = {"verb": "get", "group": "serving.kserve.io", "resource": "inferenceservices", "namespace": namespace}
-    review = {"spec": {"user": user, "groups": groups, "resourceAttributes": action}}
-    return api("/apis/authorization.k8s.io/v1/subjectaccessreviews", review)["status"]["allowed"]
-
-
-@remembered
-def non_members_of(namespace):
+def non_members_of(namespace: str) -> set[str]:
     """The platform's administrators whom no other binding in the profile names."""
     path = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{namespace}/rolebindings?resourceVersion=0"
-    administrators, members = set(), set()
+    administrators: set[str] = set()
+    members: set[str] = set()
     for binding in api(path)["items"]:
         is_marked = SETTINGS["noMember"] in binding["metadata"].get("annotations", {})
         users = {each["name"] for each in binding.get("subjects", []) if each["kind"] == "User"}
@@ -114,20 +47,10 @@ def non_members_of(namespace):
     return administrators - members
 
 
-def account_of(hop):
-    """A hop is a mesh identity or, where the connection had none, an address. Gives None for one that is no pod."""
-    if identity := re.fullmatch(IDENTITY, hop):
-        return identity.groups()
-    try:
-        return account_at(str(ipaddress.IPv4Address(hop)))
-    except ipaddress.AddressValueError:
-        return None
-
-
-def judge(asker, namespace, hops, user):
+def judge(asker: Account, namespace: str, hops: list[str], user: str) -> HTTPStatus:
     """Each proxy adds its own caller to `hops`, so only what one of Knative's relays has added can be believed."""
     # Any other question would tell one team who is in another.
-    if not re.fullmatch(r"[a-z0-9-]{1,63}", namespace) or (asker not in RELAYS and asker[0] != namespace):
+    if not re.fullmatch(NAMESPACE, namespace) or (asker not in RELAYS and asker[0] != namespace):
         return REFUSE
     if not is_profile(namespace):
         return ABSTAIN
@@ -142,21 +65,23 @@ def judge(asker, namespace, hops, user):
         return REFUSE if user in non_members_of(namespace) else ADMIT
     if caller is None:
         return REFUSE if is_relayed else ABSTAIN
-    if caller[0] == namespace or may_read_models("system:serviceaccount:{}:{}".format(*caller), namespace):
+    if caller[0] == namespace or may_read_models(user_of(caller), namespace):
         return ADMIT
     # The profile's own mesh policies let probes and Prometheus through to the paths that they need.
     is_probe = caller in RELAYS or caller[0] == SETTINGS.get("knative")
     return ABSTAIN if is_probe or not (is_relayed or is_profile(caller[0])) else REFUSE
 
 
-def address_of(model):
+def address_of(model: Any) -> str | None:
     """The address that KServe chose has no port, and may name a domain that nobody has."""
     metadata, status = model["metadata"], model.get("status", {})
     labels = metadata.get("labels", {})
-    is_local = "cluster-local" in [labels.get(f"networking.{group}/visibility") for group in ("kserve.io", "knative.dev")]
+    is_local = "cluster-local" in [
+        labels.get(f"networking.{group}/visibility") for group in ("kserve.io", "knative.dev")
+    ]
     mode = "standard" if status.get("deploymentMode") in ("Standard", "RawDeployment") else "knative"
     if is_local or mode not in SETTINGS["prefixes"]:
-        return status.get("address", {}).get("url")
+        return str(status.get("address", {}).get("url") or "") or None
     return f"{SETTINGS['prefixes'][mode]}/{metadata['namespace']}/{metadata['name']}"
 
 
@@ -164,7 +89,7 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def reply(self, status, body=b""):
+    def reply(self, status: HTTPStatus, body: bytes = b"") -> None:
         self.send_response_only(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
@@ -173,7 +98,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Check(Handler):
-    def do_GET(self):
+    def do_GET(self) -> None:
         # The sidecar adds its caller's identity after any that the caller sent.
         askers = re.findall(f"URI={IDENTITY}", self.headers.get("x-forwarded-client-cert", ""))
         namespace, hops, user = (self.headers.get(f"model-{name}", "") for name in ("namespace", "hops", "user"))
@@ -196,7 +121,7 @@ class Check(Handler):
 class Webhook(Handler):
     timeout = 60
 
-    def setup(self):
+    def setup(self) -> None:
         # The certificate is read for each connection, so that a renewed one needs no restart.
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         context.load_cert_chain(f"{SETTINGS['tls']}/tls.crt", f"{SETTINGS['tls']}/tls.key")
@@ -204,7 +129,7 @@ class Webhook(Handler):
         self.request = context.wrap_socket(self.request, server_side=True)
         super().setup()
 
-    def do_POST(self):
+    def do_POST(self) -> None:
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = review.pop("request")
         review["response"] = {"uid": request["uid"], "allowed": True}

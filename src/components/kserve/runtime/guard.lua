@@ -5,11 +5,6 @@ local HOPS, METADATA = "kubeflow-model-hops", "envoy.filters.http.lua"
 local MEMORY_SECONDS, MOST_REMEMBERED, LONGEST_HOPS = 5, 256, 1000
 local memory, remembered, expiry = {}, 0, 0
 
-local function peer_of(stream)
-  local tls = stream:downstreamSslConnection()
-  return tls and tls:uriSanPeerCertificate()[1] or (stream:downstreamDirectRemoteAddress():gsub(":%d+$", ""))
-end
-
 -- Each proxy must find the namespace in the same way as what stands behind it.
 local function namespace_of(headers)
   if PLACE == "model" then return os.getenv("POD_NAMESPACE") end
