@@ -7,7 +7,7 @@ import { applyStorageClass } from "../../src/transform/storage-class";
 import { deployment, object } from "../support/objects";
 import { platform } from "../support/platform";
 import { folderOf, run, succeed } from "../support/run";
-import { HAS_UPSTREAM, nextRelease, only, releaseAt } from "../support/upstream";
+import { HAS_UPSTREAM, only, releaseAt } from "../support/upstream";
 
 const storage = { className: "fast" };
 const mesh = (components) => only({ certManager: true, istio: true, gateway: true, ...components });
@@ -90,7 +90,7 @@ describe.skipIf(!HAS_UPSTREAM)("retention.artifactDays", () => {
   test.each([
     ["with profiles", withPipelines],
     ["alone", alone],
-  ])("%s, deletes where runs write, after both caches have forgotten their tasks", (_, render) => {
+  ])("%s, deletes where runs write, after the cache has forgotten its tasks", (_, render) => {
     const { get, pod } = render({ retention });
     const { metadata, spec } = get(JOB).spec.jobTemplate.spec.template;
     const [job] = spec.containers;
@@ -100,7 +100,6 @@ describe.skipIf(!HAS_UPSTREAM)("retention.artifactDays", () => {
     expect(metadata.labels["sidecar.istio.io/inject"]).toBe("false");
     expect(get("Service/kubeflow/seaweedfs").spec.ports).toContainEqual(expect.objectContaining({ port: 8333 }));
     expect(valuesOf(pod("kubeflow/mysql").containers[1]).KEEP_SECONDS).toBe(String(15 * 86400));
-    expect(get("ConfigMap/kubeflow/pipeline-install-config").data.MAXIMUM_CACHE_STALENESS).toBe("PT360H");
   });
 
   test("is off unless it is set", () => {

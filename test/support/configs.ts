@@ -142,7 +142,7 @@ const apps = {
   ),
   pipelines: fc.oneof(
     fc.boolean(),
-    some({ database, objectStore }),
+    some({ database, objectStore, importFrom: pick(["https://git.example.com"]) }),
     some({
       databaseSize: size,
       objectStoreSize: size,
@@ -175,7 +175,7 @@ const apps = {
   dashboard: onOr(all({ links: pick([{ text: "Wiki", url: "https://wiki.example.org/ml", icon: "book" }]) })),
   modelRegistry: fc.oneof(
     fc.boolean(),
-    all({ database }),
+    all({ database: database.map((drawn) => ({ ...drawn, username: "registry" })) }),
     some({ databaseSize: size, databasePassword: generated("root") }),
   ),
   ...Object.fromEntries(["knative", "sparkOperator", "tensorboards", "volumes"].map((key) => [key, fc.boolean()])),

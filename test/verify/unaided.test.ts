@@ -5,7 +5,7 @@ import { pipelinesApi, verifyFake } from "../support/fake-platform";
 import { HAS_UPSTREAM } from "../support/upstream";
 
 /** These try the platform's walls, and so also make what an administrator would, or pods like those of a run. */
-const WALLS = /^(network-policy|viewer|open-paths|metadata|pipeline-servers|model-registry|store-key)$/;
+const WALLS = /^(network-policy|viewer|open-paths|metadata|pipeline-rights|pipeline-servers|model-registry|store-key)$/;
 /** What only an administrator makes for a user. */
 const PROVIDED = /^(Profile|ResourceFlavor|ClusterQueue|LocalQueue)$/;
 /** The label by which `verify` finds its own objects, and those that users write by upstream's documentation. */

@@ -30,7 +30,6 @@ export function expireArtifacts(objects: readonly Manifest[], days: number): Man
 /** The cache does not look whether a task's artifacts are still there, and has no setting for an age. */
 function expireCache(objects: readonly Manifest[], seconds: number): void {
   const { data } = mustFind(objects, "ConfigMap", "pipeline-install-config");
-  data.MAXIMUM_CACHE_STALENESS = `PT${seconds / HOUR}H`;
   const { containers } = podSpecOf(mustFind(objects, "Deployment", "mysql"));
   const { image, securityContext } = structuredClone(containers[0]);
   const env = [
