@@ -35,6 +35,7 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "EnvoyFilter/kubeflow/seaweedfs-listings",
       ...["Role", "RoleBinding"].map((kind) => `${kind}/kubeflow/kubeflow-pipelines-profile-controller-names`),
       ...["Policy", "PolicyBinding"].map((kind) => `ValidatingAdmission${kind}/kubeflow-profile-former-names`),
+      "ConfigMap/kubeflow/ml-pipeline-ui-guard",
       "IngressClass/kubeflow",
       "MutatingWebhookConfiguration/before-istio.katib.kubeflow.org",
       "NetworkPolicy/kubeflow-user-example-com/without-sidecar",

@@ -51,7 +51,7 @@ export const DELIBERATE = {
   "long cookies": /-web-app-deployment \S+\.env\.\d+: undefined -> \{"name":"GUNICORN_CMD_ARGS"/,
   "archived logs": /ml-pipeline-ui \S+\.env\.\d+: undefined -> \{"name":"ARGO_KEYFORMAT"/,
   "the guard of Pipelines' web app":
-    /\.data\.guard\.cjs: undefined|ml-pipeline-ui \S+\.env\.\d+(: undefined -> \{"name":"(NODE_OPTIONS|ARTIFACT_KEY_IS_SHARED)"|\.value: "true" -> "false")/,
+    /ml-pipeline-ui \S+: undefined -> \{"name":"guard"|ml-pipeline-ui \S+\.env\.\d+(: undefined -> \{"name":"(NODE_OPTIONS|ARTIFACT_KEY_IS_SHARED)"|\.value: "true" -> "false")/,
   "no right to Secrets": /^(Cluster)?Role\/(kubeflow\/)?(ml-pipeline-ui|(central)?dashboard) \.rules\./,
   "SeaweedFS's ports":
     /^(AuthorizationPolicy\/kubeflow\/seaweedfs-service \.spec\.rules|NetworkPolicy\/kubeflow\/seaweedfs \S+\.ports: undefined)/,
