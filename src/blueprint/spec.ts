@@ -8,6 +8,7 @@ import type { Remote } from "../source/remote";
 import type { PodHints } from "../transform/image-references";
 import type { Credentials } from "../credentials/credentials";
 import type { Blueprint } from "./blueprint";
+import type { Program } from "./advisories/model";
 import type { Upstream } from "./upstream";
 
 export const PRESETS = ["all-in-one", "trainer", "batch", "pipelines", "kserve"] as const;
@@ -66,7 +67,9 @@ export interface ComponentSpec<
    * `listPath` lists what one namespace holds. `closedPath` is a route that its server would answer, and that is not listed.
    */
   readonly webApp?: { readonly path?: string; readonly closedPath?: string; listPath?(namespace: string): string };
-  // The last two apply even while the component is off, because an overlay or the cluster may still hold its kinds.
+  // The last three apply even while the component is off, because an overlay or the cluster may still hold its objects.
+  /** Those of its programs that have published holes. */
+  readonly programs?: readonly Program[];
   readonly facts?: ComponentFacts;
   readonly preflight?: PreflightFacts;
 }

@@ -1,4 +1,6 @@
+import { openAdvisories } from "../blueprint/advisories";
 import { describeFinding, preflight } from "../cluster/preflight";
+import { type Finding, warning } from "../cluster/preflight/check";
 import { placeholdersIn } from "../manifest";
 import { CLUSTER_FLAGS, type Command, CONFIG, JSON_FLAG, load, print, printJson, warn, withCluster } from "./command";
 
@@ -11,7 +13,10 @@ export const doctor: Command = {
     const { blueprint } = loaded;
     const resolve = (text: string): Promise<string | undefined> =>
       Promise.resolve(placeholdersIn(text).length > 0 ? undefined : text);
-    const findings = await withCluster(loaded, flags, (cluster) => preflight({ cluster, blueprint, resolve }));
+    const findings: Finding[] = [
+      ...(await withCluster(loaded, flags, (cluster) => preflight({ cluster, blueprint, resolve }))),
+      ...openAdvisories(blueprint).map(({ problem, fix }) => ({ ...warning(problem, fix), check: "advisories" })),
+    ];
     const [errors, warnings] = (["error", "warning"] as const).map((wanted) =>
       findings.filter(({ severity }) => severity === wanted),
     );

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import { describeOpen, openAdvisories } from "../blueprint/advisories";
 import { type Blueprint, ownSteps } from "../blueprint/blueprint";
 import type { ComponentIdentity } from "../blueprint/catalog";
 import type { Patience } from "../cluster/poll";
@@ -80,7 +81,8 @@ export class Installation {
     const earlier = prerequisites.map(({ scheduler }) => scheduler);
     this.scheduler = new Scheduler(steps, this.started, earlier, (work) => this.failing(work));
 
-    for (const warning of blueprint.warnings) void this.warn(warning);
+    for (const warning of [...blueprint.warnings, ...openAdvisories(blueprint).map(describeOpen)])
+      void this.warn(warning);
     // The guard is registered now and depends on the last objects, so Pulumi does not take the program to have ended
     // before those.
     const needed = new Set(steps.flatMap(({ needs }) => needs.map(({ key }) => key)));

@@ -53,7 +53,14 @@ describe("diff", () => {
       ...{ risks: [], labelsOnly: false, lines: ["+ x"] },
     }));
     const access = changes.map(({ id }) => id.repeat(300));
-    const diff = { versions: [], steps: [], settings: [], risks: { data: [], access, restarts: [] }, changes };
+    const diff = {
+      versions: [],
+      steps: [],
+      advisories: [],
+      settings: [],
+      risks: { data: [], access, restarts: [] },
+      changes,
+    };
     expect(Buffer.byteLength(toMarkdown(diff))).toBeLessThanOrEqual(MOST_BYTES);
     expect(toMarkdown(diff)).toContain("more changes do not fit");
     expect(toMarkdown(diff, true)).toContain("`Role/é/4999`");
@@ -144,7 +151,9 @@ describe.skipIf(!HAS_UPSTREAM)("diff on the platform", () => {
     expect(lines.length).toBeLessThanOrEqual(150);
     expect(lines.slice(0, 20)).toContain("| `istio` | `1.28.10` | `1.30.3` | **More than one minor version** |");
     expect(lines.filter((line) => line.startsWith("### "))).toEqual(
-      ["Steps for you", "Data at risk", "Access", "Restarts and downtime"].map((title) => `### ${title}`),
+      ["Steps for you", "Data at risk", "Access", "Restarts and downtime", "Open advisories"].map(
+        (title) => `### ${title}`,
+      ),
     );
     expect(markdown).toContain("istiod goes from 1.28.10 to 1.30.3, and its makers support one minor version");
     expect(markdown.length).toBeLessThanOrEqual(65_536);

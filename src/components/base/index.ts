@@ -1,5 +1,6 @@
 // What a component's settings and spec are built from. None of it loads Pulumi.
 export * from "./admission";
+export * from "./advisories";
 export * from "./job-operator";
 export * from "./database";
 export * from "./objects";

@@ -9,6 +9,7 @@ import { SPARK_POD } from "../spark-operator/provides";
 import { TRAINING_POD } from "../training-operator/provides";
 import type { IstioConfig } from "./settings";
 
+export * from "./listed";
 export * from "./policies";
 export * from "./routes";
 export * from "./web-apps";

@@ -14,6 +14,7 @@ import {
   server,
   type MemberSpec,
 } from "../base";
+import { PROGRAMS } from "./advisories";
 import { AMBIENT_OVERLAY, enrol, withAmbient, ZTUNNEL } from "./ambient";
 import { leaveJobsOut } from "./jobs";
 import { istioIn } from "./provides";
@@ -95,6 +96,7 @@ export const istio: MemberSpec<"Istio", IstioSettings, IstioConfig> = {
     "istio-cni-node": { metrics: { port: 15014 } },
     ztunnel: { metrics: { port: 15020, path: "/stats/prometheus" } },
   },
+  programs: PROGRAMS,
   facts: {
     namespaces: ["istio-system", "kube-system"],
     orderings: [

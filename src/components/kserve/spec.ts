@@ -16,6 +16,7 @@ import {
 import { gatewayOf, needsInsecureCookies } from "../gateway/provides";
 import { refuseRunsBesideKserve } from "../pipelines/provides";
 import { guardExamples, keepsGatewaysBesidePods, LOCAL_GATEWAY } from "../knative/provides";
+import { PROGRAMS } from "./advisories";
 import { ACCESS_ORDERINGS, ACCESS_POLICIES, keepModelsPrivate } from "./access";
 import { ACCESS } from "./access-server";
 import { routeByPath } from "./address";
@@ -85,6 +86,7 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     closedPath: "/kserve-endpoints/healthz/liveness",
     listPath: (namespace) => `/kserve-endpoints/api/namespaces/${namespace}/inferenceservices`,
   },
+  programs: PROGRAMS,
   facts: {
     clusterScoped: CLUSTER_SCOPED.map((kind) => `serving.kserve.io/${kind}`),
     orderings: [...before([`ConfigMap/${CONFIG}`], CONTROLLERS, READ_AT_START), ...ACCESS_ORDERINGS],

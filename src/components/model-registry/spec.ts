@@ -15,6 +15,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { UPSTREAM_GATEWAY } from "../gateway/provides";
+import { PROGRAMS } from "./advisories";
 import { bindRealAccounts, restrictAccess } from "./access";
 import { DATABASE, useDatabase } from "./database";
 import { confineWebApp } from "./routes";
@@ -94,6 +95,7 @@ export const modelRegistry: MemberSpec<"ModelRegistry", ModelRegistrySettings, M
     "model-registry-db": ON_ONE_VOLUME,
   },
   webApp: { path: "/model-registry/" },
+  programs: PROGRAMS,
   facts: {
     orderings: before(server("model-registry-db"), deployments("model-registry-deployment"), "is its database"),
   },

@@ -15,6 +15,7 @@ import {
   REQUIRE_TOKEN,
   trustsEmails,
 } from "./admission";
+import { PROGRAMS } from "./advisories";
 import { credentialsFilter, refuseRenamedCookie } from "./credentials";
 import { askMeshOwner } from "./existing-mesh";
 import { audiencesOf, keepCredentials, loginUrlsOf, sessionCookieIn } from "./provides";
@@ -110,6 +111,7 @@ export const oauth2Proxy: MemberSpec<"OAuth2Proxy", OAuth2ProxySettings, OAuth2P
   workloads: {
     "oauth2-proxy": { replicas: "stateless", metrics: METRICS, needsCa: true, needsProxy: true },
   },
+  programs: PROGRAMS,
   facts: {
     podHints: { raises: RAISES },
     orderings: [

@@ -22,6 +22,7 @@ import {
   type MemberSpec,
 } from "../base";
 import { FRONTS } from "../gateway/provides";
+import { PROGRAMS } from "./advisories";
 import { restrictAccess } from "./access";
 import { secureBundledDatabase, useDatabase } from "./database";
 import { cannotGuardMetadata, guardMetadata, METADATA_OBJECTS, METADATA_ORDERINGS } from "./metadata";
@@ -194,6 +195,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     minio: ON_ONE_VOLUME,
   },
   webApp: { path: "/pipeline/", listPath: (namespace) => `/pipeline/apis/v2beta1/experiments?namespace=${namespace}` },
+  programs: PROGRAMS,
   facts: {
     clusterScoped: [
       "argoproj.io/ClusterWorkflowTemplate",

@@ -1,3 +1,4 @@
+import { describeOpen, openAdvisories } from "../../blueprint/advisories";
 import { ownObjects } from "../../blueprint/blueprint";
 import { upgradeStepsTo } from "../../blueprint/upgrade-steps";
 import { fillAll, keyOf } from "../../manifest";
@@ -12,6 +13,8 @@ import { type VersionChange, versionChanges } from "./versions";
 export interface Diff {
   versions: VersionChange[];
   steps: string[];
+  /** The published holes that the new side leaves open, whether or not the old one did. */
+  advisories: string[];
   settings: string[];
   risks: { data: string[]; access: string[]; restarts: string[] };
   changes: Change[];
@@ -24,6 +27,7 @@ export function diffOf(base: Side, head: Side): Diff {
   const summary = {
     versions: versionChanges(old, next),
     steps: upgradeStepsTo(next, (object) => former.get(keyOf(object))).map(({ problem, fix }) => `${problem} ${fix}`),
+    advisories: openAdvisories(next).map(describeOpen),
     settings: settingChanges(base, head, compared.length > 0),
     risks: {
       data: dataAtRisk(compared, old, next),

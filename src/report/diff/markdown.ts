@@ -76,7 +76,7 @@ function fold(title: string, members: readonly Change[], mostLines: number, widt
   return [`<details><summary>${title}: ${members.length}</summary>`, ...groups, "</details>"];
 }
 
-function report({ versions, steps, settings, risks, changes }: Diff, detail: Detail): string {
+function report({ versions, steps, advisories, settings, risks, changes }: Diff, detail: Detail): string {
   const counts = [...groupBy(changes, ({ action }) => action)].map(
     ([action, members]) => `${members.length} to ${action}`,
   );
@@ -100,6 +100,7 @@ function report({ versions, steps, settings, risks, changes }: Diff, detail: Det
     ...section("Access", risks.access),
     ...section("Restarts and downtime", risks.restarts),
     ...section("Settings", settings),
+    ...section("Open advisories", advisories),
     ...fold(
       "Deletes, replacements, CRDs, RBAC and images",
       shown.filter((each) => each.risks.length > 0),
