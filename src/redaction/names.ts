@@ -24,7 +24,7 @@ const KEYWORD =
   /^(true|false|yes|no|on|off|null|nil|none|undefined|enabled|disabled|required|optional|str|string|EOF|expired|invalid|missing|forbidden|unauthorized)$/i;
 /** A variable, a template, a placeholder, a file, code that fetches a value, or a value that is hidden already. */
 const STAND_IN =
-  /^(\$[({]|\$[A-Za-z_]+$|\$[A-Z_][A-Z\d_]*$|\{\{|\{\w*\}?$|\(\(kubeflow:|[[(]secret\b|<[\w -]+>?$|%[sv]$|ENC\[|[*x]+$|[~.]{0,2}\/[a-z\d_./-]*$|[A-Za-z_.]+[([]([A-Za-z_.]*[)\]]?)$)/;
+  /^(\$\$?([({]|[A-Za-z_]+$|[A-Z_][A-Z\d_]*$)|%[A-Z_]+\(|\{\{|\{\w*\}?$|\(\(kubeflow:|[[(]secret\b|<[\w -]+>?$|%[sv]$|ENC\[|[*x]+$|[~.]{0,2}\/[a-z\d_./-]*$|[A-Za-z_.]+[([]([A-Za-z_.]*[)\]]?)$)/;
 
 export function isLastApplied(key: string): boolean {
   return key.endsWith("/last-applied-configuration");

@@ -1,4 +1,4 @@
-import { type Blueprint, ownSteps } from "../blueprint/blueprint";
+import { type Blueprint, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { type Binding, isStructural } from "../config/check";
 import { isCrd, keyOf, type Loose, type Manifest, type Path } from "../manifest";
 import { credentialsIn, type Found, Redactor, replaced } from "../redaction";
@@ -35,11 +35,13 @@ export class PlainCredentials {
   private readonly redactor: Redactor;
   private readonly inSettings: ReadonlySet<string>;
   private readonly usersOwn: ReadonlySet<string>;
+  private readonly authored: ReadonlySet<string>;
 
   constructor({ blueprint, bindings }: Configured) {
     this.redactor = new Redactor().addDistinct(givenIn(bindings)).learn(writtenIn(blueprint));
     this.inSettings = new Set(credentialsIn([blueprint.common, blueprint.enabled]));
     this.usersOwn = new Set(ownSteps(blueprint).flatMap(({ object, isUsers }) => (isUsers ? keyOf(object) : [])));
+    this.authored = new Set(ownObjects(blueprint).filter(blueprint.isAuthored).map(keyOf));
   }
 
   pathsIn(object: Manifest): Path[] {
@@ -56,11 +58,12 @@ export class PlainCredentials {
   private map(object: Manifest, change: (found: Found) => unknown): Manifest {
     if (isCrd(object)) return object;
     const isOwn = this.usersOwn.has(keyOf(object));
+    const isEdited = this.authored.has(keyOf(object));
     return this.redactor.map(object, ({ text, path, spans: all }) => {
       if (isStructural(path) || (object.kind === "Secret" && path[0] !== "metadata")) return text;
-      // The platform's own scripts and templates have lines that only look like a credential.
-      const isShippedFile = !isOwn && text.includes("\n");
-      const spans = isShippedFile ? all.filter((span) => this.inSettings.has(text.slice(...span))) : all;
+      // What the platform ships may only look like a credential, above all in the scripts of an object that a patch has touched.
+      const isShipped = !isOwn && (!isEdited || text.includes("\n"));
+      const spans = isShipped ? all.filter((span) => this.inSettings.has(text.slice(...span))) : all;
       return spans.length > 0 ? change({ text, path, spans }) : text;
     });
   }

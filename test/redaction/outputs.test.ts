@@ -8,7 +8,7 @@ import { lastLogLines } from "../../src/cluster/diagnose";
 import { composePlatform } from "../../src/components/kubeflow/blueprint";
 import { secretOutputsOf } from "../../src/engine/decide/writing";
 import { forPulumi } from "../../src/engine/outputs";
-import { formatPath, idOf } from "../../src/manifest";
+import { annotate, formatPath, idOf } from "../../src/manifest";
 import { PlainCredentials } from "../../src/report/credentials";
 import { fakeCluster } from "../support/fake-cluster";
 import { isSecretValue, underMocks } from "../support/mocks";
@@ -137,9 +137,10 @@ describe("a log that `up` or `verify` quotes", () => {
 });
 
 test.skipIf(!HAS_UPSTREAM).each(["all-in-one", "batch", "pipelines", "kserve"])(
-  "nothing that the preset %s ships is taken for a credential",
+  "nothing that the preset %s ships is taken for a credential, even where the user has changed every object",
   (preset) => {
-    const composed = composePlatform({ ...RELEASE, preset }, "test");
+    const transform = (each) => annotate(each, { a: "b" });
+    const composed = composePlatform({ ...RELEASE, preset, transform }, "test");
     const plain = new PlainCredentials(composed);
     const found = ownObjects(composed.blueprint).flatMap((object) =>
       plain.pathsIn(object).map((path) => `${idOf(object)} ${formatPath(path)}`),
