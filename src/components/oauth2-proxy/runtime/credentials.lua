@@ -5,11 +5,11 @@
 local TOKENS = { "authorization", "x-auth-request-access-token", "x-forwarded-access-token" }
 local IDENTITY = { "kubeflow-userid", "kubeflow-groups" }
 -- A long session is split over cookies whose names go on from the first, and so do those of a login that is under way.
-local COOKIES = { SESSION:lower(), "dex_session" }
+local COOKIES = { string.lower(SESSION), "dex_session" }
 
 local function is_ours(authority)
   local host = authority:lower():gsub(":%d+$", ""):gsub("%.$", "")
-  for each in HOSTS:lower():gmatch("%S+") do
+  for each in string.lower(HOSTS):gmatch("%S+") do
     if host == each or (each:sub(1, 1) == "." and host:sub(-#each) == each) then return true end
   end
   return HOSTS == ""
