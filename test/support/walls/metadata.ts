@@ -10,12 +10,8 @@ export default (world) => {
   /** All the executions that a user is shown. */
   async function executionsOf(name) {
     const { text } = await (await loggedIn(world.lab, FORWARDED, name))(`${API}/GetExecutions`, ...GRPC_WEB);
-    const frames = text
-      .match(/[^=]+=*/g)!
-      .map(atob)
-      .join("");
-    expect(frames).toContain("grpc-status:0");
-    return frames;
+    expect(text).toContain("grpc-status:0");
+    return text;
   }
 
   test("verify finds the wall around run metadata", async () =>
