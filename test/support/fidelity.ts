@@ -70,6 +70,8 @@ export const DELIBERATE = {
     /^Deployment\/kubeflow\/(central)?dashboard \S+: undefined -> \[?\{"name":"(guard|NODE_OPTIONS|PROFILE_SETTINGS_PATH)"/,
   "Katib's second containers":
     /^Deployment\/kubeflow\/katib-(ui|db-manager) \.spec\.template\.(spec\.(containers\.(1|0\.(args|ports))|volumes|serviceAccountName):|metadata\.labels)|^(Virtual)?Service\/kubeflow\/katib-ui \.spec\.(http|ports\.1)/,
+  "webhooks' gates":
+    /^Deployment\/kubeflow\/((admission|poddefaults)-webhook-deployment|spark-operator-webhook|katib-controller|kserve-controller-manager) \S+(\.(ports|args)\.\d\S*: |: undefined -> \{"name":"gate")/,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
     /(\.data\.(wrapper|profile_keys|profile_names)\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
@@ -81,7 +83,7 @@ export const DELIBERATE = {
 
 /** What keeps teams apart on the servers of docs/reference/routes.md. open-ports.test.ts has their inventory. */
 const FOR_ROUTES =
-  /(dashboard|web-app(-deployment)?|(katib|registry)-ui|profiles-deployment)-routes$|^Sidecar\/kubeflow\/model-registry-ui$|katib-metrics-guard$|\/(katib-ui-pages|(central)?dashboard-guard|kubeflow-profile-settings)$|^ServiceAccount\/kubeflow\/katib-db-manager$/;
+  /(dashboard|web-app(-deployment)?|(katib|registry)-ui|profiles-deployment)-routes$|-gate$|^Sidecar\/kubeflow\/model-registry-ui$|katib-metrics-guard$|\/(katib-ui-pages|(central)?dashboard-guard|kubeflow-profile-settings)$|^ServiceAccount\/kubeflow\/katib-db-manager$/;
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =

@@ -1,7 +1,14 @@
 // The programs that the library puts into pods. Each is a file in its component's `runtime` folder.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Manifest, podSpecOf, setEnv, type V1Container, type V1SecurityContext } from "../../manifest";
+import {
+  type Manifest,
+  podSpecOf,
+  setEnv,
+  type V1Container,
+  type V1ContainerPort,
+  type V1SecurityContext,
+} from "../../manifest";
 import { POD_DEFAULTS } from "../../transform/pod-security";
 
 export const GUARD_FOLDER = "/etc/guard";
@@ -49,4 +56,31 @@ export function nodeProgram(script: string, variables: Readonly<Record<string, s
 /** For a container that runs one of these programs. */
 export function confined(): V1SecurityContext {
   return { ...structuredClone(POD_DEFAULTS.container), runAsUser: POD_DEFAULTS.user, readOnlyRootFilesystem: true };
+}
+
+export interface NodeProgram {
+  /** Its container's name. With `.cjs`, the one of `files` to run. */
+  readonly name: string;
+  readonly port: V1ContainerPort;
+  /** They may use guard.cjs and kubernetes.cjs of `base`. */
+  readonly files: Readonly<Record<string, string>>;
+  /** It finds them as JSON in the variable SETTINGS. */
+  readonly settings: object;
+}
+
+/** Runs a server beside a workload's own program, and with its rights. Returns the ConfigMap to add. */
+export function addNodeProgram(workload: Manifest, { name, port, files, settings }: NodeProgram): Manifest {
+  const pod = podSpecOf(workload);
+  const metadata = { name: `${workload.metadata.name}-${name}`, namespace: workload.metadata.namespace };
+  pod.containers.push({
+    name,
+    ...nodeProgram(`/etc/${name}/${name}.cjs`, { SETTINGS: JSON.stringify(settings) }),
+    ports: [port],
+    readinessProbe: { tcpSocket: { port: port.containerPort }, periodSeconds: 2 },
+    securityContext: confined(),
+    volumeMounts: [{ name, mountPath: `/etc/${name}`, readOnly: true }],
+  });
+  (pod.volumes ??= []).push({ name, configMap: { name: metadata.name } });
+  const data = { ...programsOf("base", "guard.cjs", "kubernetes.cjs"), ...files };
+  return { apiVersion: "v1", kind: "ConfigMap", metadata, data };
 }

@@ -1,11 +1,10 @@
 // What is open on Katib's web app. docs/reference/routes.md gives the reasons.
-import { findObject, type Manifest, podSpecOf } from "../../manifest";
-import { confined, mustFind, nodeProgram, programsOf } from "../base";
+import { findObject, type Manifest } from "../../manifest";
+import { addNodeProgram, mustFind, programsOf } from "../base";
 import { allowOnly, declareHttp, type Route } from "../istio/provides";
 
 const UI = "katib-ui";
 const PORTS = { app: 8080, pages: 8081 };
-const FOLDER = "/etc/pages";
 
 const READS = ["experiments", "experiment", "trial", "suggestion", "hp_job_info", "hp_job_trial_info", "trial_logs"];
 const APP: Route[] = [
@@ -33,23 +32,11 @@ export function listRoutes(objects: readonly Manifest[]): Manifest[] {
     { port: PORTS.app, routes: APP },
     { port: PORTS.pages, routes: PAGES },
   ];
-  return [addPages(app), ...allowOnly(app, openings)];
-}
-
-/** The program runs beside the web app, and with its rights. Returns its ConfigMap. */
-function addPages(app: Manifest): Manifest {
-  const pod = podSpecOf(app);
-  const metadata = { name: `${UI}-pages`, namespace: app.metadata.namespace };
-  const settings = JSON.stringify({ port: PORTS.pages, home: metadata.namespace });
-  pod.containers.push({
+  const pages = addNodeProgram(app, {
     name: "pages",
-    ...nodeProgram(`${FOLDER}/pages.cjs`, { SETTINGS: settings }),
-    ports: [{ name: "http-pages", containerPort: PORTS.pages }],
-    readinessProbe: { tcpSocket: { port: PORTS.pages }, periodSeconds: 2 },
-    securityContext: confined(),
-    volumeMounts: [{ name: "pages", mountPath: FOLDER, readOnly: true }],
+    port: { name: "http-pages", containerPort: PORTS.pages },
+    files: programsOf("katib", "pages.cjs"),
+    settings: { port: PORTS.pages, home: app.metadata.namespace },
   });
-  (pod.volumes ??= []).push({ name: "pages", configMap: { name: metadata.name } });
-  const data = { ...programsOf("base", "guard.cjs", "kubernetes.cjs"), ...programsOf("katib", "pages.cjs") };
-  return { apiVersion: "v1", kind: "ConfigMap", metadata, data };
+  return [pages, ...allowOnly(app, openings)];
 }

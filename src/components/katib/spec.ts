@@ -18,7 +18,7 @@ import { guardMetrics } from "./metrics";
 import { listRoutes } from "./routes";
 import { type KatibConfig, katibSchema, type KatibSettings } from "./settings";
 import { giveSuggestionsClass } from "./storage";
-import { awaitOnlyTraining, labelTrialsFirst } from "./trials";
+import { awaitOnlyTraining, gateTrials, labelTrialsFirst } from "./trials";
 import { experiment } from "./verify";
 
 /**
@@ -37,7 +37,12 @@ export const katib: MemberSpec<"Katib", KatibSettings, KatibConfig> = {
   sharedNamespaces: () => ["kubeflow"],
   build({ database, databaseSize, databasePassword }, { upstream, credentials, common }) {
     const objects = upstream.objectsOf("katib");
-    objects.push(...labelTrialsFirst(objects), ...guardMetrics(objects), ...listRoutes(objects));
+    objects.push(
+      ...labelTrialsFirst(objects),
+      ...gateTrials(objects),
+      ...guardMetrics(objects),
+      ...listRoutes(objects),
+    );
     awaitOnlyTraining(objects);
     if (common.highAvailability)
       editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ init }) => {

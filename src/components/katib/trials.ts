@@ -2,6 +2,7 @@
 import { editEmbeddedYaml, type Manifest, type V1MutatingWebhook, webhooksIn } from "../../manifest";
 import { asksForInjectedCa } from "../../plan/webhooks";
 import { mustFind } from "../base";
+import { gateWebhook } from "../profiles/provides";
 import { TRIAL_POD } from "./provides";
 
 /** The API server calls mutating webhooks in the order of their configurations' names, and Istio's start with `istio-`. */
@@ -37,5 +38,19 @@ export function labelTrialsFirst(objects: readonly Manifest[]): Manifest[] {
 export function awaitOnlyTraining(objects: readonly Manifest[]): void {
   editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ runtime }) => {
     for (const collector of runtime?.metricsCollectors ?? []) collector.waitAllProcesses ??= false;
+  });
+}
+
+/** The webhook answers with the metrics and the command of the trial that a pod names. Returns the objects to add. */
+export function gateTrials(objects: readonly Manifest[]): Manifest[] {
+  const listenOn = (port: number): void =>
+    editEmbeddedYaml(mustFind(objects, "ConfigMap", "katib-config").data, "katib-config.yaml", ({ init }) => {
+      init.controller.webhookPort = port;
+    });
+  return gateWebhook(objects, {
+    deployment: "katib-controller",
+    service: ["katib-controller", 443],
+    port: 8443,
+    listenOn,
   });
 }

@@ -1,6 +1,7 @@
-// What is open on the web app. docs/reference/routes.md gives the reasons.
+// What is open on the web app and the webhook. docs/reference/routes.md gives the reasons.
 import type { Manifest } from "../../manifest";
 import { allowWebApp, inNamespace, type Route } from "../istio/provides";
+import { byFlag, type GatedWebhook, gateWebhook } from "../profiles/provides";
 
 const EDITED = ["inferenceservices", "inferencegraphs"];
 const SHOWN = ["knativeServices", "configurations", "revisions", "routes", "deployments", "services", "hpas"];
@@ -30,6 +31,14 @@ const ROUTES: Route[] = [
   ),
 ];
 
+/** It answers with the names of a namespace's storage Secrets, and the addresses of its stores. */
+const WEBHOOK: GatedWebhook = {
+  deployment: "kserve-controller-manager",
+  service: ["kserve-webhook-server-service", 443],
+  port: 9443,
+  listenOn: byFlag("--webhook-port"),
+};
+
 export function listRoutes(objects: readonly Manifest[]): Manifest[] {
-  return allowWebApp(objects, "kserve-models-web-app", ROUTES);
+  return [...allowWebApp(objects, "kserve-models-web-app", ROUTES), ...gateWebhook(objects, WEBHOOK)];
 }

@@ -1,6 +1,7 @@
 import { editEmbeddedYaml, type Manifest } from "../../manifest";
 import { acceptLongCookies, mustFind, openToUsers, STATELESS, WEB_APP, type MemberSpec } from "../base";
 import { allowWebApp } from "../istio/provides";
+import { byFlag, type GatedWebhook, gateWebhook } from "../profiles/provides";
 import { ROUTES } from "./routes";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";
@@ -16,6 +17,13 @@ const FORM_KEYS = [
   "gpus",
   "tolerationGroups",
 ] as const;
+
+/** It answers with the variables and volumes of a namespace's PodDefaults. */
+const WEBHOOK: Omit<GatedWebhook, "deployment" | "service"> = { port: 4443, listenOn: byFlag("--webhookPort") };
+const WEBHOOKS: GatedWebhook[] = [
+  { ...WEBHOOK, deployment: "admission-webhook-deployment", service: ["admission-webhook-service", 443] },
+  { ...WEBHOOK, deployment: "poddefaults-webhook-deployment", service: ["poddefaults-webhook-service", 443] },
+];
 
 export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConfig> = {
   id: "notebooks",
@@ -41,6 +49,7 @@ export const notebooks: MemberSpec<"Notebooks", NotebooksSettings, NotebooksConf
     openToUsers(objects, "poddefaults.kubeflow.org");
     acceptLongCookies(objects, "jupyter-web-app-deployment");
     objects.push(...allowWebApp(objects, "jupyter-web-app-deployment", ROUTES));
+    objects.push(...WEBHOOKS.flatMap((webhook) => gateWebhook(objects, webhook)));
     if (culling) {
       Object.assign(mustFind(objects, "ConfigMap", "notebook-controller-config").data, {
         ENABLE_CULLING: "true",

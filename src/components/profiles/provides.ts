@@ -5,6 +5,7 @@ import { Skipped, type VerifyContext } from "../../verify/step";
 import { gatewayOf, UPSTREAM_INGRESS } from "../gateway/provides";
 import { principalOf } from "../istio/provides";
 import { MODEL_PARTS, MODEL_VERDICT } from "../kserve/provides";
+import { PROFILE_LABELS } from "./label";
 import type { ProfilesConfig } from "./settings";
 
 /** The account of notebooks and runs. */
@@ -17,8 +18,8 @@ export const CONTROLLERS_ACCOUNTS = [EDITOR, "default-viewer"];
 /** Marks the RoleBinding of one of the platform's `admins` who is no member of the profile. */
 export const NO_MEMBER = `${PREFIX}/no-member`;
 
-/** What marks a namespace as a profile's. */
-export const PROFILE_LABELS = { "app.kubernetes.io/part-of": "kubeflow-profile" };
+export { PROFILE_LABELS };
+export * from "./webhook-gate";
 
 /** The owner of a suspended profile. No login gives this name, because Kubernetes keeps the prefix for itself. */
 export const NOBODY = "system:nobody";

@@ -23,6 +23,7 @@ import { refuseTokensIn } from "./suspension";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
 import { hosts, networkPolicy, openPaths, otherPods, viewer } from "./verify-access";
+import { webhooks } from "./verify-webhooks";
 import { detours } from "./verify-detours";
 import { adminsBeyondWaves, profilesInWaves } from "./waves";
 
@@ -186,7 +187,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       },
     },
   },
-  verify: [isolation, networkPolicy, otherPods, openPaths, viewer, hosts, detours],
+  verify: [isolation, networkPolicy, otherPods, openPaths, viewer, hosts, detours, webhooks],
 };
 
 type Place = { namespace?: string; existing?: Place; ingress?: Place };

@@ -1,5 +1,14 @@
 import { type NoSettings, noSettings, openToUsers, type MemberSpec } from "../base";
+import { byFlag, type GatedWebhook, gateWebhook } from "../profiles/provides";
 import { shuffle } from "./verify";
+
+/** It answers with the variables and volumes of the SparkApplication that a pod names. */
+const WEBHOOK: GatedWebhook = {
+  deployment: "spark-operator-webhook",
+  service: ["spark-operator-webhook-svc", 9443],
+  port: 9443,
+  listenOn: byFlag("--webhook-port"),
+};
 
 export const sparkOperator: MemberSpec<"SparkOperator", NoSettings> = {
   id: "sparkOperator",
@@ -12,10 +21,11 @@ export const sparkOperator: MemberSpec<"SparkOperator", NoSettings> = {
     "spark-operator-controller": { replicas: "elected", metrics: { port: 8080 } },
     "spark-operator-webhook": { replicas: "elected", metrics: { port: 8080 } },
   },
-  build(_, { upstream }) {
+  build(_, { upstream, enabled }) {
     const objects = upstream.objectsOf("sparkOperator");
     openToUsers(objects, "sparkconnects.sparkoperator.k8s.io");
-    return { objects };
+    // With no mesh there are no teams, and no network policies.
+    return { objects: [...objects, ...(enabled.istio ? gateWebhook(objects, WEBHOOK) : [])] };
   },
   verify: [shuffle],
 };

@@ -62,14 +62,14 @@ function realProgramFor(image, programs) {
   return program && { file: `${BIN}/${program}`, ...entry };
 }
 
-function standIn(container, name, isMain, tlsWait) {
+function standIn(container, name, usualPorts, tlsWait) {
   const ports = (container.ports ?? []).map((port) => port.containerPort);
   for (const key of ["readinessProbe", "livenessProbe", "startupProbe"]) {
     const check = container[key]?.httpGet ?? container[key]?.tcpSocket;
     if (!check) delete container[key];
     else if (typeof check.port === "number") ports.push(check.port);
   }
-  if (isMain) ports.push(4443, 8443, 9443);
+  ports.push(...usualPorts);
   delete container.lifecycle;
   container.command = [`${BIN}/stand-in`];
   container.args = [
@@ -96,6 +96,11 @@ function confineHostPaths(spec, dir, programs) {
 /** Makes every container of a pod run a supplied program, one of `programs`, the real busybox, or the stand-in. */
 function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
   confineHostPaths(spec, dir, programs);
+  // Webhooks listen on these without declaring them. The first container's stand-in leaves a real program its own.
+  const taken = spec.containers
+    .filter(({ image }) => suppliedFor(image, supplied) ?? realProgramFor(image, programs))
+    .flatMap(({ ports = [] }) => ports.map(({ containerPort }) => containerPort));
+  const usualPorts = [4443, 8443, 9443].filter((port) => !taken.includes(port));
   for (const container of [...(spec.initContainers ?? []), ...spec.containers]) {
     const { image } = container;
     // A name that no runtime accepts is left for the kubelet to refuse.
@@ -117,7 +122,7 @@ function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
       real.supply?.(container, supplied);
     } else if (name === "busybox" && container.command) continue;
     else if (runsToCompletion) Object.assign(container, { command: ["true"], args: undefined });
-    else standIn(container, name, container === spec.containers[0], tlsWait);
+    else standIn(container, name, container === spec.containers[0] ? usualPorts : [], tlsWait);
   }
   return spec;
 }
