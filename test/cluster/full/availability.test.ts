@@ -18,6 +18,7 @@ const stack = {
 };
 const PROGRAMS = [
   ...["cert-manager", "jobset", "trainer-2.2", "kueue", "training-operator", "katib-controller", "spark-operator"],
+  "node",
   ...[...CONTROLLERS.login, "knative-webhook", "knative-controller"],
 ];
 const isReal = ({ metadata }) => !/^(net-istio-.*|activator|autoscaler)$/.test(metadata.name);

@@ -14,7 +14,7 @@ import { expectUsersKinds } from "../../support/user-kinds";
 const PROFILE = "kubeflow-user-example-com";
 const BOUNDARIES = [
   ...["isolation", "artifacts", "pipeline-rights", "pipeline-servers", "store-key", "network-policy"],
-  ...["other-pods", "viewer", "hosts", "registration"],
+  ...["other-pods", "viewer", "hosts", "registration", "dashboard", "webhooks"],
   ...["credentials", "open-paths", "detours", "metadata"],
 ];
 const JOBS = ["trainjob", "spark", "ray", "model", "pipeline", "recurring-run", "katib", "notebook", "queue"];

@@ -38,7 +38,7 @@ const SERVERS = { mysql: "pipelines", "katib-mysql": "katib" };
 let lab: Lab;
 
 beforeAll(async () => {
-  lab = await Lab.start(["cert-manager", "dex", "oauth2-proxy", "mysqld", "weed", "katib-db-manager"]);
+  lab = await Lab.start(["cert-manager", "dex", "oauth2-proxy", "mysqld", "weed", "katib-db-manager", "node"]);
 });
 afterAll(() => lab?.stop());
 

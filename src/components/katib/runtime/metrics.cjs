@@ -112,6 +112,7 @@ function forward(stream, path, body) {
   const session = http2.connect(manager).on("error", unavailable);
   const headers = { ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" };
   const call = session.request(headers).on("error", unavailable);
+  /** @type {http2.OutgoingHttpHeaders} */
   let trailers = {};
   call.on("trailers", (given) => (trailers = given));
   call.on("response", (given) => {

@@ -34,7 +34,7 @@ async function isApiServer(address) {
   if (isSeen()) return true;
   const relay = () => kubernetes(`${proxy}/${SECRET}`).catch(() => undefined);
   relaying ??= relay()
-    .then(() => isSeen() || Promise.all(Array.from({ length: RELAYS }, relay)))
+    .then(() => Promise.all(Array.from({ length: isSeen() ? 0 : RELAYS }, relay)))
     .finally(() => (relaying = undefined));
   await relaying;
   return isSeen();
