@@ -2,7 +2,7 @@
 import { grant } from "../../edits/grants";
 import { findObject, type Manifest, podSpecOf, type V1Container } from "../../manifest";
 import { accountOf } from "../../plan/access";
-import { addNodeProgram, programsOf } from "../base";
+import { addNodeProgram, mustFind, programsOf } from "../base";
 import { PROFILE_LABELS } from "./label";
 
 export const GATE = "gate";
@@ -30,6 +30,8 @@ export function gateWebhook(objects: readonly Manifest[], webhook: GatedWebhook)
   const workload = findObject(objects, "Deployment", webhook.deployment);
   if (!workload) return [];
   const { port, service } = webhook;
+  // Under a wrong name the gate would never learn where the API server calls from.
+  mustFind(objects, "Service", service[0]);
   const [program] = podSpecOf(workload).containers;
   const behind = port + 1;
   webhook.listenOn(behind, program);
