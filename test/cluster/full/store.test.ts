@@ -86,8 +86,8 @@ async function storeOf(size, change = (args) => args) {
 const KEPT = ["pipelines/a", "private/team/a", "shared/a"];
 
 /** A store of 1Gi that was nearly full, and whose artifacts have then expired. */
-async function expiredStore(change?) {
-  const { shell, client, expire } = await storeOf("1G", change);
+async function expiredStore() {
+  const { shell, client, expire } = await storeOf("1G");
   await succeed(client(`for key in ${JSON.stringify([...KEPT, "v2/artifacts/50% + ü"])}: put(key)\n${FILL}`));
   expect(await expire()).toBe("Deleted 0 files.\n");
   expect(await expire({ KEEP_SECONDS: "0" })).toBe(`Deleted ${FILES + 1} files.\n`);
@@ -96,15 +96,20 @@ async function expiredStore(change?) {
   const mebibytes = async (pattern) => Number(pattern.exec((await shell("volume.list\n")).stdout)![1]) / 2 ** 20;
   await eventually("the deletions", async () => (await mebibytes(/total .*deleted_bytes:(\d+)|$/)) >= FILES * 10);
   // SeaweedFS does the same by itself each quarter of an hour. It pauses for ten seconds after each volume.
-  return { client, compacted: shell("lock\nvolume.vacuum\n"), used: () => mebibytes(/total size:(\d+)/) };
+  void shell("lock\nvolume.vacuum\n");
+  return { client, used: () => mebibytes(/total size:(\d+)/) };
 }
 
-test("a nearly full store frees the space of expired artifacts, which with upstream's volumes it cannot", async () => {
-  const [ours, upstreams] = await Promise.all([expiredStore(), expiredStore((args) => args.slice(0, -2))]);
+test("a nearly full store frees the space of expired artifacts", async () => {
+  const ours = await expiredStore();
   await eventually("some space to be freed", async () => (await ours.used()) < FILES * 10 - 150, 300);
   await succeed(ours.client(`for at in range(15): put(f"private-artifacts/team/{at}", 10 << 20); time.sleep(1)`));
-  await succeed(upstreams.compacted);
-  expect(await upstreams.used()).toBeGreaterThan(FILES * 10 - 150);
+});
+
+// Two stores cannot run at once, since they would share their sockets in /tmp.
+test("with upstream's volumes, so small a store takes no file", async () => {
+  const upstreams = await storeOf("1G", (args) => args.slice(0, -2));
+  expect((await upstreams.client(`put("private-artifacts/team/a")`)).stderr).toContain("InternalError");
 });
 
 test("the cache forgets a task at half the age of its artifacts, and keeps its row", async () => {
