@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { publishedSettings } from "../../src/components/profiles/published";
 import { fillAll, placeholder } from "../../src/manifest";
@@ -32,22 +31,19 @@ describe.skipIf(!HAS_UPSTREAM)("the dashboard's script", () => {
     const { get, env } = rendered;
     api = await fakeApi(({ method, path, body }) => {
       if (path === env("kubeflow/centraldashboard").PROFILE_SETTINGS_PATH) return data ? { data } : 500;
-      if (path.endsWith("/profiles")) return { items: made };
+      if (path.endsWith("/profiles") && method === "GET") return { items: made };
+      if (path.endsWith("/profiles")) {
+        if (body.metadata.name === "unlucky") return 500;
+        const isTaken = made.some(({ metadata }) => metadata.name === body.metadata.name);
+        return isTaken ? { code: 409, message: "it already exists" } : { count: made.push(body) };
+      }
       return method === "POST" ? (furniture[path] = body) : undefined;
     });
-    kfam = createServer(async (request, response) => {
+    kfam = createServer((request, response) => {
       const { pathname, searchParams: query } = new URL(request.url!, "http://any");
       const name = BINDINGS[`${query.get("namespace")} ${query.get("user")}`];
       if (pathname.endsWith("/clusteradmin")) return void response.end("false");
-      if (request.method === "GET")
-        return void response.end(JSON.stringify({ bindings: name && [{ user: { name } }] }));
-      const profile: any = await json(request);
-      const isTaken = made.some(({ metadata }) => metadata.name === profile.metadata.name);
-      if (isTaken) return void response.writeHead(403).end("it already exists");
-      if (profile.metadata.name === "unlucky" || !request.headers["x-self-service"])
-        return void response.writeHead(403).end("timeout");
-      made.push(profile);
-      response.end();
+      response.end(JSON.stringify({ bindings: name && [{ user: { name } }] }));
     }).listen(0, "127.0.0.1");
     await once(kfam, "listening");
     const variables = {
@@ -146,6 +142,7 @@ describe.skipIf(!HAS_UPSTREAM)("the dashboard's script", () => {
 
   test("gives the profile the defaults, as they were written", async () => {
     await create("ada");
+    expect(made[1].metadata.annotations).toEqual({ "pulumi-kubeflow/self-service": "true" });
     expect(made[1].spec.resourceQuotaSpec).toEqual({ hard: { cpu: "8" } });
     expect(furniture).toMatchObject({
       "/api/v1/namespaces/ada/limitranges": { spec: { limits: [{ defaultRequest: { cpu: "100m" } }] } },

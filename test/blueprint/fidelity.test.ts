@@ -25,7 +25,6 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "authrequests connectors devicerequests devicetokens oauth2clients offlinesessionses passwords refreshtokens signingkeies";
     const added = [
       "AuthorizationPolicy/kubeflow/kubeflow-pipelines-profile-controller",
-      "AuthorizationPolicy/kubeflow/profiles-no-registration",
       ...dex.split(" ").map((plural) => `CustomResourceDefinition/${plural}.dex.coreos.com`),
       ...["AuthorizationPolicy", "EnvoyFilter"].flatMap((kind) => [
         `${kind}/kubeflow/ml-pipeline-routes`,

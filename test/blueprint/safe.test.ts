@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { passes } from "../support/mesh";
 import { blueprintOf, platform } from "../support/platform";
 import { HAS_UPSTREAM, only, releaseAt } from "../support/upstream";
 import { oidc } from "../support/variants";
@@ -166,14 +167,15 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
   });
 
   test("no profile is made through the dashboard but by its script for selfService", () => {
-    const id = "AuthorizationPolicy/kubeflow/profiles-no-registration";
-    expect(ours.get(id).spec).toMatchObject({
-      action: "DENY",
-      rules: [{ to: [{ operation: { methods: ["POST"] } }] }],
-    });
     const open = platform(of({ ...login, profiles: { selfService: true }, dashboard: true }));
-    expect(ours.get(id).spec.rules[0].when).toBeUndefined();
-    expect(open.get(id).spec.rules[0].when).toEqual([{ key: "request.headers[x-self-service]", notValues: ["true"] }]);
+    for (const { objects, get } of [ours, open])
+      expect(passes(objects, get("Deployment/kubeflow/profiles-deployment"), 8081, "POST /kfam/v1/profiles")).toBe(
+        false,
+      );
+    expect([ours, open].map(({ get }) => get("ClusterRole/dashboard-self-service") !== undefined)).toEqual([
+      false,
+      true,
+    ]);
     expect(open.env("kubeflow/centraldashboard").REGISTRATION_FLOW).toBe("true");
   });
 

@@ -7,7 +7,7 @@ import { privateCa } from "./certificates";
 import { eventually } from "./lab";
 import { folderOf, run } from "./run";
 
-/** `answer` gives a body, or a status, or undefined for 404. Returns what a program needs to find the server and to serve TLS. */
+/** `answer` gives a body, which may have a `code`, or a status, or undefined for 404. Returns what a program needs to find the server and to serve TLS. */
 export async function fakeApi(answer) {
   const { pem, secret } = privateCa("a/b", "localhost");
   const { "tls.crt": cert, "tls.key": key } = (secret as any).stringData;
@@ -16,7 +16,7 @@ export async function fakeApi(answer) {
     const body = JSON.parse((await text(request)) || "null");
     const isKnown = request.headers.authorization === "Bearer token";
     const reply = isKnown ? ((await answer({ method: request.method, path, query, body })) ?? 404) : 401;
-    response.writeHead(typeof reply === "number" ? reply : 200).end(JSON.stringify(reply));
+    response.writeHead(typeof reply === "number" ? reply : (reply.code ?? 200)).end(JSON.stringify(reply));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const folder = folderOf({ token: "token", "ca.crt": pem, "tls.crt": cert, "tls.key": key });

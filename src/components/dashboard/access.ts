@@ -5,7 +5,7 @@ import { findObject, type Manifest, podSpecOf, setEnv, type V1PolicyRule } from 
 import { accountOf } from "../../plan/access";
 import { guardNodeServer, mustFind, programsOf } from "../base";
 import { allowOnly, declareHttp, type Route } from "../istio/provides";
-import { PROFILE_SETTINGS, profilesIn, SELF_SERVICE_HEADER } from "../profiles/provides";
+import { PROFILE_SETTINGS, profilesIn, SELF_SERVICE_MARK } from "../profiles/provides";
 
 export const PORT = 8082;
 const GUARD = "dashboard-guard";
@@ -19,7 +19,7 @@ const ROUTES: Route[] = [
 ];
 
 const FOR_SELF_SERVICE: V1PolicyRule[] = [
-  { apiGroups: ["kubeflow.org"], resources: ["profiles"], verbs: ["list"] },
+  { apiGroups: ["kubeflow.org"], resources: ["profiles"], verbs: ["list", "create"] },
   { apiGroups: [""], resources: ["limitranges"], verbs: ["get", "create"] },
   { apiGroups: ["kubeflow.org"], resources: ["poddefaults"], verbs: ["get", "create"] },
 ];
@@ -43,6 +43,6 @@ export function guardDashboard(objects: readonly Manifest[], enabled: EnabledCom
   ];
   if (!profilesIn(enabled)?.selfService) return added;
   setEnv(app, "REGISTRATION_FLOW", "true");
-  setEnv(app, "SELF_SERVICE_HEADER", SELF_SERVICE_HEADER);
+  setEnv(app, "SELF_SERVICE_MARK", SELF_SERVICE_MARK);
   return [...added, ...grant({ name: "dashboard-self-service" }, structuredClone(FOR_SELF_SERVICE), account)];
 }

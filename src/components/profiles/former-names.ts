@@ -4,7 +4,7 @@ import { core, named } from "../../cluster/cluster";
 import { KubeflowError } from "../../errors";
 import { isPlaceholder, type Manifest } from "../../manifest";
 import { FORMER_NAMES, INHERIT_DATA, profileOf } from "./provides";
-import { kfamUserOf } from "./registration";
+import { IS_SELF_SERVICE } from "./registration";
 
 export const FORMER_NAMES_POLICY = "kubeflow-profile-former-names";
 const { namespace: HOME, prefix: PREFIX } = FORMER_NAMES;
@@ -13,7 +13,7 @@ const { namespace: HOME, prefix: PREFIX } = FORMER_NAMES;
  * A name on record goes to a new profile only if an administrator makes that profile, and either gives it the same owner,
  * as a restore does, or hands the data over.
  */
-export function formerNamesPolicy(shipped: readonly Manifest[]): Manifest[] {
+export function formerNamesPolicy(): Manifest[] {
   const variables = {
     former: `params.metadata.?annotations[?('${PREFIX}' + object.metadata.name)]`,
     isSameOwner: "variables.former.orValue('') != '' && variables.former == object.?spec.?owner.?name",
@@ -30,7 +30,7 @@ export function formerNamesPolicy(shipped: readonly Manifest[]): Manifest[] {
     variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
     validations: [
       {
-        expression: `!variables.former.hasValue() || request.userInfo.username != '${kfamUserOf(shipped)}'`,
+        expression: `!variables.former.hasValue() || !(${IS_SELF_SERVICE})`,
         message: "A profile has had this name before. Ask an administrator to make yours.",
       },
       {

@@ -29,8 +29,8 @@ export const FORMER_NAMES = { namespace: "kubeflow", prefix: "profile.pulumi-kub
 /** With this annotation, an administrator gives a new Profile the runs and files of a removed one of its name. */
 export const INHERIT_DATA = "pulumi-kubeflow/inherit-data";
 
-/** The dashboard's script for `selfService` sends this header, and the mesh lets no other request make a profile. */
-export const SELF_SERVICE_HEADER = "x-self-service";
+/** The dashboard's script for `selfService` gives each Profile this annotation, by which admission policies know it. */
+export const SELF_SERVICE_MARK = "pulumi-kubeflow/self-service";
 
 /** The ConfigMap from which that script reads `admins`, and what `selfService` gives a profile. */
 export const PROFILE_SETTINGS = { name: "kubeflow-profile-settings", namespace: "kubeflow" };

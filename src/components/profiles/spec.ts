@@ -16,7 +16,7 @@ import { checkPeople, settleOwner } from "./people";
 import { refuseEditedPrivileges, refusePrivileges } from "./privileges";
 import { PROFILE_LABELS, PROFILE_SETTINGS } from "./provides";
 import { publishedSettings } from "./published";
-import { listKfamRoutes, NAMES_POLICY, namesPolicy, NO_REGISTRATION, noRegistration } from "./registration";
+import { listKfamRoutes, NAMES_POLICY, namesPolicy } from "./registration";
 import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { refuseTokensIn } from "./suspension";
@@ -57,7 +57,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     optionalObjects: [
       "LimitRange/quota-defaults",
       `ValidatingAdmissionPolicyBinding/${NAMES_POLICY}`,
-      `AuthorizationPolicy/${NO_REGISTRATION}`,
+      `ConfigMap/${PROFILE_SETTINGS.name}`,
     ],
   },
   requires({ profiles: listed, defaults }) {
@@ -105,15 +105,14 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       ...notebookHeadersPolicy(),
       ...limitsOnProfiles(),
       ...refuseTokensIn((listed ?? []).flatMap(({ name, suspend }) => (suspend ? [name] : []))),
-      ...formerNamesPolicy(shipped),
+      ...formerNamesPolicy(),
       ...(hasRestricted(listed) ? defaulterObjects() : []),
       ...refuseOpenJobs(
         declared.map(({ metadata }) => metadata.name),
         context,
       ),
-      noRegistration(shipped, settings.selfService),
       ...listKfamRoutes(shipped),
-      ...(settings.selfService ? namesPolicy(shipped, RESERVED) : []),
+      ...(settings.selfService ? namesPolicy(RESERVED) : []),
     ];
     const needsCluster = (listed ?? []).flatMap(({ labels = {}, suspend }, at) =>
       [...(Object.keys(labels).length > 0 ? ["labels"] : []), ...(suspend ? ["suspend"] : [])].map(
@@ -174,7 +173,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       ),
       ...before(
         [`ValidatingAdmissionPolicyBinding/${NAMES_POLICY}`],
-        [`AuthorizationPolicy/${NO_REGISTRATION}`],
+        [`ConfigMap/${PROFILE_SETTINGS.name}`],
         "checks the profiles that it lets users make",
       ),
     ],

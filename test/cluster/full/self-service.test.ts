@@ -32,15 +32,7 @@ describe.skipIf(MISSING.length > 0)(onRealPrograms("selfService, through the rea
     const state = async () => JSON.parse((await send("/api/workgroup/exists")).text);
     await eventually("the dashboard", async () => (await state().catch(() => ({}))).hasAuth);
     const create = (body, path = "/api/workgroup/create") =>
-      send(
-        path,
-        "--header",
-        "content-type: application/json",
-        "--header",
-        "x-self-service: true",
-        "--data",
-        JSON.stringify(body),
-      );
+      send(path, "--header", "content-type: application/json", "--data", JSON.stringify(body));
     return { state, create };
   }
   const owners = async () =>

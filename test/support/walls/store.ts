@@ -4,16 +4,13 @@ import { object } from "../objects";
 
 /** The hook's image has Amazon's client. */
 const IN_HOOK = "exec -n kubeflow deployment/kubeflow-pipelines-profile-controller --".split(" ");
-const KFAM = "system:serviceaccount:kubeflow:profiles-controller-service-account";
+const SELF_SERVICE = { "pulumi-kubeflow/self-service": "true" };
 
 export default (world) => {
-  const admits = async (name, owner, { as = "", annotations = {} } = {}) => {
+  const admits = async (name, owner, { annotations = {} } = {}) => {
     const profile: any = object("kubeflow.org/v1", "Profile", name, { spec: { owner: { kind: "User", name: owner } } });
     profile.metadata.annotations = annotations;
-    const { status, stderr } = await world.lab.tryKubectl(
-      `create --dry-run=server -f -${as && ` --as=${as}`}`,
-      profile,
-    );
+    const { status, stderr } = await world.lab.tryKubectl("create --dry-run=server -f -", profile);
     if (status !== 0 && !stderr.includes("has had this name")) throw new Error(stderr);
     return status === 0;
   };
@@ -49,8 +46,8 @@ s3.put_object(Bucket="mlpipeline", Key="private-artifacts/long-gone/a", Body=b"a
       anotherOwner: await admits("restored", "bo@example.com"),
       sameOwner: await admits("restored", "ada@example.com"),
       handedOver: await admits("long-gone", "bo@example.com", { annotations }),
-      selfService: await admits("restored", "ada@example.com", { as: KFAM, annotations }),
-      selfServiceWithNewName: await admits("never-used", "ada@example.com", { as: KFAM }),
+      selfService: await admits("restored", "ada@example.com", { annotations: { ...annotations, ...SELF_SERVICE } }),
+      selfServiceWithNewName: await admits("never-used", "ada@example.com", { annotations: SELF_SERVICE }),
     }).toEqual({
       anotherOwner: false,
       sameOwner: true,

@@ -24,7 +24,7 @@ async function kubernetes(path, method = "GET", object = undefined) {
   if (status === 404) return undefined;
   if (status < 300) return JSON.parse(body);
   console.error(`${method} ${path} was answered with ${status}: ${body}`);
-  throw new Refusal(`Kubernetes' API server answered ${status}.`, 503);
+  throw Object.assign(new Refusal(`Kubernetes' API server answered ${status}.`, 503), { cause: body });
 }
 
 /** @type {(text: unknown) => text is string} */

@@ -6,13 +6,12 @@ const { kubernetes } = require("./kubernetes.cjs");
 const { PROFILES_KFAM_SERVICE_HOST: host = "profiles-kfam.kubeflow", PROFILES_KFAM_SERVICE_PORT: port = 8081 } =
   process.env;
 
-/** @type {(path: string, call?: object) => Promise<{ status: number, body: string }>} */
-const kfam = (path, call) =>
-  ask({ host, port, path: `/kfam/v1/${path}`, ...call }, "The profile controller did not answer.");
-
 /** @type {(path: string, query: Record<string, string>) => Promise<any>} */
 async function read(path, query) {
-  const { status, body } = await kfam(`${path}?${new URLSearchParams(query)}`);
+  const { status, body } = await ask(
+    { host, port, path: `/kfam/v1/${path}?${new URLSearchParams(query)}` },
+    "The profile controller did not answer.",
+  );
   if (status !== 200) throw new Refusal(`The profile controller answered ${status}.`, 503);
   return JSON.parse(body);
 }
@@ -41,4 +40,4 @@ async function isMember(user, namespace) {
 const isAdmin = async (user) =>
   (await settings()).admins.includes(user) || (await read("role/clusteradmin", { user })) === true;
 
-module.exports = { isAdmin, isMember, kfam, settings };
+module.exports = { isAdmin, isMember, settings };

@@ -3,11 +3,12 @@
 const { setTimeout: pause } = require("node:timers/promises");
 const { Refusal } = require("./guard.cjs");
 const { kubernetes } = require("./kubernetes.cjs");
-const { kfam, settings } = require("./people.cjs");
+const { settings } = require("./people.cjs");
 
 /** @typedef {import("./guard.cjs").Request} Request */
 
-const { SELF_SERVICE_HEADER = "" } = process.env;
+const { SELF_SERVICE_MARK = "" } = process.env;
+const PROFILES = "/apis/kubeflow.org/v1/profiles";
 /** How long the user waits for a new profile's defaults, and how long they are tried for. */
 const [ANSWER_MS, FURNISH_MS] = [20_000, 3_600_000];
 
@@ -29,10 +30,23 @@ async function textOf(request) {
 
 /** @type {(user: string) => Promise<void>} */
 async function refuseOwner(user) {
-  const { items } = await kubernetes("/apis/kubeflow.org/v1/profiles");
+  const { items } = await kubernetes(PROFILES);
   const own = items.find((/** @type {any} */ { spec }) => spec?.owner?.name === user);
   if (own) throw new Refusal(`You own the profile ${own.metadata.name}. Ask an administrator for another.`);
 }
+
+/**
+ * Gives false if the name is taken. kfam could make the profile too, but it drops a quota.
+ * @type {(metadata: object, spec: object) => Promise<boolean>}
+ */
+const create = (metadata, spec) =>
+  kubernetes(PROFILES, "POST", { apiVersion: "kubeflow.org/v1", kind: "Profile", metadata, spec }).then(
+    Boolean,
+    (error) => {
+      if (/already exists|ValidatingAdmissionPolicy .* denied request/.test(error.cause)) return false;
+      throw error;
+    },
+  );
 
 /**
  * Puts the defaults into a namespace as soon as the profile controller has made it.
@@ -68,21 +82,13 @@ async function register(user, request) {
   const { namespace: typed = names[0] } = JSON.parse((await textOf(request)) || "{}");
   if (names.length > 0 && !names.includes(typed))
     throw new Refusal(`Your profile is named after you. Enter ${names[0]}.`);
-  const headers = { "content-type": "application/json", [SELF_SERVICE_HEADER]: "true" };
   const spec = { owner: { kind: "User", name: user }, resourceQuotaSpec: { hard: selfService.quota } };
   await refuseOwner(user);
   for (const name of names) {
-    const answer = await kfam("profiles", {
-      method: "POST",
-      headers,
-      body: JSON.stringify({ metadata: { name }, spec }),
-    });
-    if (answer.status === 200) {
+    if (await create({ name, annotations: { [SELF_SERVICE_MARK]: "true" } }, spec)) {
       await Promise.race([furnish(name, selfService.objects), pause(ANSWER_MS, undefined, { ref: false })]);
       return `Created namespace ${name}`;
     }
-    if (!/already exists|ValidatingAdmissionPolicy .* denied request/.test(answer.body))
-      throw new Refusal(`${name} could not be made (${answer.body}).`, 503);
     await refuseOwner(user);
   }
   throw new Refusal("No name that follows from your login is free. Ask an administrator for a profile.");
