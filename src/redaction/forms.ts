@@ -21,7 +21,7 @@ const AFTER_VARIABLE = /^["']?,?\s{0,80}["']?[vV]alue["']?: ?/;
 const SCHEME = /^(?:Bearer|Basic|Token|ApiKey|Negotiate|Digest) /i;
 /** As in `failed to refresh token: connection refused`. */
 const PROSE = /^(?:[A-Za-z][a-z']*,? (?![\w-]+[=:]\S)[^\s#]|[\w.-]+: |"[^"]*" [a-z]+ |(?:Get|Post) ")/;
-const NEXT_PAIR = /^[&,;][\w.-]{1,40}[=:]/;
+const NEXT_PAIR = /^(?:[&,;][\w.-]{1,40}[=:]|,\\{0,3}["'][\w./-]{1,36}\\{0,3}["']:|\)%)/;
 
 /** The value that starts here: what is in its quotes, or else up to a space or the next pair. It looks no further than `limit`. */
 function valueAt(text: string, at: number, limit: number, isWholeLine: boolean): Span {

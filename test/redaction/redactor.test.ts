@@ -161,6 +161,7 @@ test.each([
   "GET https://ml.example.com:8443/runs?user=ada@example.com&page_token=abc1 max_tokens=512",
   `pull docker://ghcr.io/kubeflow/api:2.16@sha256:${"a1".repeat(32)}`,
   "mysql -u$$MYSQL_USER -p$$MYSQL_PASSWORD; authorization=%REQ(x-token)%",
+  '{"accessKeySecret":null,"token":false,"value":"%DYNAMIC_METADATA(credentials:user)%"}',
   "Basic authentication is off, and Bearer tokens are not",
   "Secret/auth/dex-passwords: DEX_USER_PASSWORD",
 ])("a diagnosis keeps %j", (line) => expect(new Redactor().text(line)).toBe(line));
