@@ -66,6 +66,7 @@ describe.skipIf(!HAS_UPSTREAM)("an export of teams", () => {
   test("lets a person's access be pruned, keeps the team's wall, and ends with its owner", () => {
     const { kept, waves, objects } = exported(configOf({ profiles: [vision] }));
     expect(kept).toContain("NetworkPolicy/vision/without-sidecar");
+    expect(kept).toContain("AuthorizationPolicy/vision/with-sidecar");
     expect(objects.map(idOf).filter((id) => id.includes("/user-bo-") && !kept.includes(id))).toHaveLength(2);
     expect(waves.at(-1)).toMatchObject([
       { metadata: { name: "namespaceAdmin", annotations: { user: vision.owner } }, subjects: [{ name: vision.owner }] },

@@ -48,6 +48,10 @@ function resourceOf(kind: string): string {
   return `${name.toLowerCase()}.${group || "v1."}`;
 }
 
+function isWall({ kind, spec }: Manifest): boolean {
+  return kind === "NetworkPolicy" || (kind === "AuthorizationPolicy" && spec?.action === "DENY");
+}
+
 /** Makes the function that says whether an object must stay in the cluster when it leaves the export. */
 export function keeper(blueprint: Blueprint): (entry: Owned) => boolean {
   const { catalog } = blueprint;
@@ -59,7 +63,7 @@ export function keeper(blueprint: Blueprint): (entry: Owned) => boolean {
     isPartial(object) ||
     object.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete" ||
     // A Profile that has left stays with its pods, and so must what keeps other teams from them.
-    (object.kind === "NetworkPolicy" && homes.has(`${component} ${object.metadata.namespace}`));
+    (isWall(object) && homes.has(`${component} ${object.metadata.namespace}`));
 }
 
 /**
