@@ -1,4 +1,6 @@
 // Small servers, and pods that call them, with which `verify` tries the boundaries between profiles.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { core } from "../cluster/cluster";
 import { notYet, OK } from "../cluster/poll";
 import type { Labels, Manifest, V1Container } from "../manifest";
@@ -22,12 +24,6 @@ export interface Place {
 
 /** What a server answers at the path `/`. */
 export const GREETING = "verify's server";
-
-/** The first address is called until it answers, and the others then once. Kubernetes turns `$$` into `$`. */
-const CALL = String.raw`call() { wget -S -O /dev/null "$1" 2>&1 & pid=$!; (sleep 5; kill $pid) >/dev/null 2>&1 & wait $pid; }
-status() { call "$1" | awk '/^ +HTTP\// { code = $2 } END { print code + 0 }'; }
-until [ "$$(status "$0")" = 200 ]; do sleep 1; done
-for url; do status "$url"; done >/dev/termination-log`;
 
 function podAt({ blueprint }: VerifyContext, place: Place, script: string): Manifest {
   const { name, namespace, hasSidecar } = place;
@@ -80,7 +76,8 @@ export async function admittedAmong(
   urls: readonly string[],
 ): Promise<string[]> {
   const what = `to be served by ${control}`;
-  const statuses = (await messageFrom(context, place, what, CALL, [control, ...urls])).match(/\d+/g) ?? [];
+  const script = readFileSync(join(__dirname, "../../src/verify/runtime/call.sh"), "utf8");
+  const statuses = (await messageFrom(context, place, what, script, [control, ...urls])).match(/\d+/g) ?? [];
   if (statuses.length !== urls.length)
     throw new Error(`The pod ${place.name} ended before it had called every address.`);
   // A network policy gives no answer, and a sidecar gives 403. The caller's own sidecar reports a cut connection as 503.

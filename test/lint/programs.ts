@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { CACHE, ROOT, run } from "../../stacks/local/shell";
 import { needLinters } from "../../stacks/local/tools";
 
-const COMPONENTS = join(ROOT, "src/components");
+const SOURCE = join(ROOT, "src");
 const programs = (extension) =>
-  readdirSync(COMPONENTS, { recursive: true, encoding: "utf8" })
+  readdirSync(SOURCE, { recursive: true, encoding: "utf8" })
     .filter((path) => path.includes("/runtime/") && path.endsWith(extension))
-    .map((path) => join(COMPONENTS, path));
+    .map((path) => join(SOURCE, path));
 
 needLinters();
 process.chdir(__dirname);

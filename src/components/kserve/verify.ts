@@ -6,6 +6,7 @@ import type { Browser } from "../../verify/browser";
 import { messageFrom } from "../../verify/calls";
 import { untilCondition } from "../../verify/jobs";
 import { Skipped, type VerifyContext, type VerifyStep } from "../../verify/step";
+import { programOf } from "../base";
 import { modelsUrlOf } from "./address";
 
 const FIT = [
@@ -32,24 +33,6 @@ function modelIn(name: string, namespace: string, runtime: Manifest): Manifest {
 
 const [QUESTION, ANSWER] = [{ instances: [[1], [0]] }, [7, 3]];
 
-/** Asks until there is any answer, since a pod may start before its sidecar. The first answer is the one that counts. */
-const ASK = `import sys, time, urllib.error, urllib.request
-url, question, user = sys.argv[1:]
-request = urllib.request.Request(url, question.encode(), {"content-type": "application/json", "kubeflow-userid": user})
-while True:
-    try:
-        answer = urllib.request.urlopen(request, timeout=30)
-    except urllib.error.HTTPError as refusal:
-        answer = refusal
-    except OSError as error:
-        print(error, flush=True)
-        time.sleep(1)
-        continue
-    with open("/dev/termination-log", "w") as file:
-        print(answer.status, answer.read(200).decode(errors="replace"), file=file)
-    break
-`;
-
 function predictionAt(url: string, name: string): URL {
   return new URL(`${url.replace(/\/$/, "")}/v1/models/${name}:predict`);
 }
@@ -67,7 +50,7 @@ async function predictAt({ blueprint, until }: VerifyContext, browser: Browser, 
 /** Both pods claim to be the user, which must neither be needed nor be of any use. */
 async function predictFromPods(context: VerifyContext, url: URL, name: string, image: string): Promise<void> {
   const { scratch, user } = context;
-  const args = [ASK, url.href, JSON.stringify(QUESTION), user];
+  const args = [programOf("kserve", "ask_model.py"), url.href, JSON.stringify(QUESTION), user];
   const [own, other] = await Promise.all(
     [await scratch.own(), await scratch.other()].map(async (namespace) => {
       const place = { name: `${name}-caller`, namespace, hasSidecar: true, image };

@@ -2,24 +2,12 @@ import { never, notYet, OK } from "../../cluster/poll";
 import { idOf, type Manifest } from "../../manifest";
 import { imageToRun } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
+import { programOf } from "../base";
 import { skipUnlessGuarded } from "../profiles/provides";
 
 const VERSION = "2.44.1";
 const IMAGE = `docker.io/rayproject/ray:${VERSION}-py311-cpu`;
 const FOLDER = "/home/ray/job";
-
-/** The head offers no processor, so the task runs on the worker. A result this large comes back through both object stores. */
-const TASK = `import ray
-
-@ray.remote
-def work():
-    return ray.util.get_node_ip_address(), bytes(1_000_000)
-
-ray.init()
-address, data = ray.get(work.remote())
-assert len(data) == 1_000_000
-assert address != ray.util.get_node_ip_address(), "The task ran on the head."
-`;
 
 /** The ConfigMap that holds the script, and the RayJob. */
 export function remoteTaskJob(metadata: Manifest["metadata"], image = IMAGE): [Manifest, Manifest] {
@@ -39,7 +27,7 @@ export function remoteTaskJob(metadata: Manifest["metadata"], image = IMAGE): [M
   };
   const spec = { entrypoint: `python ${FOLDER}/task.py`, shutdownAfterJobFinishes: true, rayClusterSpec };
   return [
-    { apiVersion: "v1", kind: "ConfigMap", metadata, data: { "task.py": TASK } },
+    { apiVersion: "v1", kind: "ConfigMap", metadata, data: { "task.py": programOf("kuberay", "remote_task.py") } },
     { apiVersion: "ray.io/v1", kind: "RayJob", metadata, spec },
   ];
 }

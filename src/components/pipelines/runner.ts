@@ -2,12 +2,11 @@
 import type { Common } from "../../config/common";
 import { findObject, type Labels, type Manifest, podSpecOf, referencesOf, unique } from "../../manifest";
 import { pullSecretNames } from "../../transform/pull-secrets";
-import { mustFind } from "../base";
+import { admissionPolicy, mustFind } from "../base";
 import { PROFILE_KEY as STORE_KEY } from "./provides";
 
 export const RUNS_POLICY = "kubeflow-pipelines-runs";
 const NAMESPACE = "kubeflow";
-const apiVersion = "admissionregistration.k8s.io/v1";
 
 const READ = ["get", "list", "watch"];
 /** What Argo's executor, the driver and the launcher ask for. Upstream's role also makes workloads and enters pods. */
@@ -68,7 +67,6 @@ export function confineRuns(objects: readonly Manifest[], { images }: Common): M
     resources: [resource],
   });
   const spec = {
-    failurePolicy: "Fail",
     matchConstraints: {
       namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": NAMESPACE } },
       resourceRules: [on("pods", "CREATE"), on("persistentvolumeclaims", "CREATE", "UPDATE", "DELETE")],
@@ -87,11 +85,7 @@ export function confineRuns(objects: readonly Manifest[], { images }: Common): M
     ],
     validations: [...validations("pods", POD_RULES), ...validations("persistentvolumeclaims", CLAIM_RULES)],
   };
-  const binding = { policyName: RUNS_POLICY, validationActions: ["Deny"] };
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: RUNS_POLICY }, spec },
-    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: RUNS_POLICY }, spec: binding },
-  ];
+  return admissionPolicy(RUNS_POLICY, spec);
 }
 
 /** Lists in the policy what every component keeps or reads in the namespace. The user's own overlays stay open to runs. */

@@ -1,14 +1,10 @@
 import { KubeflowError } from "../../errors";
 import { findObject, type Manifest, podSpecOf } from "../../manifest";
-import { mustFind } from "../base";
+import { mustFind, programOf } from "../base";
 
 const CONFIG = "/config/config.json";
 const WRITER = "workspace-config";
 const VOLUME = "config-with-workspace";
-
-/** Puts one more key in front of those that the file has. */
-const SCRIPT = `shipped=$(cat "$0")
-printf '{"Workspace": %s,%s' "$WORKSPACE" "\${shipped#*[{]}" >"$1"`;
 
 /**
  * The API server refuses a pipeline whose workspace names no class, unless its `config.json` has a default claim. That
@@ -21,7 +17,7 @@ export function giveWorkspacesClass(objects: readonly Manifest[], className: str
   const workspace = { VolumeClaimTemplateSpec: { accessModes: ["ReadWriteOnce"], storageClassName: className } };
   const writer = {
     name: WRITER,
-    command: ["sh", "-ec", SCRIPT, CONFIG, "/amended/config.json"],
+    command: ["sh", "-ec", programOf("pipelines", "add-workspace.sh"), CONFIG, "/amended/config.json"],
     env: [{ name: "WORKSPACE", value: JSON.stringify(workspace) }],
     volumeMounts: [...volumeMounts, { name: VOLUME, mountPath: "/amended" }],
     ...{ image, imagePullPolicy, resources, securityContext },

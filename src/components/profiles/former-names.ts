@@ -3,6 +3,7 @@ import type { BuildContext } from "../../blueprint/spec";
 import { core, named } from "../../cluster/cluster";
 import { KubeflowError } from "../../errors";
 import { isPlaceholder, type Manifest } from "../../manifest";
+import { admissionPolicy } from "../base";
 import { FORMER_NAMES, INHERIT_DATA, profileOf } from "./provides";
 import { IS_SELF_SERVICE } from "./registration";
 
@@ -20,7 +21,6 @@ export function formerNamesPolicy(): Manifest[] {
     isHandedOver: `object.metadata.?annotations[?'${INHERIT_DATA}'].orValue('') == 'true'`,
   };
   const spec = {
-    failurePolicy: "Fail",
     paramKind: core("Namespace"),
     matchConstraints: {
       resourceRules: [
@@ -40,12 +40,7 @@ export function formerNamesPolicy(): Manifest[] {
     ],
   };
   const paramRef = { name: HOME, parameterNotFoundAction: "Deny" };
-  const binding = { policyName: FORMER_NAMES_POLICY, paramRef, validationActions: ["Deny"] };
-  const apiVersion = "admissionregistration.k8s.io/v1";
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: FORMER_NAMES_POLICY }, spec },
-    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: FORMER_NAMES_POLICY }, spec: binding },
-  ];
+  return admissionPolicy(FORMER_NAMES_POLICY, spec, paramRef);
 }
 
 /** Refuses before the first write what the policy would refuse during the run. Returns what it must read for that. */

@@ -1,10 +1,9 @@
 import type { BuildContext } from "../../blueprint/spec";
 import type { Manifest } from "../../manifest";
+import { admissionPolicy } from "../base";
 import { RAY_POD } from "../kuberay/provides";
 import { SPARK_POD } from "../spark-operator/provides";
 import { INJECTED, OPEN_JOBS_POLICY, PROFILE_LABELS } from "./provides";
-
-const apiVersion = "admissionregistration.k8s.io/v1";
 
 /** Whether this is the hook that gives each profile, declared or not, its policies. */
 export const givesPolicies = ({ kind, spec }: Manifest): boolean =>
@@ -19,7 +18,6 @@ export function refuseOpenJobs(declared: readonly string[], { enabled, earlier }
   if (earlier.some(givesPolicies) || !(enabled.kuberay || enabled.sparkOperator)) return [];
   const others = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: [...declared].sort() };
   const spec = {
-    failurePolicy: "Fail",
     matchConstraints: {
       namespaceSelector: {
         matchLabels: { ...PROFILE_LABELS },
@@ -36,9 +34,5 @@ export function refuseOpenJobs(declared: readonly string[], { enabled, earlier }
       },
     ],
   };
-  const binding = { policyName: OPEN_JOBS_POLICY, validationActions: ["Deny"] };
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: OPEN_JOBS_POLICY }, spec },
-    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: OPEN_JOBS_POLICY }, spec: binding },
-  ];
+  return admissionPolicy(OPEN_JOBS_POLICY, spec);
 }

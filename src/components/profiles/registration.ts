@@ -1,5 +1,5 @@
 import type { Manifest } from "../../manifest";
-import { mustFind } from "../base";
+import { admissionPolicy, mustFind } from "../base";
 import { allowOnly, declareHttp, type Route } from "../istio/provides";
 import { SELF_SERVICE_MARK } from "./provides";
 
@@ -34,7 +34,6 @@ export function namesPolicy(reserved: readonly string[]): Manifest[] {
     "!request.name.startsWith('openshift')",
   ];
   const spec = {
-    failurePolicy: "Fail",
     // The policy is evaluated once for each namespace.
     paramKind: { apiVersion: "v1", kind: "Namespace" },
     matchConstraints: {
@@ -49,10 +48,5 @@ export function namesPolicy(reserved: readonly string[]): Manifest[] {
     selector: { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "Exists" }] },
     parameterNotFoundAction: "Deny",
   };
-  const binding = { policyName: NAMES_POLICY, paramRef, validationActions: ["Deny"] };
-  const apiVersion = "admissionregistration.k8s.io/v1";
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name: NAMES_POLICY }, spec },
-    { apiVersion, kind: "ValidatingAdmissionPolicyBinding", metadata: { name: NAMES_POLICY }, spec: binding },
-  ];
+  return admissionPolicy(NAMES_POLICY, spec, paramRef);
 }

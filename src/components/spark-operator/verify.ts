@@ -2,22 +2,12 @@ import { never, notYet, OK } from "../../cluster/poll";
 import { idOf, type Manifest } from "../../manifest";
 import { imageToRun } from "../../verify/jobs";
 import type { VerifyStep } from "../../verify/step";
+import { programOf } from "../base";
 import { EDITOR, skipUnlessGuarded } from "../profiles/provides";
 
 const VERSION = "4.0.1";
 const IMAGE = `docker.io/library/spark:${VERSION}`;
 const FOLDER = "/opt/job";
-
-/** A barrier stage runs its two tasks at once, and so on both executors. One of them then fetches the other's part. */
-const SHUFFLE = `import os
-from pyspark import SparkContext
-
-context = SparkContext()
-parts = context.parallelize(range(2), 2).barrier().mapPartitions(lambda _: [("hosts", os.uname().nodename)])
-[(_, hosts)] = parts.groupByKey(1).mapValues(set).collect()
-context.stop()
-assert len(hosts) == 2, f"The shuffle joined the parts of {hosts}, and not of two executors."
-`;
 
 /** The ConfigMap that holds the script, and the SparkApplication. */
 export function shuffleJob(metadata: Manifest["metadata"], image = IMAGE): [Manifest, Manifest] {
@@ -40,7 +30,12 @@ export function shuffleJob(metadata: Manifest["metadata"], image = IMAGE): [Mani
     executor: { ...pod, instances: 2 },
   };
   return [
-    { apiVersion: "v1", kind: "ConfigMap", metadata, data: { "shuffle.py": SHUFFLE } },
+    {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata,
+      data: { "shuffle.py": programOf("spark-operator", "shuffle.py") },
+    },
     { apiVersion: "sparkoperator.k8s.io/v1beta2", kind: "SparkApplication", metadata, spec },
   ];
 }

@@ -3,25 +3,10 @@ import { seesWhatItNames } from "../../cluster/probe";
 import type { Manifest } from "../../manifest";
 import { shellPod, untilCondition } from "../../verify/jobs";
 import type { VerifyContext, VerifyStep } from "../../verify/step";
+import { programOf } from "../base";
 
 const apiVersion = "trainer.kubeflow.org/v1alpha1";
 const SHIPPED = named({ apiVersion, kind: "ClusterTrainingRuntime" }, "torch-distributed");
-
-/**
- * The nodes meet as PyTorch's do. The second calls the first by the name that Trainer gives it, and leaves its own address.
- * The first calls back on a port that nothing declares. Kubernetes turns `$$` into `$`.
- */
-const MEET = String.raw`set -eu
-hear() { until heard=$$(nc -l -p "$1" </dev/null) && [ -n "$heard" ]; do sleep 1; done; }
-tell() { until echo "$3" | nc -w 5 "$1" "$2"; do sleep 1; done; }
-if [ "$PET_NODE_RANK" = 0 ]; then
-  hear "$PET_MASTER_PORT"
-  tell "$heard" 40123 welcome
-else
-  while :; do tell "$PET_MASTER_ADDR" "$PET_MASTER_PORT" "$POD_IP" 2>/dev/null; sleep 2; done >/dev/null &
-  hear 40123
-  [ "$heard" = welcome ]
-fi`;
 
 /** The shipped runtime where the cluster has it, and else one like it, which the run installs as an administrator would. */
 async function torchRuntime({ blueprint, cluster, scratch }: VerifyContext): Promise<Manifest> {
@@ -43,7 +28,8 @@ export const trainJob: VerifyStep = {
     const metadata = { name: scratch.nameFor("trainjob"), namespace: await scratch.own() };
     const runtimeRef = { name: (await torchRuntime(context)).metadata.name };
     // The job brings a small image, as a user's may, because the runtime's own is many gigabytes.
-    const [{ image, command, resources }] = shellPod(blueprint, "node", MEET).spec.containers;
+    const [{ image, command, resources }] = shellPod(blueprint, "node", programOf("trainer", "meet.sh")).spec
+      .containers;
     const env = [{ name: "POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } }];
     const trainer = { numNodes: 2, image, command, env, resourcesPerNode: resources };
     const job = { apiVersion, kind: "TrainJob", metadata, spec: { runtimeRef, trainer } };

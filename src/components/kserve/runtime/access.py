@@ -15,7 +15,18 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from callers import IDENTITY, NAMESPACE, REPORT_SECONDS, Account, account_of, api, has_labels, may_get, remembered, user_of
+from callers import (
+    IDENTITY,
+    NAMESPACE,
+    REPORT_SECONDS,
+    Account,
+    account_of,
+    api,
+    has_labels,
+    may_get,
+    remembered,
+    user_of,
+)
 
 SETTINGS = json.loads(os.environ["SETTINGS"])
 GATEWAY = tuple(SETTINGS["gateway"])
