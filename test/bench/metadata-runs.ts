@@ -23,14 +23,13 @@ export async function compareRuns(lab, namespace, tasks, rounds) {
   const { experiment_id } = await eventually("an experiment", () =>
     api("experiments", { display_name: `bench-${Date.now()}`, namespace }).then((made) => made.experiment_id && made),
   );
-  const { rules } = (await lab.get("authorizationpolicy metadata-grpc-service -n kubeflow")).spec;
+  const policy = "authorizationpolicy metadata-grpc-deployment-routes";
+  const { rules } = (await lab.get(`${policy} -n kubeflow`)).spec;
   async function useGuard(isOn) {
-    const patch = (kind, path, value) =>
-      lab.kubectl(
-        `patch ${kind} metadata-grpc-service -n kubeflow --type=json -p ${JSON.stringify([{ op: "replace", path, value }])}`,
-      );
-    await patch("authorizationpolicy", "/spec/rules", isOn ? rules : [{}]);
-    await patch("service", "/spec/ports/0/targetPort", isOn ? 8080 : 8081);
+    const patch = (id, path, value) =>
+      lab.kubectl(`patch ${id} -n kubeflow --type=json -p ${JSON.stringify([{ op: "replace", path, value }])}`);
+    await patch(policy, "/spec/rules", isOn ? rules : [{ to: [{ operation: { notPorts: ["8081"] } }] }]);
+    await patch("service metadata-grpc-service", "/spec/ports/0/targetPort", isOn ? 8080 : 8081);
     // Nothing tells when the sidecar has the new listener.
     await pause(15_000);
   }

@@ -7,6 +7,7 @@ import time
 
 import grpc
 from ml_metadata.proto import metadata_store_service_pb2 as service
+from ml_metadata.proto.metadata_store_pb2 import Value
 
 store_port, guard_port, tasks = map(int, sys.argv[1:])
 
@@ -45,7 +46,7 @@ class Run:
 
     def task(self):
         self.look_up(self.dag)
-        execution = self.execute("system.ContainerExecution", {"parent_dag_id": {"int_value": self.dag.id}})
+        execution = self.execute("system.ContainerExecution", {"parent_dag_id": Value(int_value=self.dag.id)})
         self.look_up(execution)
         self.call("PutExecution", execution=execution)
         type_id = self.call("PutArtifactType", artifact_type={"name": "system.Dataset"}).type_id

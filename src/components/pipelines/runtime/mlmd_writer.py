@@ -6,9 +6,11 @@ labels, so the writer acts as the profile of the pod that it is looking at, and 
 from __future__ import annotations
 
 import functools
+import math
 import os
 import runpy
 import sys
+import time
 from collections.abc import Iterator
 from typing import Any, Callable
 
@@ -19,10 +21,12 @@ import lru
 FOLDER = os.environ.get("WRITER_FOLDER", "/kfp/metadata_writer")
 # After any other error the writer would fail on the same pod again.
 PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.ABORTED, grpc.StatusCode.INTERNAL)
+# The database gives one of those for a value that is too long, too.
+RETRY_SECONDS = 120
 
 namespace = ""
 was_interrupted = False
-# The uid and version of each pod on which the writer has failed.
+# By the uid and version of a pod on which the writer has failed, the time from which it is left out.
 skipped = lru.LRU(5000)
 original_channel, original_stream, original_lru = grpc.insecure_channel, kubernetes.watch.Watch.stream, lru.LRU
 
@@ -57,14 +61,15 @@ def stream(*args: Any, **options: Any) -> Iterator[Any]:
     for event in original_stream(*args, **options):
         pod = event["object"].metadata
         namespace, was_interrupted, key = pod.namespace, False, (pod.uid, pod.resource_version)
+        if skipped.get(key, math.inf) <= time.monotonic():
+            continue
         # The writer leaves these pods alone too, but first writes each version of each to a file.
-        if key in skipped or (pod.annotations or {}).get("pipelines.kubeflow.org/v2_component") == "true":
+        if (pod.annotations or {}).get("pipelines.kubeflow.org/v2_component") == "true":
             continue
         try:
             yield event
         except GeneratorExit:
-            if not was_interrupted:
-                skipped[key] = True
+            skipped.setdefault(key, time.monotonic() + (RETRY_SECONDS if was_interrupted else 0))
             raise
 
 
