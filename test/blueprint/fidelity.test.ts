@@ -45,8 +45,9 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       "ValidatingAdmissionPolicyBinding/kubeflow-profile-hosts",
       "ValidatingAdmissionPolicyBinding/kubeflow-profile-notebook-headers",
     ];
-    // models.test.ts has what keeps models private.
-    expect({ ...rest, added: rest.added.filter((id) => !/\/kubeflow-model-\w+$/.test(id)).sort() }).toEqual({
+    // models.test.ts and metadata.test.ts have what keeps models and run metadata private.
+    const isElsewhere = (id) => /\/(kubeflow-(model|metadata)-\w+|metadata-\w+-deployment-routes)$/.test(id);
+    expect({ ...rest, added: rest.added.filter((id) => !isElsewhere(id)).sort() }).toEqual({
       lost: [],
       added: added.sort(),
       unlisted: [],
