@@ -192,7 +192,13 @@ describe.skipIf(!HAS_UPSTREAM)("upgrade", () => {
     async (manager, operation, status, isSkipped) => {
       const live = ours({ ...settings, metadata: { ...settings.metadata, managedFields: [{ manager, operation }] } });
       const cluster = new Cluster({ server: "test", send: async () => ({ status, body: {} }) } as any);
-      const inputs = new Inputs(new Values([]), expect.unreachable, { ...UPDATE, ...PREVIEW }, cluster);
+      const inputs = new Inputs(
+        new Values([]),
+        { pathsIn: () => [] } as any,
+        expect.unreachable,
+        { ...UPDATE, ...PREVIEW },
+        cluster,
+      );
       expect("pending" in (await inputs.of(decided({ live: [live], mode: PREVIEW }).of(settings)))).toBe(isSkipped);
     },
   );
