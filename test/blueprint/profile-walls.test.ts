@@ -76,6 +76,14 @@ describe.skipIf(!HAS_UPSTREAM)("a profile", () => {
     ]);
   });
 
+  test.each([
+    ["spark", "sparkapplications", "object.spec.?mode.orValue('cluster') == 'cluster'"],
+  ])("is held by the policy on %s, so that no controller acts for it with its own rights", (name, resource, rule) => {
+    const { spec } = platform(configOf()).get(`ValidatingAdmissionPolicy/kubeflow-profile-${name}`);
+    expect(spec.matchConstraints.resourceRules[0].resources).toEqual([resource]);
+    expect(spec.validations.map(({ expression }) => expression)).toContainEqual(expect.stringContaining(rule));
+  });
+
   test("that is suspended denies in the mesh and gets no tokens, and no other does", () => {
     const ids = ["AuthorizationPolicy/vision/suspended", "ValidatingAdmissionPolicyBinding/kubeflow-profile-suspended"];
     const [policy, binding] = ids.map(platform(configOf({ suspend: true }, { admins })).get);

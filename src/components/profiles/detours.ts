@@ -88,6 +88,8 @@ const LIMITS: Record<string, Limit> = {
       main: "object.spec.?mainApplicationFile.orValue('')",
     },
     rules: {
+      "A job's mode must be cluster, because in any other its code would run in the operator's pod, with the operator's rights.":
+        "object.spec.?mode.orValue('cluster') == 'cluster'",
       "spark.kubernetes.namespace must be the profile's own.":
         "variables.conf[?'spark.kubernetes.namespace'].orValue(request.namespace) == request.namespace",
       "The operator submits every team's jobs, so a job may not choose its mode, server, credentials, keytab, pod template file or feature steps in sparkConf, nor give an option as its mainApplicationFile.": `!variables.conf.exists(key, key.matches(r'${FOR_THE_SUBMITTER}')) && variables.main != '' && !variables.main.startsWith('-')`,

@@ -32,6 +32,7 @@ function triesIn({ blueprint }: VerifyContext, namespace: string): Try[] {
     allowed: { apiVersion: "sparkoperator.k8s.io/v1beta2", kind: "SparkApplication", spec: job },
     refused: {
       "a Spark driver in another namespace": { spec: { sparkConf: { "spark.kubernetes.namespace": "other" } } },
+      "a Spark driver in the operator's pod": { spec: { mode: "client" } },
     },
   };
   return [

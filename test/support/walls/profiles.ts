@@ -118,6 +118,8 @@ export default (world) => {
   test.each([
     ["its own namespace", spark({ sparkConf: { "spark.kubernetes.namespace": HOME } }), true],
     ["a usual setting", spark({ sparkConf: { "spark.sql.shuffle.partitions": "4" } }), true],
+    ["a driver in a pod of its own", spark({ mode: "cluster" }), true],
+    ["a driver in the operator's pod", spark({ mode: "client" }), false],
     ["files by URL", spark({ sparkConf: uploading, deps: { files: ["s3a://b/a", "local:///b"] } }), true],
     ["a file of the operator's", spark({ sparkConf: uploading, deps: { files: ["s3a://b/a,/etc/hosts"] } }), false],
     ["such a file in its settings", spark({ sparkConf: { ...uploading, "spark.files": "/etc/hosts" } }), false],
