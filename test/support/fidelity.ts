@@ -87,7 +87,7 @@ const FOR_ROUTES =
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =
-  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(with-sidecar|kubeflow-credentials|kubeflow-profile-(services|ingresses|viewers|contributors|priorities|spark))$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-(model|metadata)-\w+|metadata-\w+-deployment-routes|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|seaweedfs-listings|kubeflow-pipelines-profile-controller-names|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
+  /^CustomResourceDefinition\/\w+\.dex\.coreos\.com$|^IngressClass\/kubeflow$|^NetworkPolicy\/\S+\/without-sidecar$|\/(with-sidecar|kubeflow-credentials|kubeflow-profile-(services|ingresses|viewers|contributors|priorities|experiments|trials|spark))$|\/(before-istio\.katib\.kubeflow\.org|kubeflow-profile-open-jobs|kubeflow-(model|metadata)-\w+|metadata-\w+-deployment-routes|kubeflow-profile-notebook-headers|kubeflow-profile-hosts|kubeflow-profile-former-names|seaweedfs-listings|kubeflow-pipelines-profile-controller-names|ml-pipeline(-ui)?-(guard|routes))$|^(AuthorizationPolicy|ServiceAccount)\/kubeflow\/kubeflow-pipelines-profile-controller$/;
 
 /** The cache of version 1 pipelines, by its objects' ids. */
 export const ALWAYS_LOST =

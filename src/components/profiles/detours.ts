@@ -1,7 +1,7 @@
 // What a profile may write, where a controller that serves every team would otherwise carry it to another.
 import type { Manifest } from "../../manifest";
 import { admissionPolicy, IS_NO_ADMINISTRATOR, onWrite } from "../base";
-import { PROFILE_LABELS } from "./provides";
+import { PROFILE_LABELS, PROFILE_SETTINGS } from "./provides";
 
 /** Annotations with which an ingress controller calls any address, takes further hosts, or runs its writer's code. */
 export const FAR_REACHING = String.raw`/(auth-url|mirror-target|server-alias|[a-z-]*snippet)$|^alb\.ingress\.kubernetes\.io/(actions|conditions)\.`;
@@ -78,6 +78,26 @@ const LIMITS: Record<string, Limit> = {
     rules: {
       "A profile's pod may not have one of the system's priority classes, with which it would evict other teams' pods.":
         "!object.spec.priorityClassName.startsWith('system-')",
+    },
+  },
+  experiments: {
+    on: onWrite("kubeflow.org", ["experiments"]),
+    when: `object.?spec.?trialTemplate.?configMap.hasValue() && (${changes("?spec.?trialTemplate")})`,
+    variables: {
+      home: "object.spec.trialTemplate.configMap.?configMapNamespace.orValue('')",
+      name: "object.spec.trialTemplate.configMap.?configMapName.orValue('')",
+    },
+    rules: {
+      // The API server asks a policy before a validating webhook, and Katib's quotes the whole ConfigMap in its refusal.
+      "An experiment's template must be in its own profile or among the platform's, because Katib would show it any other team's ConfigMap.": `variables.home == request.namespace || (variables.home == '${PROFILE_SETTINGS.namespace}' && variables.name != '${PROFILE_SETTINGS.name}')`,
+    },
+  },
+  trials: {
+    on: onWrite("kubeflow.org", ["trials"]),
+    when: `object.?spec.?runSpec.?kind.hasValue() && (${changes("?spec.?runSpec")})`,
+    rules: {
+      "A trial must run a job, because Katib would make a PersistentVolume, a Role or a RoleBinding with its own rights.":
+        "!(string(object.spec.runSpec.kind).lowerAscii() in ['persistentvolume', 'role', 'rolebinding'])",
     },
   },
   spark: {

@@ -35,6 +35,15 @@ function triesIn({ blueprint }: VerifyContext, namespace: string): Try[] {
       "a Spark driver in the operator's pod": { spec: { mode: "client" } },
     },
   };
+  const trial = {
+    policy: limitOn("trials"),
+    allowed: {
+      apiVersion: "kubeflow.org/v1beta1",
+      kind: "Trial",
+      spec: { runSpec: { apiVersion: "batch/v1", kind: "Job" } },
+    },
+    refused: { "a trial that makes a PersistentVolume": { spec: { runSpec: core("PersistentVolume") } } },
+  };
   return [
     {
       policy: limitOn("services"),
@@ -66,6 +75,7 @@ function triesIn({ blueprint }: VerifyContext, namespace: string): Try[] {
       refused: { "a pod with the system's priority": { spec: { priorityClassName: "system-cluster-critical" } } },
     },
     ...(blueprint.enabled.volumes ? [viewer] : []),
+    ...(blueprint.enabled.katib ? [trial] : []),
     ...(blueprint.enabled.sparkOperator ? [spark] : []),
   ];
 }

@@ -108,6 +108,25 @@ export default (world) => {
       },
     });
   const uploading = { "spark.kubernetes.file.upload.path": "s3a://bucket/folder" };
+  const experiment = (configMapNamespace, configMapName) =>
+    object("kubeflow.org/v1beta1", "Experiment", `${HOME}/a`, {
+      spec: {
+        objective: { type: "minimize", objectiveMetricName: "loss" },
+        algorithm: { algorithmName: "random" },
+        parameters: ["learningRate", "momentum"].map((name) => ({
+          name,
+          parameterType: "double",
+          feasibleSpace: { min: "0.1", max: "0.9" },
+        })),
+        trialTemplate: {
+          primaryContainerName: "training-container",
+          trialParameters: ["learningRate", "momentum"].map((name) => ({ name, reference: name })),
+          successCondition: "status.succeeded",
+          failureCondition: "status.failed",
+          configMap: { configMapNamespace, configMapName, templatePath: "defaultTrialTemplate.yaml" },
+        },
+      },
+    });
   const binding = (...names) =>
     object("rbac.authorization.k8s.io/v1", "RoleBinding", `${HOME}/a`, {
       metadata: { annotations: { user: "a", role: "view" } },
@@ -125,6 +144,9 @@ export default (world) => {
     ["such a file in its settings", spark({ sparkConf: { ...uploading, "spark.files": "/etc/hosts" } }), false],
     ["such a file as its CA", spark({ sparkConf: { "spark.kubernetes.authenticate.driver.caCertFile": "/a" } }), false],
     ["an option as its main file", spark({ mainApplicationFile: "--conf" }), false],
+    ["one of the platform's templates", experiment("kubeflow", "trial-templates"), true],
+    ["another team's ConfigMap as its template", experiment(AWAY, "kube-root-ca.crt"), false],
+    ["the settings of profiles as its template", experiment("kubeflow", "kubeflow-profile-settings"), false],
     ["a contributor", binding("a"), true],
     ["a contributor who is two", binding("a", "b"), false],
   ])("an owner's object with %s is judged", async (_, given, isAccepted) => {
