@@ -40,6 +40,11 @@ describe.skipIf(!HAS_UPSTREAM)("a visitor's credentials", () => {
     expect(ours.spec.priority).toBeGreaterThan(paths.spec.priority ?? 0);
   });
 
+  test("stay on those routes with an older Istio too, whose Lua reads a route's metadata under one name", () => {
+    const [, { patch }] = platform(configOf()).get("EnvoyFilter/istio-system/kubeflow-credentials").spec.configPatches;
+    expect(patch.value.metadata.filter_metadata).toEqual({ "envoy.filters.http.lua": { keeps_credentials: true } });
+  });
+
   test("are taken off by gateway pods of somebody else's too, or by the owner of an existing mesh", () => {
     const ingress = { namespace: "edge", service: "proxy", serviceAccount: "proxy", selector: { role: "edge" } };
     const filter = platform(configOf({}, {}, { gateway: { ingress } })).get("EnvoyFilter/edge/kubeflow-credentials");

@@ -8,6 +8,8 @@ import { istioIn, luaFilter } from "../istio/provides";
 import { LOGIN_ROUTE, sessionCookieIn } from "./provides";
 
 const NAME = "kubeflow-credentials";
+/** Before Istio 1.27 a Lua filter finds a route's metadata under this name alone, and not under its own. */
+const FOR_LUA = "envoy.filters.http.lua";
 const IDENTITY = ["kubeflow-userid", "kubeflow-groups"];
 
 /** Takes the token and the session from each request, unless its route is called `LOGIN_ROUTE`. */
@@ -26,7 +28,7 @@ export function credentialsFilter(session: string, enabled: EnabledComponents): 
   const exemption = {
     applyTo: "HTTP_ROUTE",
     match: { context, routeConfiguration: { vhost: { route: { name: LOGIN_ROUTE } } } },
-    patch: { operation: "MERGE", value: { metadata: { filter_metadata: { [NAME]: { keeps_credentials: true } } } } },
+    patch: { operation: "MERGE", value: { metadata: { filter_metadata: { [FOR_LUA]: { keeps_credentials: true } } } } },
   };
   // A route sets its own headers after every filter, and a notebook chooses those of its route. Envoy applies these later still.
   const identity = {
