@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { IS_NO_ADMINISTRATOR } from "../../src/components/base";
 import { FAR_REACHING, FOR_THE_SUBMITTER, NOT_UPLOADED } from "../../src/components/profiles/detours";
 import { idOf } from "../../src/manifest";
 import { GATEWAY } from "../support/mesh";
@@ -89,6 +90,12 @@ describe.skipIf(!HAS_UPSTREAM)("a profile", () => {
     const { spec } = platform(configOf()).get(`ValidatingAdmissionPolicy/kubeflow-profile-${name}`);
     expect(spec.matchConstraints.resourceRules[0].resources).toEqual([resource]);
     expect(spec.validations.map(({ expression }) => expression)).toContainEqual(expect.stringContaining(rule));
+  });
+
+  test("that a user once made is judged as an administrator's when one restores it", () => {
+    const { get } = platform(configOf());
+    const [{ expression }] = get("ValidatingAdmissionPolicy/kubeflow-profile-former-names").spec.validations;
+    expect(expression).toContain(`in object.metadata.annotations && ${IS_NO_ADMINISTRATOR.expression})`);
   });
 
   test("that is suspended denies in the mesh and gets no tokens, and no other does", () => {

@@ -1,5 +1,5 @@
 import type { Manifest } from "../../manifest";
-import { admissionPolicy, mustFind } from "../base";
+import { admissionPolicy, IS_NO_ADMINISTRATOR, mustFind } from "../base";
 import { allowOnly, declareHttp, type Route } from "../istio/provides";
 import { SELF_SERVICE_MARK } from "./provides";
 
@@ -19,8 +19,8 @@ export function listKfamRoutes(shipped: readonly Manifest[]): Manifest[] {
   return allowOnly(mustFind(shipped, "Deployment", "profiles-deployment"), [{ port: KFAM_PORT, routes: KFAM_ROUTES }]);
 }
 
-/** In CEL: whether the Profile under review is one that a user has asked for. */
-export const IS_SELF_SERVICE = `has(object.metadata.annotations) && '${SELF_SERVICE_MARK}' in object.metadata.annotations`;
+/** In CEL: whether the Profile under review is one that a user has asked for. One that an administrator restores has the mark too. */
+export const IS_SELF_SERVICE = `has(object.metadata.annotations) && '${SELF_SERVICE_MARK}' in object.metadata.annotations && ${IS_NO_ADMINISTRATOR.expression}`;
 
 /**
  * kfam lets a Profile's owner grant roles in the namespace of that name, even if the namespace is somebody else's. So a user may

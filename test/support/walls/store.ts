@@ -7,10 +7,10 @@ const IN_HOOK = "exec -n kubeflow deployment/kubeflow-pipelines-profile-controll
 const SELF_SERVICE = { "pulumi-kubeflow/self-service": "true" };
 
 export default (world) => {
-  const admits = async (name, owner, { annotations = {} } = {}) => {
+  const admits = async (name, owner, { annotations = {}, as = "" } = {}) => {
     const profile: any = object("kubeflow.org/v1", "Profile", name, { spec: { owner: { kind: "User", name: owner } } });
     profile.metadata.annotations = annotations;
-    const { status, stderr } = await world.lab.tryKubectl("create --dry-run=server -f -", profile);
+    const { status, stderr } = await world.lab.tryKubectl(`create --dry-run=server${as && ` --as=${as}`} -f -`, profile);
     if (status !== 0 && !stderr.includes("has had this name")) throw new Error(stderr);
     return status === 0;
   };
@@ -42,18 +42,24 @@ s3.put_object(Bucket="mlpipeline", Key="private-artifacts/long-gone/a", Body=b"a
     await world.lab.kubectl([...IN_HOOK, "python", "-c", write]);
     await eventually("the record", async () => !(await admits("long-gone", "ada@example.com")), 240);
     const annotations = { "pulumi-kubeflow/inherit-data": "true" };
+    // This user has the one right with which the dashboard makes a profile.
+    const as = "makes-profiles";
+    await world.lab.tryKubectl(`create clusterrole ${as} --verb=create --resource=profiles.kubeflow.org`);
+    await world.lab.tryKubectl(`create clusterrolebinding ${as} --clusterrole=${as} --user=${as}`);
     expect({
       anotherOwner: await admits("restored", "bo@example.com"),
       sameOwner: await admits("restored", "ada@example.com"),
       handedOver: await admits("long-gone", "bo@example.com", { annotations }),
-      selfService: await admits("restored", "ada@example.com", { annotations: { ...annotations, ...SELF_SERVICE } }),
-      selfServiceWithNewName: await admits("never-used", "ada@example.com", { annotations: SELF_SERVICE }),
+      selfService: await admits("restored", "ada@example.com", { annotations: { ...annotations, ...SELF_SERVICE }, as }),
+      selfServiceWithNewName: await admits("never-used", "ada@example.com", { annotations: SELF_SERVICE, as }),
+      restoredByAdministrator: await admits("restored", "ada@example.com", { annotations: SELF_SERVICE }),
     }).toEqual({
       anotherOwner: false,
       sameOwner: true,
       handedOver: true,
       selfService: false,
       selfServiceWithNewName: true,
+      restoredByAdministrator: true,
     });
   });
 };
