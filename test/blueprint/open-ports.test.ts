@@ -105,6 +105,7 @@ describe.skipIf(!HAS_UPSTREAM)("the platform's servers", () => {
       "GET /api/v1/model_registry/r/model_transfer_jobs",
     ],
     ["model-registry-ui", 8080, "GET /r/registered-models/1", "GET /model-registry/api/v1/model_catalog/sources"],
+    ["model-registry-ui", 8080, "GET /r/registeredModels/1", "GET /api/v1/settings/role_bindings"],
   ])("%s on port %s admits %s, and not %s", (name, port, open, closed) =>
     expect([open, closed].map((route) => isOpen("26.03", { components }, name, port, route))).toEqual([true, false]),
   );

@@ -25,6 +25,8 @@ const ROUTES: Route[] = [
   "GET /{file}",
   ...["favicons", "fonts", "images", "locales", "svgs"].map((folder): Route => `GET /${folder}/{**}`),
   ...["registered-models", "register"].map((page): Route => `GET /{registry}/${page}/{**}`),
+  // Release v1.10.2 has these pages in their place.
+  ...["registeredModels/{**}", "registerModel", "registerVersion"].map((page): Route => `GET /{registry}/${page}`),
   "GET /api/v1/user",
   "GET /api/v1/model_registry",
   ...IN_REGISTRY.map((route) => route.replace(" /", " /api/v1/model_registry/{registry}/") as Route),
