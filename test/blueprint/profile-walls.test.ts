@@ -84,8 +84,8 @@ describe.skipIf(!HAS_UPSTREAM)("a profile", () => {
 
   test.each([
     ["experiments", "experiments", "variables.home == request.namespace || (variables.home == 'kubeflow' &&"],
-["trials", "trials", "in ['persistentvolume', 'role', 'rolebinding']"],
-["spark", "sparkapplications", "object.spec.?mode.orValue('cluster') == 'cluster'"],
+    ["trials", "trials", "in ['persistentvolume', 'role', 'rolebinding']"],
+    ["spark", "sparkapplications", "object.spec.?mode.orValue('cluster') == 'cluster'"],
   ])("is held by the policy on %s, so that no controller acts for it with its own rights", (name, resource, rule) => {
     const { spec } = platform(configOf()).get(`ValidatingAdmissionPolicy/kubeflow-profile-${name}`);
     expect(spec.matchConstraints.resourceRules[0].resources).toEqual([resource]);

@@ -10,7 +10,10 @@ export default (world) => {
   const admits = async (name, owner, { annotations = {}, as = "" } = {}) => {
     const profile: any = object("kubeflow.org/v1", "Profile", name, { spec: { owner: { kind: "User", name: owner } } });
     profile.metadata.annotations = annotations;
-    const { status, stderr } = await world.lab.tryKubectl(`create --dry-run=server${as && ` --as=${as}`} -f -`, profile);
+    const { status, stderr } = await world.lab.tryKubectl(
+      `create --dry-run=server${as && ` --as=${as}`} -f -`,
+      profile,
+    );
     if (status !== 0 && !stderr.includes("has had this name")) throw new Error(stderr);
     return status === 0;
   };
@@ -50,7 +53,10 @@ s3.put_object(Bucket="mlpipeline", Key="private-artifacts/long-gone/a", Body=b"a
       anotherOwner: await admits("restored", "bo@example.com"),
       sameOwner: await admits("restored", "ada@example.com"),
       handedOver: await admits("long-gone", "bo@example.com", { annotations }),
-      selfService: await admits("restored", "ada@example.com", { annotations: { ...annotations, ...SELF_SERVICE }, as }),
+      selfService: await admits("restored", "ada@example.com", {
+        annotations: { ...annotations, ...SELF_SERVICE },
+        as,
+      }),
       selfServiceWithNewName: await admits("never-used", "ada@example.com", { annotations: SELF_SERVICE, as }),
       restoredByAdministrator: await admits("restored", "ada@example.com", { annotations: SELF_SERVICE }),
     }).toEqual({
