@@ -116,7 +116,7 @@ async function fetchedIn(lab, profile, url) {
 }
 
 /** An experiment whose trial is a plain Job, like the web app's default template, and its script. */
-export function oneTrial(name) {
+export function oneTrial(name, metadata?) {
   const train = "import sys, time; time.sleep(10); print(f'loss={int(sys.argv[1]) * 2}')";
   const script = core("ConfigMap", name, { data: { "train.py": train } });
   const container = {
@@ -140,7 +140,7 @@ export function oneTrial(name) {
     trialTemplate: {
       primaryContainerName: container.name,
       trialParameters: [{ name: "x", reference: "x" }],
-      trialSpec: { apiVersion: "batch/v1", kind: "Job", spec: { template: { spec: pod } } },
+      trialSpec: { apiVersion: "batch/v1", kind: "Job", spec: { template: { metadata, spec: pod } } },
     },
   };
   return [script, object("kubeflow.org/v1beta1", "Experiment", name, { spec })];

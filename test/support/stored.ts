@@ -6,6 +6,8 @@ import { editorOf, notebookWithToken, oneTrial } from "./frameworks";
 import { eventually } from "./lab";
 
 const SCRIPT = readFileSync(`${__dirname}/stored.py`, "utf8");
+/** On the last release, a trial with a sidecar never ends. */
+const NO_SIDECAR = { labels: { "sidecar.istio.io/inject": "false" } };
 const isNote = (key) => /\/notes\/.*\/note$/.test(key);
 const fromKey = (name, key) => ({ name, valueFrom: { secretKeyRef: { name: "mlpipeline-minio-artifact", key } } });
 
@@ -23,7 +25,7 @@ export async function storeWork(lab, profile) {
   const editor = editorOf(lab, profile);
   const env = [fromKey("AWS_ACCESS_KEY_ID", "accesskey"), fromKey("AWS_SECRET_ACCESS_KEY", "secretkey")];
   await eventually("the profile's key", () => lab.get(`secret mlpipeline-minio-artifact -n ${profile}`));
-  await editor.kubectl("create -f -", [notebookWithToken("stored", { env }), ...oneTrial("stored")]);
+  await editor.kubectl("create -f -", [notebookWithToken("stored", { env }), ...oneTrial("stored", NO_SIDECAR)]);
   await editor.ended("notebook stored", ({ status }) => status?.readyReplicas);
   expect(await inNotebook(lab, profile, "store")).toBe("SUCCEEDED");
   await editor.ended("experiments.kubeflow.org stored", ({ status }) => status?.trialsSucceeded);
