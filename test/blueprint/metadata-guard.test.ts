@@ -144,6 +144,20 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of the metadata server", () => {
       }
   });
 
+  test("a property that a type declares does not give a node to another profile", async () => {
+    const declaring = (name) => ({ artifactType: { name: "Planted", properties: { [name]: "STRING" } } });
+    for (const name of ["kubeflow_profile", "Kubeflów_Profile ", "kubeflow_profile_changed"])
+      expect.soft((await ads("PutArtifactType", declaring(name))).error, name).toBe("INVALID_ARGUMENT");
+    // This is what an update of such a property does, under any name that the database takes for the same.
+    const { typeId } = await strictly(ads)("PutArtifactType", { artifactType: { name: "Moved" } });
+    const { artifactIds } = await strictly(ads)("PutArtifacts", { artifacts: [{ typeId, uri: "moved" }] });
+    const [stored] = (await world.unguarded("GetArtifactsByID", { artifactIds })).artifacts;
+    const customProperties = { kubeflow_profile: text("vision") };
+    await strictly(world.unguarded)("PutArtifacts", { artifacts: [{ ...stored, customProperties }] });
+    expect(await vision("GetArtifactsByID", { artifactIds })).toEqual({});
+    expect(ids((await strictly(vision)("GetArtifacts")).artifacts)).not.toContain(stored.id);
+  });
+
   test("each team has its own types, names and external ids", async () => {
     const made: string[] = [];
     for (const [call, size] of [

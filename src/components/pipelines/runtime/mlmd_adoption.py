@@ -27,12 +27,13 @@ copied = 0
 
 def owner_of(kind: Kind, node: Message) -> str | None:
     """Adopts a node that has no owner yet. Gives None if nothing shows whose it is."""
+    profile = mlmd.unmarked(mlmd_types.stored_row(kind, node.type_id).version)[0]
     if owner := mlmd.text_of(node, OWNER):
-        return owner
+        # No write changes a node's type, so a profile's own type counts for more than a property.
+        return profile or owner
     if kind == CONTEXT and is_shared_pipeline(node):
         return None
     # While an upgrade lasts, a server with no guard may drop the owner of a new node.
-    profile = mlmd.unmarked(mlmd_types.stored_row(kind, node.type_id).version)[0]
     profiles = {profile} if profile else profiles_of(kind, node)
     if len(profiles) == 1:
         return give(kind, node, profiles.pop())

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import threading
+import unicodedata
 
 import mlmd
 from mlmd import Code, Failure, Kind, Memory, Message
@@ -94,6 +95,12 @@ def own_id(kind: Kind, profile: str, type_id: int) -> int:
     raise no_type(kind, type_id)
 
 
+def is_mark(name: str) -> bool:
+    """The database compares names without their case or accents."""
+    plain = re.sub(r"[^!-~]", "", unicodedata.normalize("NFKD", name).casefold())
+    return plain in (mlmd.OWNER, mlmd.CHANGED)
+
+
 def put(kind: Kind, profile: str, row: Message, request: Message) -> int:
     """`request` has the options."""
     # The database compares loosely, so any other version might be taken for a profile's mark.
@@ -101,6 +108,9 @@ def put(kind: Kind, profile: str, row: Message, request: Message) -> int:
         raise Failure(Code.INVALID_ARGUMENT, "A type's version may hold only letters, digits, spaces and _.+/-")
     if not row.name:
         raise Failure(Code.INVALID_ARGUMENT, "A type needs a name.")
+    # The server's update of a declared property also overwrites the custom property of that name.
+    for name in filter(is_mark, row.properties):
+        raise Failure(Code.INVALID_ARGUMENT, f"The platform keeps the property {name} for itself. Choose another name.")
     copy = copy_for(profile, row)
     options = {field.name: value for field, value in request.ListFields() if isinstance(value, bool)}
     ensure(kind, copy)
