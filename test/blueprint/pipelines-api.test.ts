@@ -16,7 +16,9 @@ const withPipelines = (pipelines: any = true, args = {}) =>
 const id = (digit) => "00000000-0000-0000-0000-00000000000" + digit;
 /** Each names a pipeline, a version, an experiment, a run and a recurring run of one namespace. */
 const [MINE, THEIRS, SHARED, UNKNOWN] = [1, 2, 3, 4].map(id);
-const HOMES = { [MINE]: "mine", [THEIRS]: "theirs", [SHARED]: "" };
+/** Runs whose experiments have been deleted. */
+const [MY_ORPHAN, THEIR_ORPHAN] = [5, 6].map(id);
+const HOMES = { [MY_ORPHAN]: "mine", [THEIR_ORPHAN]: "theirs", [MINE]: "mine", [THEIRS]: "theirs", [SHARED]: "" };
 const [V1, V2] = ["/apis/v1beta1", "/apis/v2beta1"];
 const account = (name) => `cluster.local/ns/kubeflow/sa/${name}`;
 const SCHEDULED = "/kubeflow.pipelines.backend.api.v2beta1.RunService/CreateRun";
@@ -90,13 +92,19 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' API", () => {
       if (namespace === undefined) return json(response, 404, { message: "not found" });
       if (namespace && user !== namespace && user !== "system:serviceaccount:kubeflow:ml-pipeline")
         return json(response, 403, { message: "not authorized" });
-      const ids = { pipeline_id: found, experiment_id: found, pipeline_version_reference: { pipeline_id: found } };
+      if (pathname.startsWith(`${V1}/runs/`)) return json(response, 200, { run: reference("NAMESPACE", namespace) });
+      const experiment_id = [MY_ORPHAN, THEIR_ORPHAN].includes(found) ? UNKNOWN : found;
+      const ids = { pipeline_id: found, experiment_id, pipeline_version_reference: { pipeline_id: found } };
       return json(response, 200, { ...ids, ...(!pathname.includes("/runs/") && { namespace }) });
     }
-    if (incoming.method === "GET" && pathname === `${V2}/pipelines`) {
+    if (incoming.method === "GET" && pathname.endsWith("/pipelines")) {
+      const isReferred = query.get("resource_reference_key.type") === "NAMESPACE";
+      const home = pathname.startsWith(V2)
+        ? query.get("namespace")
+        : isReferred && query.get("resource_reference_key.id");
       const from = query.get("page_token") ? JSON.parse(atob(query.get("page_token")!)).KeyFieldValue : 0;
       const to = from + Number(query.get("page_size") ?? 20);
-      const pipelines = [0, 1, 2].slice(from, to).map((at) => ({ name: (query.get("namespace") || "shared") + at }));
+      const pipelines = [0, 1, 2].slice(from, to).map((at) => ({ name: (home || "shared") + at }));
       return json(response, 200, {
         pipelines,
         total_size: 3,
@@ -232,31 +240,38 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' API", () => {
     });
   });
 
-  test("puts a pod's upload into its profile, and lists that profile's pipelines before the shared ones", async () => {
-    expect(await send(`POST ${V2}/pipelines/upload`, "file", POD)).toMatchObject({
-      url: `${V2}/pipelines/upload?namespace=mine`,
-      body: "file",
-    });
-    expect((await send(`POST ${V2}/pipelines/upload`, "file", { authorization: "Bearer bad" })).status).toBe(403);
-    for (const size of [1, 2, 3, 4, 10]) {
-      const names: string[] = [];
-      for (let next = ""; next !== undefined;) {
-        const page = await send(
-          `GET ${V2}/pipelines?page_size=${size}&page_token=${encodeURIComponent(next)}`,
-          undefined,
-          POD,
-        );
-        expect(page.pipelines.length).toBeLessThanOrEqual(size);
-        names.push(...page.pipelines.map(({ name }) => name));
-        next = page.next_page_token;
+  test.each([
+    [V1, "op", "resource_reference_key.type=NAMESPACE&resource_reference_key.id"],
+    [V2, "operation", "namespace"],
+  ])(
+    "%s puts a pod's upload into its profile, and lists its pipelines before the shared ones",
+    async (api, op, naming) => {
+      expect(await send(`POST ${api}/pipelines/upload`, "file", POD)).toMatchObject({
+        url: `${api}/pipelines/upload?namespace=mine`,
+        body: "file",
+      });
+      expect((await send(`POST ${api}/pipelines/upload`, "file", { authorization: "Bearer bad" })).status).toBe(403);
+      for (const size of [1, 2, 3, 4, 10]) {
+        const names: string[] = [];
+        for (let next = ""; next !== undefined;) {
+          const page = await send(
+            `GET ${api}/pipelines?page_size=${size}&page_token=${encodeURIComponent(next)}`,
+            undefined,
+            POD,
+          );
+          expect(page.pipelines.length).toBeLessThanOrEqual(size);
+          names.push(...page.pipelines.map(({ name }) => name));
+          next = page.next_page_token;
+        }
+        expect(names.join(" ")).toBe("mine0 mine1 mine2 shared0 shared1 shared2");
       }
-      expect(names.join(" ")).toBe("mine0 mine1 mine2 shared0 shared1 shared2");
-    }
-    const filter = encodeURIComponent('{"predicates":[{"operation": 1, "key": "display_name", "stringValue": "a"}]}');
-    expect((await send(`GET ${V2}/pipelines?filter=${filter}`, undefined, POD)).total_size).toBe(3);
-    const forged = encodeURIComponent(`own.${token({ ModelName: "1)" })}`);
-    expect((await send(`GET ${V2}/pipelines?page_token=${forged}`, undefined, POD)).status).toBe(400);
-  });
+      const filter = encodeURIComponent(`{"predicates":[{"${op}": 1, "key": "name", "stringValue": "a"}]}`);
+      expect((await send(`GET ${api}/pipelines?filter=${filter}`, undefined, POD)).total_size).toBe(3);
+      expect((await send(`GET ${api}/pipelines?${naming}=other`, undefined, POD)).pipelines[0].name).toBe("other0");
+      const forged = encodeURIComponent(`own.${token({ ModelName: "1)" })}`);
+      expect((await send(`GET ${api}/pipelines?page_token=${forged}`, undefined, POD)).status).toBe(400);
+    },
+  );
 
   const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >> 7)]);
   function field(number, ...values) {
@@ -288,6 +303,8 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' API", () => {
     ["a task with two", CREATE, field(1, field(2, "mine"), field(2, "theirs")), 3],
     ["the report of a run", REPORT, workflow(MINE), 0],
     ["the report of a schedule's new run", REPORT, workflow(UNKNOWN, MINE), 0],
+    ["the report of a run whose experiment has gone", REPORT, workflow(MY_ORPHAN), 0],
+    ["a report under such a run of another's", REPORT, workflow(THEIR_ORPHAN), 3],
     ["a report under another's run", REPORT, workflow(THEIRS), 3],
     ["a report under another's schedule", REPORT, workflow(UNKNOWN, THEIRS), 3],
     ["a scheduled run", SCHEDULED, scheduled(MINE, MINE), 0],

@@ -75,6 +75,29 @@ async function checkLookUp(message, address) {
   await checkCaller(own?.stringValue ?? own?.string_value, address);
 }
 
+/**
+ * Gives undefined for what the server does not have. After any other failure the report is sent again.
+ * @type {(path: string) => Promise<any>}
+ */
+const find = (path) =>
+  read(path).catch((error) => {
+    if (error.status !== 404) throw new Refusal(error.message, 503);
+  });
+
+/**
+ * A run outlives its experiment, and only the first API then gives its namespace.
+ * @type {(id: unknown, experimentId: string) => Promise<string>}
+ */
+async function namespaceOfRun(id, experimentId) {
+  const experiment = await find(`/apis/v2beta1/experiments/${experimentId}`);
+  if (experiment) return experiment.namespace;
+  /** @type {any[]} */
+  const references = (await find(`/apis/v1beta1/runs/${checkedId(id)}`))?.run.resource_references ?? [];
+  const namespace = references.find(({ key }) => key.type === "NAMESPACE")?.key.id;
+  if (!namespace) throw new Refusal("This Workflow names a run that is in no profile.");
+  return namespace;
+}
+
 /** @type {Map<string, string>} */
 const namespaces = new Map();
 
@@ -85,11 +108,9 @@ const namespaces = new Map();
 async function namespaceOf(collection, id) {
   const path = `/apis/v2beta1/${collection}/${checkedId(id)}`;
   if (namespaces.has(path)) return namespaces.get(path);
-  const found = await read(path).catch((error) => {
-    if (error.status !== 404) throw new Refusal(error.message, 503);
-  });
+  const found = await find(path);
   if (!found) return undefined;
-  const { namespace } = found.namespace ? found : await read(`/apis/v2beta1/experiments/${found.experiment_id}`);
+  const namespace = found.namespace || (await namespaceOfRun(id, found.experiment_id));
   if (namespaces.size >= MOST_REMEMBERED) namespaces.clear();
   namespaces.set(path, namespace);
   return namespace;

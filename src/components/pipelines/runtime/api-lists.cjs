@@ -9,6 +9,11 @@ const TOKEN_VALUES = ["SortByFieldValue", "KeyFieldValue", "IsDesc"];
 /** Begins a token for the pages of the caller's own profile. A token of the server's has no dot. */
 const OWN = "own.";
 const SHARED = "shared.";
+/** How each version of the API takes a list's namespace: the parameter, and what must go with it. */
+const NAMING = {
+  v1beta1: { parameter: "resource_reference_key.id", beside: { "resource_reference_key.type": "NAMESPACE" } },
+  v2beta1: { parameter: "namespace", beside: {} },
+};
 
 /**
  * Writes a token anew, because Go also takes a field's name in another case.
@@ -40,10 +45,11 @@ function checkPaging(query) {
 /**
  * The SDK uploads and looks for pipelines with no namespace. A pod's uploads go to its profile, so its list holds that
  * profile's pipelines and then the shared ones.
- * @type {(query: URLSearchParams, identity: Record<string, string>) => Promise<object | undefined>}
+ * @type {(version: keyof typeof NAMING, query: URLSearchParams, identity: Record<string, string>) => Promise<object | undefined>}
  */
-async function ownAndShared(query, identity) {
-  const home = query.get("namespace") ? undefined : await homeOf(identity);
+async function ownAndShared(version, query, identity) {
+  const { parameter, beside } = NAMING[version];
+  const home = query.get(parameter) ? undefined : await homeOf(identity);
   if (!home) return undefined;
   const given = query.get("page_token") ?? "";
   const isOwn = !given || given.startsWith(OWN);
@@ -52,15 +58,15 @@ async function ownAndShared(query, identity) {
   const list = async (values) => {
     const asked = new URLSearchParams({ ...Object.fromEntries(query), ...values });
     checkPaging(asked);
-    return { pipelines: [], total_size: 0, ...(await read(`/apis/v2beta1/pipelines?${asked}`, identity)) };
+    return { pipelines: [], total_size: 0, ...(await read(`/apis/${version}/pipelines?${asked}`, identity)) };
   };
   // An account need have no rights in its own namespace.
-  const own = await list({ namespace: home, page_token: isOwn ? token : "" }).catch((error) => {
+  const own = await list({ ...beside, [parameter]: home, page_token: isOwn ? token : "" }).catch((error) => {
     if (error.status === 403) return { pipelines: [], total_size: 0 };
     throw error;
   });
   // The SDK finds a pipeline by its name in this way, and fails if two have it.
-  const hidesShared = own.total_size > 0 && /"operation"\s*:\s*(1|"EQUALS")/.test(query.get("filter") ?? "");
+  const hidesShared = own.total_size > 0 && /"op(eration)?"\s*:\s*(1|"EQUALS")/.test(query.get("filter") ?? "");
   const first = isOwn ? own.pipelines : [];
   const room = (Number(query.get("page_size")) || 20) - first.length;
   const shared = hidesShared

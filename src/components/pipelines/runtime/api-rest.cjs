@@ -133,7 +133,8 @@ const CHECKS = {
   "DELETE /apis/v2beta1/pipelines/{id}": (call) => checkChange(call.parts[0], "delete", call),
   "DELETE /apis/v1beta1/pipeline_versions/{id}": (call) => checkDeletedVersion(call.parts[0], call),
   "DELETE /apis/v2beta1/pipelines/{id}/versions/{id}": (call) => checkDeletedVersion(call.parts[1], call),
-  "GET /apis/v2beta1/pipelines": ({ query, identity }) => ownAndShared(query, identity),
+  "GET /apis/v1beta1/pipelines": ({ query, identity }) => ownAndShared("v1beta1", query, identity),
+  "GET /apis/v2beta1/pipelines": ({ query, identity }) => ownAndShared("v2beta1", query, identity),
   "POST /apis/v2beta1/pipelines": (call) => placePipeline(call.json, call),
   async "POST /apis/v2beta1/pipelines/create"(call) {
     checkSource(field(call.json, "pipeline_version"), "package_url");
