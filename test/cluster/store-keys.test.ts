@@ -1,4 +1,5 @@
-// The real SeaweedFS on loopback, with its rendered arguments and variables, and the hook's rights for each profile.
+// The real SeaweedFS on loopback, with its rendered arguments and variables, its sidecar's filter, and the hook's rights
+// for each profile.
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { crossings } from "../../src/components/pipelines/verify-crossings";
@@ -7,10 +8,12 @@ import { suppliedFor } from "../../stacks/local/sandbox/supplied.js";
 import { ROOT } from "../../stacks/local/shell";
 import { suppliedFolder, suppliedPrograms } from "../../stacks/local/supplied";
 import { build, BUILT } from "../../stacks/local/tools";
+import { envoy } from "../support/envoy";
 import { eventually } from "../support/lab";
 import { platform } from "../support/platform";
 import { pythonWith } from "../support/python";
 import { folderOf, freePort, run, succeed } from "../support/run";
+import { only } from "../support/upstream";
 
 const OLD = "seaweedfs-4.00";
 const ADMIN = { accessKeyId: "id", secretAccessKey: "key" };
@@ -26,12 +29,14 @@ def wide(name):
 `;
 
 let python: string;
-let container;
+let container, filter;
 const current = () => suppliedFor(container.image, suppliedFolder()) ?? join(BUILT, "weed");
 beforeAll(async () => {
   build(["weed"]);
   python = await pythonWith("botocore", "botocore");
   [container] = platform({ preset: "pipelines" }).pod("kubeflow/seaweedfs").containers;
+  const meshed = platform({ components: only({ certManager: true, istio: true, gateway: true, pipelines: true }) });
+  filter = meshed.get("EnvoyFilter/kubeflow/seaweedfs-listings").spec.configPatches[0].patch.value;
 });
 
 async function start(weed, disk = folderOf()) {
@@ -45,7 +50,13 @@ async function start(weed, disk = folderOf()) {
   const env = Object.fromEntries(container.env.map(({ name, value }) => [name, value]));
   const server = run([weed, ...container.args, ...flags, `-dir=${disk}`, "-ip=127.0.0.1"], { env });
   onTestFinished(async () => void (server.child.kill("SIGKILL"), await server));
-  const clientOf = (key) => new StoreClient(ports["s3.port"], key);
+  const routes = [{ match: { prefix: "/" }, route: { cluster: "store", timeout: "0s" } }];
+  const sidecar = await envoy(
+    [filter],
+    { virtual_hosts: [{ name: "all", domains: ["*"], routes }] },
+    { store: `http://127.0.0.1:${ports["s3.port"]}` },
+  );
+  const clientOf = (key) => new StoreClient(Number(new URL(sidecar).port), key);
   const admin = clientOf(ADMIN);
   const answers = (port) => fetch(`http://127.0.0.1:${port}/status`).then(Boolean, () => false);
   await eventually("the store", async () => (await answers(ports["s3.port"])) && answers(ports["iam.port"]), 300);
@@ -90,6 +101,23 @@ test("a profile's key reaches nothing of another's, whose name begins with its o
   // This is the manual's command for a key that was left behind. A change of the platform's own key runs it too.
   await shell("s3.configure -user ads -delete -apply\n");
   await untilStatus(again, "private/ads/none", 403);
+});
+
+test("a profile lists its folder page by page, and no delimiter leads a listing out of it", async () => {
+  const { teamOf } = await start(current());
+  const { client } = await teamOf("ads");
+  const prefix = "private/ads/";
+  for (const name of ["a/b", "c/d", "e"]) await client.send("PUT", `/mlpipeline/${prefix}${name}`, { body: "a" });
+  const list = (query) => client.send("GET", "/mlpipeline", { query: { prefix, ...query } });
+  const page = await list({ delimiter: "/", marker: `${prefix}a/` });
+  expect(page.text.match(/(?<=<(Key|Prefix)>private\/ads\/)[^<]+/g)?.sort()).toEqual(["c/", "e"]);
+  for (const query of [
+    { marker: prefix, delimiter: "ads/" },
+    { marker: `${prefix}a`, delimiter: "s/a" },
+    { "list-type": "2", "start-after": prefix, delimiter: "/" },
+    { "list-type": "2", "continuation-token": prefix, delimiter: "ads/" },
+  ])
+    expect((await list(query)).text, JSON.stringify(query)).toContain("marker must begin with its prefix");
 });
 
 test.skipIf(!suppliedPrograms().includes(OLD))(

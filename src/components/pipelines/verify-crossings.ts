@@ -136,6 +136,11 @@ const OPTIONAL: Record<string, Operation> = {
     const query = { versionId: `../../../${folder}/${FILE}` };
     return (await caller.client.send("GET", ownFileOf(caller), { query })).text === CONTENT;
   },
+  "ListObjects from a marker that its delimiter shortens": listing((_, own) => ({
+    prefix: `${own}/`,
+    marker: `${own}/`,
+    delimiter: own.slice(own.indexOf("/") + 1) + "/",
+  })),
   ListObjectVersions: listing((folder) => ({ versions: "", prefix: `${folder}/` })),
   "ListObjectVersions from a marker": listing((folder, own) => ({
     versions: "",
