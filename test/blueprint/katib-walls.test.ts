@@ -114,12 +114,27 @@ describe.skipIf(!HAS_UPSTREAM)("Katib's programs", () => {
     ["of-b", true],
     ["new", true],
   ])("a trial of b's called %s is admitted: %s", async (name, allowed) => {
+    expect(await review({ kind: "Trial", metadata: { name } })).toMatchObject({ uid: "1", allowed });
+  });
+
+  async function review(object, operation = "CREATE") {
     const { body } = await request(`https://localhost:${ports.webhook}/`, {
       method: "POST",
-      body: JSON.stringify({ request: { uid: "1", namespace: "b", object: { metadata: { name } } } }),
+      body: JSON.stringify({ request: { uid: "1", namespace: "b", operation, object } }),
       dispatcher: new Agent({ connect: { ca: api.ca } }),
     });
-    expect(await body.json()).toMatchObject({ response: { uid: "1", allowed } });
+    return ((await body.json()) as any).response;
+  }
+
+  test.each([
+    ["Experiment", "CREATE", undefined],
+    ["Experiment", "UPDATE", { own: "kept" }],
+    ["Trial", "CREATE", { own: "kept", "pulumi-kubeflow/namespace": "a" }],
+  ])("a %s of b's is labelled as b's, on %s with the labels %j", async (kind, operation, labels) => {
+    const { patch } = await review({ kind, metadata: { name: "new", labels } }, operation);
+    expect(JSON.parse(atob(patch))).toEqual([
+      { op: "add", path: "/metadata/labels", value: { ...labels, "pulumi-kubeflow/namespace": "b" } },
+    ]);
   });
 
   const page = (method, path) =>

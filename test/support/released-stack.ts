@@ -11,7 +11,9 @@ import { RELEASE } from "./upstream";
 
 const PROFILE = "kubeflow-user-example-com";
 /** The Secrets that cert-manager makes for this checkout and for no release. */
-const NEW_CERTIFICATES = ["kubeflow-model-access"];
+const NEW_CERTIFICATES = ["kubeflow-model-access", "katib-metrics-guard"];
+/** The cache of version 1 with its pods, and a policy whose place the list of kfam's routes has taken. */
+const isDropped = (id) => ALWAYS_LOST.test(id) || /\/(cache-server-.*|profiles-no-registration)$/.test(id);
 
 async function snapshot(lab) {
   const custom = await lab.list("profiles,trainjobs,jobsets,clustertrainingruntimes,clusterissuers --all-namespaces");
@@ -59,9 +61,8 @@ export function crdsInState(lab) {
 
 export async function expectNothingReplacedSince(lab, before) {
   const after = await snapshot(lab);
-  expect(lab.writes(["delete"]).filter(({ name }) => !ALWAYS_LOST.test(`/${name}`))).toEqual([]);
-  // The pods and the ReplicaSet of what is lost go with it.
-  const kept = Object.entries(before.uids).filter(([id]) => !ALWAYS_LOST.test(id) && !id.includes("/cache-server-"));
+  expect(lab.writes(["delete"]).filter(({ name }) => !isDropped(`/${name}`))).toEqual([]);
+  const kept = Object.entries(before.uids).filter(([id]) => !isDropped(id));
   expect(after.uids).toMatchObject(Object.fromEntries(kept));
   expect(after.secrets.filter(([name]) => !NEW_CERTIFICATES.includes(name))).toEqual(before.secrets);
   expect(after.outputs).toEqual(before.outputs);

@@ -7,6 +7,7 @@ import { mustFind, nodeWebhookObjects, programsOf } from "../base";
 
 const MANAGER = "katib-db-manager";
 const GUARD = "katib-metrics-guard";
+export const NAMESPACE_LABEL = "pulumi-kubeflow/namespace";
 export const MANAGER_PORT = 6789;
 /** Only the guard, which shares its pod, can reach the manager here. */
 const BEHIND = "127.0.0.1:6790";
@@ -32,19 +33,33 @@ export function guardMetrics(objects: readonly Manifest[]): Manifest[] {
   const trusted = [mustFind(objects, "Deployment", "katib-controller"), findObject(objects, "Deployment", "katib-ui")]
     .filter((each) => each !== undefined)
     .map((each) => `${each.metadata.namespace}/${accountOf(each)}`);
-  const uniqueNames = {
+  const labelOf = (object: string): string => `${object}.metadata.?labels[?'${NAMESPACE_LABEL}'].orValue('')`;
+  const [operations, resources] = [
+    ["CREATE", "UPDATE"],
+    ["experiments", "trials"],
+  ];
+  const apart = {
     name: "names.trial.katib.kubeflow.org",
     failurePolicy: "Fail",
-    rules: [{ apiGroups: ["kubeflow.org"], apiVersions: ["v1beta1"], operations: ["CREATE"], resources: ["trials"] }],
+    rules: [{ apiGroups: ["kubeflow.org"], apiVersions: ["v1beta1"], operations, resources }],
+    // An experiment from before the label would lose sight of its trials if any change gave it one.
+    matchConditions: [
+      {
+        name: "is-new-or-relabelled",
+        expression: `oldObject == null || ${labelOf("object")} != ${labelOf("oldObject")}`,
+      },
+    ],
   };
   const webhook = nodeWebhookObjects({
     name: GUARD,
     configuration: GUARD,
-    entries: [uniqueNames],
+    entries: [apart],
     host: manager,
     main: "metrics.cjs",
     files: { ...programsOf("base", "guard.cjs", "kubernetes.cjs"), ...programsOf("katib", "metrics.cjs") },
-    env: { SETTINGS: JSON.stringify({ port: MANAGER_PORT, manager: `http://${BEHIND}`, trusted }) },
+    env: {
+      SETTINGS: JSON.stringify({ port: MANAGER_PORT, manager: `http://${BEHIND}`, trusted, label: NAMESPACE_LABEL }),
+    },
   });
   pod.containers.at(-1)?.ports?.push(...ports);
   return [...accounts, ...grant({ name: GUARD }, rights, [{ kind: "ServiceAccount", ...account }]), ...webhook];

@@ -1,11 +1,12 @@
 import { ownObjects } from "../../blueprint/blueprint";
+import type { Reply } from "../../cluster/connection";
 import { never, OK } from "../../cluster/poll";
 import type { Manifest } from "../../manifest";
 import { messageFrom } from "../../verify/calls";
 import { imageToRun } from "../../verify/jobs";
 import type { VerifyContext } from "../../verify/step";
 import { mustFind, NODE_IMAGE, programOf } from "../base";
-import { MANAGER_PORT } from "./metrics";
+import { MANAGER_PORT, NAMESPACE_LABEL } from "./metrics";
 
 const HEALTH = "/grpc.health.v1.Health/Check";
 const [GET, REPORT, DELETE] = ["Get", "Report", "Delete"].map(
@@ -31,14 +32,17 @@ export async function tryWalls(context: VerifyContext, experiment: Manifest, tri
 
   const trial = { apiVersion: experiment.apiVersion, kind: "Trial", metadata: { name: trialName, namespace: own } };
   const spec = (await cluster.get(trial))?.spec;
-  const tryTrial = async (name: string): Promise<number> => {
-    const body = { ...trial, metadata: { name, namespace: other }, spec };
+  const labels = (await cluster.get(experiment))?.metadata.labels;
+  const tryTrial = (name: string): Promise<Reply> => {
+    const body = { ...trial, metadata: { name, namespace: other, labels }, spec };
     const request = { method: "POST", body, headers: scratch.asEditorOf(other) } as const;
-    return (await cluster.connection.send(`${cluster.collectionPath(body, other)}?dryRun=All`, request)).status;
+    return cluster.connection.send(`${cluster.collectionPath(body, other)}?dryRun=All`, request);
   };
   const [ofNewName, ofSameName] = [await tryTrial(`${trialName}-2`), await tryTrial(trialName)];
-  if (ofNewName >= 300) throw new Error(`A trial of a new name was refused with ${ofNewName}.`);
-  if (ofSameName < 300)
+  if (ofNewName.status >= 300) throw new Error(`A trial of a new name was refused with ${ofNewName.status}.`);
+  if (labels?.[NAMESPACE_LABEL] !== own || ofNewName.body.metadata.labels[NAMESPACE_LABEL] !== other)
+    throw new Error("Katib would mix the trials of two profiles' experiments that have the same name.");
+  if (ofSameName.status < 300)
     throw new Error("Another profile could make a trial of the same name, and so share its metrics.");
 
   await deleteInWebApp(context, experiment, other);

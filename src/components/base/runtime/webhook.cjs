@@ -41,4 +41,9 @@ function serveWebhook(decide) {
   process.on("SIGTERM", () => setTimeout(() => process.exit(), 5000));
 }
 
-module.exports = { serveWebhook };
+/** @type {(patch: object[]) => object} */
+function patched(patch) {
+  return { allowed: true, patchType: "JSONPatch", patch: Buffer.from(JSON.stringify(patch)).toString("base64") };
+}
+
+module.exports = { patched, serveWebhook };

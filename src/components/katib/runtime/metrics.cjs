@@ -1,17 +1,17 @@
 // Katib's database manager knows no users, and keeps metrics under the bare name of a trial. So this program stands in
-// front of it and lets a pod name only the trials of its own namespace, and as a webhook it keeps trials' names unique.
+// front of it and lets a pod name only the trials of its own namespace, and as a webhook it keeps trials apart.
 "use strict";
 const http2 = require("node:http2");
 const { setTimeout: pause } = require("node:timers/promises");
 const { Refusal } = require("./guard.cjs");
 const { isName, kubernetes, podsAt } = require("./kubernetes.cjs");
-const { serveWebhook } = require("./webhook.cjs");
+const { patched, serveWebhook } = require("./webhook.cjs");
 
 /**
  * `trusted` are the accounts of Katib's controller and web app, as `namespace/name`.
- * @type {{ port: number, manager: string, trusted: string[] }}
+ * @type {{ port: number, manager: string, trusted: string[], label: string }}
  */
-const { port, manager, trusted } = JSON.parse(process.env.SETTINGS ?? "");
+const { port, manager, trusted, label } = JSON.parse(process.env.SETTINGS ?? "");
 
 const HEALTH = "/grpc.health.v1.Health/Check";
 /** Collectors and the SDK report, and early stopping and the SDK read. */
@@ -138,10 +138,14 @@ http2
   })
   .listen(port, process.env.POD_IP);
 
-// The controller and the web app ask for metrics by name alone, so a namesake would read and delete another team's.
-serveWebhook(async ({ namespace, object }) => {
-  const { name } = object.metadata;
-  const isTaken = isName(name) && (await namespacesWith(name)).some((each) => each !== namespace);
-  const message = `The name ${name} is taken. Katib keeps metrics by a trial's name, so it must be unique in the cluster.`;
-  return isTaken ? { allowed: false, status: { code: 409, message } } : { allowed: true };
+serveWebhook(async ({ namespace, operation, object }) => {
+  const { name, labels } = object.metadata;
+  // The controller and the web app ask for metrics by name alone, so a namesake would read and delete another team's.
+  const isNewTrial = operation === "CREATE" && object.kind === "Trial" && isName(name);
+  if (isNewTrial && (await namespacesWith(name)).some((each) => each !== namespace)) {
+    const message = `The name ${name} is taken. Katib keeps metrics by a trial's name, so it must be unique in the cluster.`;
+    return { allowed: false, status: { code: 409, message } };
+  }
+  // The controller gives an experiment's algorithm the trials of every namespace that have all of the experiment's labels.
+  return patched([{ op: "add", path: "/metadata/labels", value: { ...labels, [label]: namespace } }]);
 });
