@@ -16,8 +16,7 @@ import {
   JSON_FLAG,
   load,
   note,
-  print,
-  printJson,
+  printExactly,
   refuseEncrypted,
   table,
   UsageError,
@@ -74,8 +73,7 @@ export const verify: Command = {
       const run = { blueprint, cluster, frontend, identity, url, patience, progress: note };
       return verify(steps, { ...run, profile: profile?.metadata.name });
     });
-    if (flags.json) printJson(report);
-    else print(describe(report));
+    printExactly(flags.json ? report : describe(report));
     return report.ok ? 0 : 1;
   },
 };

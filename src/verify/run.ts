@@ -81,13 +81,14 @@ export async function verify(steps: readonly VerifyStep[], run: Run): Promise<Re
     results.push({
       name: step.name,
       status,
-      detail: redactor.text(detail),
+      // Only a failure quotes what others wrote. Hiding a password that is a word in our own sentence would give it away.
+      detail: status === "failed" ? redactor.text(detail) : detail,
       seconds: Math.round((Date.now() - began) / 1000),
     });
     progress(`  ${status}`);
   }
 
-  const leftovers = await scratch.remove();
+  const leftovers = (await scratch.remove()).map((line) => redactor.text(line));
   await Promise.allSettled([...routes.values()].map(async (route) => (await route).close()));
   // After an interrupt the deletes have been sent, and Kubernetes finishes them without being waited for.
   const seconds = patience.signal?.aborted || leftovers.length > 0 ? 0 : REMOVAL_SECONDS;

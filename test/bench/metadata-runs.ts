@@ -15,8 +15,19 @@ function specOf(name, count) {
   return { ...spec, root: { dag: { tasks: Object.fromEntries(tasks) } } };
 }
 
+/** A sweep would give the nodes of an unguarded run to a profile while that run still uses them. */
+async function stopSweeps(lab) {
+  const server = "deployment/metadata-grpc-deployment";
+  const { containers } = (await lab.get(`${server} -n kubeflow`)).spec.template.spec;
+  const { value } = containers.find(({ name }) => name === "guard").env.find(({ name }) => name === "SETTINGS");
+  const settings = JSON.stringify({ ...JSON.parse(value), sweepSeconds: 86_400 });
+  await lab.kubectl(["set", "env", server, "-n", "kubeflow", "-c", "guard", `SETTINGS=${settings}`]);
+  await lab.kubectl(`rollout status ${server} -n kubeflow`);
+}
+
 /** Times a pipeline of `user`'s with and without the guard, in turns. Without it, the Service leads to the server's own port. */
 export async function compareRuns(lab, namespace, tasks, rounds) {
+  await stopSweeps(lab);
   const send = await loggedIn(lab, FORWARDED, "user");
   const api = async (path, body?) =>
     JSON.parse((await send(`/pipeline/apis/v2beta1/${path}`, ...(body ? ["--json", JSON.stringify(body)] : []))).text);

@@ -35,6 +35,13 @@ describe.skipIf(!HAS_UPSTREAM)("release 26.03", () => {
       ...["Role", "RoleBinding"].map((kind) => `${kind}/kubeflow/kubeflow-pipelines-profile-controller-names`),
       ...["Policy", "PolicyBinding"].map((kind) => `ValidatingAdmission${kind}/kubeflow-profile-former-names`),
       "ConfigMap/kubeflow/ml-pipeline-ui-guard",
+      "EnvoyFilter/istio-system/kubeflow-credentials",
+      ...["AuthorizationPolicy", "NetworkPolicy"].map((kind) => `${kind}/kubeflow-user-example-com/with-sidecar`),
+      ..."contributors experiments ingresses priorities services spark trials viewers"
+        .split(" ")
+        .flatMap((name) =>
+          ["Policy", "PolicyBinding"].map((kind) => `ValidatingAdmission${kind}/kubeflow-profile-${name}`),
+        ),
       "IngressClass/kubeflow",
       "MutatingWebhookConfiguration/before-istio.katib.kubeflow.org",
       "NetworkPolicy/kubeflow-user-example-com/without-sidecar",

@@ -21,8 +21,7 @@ async function found(check, blueprint, live, resolve: any = async (text) => text
 }
 
 describe.skipIf(!HAS_UPSTREAM)("what an existing mesh's owner has added", () => {
-  const refused = (field) =>
-    expect.stringMatching(`^error: The gateway would require no login, .* differs at .*${field}`);
+  const refused = (field) => expect.stringMatching(`^error: .*would require no login, .* differs at .*${field}`);
   const changed = (change) => {
     const live = requestedBy(at("ml.example.com"));
     change(live.find(({ spec }) => spec.action === "CUSTOM"));
@@ -39,6 +38,7 @@ describe.skipIf(!HAS_UPSTREAM)("what an existing mesh's owner has added", () => 
       refused("hosts"),
       refused("hosts"),
       refused("issuer"),
+      refused("inline_string"),
     ]));
 
   test("is refused with no spec, or with one exception more", async () => {

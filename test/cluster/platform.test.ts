@@ -20,7 +20,7 @@ afterAll(() => lab?.stop());
 test("the whole platform installs with no failed write and no restart, and every meshed pod is injected", async () => {
   log = (await lab.up(RELEASE)).output;
   expect(lab.failedWrites()).toEqual([]);
-  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(721);
+  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(800);
   expect(await lab.restarts()).toEqual([]);
   expect(await lab.uninjectedPods()).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { commonFields } from "../../config/common";
 import { KubeflowError, messageOf, ReleaseMismatch } from "../../errors";
-import { isLongRunning, type Manifest, stableName, unique, webhooksIn } from "../../manifest";
+import { isLongRunning, keyOf, type Manifest, stableName, unique, webhooksIn } from "../../manifest";
 import { Credentials } from "../../credentials/credentials";
 import type { ComponentSpec } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
@@ -36,8 +36,9 @@ export function mismatchesOf(upstream: Upstream): Mismatches {
     const objects = readable(() => upstream.objectsOf(spec.id));
     if (!objects) continue;
     try {
-      spec.build(enabled[spec.id], context);
-      warnings.push(...staleFactsOf(spec, objects, all));
+      const installed = new Set(spec.build(enabled[spec.id], context).objects.map(keyOf));
+      const kept = objects.filter((object) => installed.has(keyOf(object)));
+      warnings.push(...staleFactsOf(spec, kept, all));
     } catch (error) {
       // Any other error is about another component's overlay, which has been reported.
       if (error instanceof ReleaseMismatch) unmatched[spec.id] = messageOf(error).split("\n")[0];
