@@ -22,7 +22,7 @@ const WITHOUT_LIST = {
   ],
   "a webhook that tells at most whether a name exists": [
     "jobset-controller-manager:9443",
-    "katib-db-manager:8444",
+    "katib-db-manager:10250",
     "kubeflow-model-access:8443",
     "kubeflow-trainer-controller-manager:9443",
     "llmisvc-controller-manager:9443",

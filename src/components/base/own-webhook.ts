@@ -5,8 +5,8 @@ import { confined, nodeProgram, programsOf } from "./programs";
 
 export const OWN_WEBHOOK = { namespace: "kubeflow", port: 8443, folder: "/etc/webhook", tls: "/etc/webhook-tls" };
 
-/** A host's own program may have the usual port. */
-const portOf = ({ host }: Pick<OwnWebhook, "host">): number => OWN_WEBHOOK.port + (host ? 1 : 0);
+/** A host's own program may have the usual port. Firewalls let the API server reach the other too, for cert-manager. */
+const portOf = ({ host }: Pick<OwnWebhook, "host">): number => (host ? 10250 : OWN_WEBHOOK.port);
 
 export interface OwnWebhook {
   /** The name of its Deployment, and of what that needs. */
