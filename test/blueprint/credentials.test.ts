@@ -135,8 +135,9 @@ describe.skipIf(!HAS_UPSTREAM)("scripts that handle a password", () => {
     const { initContainers, volumes } = pod("kubeflow/metadata-grpc-deployment");
     const [{ command, env: target, volumeMounts, restartPolicy }] = initContainers;
     const { MYSQL_HOST, MYSQL_PORT } = env("kubeflow/metadata-grpc-deployment");
-    expect(command[2]).toContain(`start_server(serve, "${MYSQL_HOST}", ${MYSQL_PORT})`);
-    expect(command[2]).toContain(`load_verify_locations("${volumeMounts[0].mountPath}/ca.crt")`);
+    expect(command[2]).toContain(`start_server(serve, "${MYSQL_HOST}", os.environ["RELAY_PORT"])`);
+    expect(target).toContainEqual({ name: "RELAY_PORT", value: MYSQL_PORT });
+    expect(target).toContainEqual({ name: "MYSQL_CA", value: `${volumeMounts[0].mountPath}/ca.crt` });
     expect(volumes.map(({ name }) => name)).toContain(volumeMounts[0].name);
     expect([restartPolicy, target[0]]).toEqual(["Always", { name: "MYSQL_HOST", value: "kubeflow.db.example.com" }]);
   });
@@ -146,7 +147,8 @@ describe.skipIf(!HAS_UPSTREAM)("a store with no key", () => {
   test("leaves no key anywhere, and gives the accounts and each team their roles", () => {
     const { objects, get, env } = platform(PRODUCTION);
     const roleOf = (id) => get(`ServiceAccount/${id}`).metadata.annotations["eks.amazonaws.com/role-arn"];
-    expect(mentions(withoutHookScript(objects), /mlpipeline-minio-artifact/)).toEqual([]);
+    // The hook is told the name of the Secret that it gives a profile.
+    expect(mentions(withoutHookScript(objects), /(?<!"key\\":\\")mlpipeline-minio-artifact/)).toEqual([]);
     expect(env("kubeflow/ml-pipeline").OBJECTSTORECONFIG_ACCESSKEY).toBe("");
     expect(parse(get("ConfigMap/kubeflow/workflow-controller-configmap").data.artifactRepository).s3.useSDKCreds).toBe(
       true,

@@ -162,7 +162,7 @@ describe.skipIf(!HAS_UPSTREAM)("each setting reaches every place", () => {
     expect(pod("kubeflow/ml-pipeline")).toMatchObject({
       nodeSelector: { pool: "platform" },
       imagePullSecrets: [{ name: "given" }, { name: "made" }],
-      containers: [{ resources: { limits: { memory: "2Gi" } } }],
+      containers: [{ resources: { limits: { memory: "2Gi" } } }, { name: "guard" }],
     });
     expect(get("DaemonSet/kube-system/istio-cni-node").spec.template.spec.nodeSelector.pool).toBeUndefined();
     expect(

@@ -69,7 +69,9 @@ describe.skipIf(!HAS_UPSTREAM)("a setting reaches all that is upstream's", () =>
     expect(homes()).toEqual([expect.stringMatching(/^PersistentVolumeClaim\/team\//)]);
     expect(get("Deployment/team/model-registry-deployment")).toBeDefined();
     expect(mentions(objects, /"link\\": \\"\/model-registry\//)).toHaveLength(1);
-    expect(mentions(objects, /model-registry-service\.kubeflow\./)).toEqual([]);
+    // The web app's Sidecar also names the place where a registry from before may have been kept.
+    const others = objects.filter(({ kind }) => kind !== "Sidecar");
+    expect(mentions(others, /model-registry-service\.kubeflow\./)).toEqual([]);
 
     expect(await keepClaimsInPlace(blueprint, async () => undefined)).toEqual({ blueprint, warnings: [] });
     const kept = await keepClaimsInPlace(blueprint, async (claim) => claim);
