@@ -19,7 +19,7 @@ async function findingsOn(...objects) {
   const findings = await preflight({ cluster, blueprint, owner, resolve: async (text) => text });
   return findings
     .filter(({ check }) => ["upgrades", "dataLoss"].includes(check))
-    .map(({ severity, problem }) => `${severity}: ${problem}`);
+    .map(({ severity, problem, fix }) => `${severity}: ${problem} ${fix}`);
 }
 
 describe.skipIf(!HAS_UPSTREAM)("on the way to 26.03", () => {

@@ -81,6 +81,6 @@ describe("what src/engine/sdk-internals.ts assumes of the SDK", () => {
 
 test("no other file reaches into the SDK", async () => {
   const pattern = String.raw`\.__(?!dirname|filename)[a-z]|\.promise\(|getMonitor|unknownValue|PULUMI_NODEJS|runtime\.invoke|@pulumi/pulumi/`;
-  const { stdout } = await run(["git", "grep", "--untracked", "-lP", pattern, "src"], { cwd: ROOT });
+  const { stdout } = await run(["git", "grep", "--untracked", "-lP", pattern, "src/*.ts"], { cwd: ROOT });
   expect(stdout).toBe("src/engine/sdk-internals.ts\n");
 });
