@@ -56,7 +56,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     ],
     optionalObjects: [
       "LimitRange/quota-defaults",
-      `ValidatingAdmissionPolicyBinding/${NAMES_POLICY}`,
+      ...[NAMES_POLICY, FORMER_NAMES_POLICY].map((name) => `ValidatingAdmissionPolicyBinding/${name}` as const),
       `ConfigMap/${PROFILE_SETTINGS.name}`,
     ],
   },
