@@ -3,7 +3,7 @@ import type { BuildContext } from "../../blueprint/spec";
 import { core, named } from "../../cluster/cluster";
 import { KubeflowError } from "../../errors";
 import { isPlaceholder, type Manifest } from "../../manifest";
-import { admissionPolicy } from "../base";
+import { admissionPolicy, onWrite } from "../base";
 import { FORMER_NAMES, INHERIT_DATA, profileOf } from "./provides";
 import { IS_SELF_SERVICE } from "./registration";
 
@@ -23,9 +23,7 @@ export function formerNamesPolicy(): Manifest[] {
   const spec = {
     paramKind: core("Namespace"),
     matchConstraints: {
-      resourceRules: [
-        { apiGroups: ["kubeflow.org"], apiVersions: ["*"], resources: ["profiles"], operations: ["CREATE"] },
-      ],
+      resourceRules: [onWrite("kubeflow.org", ["profiles"], ["CREATE"])],
     },
     variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
     validations: [

@@ -1,5 +1,5 @@
 import type { Manifest } from "../../manifest";
-import { admissionPolicy, IS_NO_ADMINISTRATOR, mustFind } from "../base";
+import { admissionPolicy, IS_NO_ADMINISTRATOR, mustFind, onWrite } from "../base";
 import { allowOnly, declareHttp, type Route } from "../istio/provides";
 import { SELF_SERVICE_MARK } from "./provides";
 
@@ -37,9 +37,7 @@ export function namesPolicy(reserved: readonly string[]): Manifest[] {
     // The policy is evaluated once for each namespace.
     paramKind: { apiVersion: "v1", kind: "Namespace" },
     matchConstraints: {
-      resourceRules: [
-        { apiGroups: ["kubeflow.org"], apiVersions: ["*"], resources: ["profiles"], operations: ["CREATE"] },
-      ],
+      resourceRules: [onWrite("kubeflow.org", ["profiles"], ["CREATE"])],
     },
     matchConditions: [{ name: "is-self-service", expression: IS_SELF_SERVICE }],
     validations: [{ expression: isFree.join(" && "), message: "This name is taken." }],
