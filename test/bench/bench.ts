@@ -10,7 +10,7 @@ import { parseArgs } from "node:util";
 import { ROOT } from "../../stacks/local/shell";
 import { stageOverlay } from "../support/example";
 import setUp from "../support/global-setup";
-import { CONTROLLERS, Lab } from "../support/lab";
+import { CONTROLLERS, Lab } from "../rig/lab";
 import { buildRelease, LAST_RELEASE } from "../support/last-release";
 import { command, fileOf, run, succeed } from "../support/run";
 import { watchMemory } from "./memory";

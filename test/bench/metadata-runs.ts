@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { oneTaskSpec } from "../../src/components/pipelines/verify-spec";
 import { FORWARDED, loggedIn } from "../support/curl";
-import { eventually } from "../support/lab";
+import { eventually } from "../rig/lab";
 
 const CHAINS = 4;
 

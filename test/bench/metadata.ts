@@ -32,7 +32,7 @@ async function calls() {
 
 async function wholeRun() {
   const { email, staticUsers } = await import("../support/curl");
-  const { CONTROLLERS, Lab } = await import("../support/lab");
+  const { CONTROLLERS, Lab } = await import("../rig/lab");
   const { lacking } = await import("../support/supplied");
   const { only, RELEASE } = await import("../support/upstream");
   if (lacking().length > 0) throw new Error(`KUBEFLOW_SANDBOX_PROGRAMS lacks ${lacking().join(", ")}.`);

@@ -4,7 +4,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { parseArgs } from "node:util";
 import setUp from "../support/global-setup";
-import { CONTROLLERS, Lab } from "../support/lab";
+import { CONTROLLERS, Lab } from "../rig/lab";
 
 const MOST_SECONDS = 30;
 const REAL_WEBHOOKS = [

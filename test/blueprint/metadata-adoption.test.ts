@@ -1,6 +1,6 @@
 // What was written before there was a guard stays with its team.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { eventually } from "../support/lab";
+import { eventually } from "../rig/lab";
 import { metadataOnLoopback, recordRun, strictly, text } from "../support/metadata";
 import { succeed } from "../support/run";
 import { HAS_UPSTREAM } from "../support/upstream";

@@ -8,7 +8,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Agent, request } from "undici";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { privateCa } from "../support/certificates";
-import { eventually } from "../support/lab";
+import { eventually } from "../rig/lab";
 import { platform } from "../support/platform";
 import { folderOf, freePort, run } from "../support/run";
 import { HAS_UPSTREAM } from "../support/upstream";

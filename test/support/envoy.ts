@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { build, BUILT } from "../../stacks/local/tools";
-import { eventually } from "./lab";
+import { eventually } from "../rig/lab";
 import { folderOf, freePort, run } from "./run";
 
 const typed = (type, config = {}) => ({ "@type": `type.googleapis.com/envoy.extensions.filters.${type}`, ...config });

@@ -3,7 +3,7 @@
 import { expect } from "vitest";
 import { remoteTaskJob } from "../../src/components/kuberay/verify";
 import { shuffleJob } from "../../src/components/spark-operator/verify";
-import { eventually } from "./lab";
+import { eventually } from "../rig/lab";
 import { core, object } from "./objects";
 
 /** The supplied programs that these jobs need, beside those of the platform. */

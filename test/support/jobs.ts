@@ -1,4 +1,4 @@
-import { eventually } from "./lab";
+import { eventually } from "../rig/lab";
 
 const queued = (queue) => (queue ? { "kueue.x-k8s.io/queue-name": queue } : {});
 const container = (name, cpu) => ({

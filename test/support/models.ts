@@ -1,7 +1,7 @@
 // Who reaches a model, on a platform that has the real mesh, KServe and profile controller.
 import { expect } from "vitest";
 import { curlIn, email, loggedIn } from "./curl";
-import { eventually } from "./lab";
+import { eventually } from "../rig/lab";
 import { core, object } from "./objects";
 
 const SKLEARN = "kserve/sklearnserver:v0.16.0";

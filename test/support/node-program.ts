@@ -4,7 +4,7 @@ import { createServer } from "node:https";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { privateCa } from "./certificates";
-import { eventually } from "./lab";
+import { eventually } from "../rig/lab";
 import { folderOf, run } from "./run";
 
 /** `answer` gives a body, which may have a `code`, or a status, or undefined for 404. Returns what a program needs to find the server and to serve TLS. */

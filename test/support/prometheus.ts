@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { needSandbox } from "../../stacks/local/tools";
 import { selects } from "../../src/manifest";
-import { eventually, type Lab } from "./lab";
+import { eventually, type Lab } from "../rig/lab";
 import { access, core, namespace } from "./objects";
 import { POD_MONITORS } from "./production";
 

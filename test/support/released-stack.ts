@@ -3,7 +3,7 @@ import { expect, onTestFinished } from "vitest";
 import { ROOT } from "../../stacks/local/shell";
 import { trainJob, untilPods } from "./jobs";
 import { ALWAYS_LOST } from "./fidelity";
-import { CONTROLLERS, eventually, Lab } from "./lab";
+import { CONTROLLERS, eventually, Lab } from "../rig/lab";
 import { buildRelease } from "./last-release";
 import { core, deployment } from "./objects";
 import { fileOf } from "./run";

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { FORWARDED, loggedIn } from "./curl";
 import { editorOf, notebookWithToken, oneTrial } from "./frameworks";
-import { eventually } from "./lab";
+import { eventually } from "../rig/lab";
 
 const SCRIPT = readFileSync(`${__dirname}/stored.py`, "utf8");
 /** On the last release, a trial with a sidecar never ends. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { pipelinesApi, TOKEN, verifyFake } from "../support/fake-platform";
-import { eventually } from "../support/lab";
+import { eventually } from "../rig/lab";
 import { command } from "../support/run";
 import { HAS_UPSTREAM } from "../support/upstream";
 

@@ -4,7 +4,7 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { privateCa } from "../certificates";
-import { eventually } from "../lab";
+import { eventually } from "../../rig/lab";
 import { platform } from "../platform";
 import { pythonWith } from "../python";
 import { folderOf, freePort, run } from "../run";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { FORWARDED, loggedIn } from "../curl";
-import { eventually } from "../lab";
+import { eventually } from "../../rig/lab";
 import { object } from "../objects";
 
 const API = "/ml_metadata.MetadataStoreService";

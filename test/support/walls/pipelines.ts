@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { oneTaskSpec } from "../../../src/components/pipelines/verify-spec";
 import { email, FORWARDED, loggedIn } from "../curl";
-import { eventually } from "../lab";
+import { eventually } from "../../rig/lab";
 import { fileOf } from "../run";
 
 const [THEIRS, OURS] = ["kubeflow-user-example-com", "team-b"];

@@ -1,7 +1,7 @@
 // What keeps a profile from its visitors' credentials, and from other profiles, where `verify` cannot try it.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { FORWARDED, loggedIn } from "../curl";
-import { eventually } from "../lab";
+import { eventually } from "../../rig/lab";
 import { core, object } from "../objects";
 
 const [HOME, NAME, AWAY] = ["team-b", "profiles-echo", "kubeflow-user-example-com"];

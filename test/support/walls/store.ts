@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eventually } from "../lab";
+import { eventually } from "../../rig/lab";
 import { object } from "../objects";
 
 /** The hook's image has Amazon's client. */

@@ -2,7 +2,7 @@ import { generateKeyPairSync, sign } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { refuseOddAddresses } from "../../../src/components/oauth2-proxy/addresses";
 import { curlIn, FORWARDED } from "../curl";
-import { eventually } from "../lab";
+import { eventually } from "../../rig/lab";
 import { object } from "../objects";
 
 const ISSUER = "https://addresses.example";

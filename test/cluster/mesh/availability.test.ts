@@ -1,0 +1,134 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { ownObjects, ownSteps } from "../../../src/blueprint/blueprint";
+import { UNREACHABLE_WEBHOOK } from "../../../src/cluster/probe";
+import { selectorQuery, unique } from "../../../src/manifest";
+import { closingGates } from "../../../src/plan/samples";
+import { CONTROLLERS, eventually, Lab } from "../../rig/lab";
+import { core, namespace } from "../../support/objects";
+import { blueprintOf } from "../../support/platform";
+import { POD_MONITORS } from "../../support/production";
+import { only } from "../../support/upstream";
+
+const on = "certManager istio gateway dex oauth2Proxy jobset kueue trainingOperator katib sparkOperator knative";
+const stack = {
+  crdDescriptions: false,
+  highAvailability: true,
+  monitoring: true,
+  components: only({ ...Object.fromEntries(on.split(" ").map((key) => [key, true])), trainer: { version: "2.2" } }),
+};
+const PROGRAMS = [
+  ...["cert-manager", "jobset", "trainer-2.2", "kueue", "training-operator", "katib-controller", "spark-operator"],
+  "node",
+  ...[...CONTROLLERS.login, "knative-webhook", "knative-controller"],
+];
+const isReal = ({ metadata }) => !/^(net-istio-.*|activator|autoscaler)$/.test(metadata.name);
+// The sandbox starts these two from a `main` of its own, which elects no leader and serves no metrics.
+const hasOwnMain = ({ metadata }) => !/^cert-manager(-cainjector)?$/.test(metadata.name);
+let lab: Lab;
+
+beforeAll(async () => {
+  lab = await Lab.start(PROGRAMS);
+});
+afterAll(() => lab?.stop());
+
+const podsOf = ({ metadata, spec }) =>
+  lab
+    .kubectl(["get", "pods", "-n", metadata.namespace, "-l", selectorQuery(spec.selector), "-ojson"])
+    .then((text) => JSON.parse(text).items);
+const isReady = ({ metadata, status }) =>
+  !metadata.deletionTimestamp && status.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+
+test("monitoring is refused until Prometheus Operator's CRD is there, and then two of everything install", async () => {
+  expect((await lab.tryUp(stack)).output).toMatch(
+    /monitoring is on, but the cluster lacks .*podmonitors.*\n.*Install Prometheus Operator first/,
+  );
+  await lab.apply(POD_MONITORS);
+  await lab.up();
+  expect(lab.failedWrites()).toEqual([]);
+});
+
+test("a login that meets two replicas of Dex succeeds each time", async () => {
+  for (let round = 0; round < 4; round++)
+    expect((await lab.verify(["--only", "login"])).steps).toEqual({ login: "passed" });
+});
+
+test("each real controller has elected a leader", async () => {
+  const blueprint = blueprintOf(stack);
+  const controllers = ownSteps(blueprint).filter((step) => {
+    const { replicas }: any = blueprint.catalog.workloadOf(step) ?? {};
+    return (replicas === "elected" || replicas?.flag) && isReal(step.object) && hasOwnMain(step.object);
+  });
+  expect(controllers.length).toBeGreaterThan(8);
+  const holders = (await lab.list("leases --all-namespaces")).map(({ spec }) => spec.holderIdentity).join();
+  for (const { object } of controllers)
+    expect
+      .soft(
+        (await podsOf(object)).some(({ metadata }) => holders.includes(metadata.name)),
+        object.metadata.name,
+      )
+      .toBe(true);
+});
+
+test("each real program's metrics can be read as its monitor says, from Prometheus's namespace and no other", async () => {
+  const containers = [{ name: "main", image: "busybox:1", command: ["sleep", "3600"] }];
+  for (const home of ["monitoring", "other"]) {
+    await lab.apply([
+      namespace(home),
+      core("ServiceAccount", `${home}/own`),
+      core("Pod", `${home}/scraper`, { spec: { containers, serviceAccountName: "own" } }),
+    ]);
+    await lab.kubectl(`wait --for=condition=Ready -n ${home} pod/scraper --timeout=90s`);
+  }
+  const scrape = async (monitor, from) => {
+    const [{ port, path, scheme = "http", authorization }] = monitor.spec.podMetricsEndpoints;
+    const [{ spec, status }] = await podsOf(monitor);
+    const { containerPort } = spec.containers.flatMap(({ ports = [] }) => ports).find(({ name }) => name === port);
+    const secret =
+      authorization && (await lab.get(`secret ${authorization.credentials.name} -n ${monitor.metadata.namespace}`));
+    const header = secret ? ["--header", `Authorization: Bearer ${atob(secret.data.token)}`] : [];
+    const url = `${scheme}://${status.podIP}:${containerPort}${path}`;
+    return (await lab.tryKubectl(["exec", "-n", from, "scraper", "--", "curl", "-sSkm8", ...header, url])).output;
+  };
+  const monitors = (await lab.list("podmonitors --all-namespaces")).filter(isReal).filter(hasOwnMain);
+  expect(monitors.length).toBeGreaterThan(13);
+  for (const monitor of monitors)
+    expect.soft((await scrape(monitor, "monitoring")).slice(0, 2000), monitor.metadata.name).toContain("# TYPE");
+  expect(
+    await scrape(
+      monitors.find(({ metadata }) => metadata.name === "dex"),
+      "other",
+    ),
+  ).not.toContain("# TYPE");
+});
+
+test("deleting one pod of each real webhook refuses no write", async () => {
+  const blueprint = blueprintOf(stack);
+  const gates = [
+    ...closingGates(ownObjects(blueprint), blueprint.plan.index),
+    ...blueprint.plan.steps.flatMap((step) => step.gates),
+  ].filter((gate: any) => gate.backends?.every(isReal)) as any[];
+  const backends = unique(gates.flatMap((gate) => gate.backends));
+  const samples = [...new Map(gates.map(({ key, samples }) => [key, samples])).values()].flat();
+  expect(backends.length).toBeGreaterThan(7);
+  const write = async () =>
+    (await lab.tryKubectl("create --dry-run=server --validate=false -f -", samples)).stderr.split("\n");
+  const refusals = async () =>
+    (await write()).filter((line) => UNREACHABLE_WEBHOOK.test(line) && !line.includes("INTERNAL_ERROR"));
+  const doomed = await Promise.all(backends.map(async (backend) => (await podsOf(backend))[0]));
+  const deleting = lab.kubectl("delete -f -", doomed);
+  let isOver = false;
+  const replaced = deleting
+    .then(async () => {
+      for (const backend of backends)
+        await eventually(backend.metadata.name, async () => (await podsOf(backend)).filter(isReady).length >= 2, 240);
+    })
+    .finally(() => (isOver = true));
+  let rounds = 0;
+  for (; !isOver; rounds++) expect(await refusals()).toEqual([]);
+  await replaced;
+  expect(rounds).toBeGreaterThan(3);
+
+  // With no pod left, the same writes are refused, so they do reach a webhook.
+  await lab.kubectl("scale -n cert-manager deployment/cert-manager-webhook --replicas=0");
+  await eventually("a refusal", async () => (await refusals()).length > 0, 60);
+});
