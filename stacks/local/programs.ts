@@ -20,10 +20,8 @@ const BUILD_MINUTES: Record<string, number> = {
   pulumi: 7,
   "pulumi-language-nodejs": 1,
   "pulumi-resource-kubernetes": 12,
-  "pulumi-language-yaml": 4,
   etcd: 1.5,
   "cert-manager": 4.5,
-  "cert-manager-acme": 2,
   trainer: 2.5,
   jobset: 0.7,
   kueue: 7,
@@ -38,6 +36,6 @@ const BUILD_MINUTES: Record<string, number> = {
   "spark-operator": 1,
 };
 
-export function minutesToBuild(names: readonly string[]): number {
-  return Math.ceil(names.reduce((sum, name) => sum + (BUILD_MINUTES[name] ?? 0.25), 0));
+export function minutesToBuild(names: readonly string[], others: Record<string, number> = {}): number {
+  return Math.ceil(names.reduce((sum, name) => sum + (BUILD_MINUTES[name] ?? others[name] ?? 0.25), 0));
 }

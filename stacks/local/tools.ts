@@ -6,12 +6,12 @@ import { coerce, gte } from "semver";
 import { extract } from "tar";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import { minutesToBuild } from "./programs";
-import { OLDEST_PULUMI, PULUMI, releasesFor } from "./releases";
+import { OLDEST_PULUMI, PULUMI, type Release, releasesFor } from "./releases";
 import { addToPath, CACHE, ROOT, run, say, succeeds } from "./shell";
 
 const RELEASES = join(CACHE, "tools");
 export const BUILT = join(CACHE, "sandbox", "bin");
-const CONDA = join(CACHE, "sandbox", "k8s");
+const CONDA = condaFolder("k8s");
 const { platform } = process;
 const PUBLISHED = releasesFor(platform, process.arch);
 const IN_EVERY_SANDBOX = ["stand-in", "etcd", "coredns"];
@@ -20,12 +20,7 @@ const PULUMI_PROGRAMS = ["pulumi", "pulumi-language-nodejs", "pulumi-resource-ku
 const WEED_VERSION = "4.53";
 const LAUNCHER = "pulumi-resource-pulumi-nodejs";
 
-for (const folder of [
-  join(CONDA, "bin"),
-  ...["kustomize", "actionlint", "helm"].map((name) => join(CACHE, "sandbox", name, "bin")),
-  RELEASES,
-])
-  addToPath(folder);
+for (const folder of [join(CONDA, "bin"), join(condaFolder("kustomize"), "bin"), RELEASES]) addToPath(folder);
 
 async function get(url: string): Promise<Buffer> {
   const response = await fetch(url, { dispatcher: new EnvHttpProxyAgent() });
@@ -34,8 +29,7 @@ async function get(url: string): Promise<Buffer> {
 }
 
 /** Installs a maker's own release, checked against the sums that they publish beside it. */
-async function download(name: keyof typeof PUBLISHED, strip = 0): Promise<void> {
-  const { url, sums } = PUBLISHED[name];
+async function download(name: string, { url, sums }: Release, strip = 0): Promise<void> {
   say(`Downloading ${name}`);
   const content = await get(url);
   if (!(await get(sums)).toString().includes(createHash("sha256").update(content).digest("hex"))) {
@@ -56,45 +50,31 @@ function isOffline(): boolean {
   return Boolean(process.env.KUBEFLOW_MIRROR);
 }
 
-function fromCondaForge(prefix: string, ...packages: string[]): void {
+/** Where packages from conda-forge go. */
+export function condaFolder(name: string): string {
+  return join(CACHE, "sandbox", name);
+}
+
+export function fromCondaForge(prefix: string, ...packages: string[]): void {
   if (!succeeds("micromamba", "--version"))
     throw new Error(`Install ${packages.join(", ")}, or micromamba to have them fetched from conda-forge.`);
   say(`Installing ${packages.join(", ")} from conda-forge`);
   run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", ...packages);
 }
 
+/** Gets a tool from its maker, or else as the package `conda` on a machine that cannot reach them. */
+export async function fetchTool(name: string, release: Release, conda: string): Promise<void> {
+  if (isOffline() && succeeds("micromamba", "--version")) fromCondaForge(condaFolder(name), conda);
+  else await download(name, release);
+}
+
 export async function needKustomize(): Promise<void> {
-  if (succeeds("kustomize", "version")) return;
-  if (isOffline() && succeeds("micromamba", "--version"))
-    return fromCondaForge(join(CACHE, "sandbox", "kustomize"), "kustomize=5.8.1");
-  await download("kustomize");
-}
-
-export async function needActionlint(): Promise<void> {
-  if (succeeds("actionlint", "--version")) return;
-  if (isOffline() && succeeds("micromamba", "--version"))
-    return fromCondaForge(join(CACHE, "sandbox", "actionlint"), "actionlint");
-  await download("actionlint");
-}
-
-/** The linters of the programs that run in pods. */
-export function needLinters(): void {
-  const folder = join(CACHE, "sandbox", "linters");
-  if (!existsSync(join(folder, "bin/selene")))
-    fromCondaForge(folder, "mypy=2.3.0", "ruff=0.16.9", "selene=0.29.0", "shellcheck=0.11.0");
-  addToPath(join(folder, "bin"));
-}
-
-/** Only tests use it, and they leave out what needs it if it cannot be had. */
-export function findHelm(): boolean {
-  if (!succeeds("helm", "version") && succeeds("micromamba", "--version"))
-    fromCondaForge(join(CACHE, "sandbox", "helm"), "kubernetes-helm=4.2.0");
-  return succeeds("helm", "version");
+  if (!succeeds("kustomize", "version")) await fetchTool("kustomize", PUBLISHED.kustomize, "kustomize=5.8.1");
 }
 
 export async function needKind(): Promise<void> {
-  if (!succeeds("kind", "version")) await download("kind");
-  if (!succeeds("kubectl", "version", "--client")) await download("kubectl");
+  if (!succeeds("kind", "version")) await download("kind", PUBLISHED.kind);
+  if (!succeeds("kubectl", "version", "--client")) await download("kubectl", PUBLISHED.kubectl);
 }
 
 /** Whether the cache holds the program, and not one that an earlier recipe left under its name. */
@@ -108,14 +88,22 @@ function unbuilt(names: readonly string[]): string[] {
   return names.filter((name) => !isBuilt(name));
 }
 
+/** A script that builds programs by name, and the minutes of those that the sandbox's own does not know. */
+export interface Recipes {
+  script: string;
+  minutes?: Record<string, number>;
+}
+
+const SANDBOX_RECIPES: Recipes = { script: join(ROOT, "stacks/local/sandbox/tools.sh") };
+
 /** Builds programs from their Go modules, or installs them. What is there already is kept. */
-export function build(names: readonly string[]): void {
+export function build(names: readonly string[], { script, minutes } = SANDBOX_RECIPES): void {
   const missing = unbuilt(names);
   if (missing.length === 0) return;
   if (!succeeds("go", "version")) throw new Error(`Building ${missing.join(", ")} needs Go 1.26: https://go.dev/dl/`);
-  say(`Building ${missing.join(", ")}. This happens once, and takes about ${minutesToBuild(missing)} min.`);
+  say(`Building ${missing.join(", ")}. This happens once, and takes about ${minutesToBuild(missing, minutes)} min.`);
   for (const name of missing) rmSync(join(BUILT, name), { force: true });
-  run(join(ROOT, "stacks/local/sandbox/tools.sh"), BUILT, ...missing);
+  run(script, BUILT, ...missing);
 }
 
 function hasPulumi(program = "pulumi", oldest = OLDEST_PULUMI): boolean {
@@ -149,7 +137,7 @@ export async function needPulumi(): Promise<void> {
     return addToPath(BUILT);
   }
   // On Windows the programs are one folder deeper in the archive.
-  if (!hasPulumi()) await download("pulumi", platform === "win32" ? 2 : 1);
+  if (!hasPulumi()) await download("pulumi", PUBLISHED.pulumi, platform === "win32" ? 2 : 1);
   // Nothing inside the sandbox can download, so the plugin is fetched now.
   if (!isOffline()) run("pulumi", "plugin", "install", "resource", "kubernetes", "4.25.0");
 }

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CACHE, ROOT, run } from "../../stacks/local/shell";
-import { needLinters } from "../../stacks/local/tools";
+import { needLinters } from "../rig/programs";
 
 const SOURCE = join(ROOT, "src");
 const programs = (extension) =>

@@ -6,6 +6,7 @@ import { refuseLowLimits, refuseSmallMachine } from "../../stacks/local/kind";
 import { releasesFor } from "../../stacks/local/releases";
 import { ROOT } from "../../stacks/local/shell";
 import { stateFolderOf } from "../../stacks/local/state-folder";
+import { actionlintFor } from "../rig/programs";
 import { fakeCluster } from "../support/fake-cluster";
 import { namespace } from "../support/objects";
 import { fileOf, folderOf, run } from "../support/run";
@@ -14,15 +15,19 @@ test.each([
   [
     "win32",
     "x64",
-    "kustomize_v5.8.1_windows_amd64.zip actionlint_1.7.7_windows_amd64.zip kind-windows-amd64 kubectl.exe pulumi-v3.280.0-windows-x64.zip",
+    "kustomize_v5.8.1_windows_amd64.zip kind-windows-amd64 kubectl.exe pulumi-v3.280.0-windows-x64.zip actionlint_1.7.7_windows_amd64.zip",
   ],
   [
     "darwin",
     "arm64",
-    "kustomize_v5.8.1_darwin_arm64.tar.gz actionlint_1.7.7_darwin_arm64.tar.gz kind-darwin-arm64 kubectl pulumi-v3.280.0-darwin-arm64.tar.gz",
+    "kustomize_v5.8.1_darwin_arm64.tar.gz kind-darwin-arm64 kubectl pulumi-v3.280.0-darwin-arm64.tar.gz actionlint_1.7.7_darwin_arm64.tar.gz",
   ],
 ])("the downloads for %s on %s have their makers' names", (platform, cpu, files) =>
-  expect(Object.values(releasesFor(platform, cpu)).map(({ url }) => url.split("/").at(-1))).toEqual(files.split(" ")),
+  expect(
+    [...Object.values(releasesFor(platform, cpu)), actionlintFor(platform, cpu)].map(({ url }) =>
+      url.split("/").at(-1),
+    ),
+  ).toEqual(files.split(" ")),
 );
 
 test("low inotify limits are refused with the command that raises them", () => {

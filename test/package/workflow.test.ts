@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../stacks/local/shell";
-import { needActionlint } from "../../stacks/local/tools";
+import { needActionlint } from "../rig/programs";
 import { run } from "../support/run";
 import { HAS_UPSTREAM } from "../support/upstream";
 

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { loadAll } from "js-yaml";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { findHelm } from "../../stacks/local/tools";
+import { findHelm } from "../rig/programs";
 import { compare, kustomizeBuild } from "../support/fidelity";
 import { core, deployment, namespace } from "../support/objects";
 import { command, fileOf, folderOf, succeed, writeFiles } from "../support/run";

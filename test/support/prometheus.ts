@@ -1,6 +1,6 @@
 // A real Prometheus in the sandbox, configured from the PodMonitors as Prometheus Operator would configure it.
 import { expect } from "vitest";
-import { needSandbox } from "../../stacks/local/tools";
+import { buildForTests } from "../rig/programs";
 import { selects } from "../../src/manifest";
 import { eventually, type Lab } from "../rig/lab";
 import { access, core, namespace } from "./objects";
@@ -60,7 +60,7 @@ const WITH_OWN_MAIN = ["cert-manager", "cert-manager-cainjector"];
 
 /** Call it before an install with `monitoring: true`. */
 export async function prepareMonitoring(lab: Lab) {
-  needSandbox(["prometheus"]);
+  buildForTests(["prometheus"]);
   await lab.apply(POD_MONITORS);
   await lab.kubectl(`wait --for=condition=Established crd/${POD_MONITORS.metadata.name}`);
 }

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { addToPath, ROOT } from "../../../stacks/local/shell";
 import { suppliedFolder } from "../../../stacks/local/supplied";
-import { build, BUILT } from "../../../stacks/local/tools";
+import { buildForTests, BUILT } from "../../rig/programs";
 import { pipelineSpec } from "../../../src/components/pipelines/verify-spec";
 import { FRONT_PROGRAMS, HOST, OPEN, startFront } from "../../support/front";
 import { CONTROLLERS, eventually, Lab } from "../../rig/lab";
@@ -46,7 +46,7 @@ for (const [stack, step] of [
 
     if (stack === "pipelines")
       test("the backup guide's commands carry a run and its artifact to a new cluster", async () => {
-        build(["rclone"]);
+        buildForTests(["rclone"]);
         addToPath(BUILT);
         const [open, backUp, restore] = blocksOf("docs/guides/backup.md", "sh");
         const cwd = folderOf();

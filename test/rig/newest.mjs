@@ -1,6 +1,6 @@
 // Runs an npm script with what a new user gets: Node 22 or later, and the newest SDK. The lock file has the oldest.
 //
-//   node stacks/local/newest.mjs SCRIPT [-- ARGUMENTS]
+//   node test/rig/newest.mjs SCRIPT [-- ARGUMENTS]
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
