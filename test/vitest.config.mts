@@ -1,14 +1,24 @@
+import { readdirSync } from "node:fs";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 const MINUTES = 60_000;
-const onCluster = { testTimeout: 12 * MINUTES, hookTimeout: 45 * MINUTES, fileParallelism: false };
+const isUnit = process.argv.includes("unit");
+
+/** A world's files run in the order of their names, so that one which spoils a starting point can come last. */
+class ByName extends BaseSequencer {
+  override async sort(files) {
+    return files.toSorted((left, right) => left.moduleId.localeCompare(right.moduleId));
+  }
+}
 
 export default defineConfig({
   test: {
     root: `${import.meta.dirname}/..`,
-    globalSetup: "test/support/global-setup.ts",
+    globalSetup: ["test/support/global-setup.ts", ...(isUnit ? [] : ["test/rig/global-setup.ts"])],
     maxWorkers: "100%",
-    reporters: process.argv.includes("unit") ? ["dot"] : ["verbose"],
+    reporters: isUnit ? ["dot"] : ["verbose"],
+    sequence: isUnit || process.argv.some((each) => each.includes("shuffle")) ? {} : { sequencer: ByName },
     projects: [
       {
         test: {
@@ -19,8 +29,17 @@ export default defineConfig({
           hookTimeout: 3 * MINUTES,
         },
       },
-      { test: { name: "cluster", include: ["test/cluster/*.test.ts"], ...onCluster } },
-      { test: { name: "full", include: ["test/cluster/full/*.test.ts"], ...onCluster } },
+      ...readdirSync(`${import.meta.dirname}/cluster`).map((name) => ({
+        test: {
+          name,
+          include: [`test/cluster/${name}/*.test.ts`],
+          // A test that runs alone first reaches its starting point.
+          testTimeout: 25 * MINUTES,
+          hookTimeout: 25 * MINUTES,
+          fileParallelism: false,
+          isolate: false,
+        },
+      })),
     ],
   },
 });

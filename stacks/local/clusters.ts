@@ -19,10 +19,8 @@ export function sandboxAt(folder: string): Target {
 }
 
 export interface SandboxOptions {
-  /** Keeps stood-in webhooks from answering for this long after their pods are Ready. */
-  tlsWait?: string;
-  /** An image cannot start until this long after a pod first names it. */
-  pullSeconds?: number;
+  /** More variables for the sandbox's scripts, whose first lines say which they read. */
+  env?: Record<string, string>;
   clusterDomain?: string;
   /** A folder of executables, each of which runs in place of the image that it is named after. */
   supplied?: string;
@@ -32,7 +30,7 @@ export interface SandboxOptions {
 export async function startSandbox(
   folder: string,
   controllers: readonly string[],
-  { tlsWait = "0s", pullSeconds = 0, clusterDomain, supplied }: SandboxOptions = {},
+  { env: more, clusterDomain, supplied }: SandboxOptions = {},
 ): Promise<Target> {
   needSandbox(controllers);
   const policies = controllers.includes("kube-network-policies") ? "true" : undefined;
@@ -41,15 +39,16 @@ export async function startSandbox(
     CLUSTER_DOMAIN: clusterDomain,
     NETWORK_POLICIES: policies,
     SUPPLIED: supplied,
-    PULL_SECONDS: String(pullSeconds),
+    ...more,
   };
   execFileSync(SANDBOX, ["up", folder, BUILT], { env, stdio: ["ignore", "inherit", "inherit"] });
+  if (more?.NODES) return sandboxAt(folder);
   const log = join(folder, "log", "images.log");
   const output = openSync(log, "a");
   // It ends by itself once the sandbox is gone.
   const images = spawn(
     SANDBOX,
-    ["run", folder, process.execPath, join(ROOT, "stacks/local/sandbox/images.js"), folder, tlsWait, ...controllers],
+    ["run", folder, process.execPath, join(ROOT, "stacks/local/sandbox/images.js"), folder, ...controllers],
     { env, detached: true, stdio: ["ignore", output, output] },
   );
   while (!existsSync(join(folder, "images.ready"))) {

@@ -16,7 +16,7 @@ import { command, fileOf, run, succeed } from "../support/run";
 import { watchMemory } from "./memory";
 
 const WORKLOADS = 51;
-const PULLS = { pullSeconds: 20 };
+const PULLS = { env: { POD_EDITOR: join(__dirname, "delays.js"), PULL_SECONDS: "20" } };
 const ALL = "render,patches,scale,preview,loop,library,checkpoints,pulls,unchanged,directory";
 const { values: flags } = parseArgs({
   options: {

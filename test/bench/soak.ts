@@ -1,10 +1,12 @@
 // Installs the whole platform several times in a row, each time on a new sandbox with new random webhook delays.
 //
 //   npm run soak [-- --runs 5 --seed TEXT]
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import setUp from "../support/global-setup";
 import { CONTROLLERS, Lab } from "../rig/lab";
+import { drawSeconds } from "./delays";
 
 const MOST_SECONDS = 30;
 const REAL_WEBHOOKS = [
@@ -13,9 +15,10 @@ const REAL_WEBHOOKS = [
 ] as const;
 
 async function install(release, seed) {
-  const lab = await Lab.start(CONTROLLERS.platform, { tlsWait: `random:${MOST_SECONDS}:${seed}` });
+  const env = { POD_EDITOR: join(__dirname, "delays.js"), TLS_SECONDS: String(MOST_SECONDS), SEED: seed };
+  const lab = await Lab.start(CONTROLLERS.platform, { env });
   try {
-    const delay = (name) => createHash("sha256").update(`${seed} ${name}`).digest()[0] % (MOST_SECONDS + 1);
+    const delay = (name) => drawSeconds(seed, name, MOST_SECONDS);
     for (const [namespace, name, port] of REAL_WEBHOOKS) {
       // If the install fails, the sandbox goes while this still waits, and that failure is the one to show.
       (await lab.refuseUntilAfterReady(namespace, name, port, delay(name))).lifted.catch(() => undefined);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-const { slowPulls } = require("../../stacks/local/sandbox/pulls");
+const { slowPulls } = require("../bench/pulls");
 
 const podOf = (...images) => ({ containers: images.map((image) => ({ image })) });
 const heldUntil = (spec) => spec.initContainers && Number(/-lt (\d+)/.exec(spec.initContainers[0].command[2])![1]);

@@ -1,60 +1,83 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { parse } from "yaml";
-import { sandboxAt, startSandbox, stopSandbox } from "../../stacks/local/clusters";
+import { sandboxAt, startSandbox, stopSandbox, type Target } from "../../stacks/local/clusters";
 import { COMMAND } from "../../stacks/local/mirror";
 import { ROOT } from "../../stacks/local/shell";
 import { needPulumi } from "../../stacks/local/tools";
 import { run, succeed, writeFiles } from "../support/run";
+import { endOf, failuresOf, withVerbs, writesIn } from "./audit";
+import { buildForTests } from "./programs";
 
 export { CONTROLLERS } from "../../stacks/local/programs";
 
 /** Polls until `look` returns something truthy. */
 export async function eventually(what, look, seconds = 120) {
-  const deadline = Date.now() + seconds * 1000;
+  const began = Date.now();
   for (;;) {
     const found = await look();
     if (found) return found;
-    if (Date.now() > deadline) throw new Error(`After ${seconds} s, still waiting for ${what}.`);
-    await pause(500);
+    if (Date.now() > began + seconds * 1000) throw new Error(`After ${seconds} s, still waiting for ${what}.`);
+    // A look often starts kubectl, so a long wait looks less often and leaves the cores to what it waits for.
+    await pause(Math.min(2000, 500 + (Date.now() - began) / 8));
   }
 }
 
-/** A fresh sandbox, and a Pulumi project that runs the shipped program on it. */
-export class Lab {
-  readonly folder = mkdtempSync("/dev/shm/pulumi-kubeflow-lab-");
-  readonly sandbox = join(this.folder, "sandbox");
-  readonly project = join(this.folder, "project");
-  readonly target = sandboxAt(this.sandbox);
-  env: Record<string, string | undefined> = {
-    PULUMI_BACKEND_URL: `file://${this.folder}`,
-    PULUMI_CONFIG_PASSPHRASE: "test",
-    PULUMI_SKIP_CHECKPOINTS: "true",
-    PULUMI_PARALLEL: "128",
-    GOGC: "400",
-  };
+const ENV = {
+  PULUMI_CONFIG_PASSPHRASE: "test",
+  PULUMI_SKIP_CHECKPOINTS: "true",
+  PULUMI_PARALLEL: "128",
+  GOGC: "400",
+};
 
-  constructor() {
-    mkdirSync(this.project);
+/** A sandbox, and a Pulumi project that runs the shipped program on it. */
+export class Lab {
+  readonly sandbox: string;
+  readonly project: string;
+  readonly target: Target;
+  env: Record<string, string | undefined> = {};
+  /** The writes that count are `earlier`, and those in the audit log after `offset`. */
+  protected counted = { earlier: [] as any[], offset: 0 };
+
+  constructor(readonly folder = mkdtempSync("/dev/shm/pulumi-kubeflow-lab-")) {
+    this.sandbox = join(folder, "sandbox");
+    this.project = join(folder, "project");
+    this.target = sandboxAt(this.sandbox);
+    this.resetEnv();
+    mkdirSync(this.project, { recursive: true });
   }
 
+  /** For a benchmark, which times a new cluster. A test takes its lab from `labIn`. */
   static async start(controllers, options = {}) {
-    await needPulumi();
     const lab = new Lab();
     try {
-      await startSandbox(lab.sandbox, controllers, options);
-      symlinkSync(join(ROOT, "node_modules"), join(lab.project, "node_modules"));
-      const manifest = { name: "lab", dependencies: { "@pulumi/pulumi": "*", "@pulumi/kubernetes": "*" } };
-      const project = { name: "kubeflow", runtime: { name: "nodejs", options: { typescript: false } } };
-      writeFiles(lab.project, { "package.json": manifest, "Pulumi.yaml": project });
-      lab.useLibraryAt(ROOT);
-      await succeed(lab.pulumi("stack", "init", "test"));
+      await lab.startCluster(controllers, options);
+      await lab.makeProject();
     } catch (error) {
       lab.stop();
       throw error;
     }
     return lab;
+  }
+
+  protected resetEnv() {
+    this.env = { ...ENV, PULUMI_BACKEND_URL: `file://${this.folder}` };
+  }
+
+  protected async startCluster(controllers, options) {
+    await needPulumi();
+    buildForTests(controllers);
+    await startSandbox(this.sandbox, controllers, options);
+  }
+
+  protected async makeProject() {
+    symlinkSync(join(ROOT, "node_modules"), join(this.project, "node_modules"));
+    const manifest = { name: "lab", dependencies: { "@pulumi/pulumi": "*", "@pulumi/kubernetes": "*" } };
+    const project = { name: "kubeflow", runtime: { name: "nodejs", options: { typescript: false } } };
+    writeFiles(this.project, { "package.json": manifest, "Pulumi.yaml": project });
+    this.useLibraryAt(ROOT);
+    await succeed(run(["pulumi", "--non-interactive", "stack", "init", "test"], { cwd: this.project, env: this.env }));
   }
 
   stop() {
@@ -191,32 +214,26 @@ export class Lab {
     return this.tryKubectl(["exec", "-n", namespace, `deployment/${deployment}`, "--", ...client]);
   }
 
-  /** The installer's writes so far, dry runs aside. */
-  writes(verbs = ["create", "update", "patch"]) {
-    const logs = existsSync(this.sandbox)
-      ? readdirSync(this.sandbox)
-          .filter((file) => /^audit.*\.log$/.test(file))
-          .sort()
-      : [];
-    return logs
-      .flatMap((file) => readFileSync(join(this.sandbox, file), "utf8").split("\n"))
-      .filter((line) => line.endsWith("}") && verbs.some((verb) => line.includes(`"verb":"${verb}"`)))
-      .map((line) => JSON.parse(line))
-      .filter(({ requestURI }) => !requestURI.includes("dryRun"))
-      .map(({ verb, objectRef, responseStatus }) => ({
-        verb,
-        ...objectRef,
-        code: responseStatus.code,
-        message: responseStatus.message,
-      }));
+  protected get auditLog() {
+    return join(this.sandbox, "audit.log");
+  }
+
+  /** The installer's writes since the cluster was empty, dry runs aside. */
+  writes(verbs?) {
+    return withVerbs([...this.counted.earlier, ...writesIn(this.auditLog, this.counted.offset)], verbs);
   }
 
   failedWrites() {
     const writes = this.writes();
     if (writes.length === 0) throw new Error("The audit log holds no write at all, so it proves nothing.");
-    return writes
-      .filter(({ code }) => code >= 400)
-      .map(({ code, resource, name, message }) => `${code} ${resource}/${name}: ${message}`);
+    return failuresOf(writes);
+  }
+
+  /** The same two, from now on. */
+  mark() {
+    const offset = endOf(this.auditLog);
+    const since = () => writesIn(this.auditLog, offset);
+    return { writes: (verbs?) => withVerbs(since(), verbs), failedWrites: () => failuresOf(since()) };
   }
 
   /** Each container that has restarted, with the end of the log of its last run. */

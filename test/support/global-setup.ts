@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { EnvHttpProxyAgent, fetch } from "undici";
@@ -19,7 +19,10 @@ async function reachesGitHub() {
 export default async function setUp() {
   const mirror = useMirror();
   await needKustomize();
-  const scratch = mkdtempSync(join(tmpdir(), "pulumi-kubeflow-test-"));
+  // A world that outlives this run has a stack whose lock is in here.
+  const kept = process.env.KUBEFLOW_KEEP_WORLDS;
+  const scratch = kept ? join(kept, "scratch") : mkdtempSync(join(tmpdir(), "pulumi-kubeflow-test-"));
+  mkdirSync(scratch, { recursive: true });
   process.env.TEST_SCRATCH = scratch;
   process.env.KUBEFLOW_CACHE ??= join(CACHE, "test");
   if (mirror) {
@@ -36,5 +39,5 @@ export default async function setUp() {
       "\nThere is no KUBEFLOW_MIRROR and GitHub does not answer, so the tests on upstream's manifests are skipped.\n",
     );
   }
-  return () => rmSync(scratch, { recursive: true, force: true });
+  return () => void (kept || rmSync(scratch, { recursive: true, force: true }));
 }

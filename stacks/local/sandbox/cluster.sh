@@ -9,7 +9,7 @@
 # PATH must hold the kube* programs (conda-forge: kubernetes) and Debian's containerd,
 # runc, containernetworking-plugins, iproute2, iptables, conntrack and busybox-static. BIN is the folder that tools.sh
 # builds into, and must hold etcd and coredns. `up` reads CLUSTER_DOMAIN, and enforces network policies if NETWORK_POLICIES is set.
-# Containers see the folder SUPPLIED under its own path.
+# Containers see the folder SUPPLIED under its own path. If NODES is a command, it runs in place of the node's programs.
 set -euo pipefail
 verb=$1 dir=$(realpath -m "$2"); shift 2
 node_ip=10.244.0.1 domain=${CLUSTER_DOMAIN:-cluster.local}
@@ -47,8 +47,15 @@ isolate() {
 }
 
 configure() {
-  kubeadm init phase certs all --cert-dir "$dir/pki" --apiserver-advertise-address $node_ip \
-    --service-cidr 10.96.0.0/16 --service-dns-domain "$domain" --kubernetes-version "$(kubeadm version -o short)" >"$dir/log/kubeadm.log" 2>&1
+  # kubeadm makes no certificates for an etcd that it is told is external.
+  cat >"$dir/kubeadm.yaml" <<EOF
+{"apiVersion":"kubeadm.k8s.io/v1beta4","kind":"InitConfiguration","localAPIEndpoint":{"advertiseAddress":"$node_ip"}}
+---
+{"apiVersion":"kubeadm.k8s.io/v1beta4","kind":"ClusterConfiguration","kubernetesVersion":"$(kubeadm version -o short)",
+ "certificatesDir":"$dir/pki","etcd":{"external":{"endpoints":["http://127.0.0.1:2379"]}},
+ "networking":{"serviceSubnet":"10.96.0.0/16","dnsDomain":"$domain"}}
+EOF
+  kubeadm init phase certs all --config "$dir/kubeadm.yaml" >"$dir/log/kubeadm.log" 2>&1
   for user in installer system; do
     token=$(head -c16 /dev/urandom | od -An -tx1 | tr -d ' \n')
     echo "$token,$user,$user,system:masters" >>"$dir/tokens.csv"
@@ -60,6 +67,13 @@ EOF
   done
   mv "$dir/installer.conf" "$dir/kubeconfig"
   echo '{"apiVersion":"audit.k8s.io/v1","kind":"Policy","omitStages":["RequestReceived"],"rules":[{"level":"Metadata","users":["installer"]}]}' >"$dir/audit.json"
+  # Programs that run in no pod find these where a pod's would be.
+  local account=/run/secrets/kubernetes.io/serviceaccount
+  mkdir -p $account; cp "$dir/pki/ca.crt" $account; printf %s "$token" >$account/token
+  export KUBERNETES_SERVICE_HOST=$node_ip KUBERNETES_SERVICE_PORT=6443
+}
+
+configure_node() {
   mkdir -p "$dir/net.d" "$dir/cni-bin"; ln -s /usr/lib/cni/* "$dir/cni-bin"
   # Every container sees the built programs and the libraries that they load, so that no image has to hold them.
   ctr oci spec | node -e '
@@ -116,19 +130,13 @@ enforce_policies() {
   local queue=(-d 10.244.0.0/24 ! -o lo -m conntrack --ctstate NEW -j NFQUEUE --queue-num 100)
   iptables -w -t mangle -A FORWARD "${queue[@]}"
   iptables -w -t mangle -A POSTROUTING -m owner --gid-owner $apiserver_group "${queue[@]}"
-  # It reads only the credentials that a pod would have.
-  local account=/run/secrets/kubernetes.io/serviceaccount
-  mkdir -p $account; cp "$dir/pki/ca.crt" $account; grep ,system, "$dir/tokens.csv" | cut -d, -f1 | tr -d '\n' >$account/token
-  KUBERNETES_SERVICE_HOST=$node_ip KUBERNETES_SERVICE_PORT=6443 \
-    start "$bin/kube-network-policies" --hostname-override=sandbox --disable-nri --netfilter-bug-1766-fix=false
+  start "$bin/kube-network-policies" --hostname-override=sandbox --disable-nri --netfilter-bug-1766-fix=false
 }
 
-serve() {
-  local bin=$1
-  isolate; configure
-  local pki=$dir/pki conf=--kubeconfig=$dir/system.conf
-  start "$bin/etcd" --data-dir "$dir/etcd" --unsafe-no-fsync
-  start containerd -c "$dir/containerd.toml"
+start_control_plane() {
+  local pki=$dir/pki
+  # The limits let one transaction put a whole platform back.
+  start "$bin/etcd" --data-dir "$dir/etcd" --unsafe-no-fsync --max-txn-ops 100000 --max-request-bytes 200000000
   group=$apiserver_group start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$node_ip --service-cluster-ip-range=10.96.0.0/16 \
     --tls-cert-file="$pki/apiserver.crt" --tls-private-key-file="$pki/apiserver.key" --client-ca-file="$pki/ca.crt" \
     --token-auth-file="$dir/tokens.csv" --authorization-mode=RBAC --allow-privileged \
@@ -140,18 +148,38 @@ serve() {
     --requestheader-username-headers=X-Remote-User --requestheader-group-headers=X-Remote-Group \
     --requestheader-extra-headers-prefix=X-Remote-Extra- \
     --proxy-client-cert-file="$pki/front-proxy-client.crt" --proxy-client-key-file="$pki/front-proxy-client.key" \
-    --audit-policy-file="$dir/audit.json" --audit-log-path="$dir/audit.log"
+    --audit-policy-file="$dir/audit.json" --audit-log-path="$dir/audit.log" --audit-log-maxsize=2000
+  retry curl --fail --noproxy '*' --cacert "$pki/ca.crt" https://$node_ip:6443/readyz
+  start kube-controller-manager "$conf" --leader-elect=false --kube-api-qps=200 --kube-api-burst=400 \
+    --root-ca-file="$pki/ca.crt" --service-account-private-key-file="$pki/sa.key"
+  start kube-scheduler "$conf" --leader-elect=false
+}
+
+start_runtime() {
+  start containerd -c "$dir/containerd.toml"
   mkdir -p "$dir/pause/bin"; cp "$(command -v busybox)" "$dir/pause/bin/busybox"; ln -s busybox "$dir/pause/bin/sh"
   printf '#!/bin/sh\ntrap exit TERM\nbusybox sleep 9999999 & wait\n' >"$dir/pause/pause"; chmod +x "$dir/pause/pause"
   retry test -S "$dir/containerd.sock"; image "$dir/pause" /pause local/pause:1
-  retry kubectl "$conf" get --raw /readyz
-  start kube-controller-manager "$conf" --leader-elect=false --root-ca-file="$pki/ca.crt" --service-account-private-key-file="$pki/sa.key"
-  start kube-scheduler "$conf" --leader-elect=false
+}
+
+start_node() {
   start kubelet "$conf" --config="$dir/kubelet.json" --node-ip=$node_ip --hostname-override=sandbox
   start kube-proxy "$conf" --hostname-override=sandbox --cluster-cidr=10.244.0.0/24 --conntrack-max-per-core=0 \
     --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0
   start "$bin/coredns" -conf "$dir/Corefile"
   [ -z "${NETWORK_POLICIES:-}" ] || enforce_policies
+}
+
+serve() {
+  local bin=$1 conf=--kubeconfig=$dir/system.conf
+  # Where the kernel schedules each session as a group, a new session would otherwise lose its caller's niceness.
+  nice 2>/dev/null >/proc/self/autogroup || true
+  isolate; configure
+  if [ -n "${NODES:-}" ]; then
+    start_control_plane; start sh -c "$NODES"
+  else
+    configure_node; start_runtime; start_control_plane; start_node
+  fi
   wait
 }
 
@@ -160,6 +188,7 @@ case $verb in
     mkdir -p "$(dirname "$dir")"; mkdir "$dir" "$dir/log"
     setsid unshare -n -m -u -p -f --mount-proc --kill-child "$0" serve "$dir" "$(realpath "$1")" </dev/null >"$dir/log/serve.log" 2>&1 &
     retry pgrep -P $!; pgrep -P $! >"$dir/init.pid"
+    retry test -e "$dir/log/kube-scheduler.log"
     retry inside kubectl --kubeconfig="$dir/system.conf" wait --for=condition=Ready node/sandbox --timeout=1s
     retry inside kubectl --kubeconfig="$dir/system.conf" get serviceaccount default ;;
   serve) serve "$1" ;;

@@ -1,24 +1,24 @@
 // Lets upstream's Deployments run unchanged with no registry. Run it inside the cluster's network:
 //
-//   cluster.sh run DIR node images.js DIR TLS_WAIT [PROGRAM...] &
+//   cluster.sh run DIR node images.js DIR [PROGRAM...] &
 //
 // It rewrites each Pod as it is created, so that an image runs its real program if that is in the folder SUPPLIED or is
-// listed, and else the stand-in. It also offers volumes.
+// listed, and else the stand-in. It also offers volumes. If POD_EDITOR names a module, that edits each Pod first.
 // It writes DIR/images.ready when set, and ends when that file is gone.
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const https = require("node:https");
 const path = require("node:path");
 const { setTimeout: pause } = require("node:timers/promises");
+const { apiOf } = require("./api");
 const { BIN, IMAGE, rewritePod } = require("./programs");
-const { slowPulls } = require("./pulls");
-const { SELF_CERTIFYING, actingFor } = require("./stood-in");
+const { SELF_CERTIFYING, actingFor, standInsOf } = require("./stood-in");
+const { storageIn } = require("./storage");
 
-const [dir, tlsWait, ...programs] = process.argv.slice(2);
+const [dir, ...programs] = process.argv.slice(2);
 const supplied = process.env.SUPPLIED;
-const awaitPulls = slowPulls(Number(process.env.PULL_SECONDS ?? 0));
+const editor = process.env.POD_EDITOR ? require(process.env.POD_EDITOR) : { edit: (spec) => spec };
 const NODE_IP = "10.244.0.1";
-const VOLUMES = 12;
 const root = path.join(dir, "image");
 
 // Where upstream's images keep the files that their manifests and programs name.
@@ -75,7 +75,7 @@ async function admit(request, response) {
     Pod: () => ({
       op: "replace",
       path: "/spec",
-      value: rewritePod(awaitPulls(spec, review), { dir, programs, supplied, tlsWait }),
+      value: rewritePod(editor.edit(spec, review), { dir, programs, supplied, tlsWaitOf: editor.tlsWaitOf }),
     }),
     ConfigMap: () => NO_REGISTRIES,
     Service: () => SPEAKS_HTTP,
@@ -123,39 +123,15 @@ function registration(caBundle) {
   };
 }
 
-/** Local volumes, since the kubelet gives those to a pod's `fsGroup` as it does a cloud's disks. */
-function storage() {
-  const nodeSelectorTerms = [{ matchExpressions: [{ key: "kubernetes.io/hostname", operator: "Exists" }] }];
-  const volumes = Array.from({ length: VOLUMES }, (_, at) => {
-    fs.mkdirSync(`${dir}/volumes/${at}`, { recursive: true });
-    const spec = {
-      storageClassName: "standard",
-      capacity: { storage: "50Gi" },
-      accessModes: ["ReadWriteOnce"],
-      local: { path: `${dir}/volumes/${at}` },
-      nodeAffinity: { required: { nodeSelectorTerms } },
-    };
-    return { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: `volume-${at}` }, spec };
-  });
-  const storageClass = {
-    apiVersion: "storage.k8s.io/v1",
-    kind: "StorageClass",
-    provisioner: "kubernetes.io/no-provisioner",
-    volumeBindingMode: "WaitForFirstConsumer",
-    metadata: { name: "standard", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
-  };
-  return [storageClass, ...volumes];
-}
-
 loadImage();
 const [cert, key] = ["crt", "key"].map((extension) => fs.readFileSync(`${root}/fallback/tls.${extension}`));
 https.createServer({ cert, key }, admit).listen(9999, NODE_IP, async () => {
   const caBundle = cert.toString("base64");
-  execFileSync("kubectl", [`--kubeconfig=${dir}/system.conf`, "apply", "-f-"], {
-    input: JSON.stringify({ apiVersion: "v1", kind: "List", items: [registration(caBundle), ...storage()] }),
-  });
+  const api = apiOf(dir);
+  for (const object of [registration(caBundle), ...storageIn(dir)])
+    if (!(await api.apply(object, "fieldManager=sandbox"))) throw new Error(`The API server refused ${object.kind}.`);
   fs.writeFileSync(`${dir}/images.ready`, "");
-  const act = actingFor({ dir, programs, supplied, caBundle });
-  while (fs.existsSync(`${dir}/images.ready`)) await act().then(() => pause(2000));
+  const act = actingFor(api, standInsOf({ programs, supplied, caBundle }));
+  while (fs.existsSync(`${dir}/images.ready`)) await Promise.all([act().catch(console.error), pause(1500)]);
   process.exit();
 });

@@ -1,5 +1,4 @@
 // Which real program runs in place of each image, and how a Pod is rewritten to run it.
-const { createHash } = require("node:crypto");
 const { runSupplied, suppliedFor, supplySparkSubmit } = require("./supplied");
 
 const IMAGE = "local/all:1";
@@ -45,14 +44,6 @@ const IMAGES = {
   "spark-operator/controller": { program: "spark-operator", supply: supplySparkSubmit },
 };
 
-/** `tlsWait` is `30s`, or `random:30:SEED` for a wait of up to 30 s that differs by program. */
-function waitFor(name, tlsWait) {
-  const [, most, seed] = /^random:(\d+):(.*)$/.exec(tlsWait) ?? [];
-  return most
-    ? `${createHash("sha256").update(`${seed} ${name}`).digest().readUInt16BE() % (Number(most) + 1)}s`
-    : tlsWait;
-}
-
 function realProgramFor(image, programs) {
   const path = `/${image.replace(/(:[^/]*)?(@.*)?$/, "")}`;
   const entry = Object.entries(IMAGES).find(([end]) => path.endsWith(`/${end}`))?.[1];
@@ -76,7 +67,7 @@ function standIn(container, name, usualPorts, tlsWait) {
     `-name=${name}`,
     `-ports=${ports}`,
     `-mounts=${(container.volumeMounts ?? []).map((mount) => mount.mountPath)}`,
-    `-tls-wait=${waitFor(name, tlsWait)}`,
+    `-tls-wait=${tlsWait}`,
   ];
 }
 
@@ -94,7 +85,7 @@ function confineHostPaths(spec, dir, programs) {
 }
 
 /** Makes every container of a pod run a supplied program, one of `programs`, the real busybox, or the stand-in. */
-function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
+function rewritePod(spec, { dir, programs, supplied, tlsWaitOf = () => "0s" }) {
   confineHostPaths(spec, dir, programs);
   // Webhooks listen on these without declaring them. The first container's stand-in leaves a real program its own.
   const taken = spec.containers
@@ -122,7 +113,7 @@ function rewritePod(spec, { dir, programs, supplied, tlsWait }) {
       real.supply?.(container, supplied);
     } else if (name === "busybox" && container.command) continue;
     else if (runsToCompletion) Object.assign(container, { command: ["true"], args: undefined });
-    else standIn(container, name, container === spec.containers[0] ? usualPorts : [], tlsWait);
+    else standIn(container, name, container === spec.containers[0] ? usualPorts : [], tlsWaitOf(name));
   }
   return spec;
 }

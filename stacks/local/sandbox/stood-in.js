@@ -1,6 +1,5 @@
 // Does for the programs that are stood in for what they would do through the API: publish CAs and rules, and set up
 // each Profile's namespace.
-const { execFile } = require("node:child_process");
 const { suppliedFor } = require("./supplied");
 
 // Services whose real programs make their own certificate and publish it in their webhook configurations. Each has the
@@ -66,77 +65,82 @@ function objectsOfProfile({ apiVersion, kind, metadata: { name, uid }, spec }) {
   ];
 }
 
-/** Returns one round of the work, to be called again and again. */
-function actingFor({ dir, programs, supplied, caBundle }) {
+const WEBHOOKS = "/apis/admissionregistration.k8s.io/v1";
+const AS_STAND_IN = "fieldManager=stand-in";
+
+/** Which programs are stood in for, on a node that runs `programs` and those in the folder `supplied`. */
+function standInsOf({ programs, supplied, caBundle }) {
   const isReal = ([program, image]) => programs.includes(program) || suppliedFor(image, supplied);
-  const kubectl = (args, input) =>
-    new Promise((done) => {
-      const flags = [`--kubeconfig=${dir}/system.conf`];
-      execFile("kubectl", [...flags, ...args], { maxBuffer: 1 << 28 }, (_, out) => done(out))
-        .stdin.on("error", () => undefined)
-        .end(input);
-    });
-  const list = async (kinds) => JSON.parse((await kubectl(["get", kinds, "-A", "-ojson"])) || "{}").items ?? [];
+  return {
+    caOf: (service) => (service in SELF_CERTIFYING && !isReal(SELF_CERTIFYING[service]) ? caBundle : undefined),
+    hasCni: programs.includes("install-cni"),
+    hasProfileController: Boolean(suppliedFor("kubeflow/profile-controller", supplied)),
+  };
+}
+
+/**
+ * Returns one round of the work, to be called again and again. `caOf` takes a Service as `name.namespace`, and an object
+ * that calls it, and gives the CA that is to be published there, if any.
+ */
+function actingFor(api, { caOf, hasCni, hasProfileController }) {
   const ownersSeen = new Map();
 
   async function setUpProfiles() {
-    for (const profile of await list("profiles.kubeflow.org")) {
+    for (const profile of await api.list("/apis/kubeflow.org/v1/profiles")) {
       const [{ uid, name }, owner] = [profile.metadata, profile.spec.owner.name];
-      if (ownersSeen.get(uid) === owner) continue;
+      const home = await api.get(`/api/v1/namespaces/${name}`);
+      if (home && ownersSeen.get(uid) === owner) continue;
       // Like the real controller, it follows a new owner only once the namespace names that one.
-      const annotated = ["get", "namespace", name, "-ojsonpath={.metadata.annotations.owner}"];
-      if (ownersSeen.has(uid) && (await kubectl(annotated)) !== owner) continue;
+      if (home && ownersSeen.has(uid) && home.metadata.annotations?.owner !== owner) continue;
+      if (profile.metadata.deletionTimestamp) continue;
       ownersSeen.set(uid, owner);
-      const objects = { apiVersion: "v1", kind: "List", items: objectsOfProfile(profile) };
-      await kubectl(["apply", "--server-side", "--field-manager=stand-in", "-f-"], JSON.stringify(objects));
+      for (const object of objectsOfProfile(profile)) await api.apply(object, AS_STAND_IN);
     }
   }
 
   /** Istio's CNI marks each pod that it has handed to ztunnel. */
   async function markAmbientPods() {
-    for (const { metadata } of await list("pods")) {
-      const mark = "ambient.istio.io/redirection";
-      if (metadata.labels?.["istio.io/dataplane-mode"] === "ambient" && !metadata.annotations?.[mark])
-        await kubectl(["annotate", "pod", metadata.name, "-n", metadata.namespace, `${mark}=enabled`]);
-    }
+    const mark = "ambient.istio.io/redirection";
+    for (const { metadata } of await api.list("/api/v1/pods?labelSelector=istio.io/dataplane-mode%3Dambient"))
+      if (!metadata.annotations?.[mark])
+        await api.merge(`/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`, {
+          metadata: { annotations: { [mark]: "enabled" } },
+        });
   }
 
-  return async () => {
-    const items = await list("mutatingwebhookconfigurations,validatingwebhookconfigurations,endpoints,daemonsets");
-    const serving = items
-      .filter((item) => item.subsets?.some((subset) => subset.addresses))
-      .map(({ metadata }) => `${metadata.name}.${metadata.namespace}`);
-    const standIns = serving.filter((name) => name in SELF_CERTIFYING && !isReal(SELF_CERTIFYING[name]));
-    for (const { kind, metadata, webhooks = [] } of items) {
-      const patch = webhooks.flatMap(({ name, rules, failurePolicy, clientConfig }, at) => {
-        const isDone = clientConfig.caBundle === caBundle && failurePolicy === "Fail" && rules;
-        if (isDone || !standIns.includes(`${clientConfig.service?.name}.${clientConfig.service?.namespace}`)) return [];
+  async function publish(resource, serving) {
+    for (const configuration of await api.list(`${WEBHOOKS}/${resource}`)) {
+      const patch = (configuration.webhooks ?? []).flatMap(({ name, rules, failurePolicy, clientConfig }, at) => {
+        const service = `${clientConfig.service?.name}.${clientConfig.service?.namespace}`;
+        const caBundle = serving.includes(service) && caOf(service, configuration);
+        const policy = service in SELF_CERTIFYING ? "Fail" : failurePolicy;
+        if (!caBundle || (clientConfig.caBundle === caBundle && failurePolicy === policy && rules)) return [];
         const fields = {
           "clientConfig/caBundle": caBundle,
-          failurePolicy: "Fail",
+          failurePolicy: policy,
           rules: rules ?? [knativeRule(name)],
         };
         return Object.entries(fields).map(([field, value]) => ({ op: "add", path: `/webhooks/${at}/${field}`, value }));
       });
-      if (patch.length)
-        await kubectl([
-          "patch",
-          kind,
-          metadata.name,
-          "--type=json",
-          "--field-manager=stand-in",
-          "-p",
-          JSON.stringify(patch),
-        ]);
+      if (patch.length) await api.patch(`${WEBHOOKS}/${resource}/${configuration.metadata.name}?${AS_STAND_IN}`, patch);
     }
-    if (standIns.includes("istiod.istio-system"))
-      await kubectl(["-n", "istio-system", "create", "configmap", "istio-ca-root-cert"]);
-    const hasZtunnel = items.some(({ metadata, status }) => metadata.name === "ztunnel" && status?.numberReady);
-    if (hasZtunnel && !programs.includes("install-cni")) await markAmbientPods();
+  }
+
+  return async () => {
+    const serving = (await api.list("/api/v1/endpoints"))
+      .filter((item) => item.subsets?.some((subset) => subset.addresses))
+      .map(({ metadata }) => `${metadata.name}.${metadata.namespace}`);
+    for (const kind of ["mutating", "validating"]) await publish(`${kind}webhookconfigurations`, serving);
+    const maps = "/api/v1/namespaces/istio-system/configmaps";
+    const root = { metadata: { name: "istio-ca-root-cert" } };
+    if (serving.includes("istiod.istio-system") && caOf("istiod.istio-system", root))
+      if (!(await api.get(`${maps}/${root.metadata.name}`))) await api.create(maps, root);
+    const [ztunnel] = hasCni ? [] : await api.list("/apis/apps/v1/daemonsets?fieldSelector=metadata.name%3Dztunnel");
+    if (ztunnel?.status.numberReady) await markAmbientPods();
     // The real controller refuses a namespace that it did not make.
-    if (serving.includes("profiles-kfam.kubeflow") && !suppliedFor("kubeflow/profile-controller", supplied))
-      await setUpProfiles();
+    if (serving.includes("profiles-kfam.kubeflow") && !hasProfileController) await setUpProfiles();
+    return serving;
   };
 }
 
-module.exports = { SELF_CERTIFYING, actingFor };
+module.exports = { SELF_CERTIFYING, actingFor, standInsOf };

@@ -1,5 +1,5 @@
 // Imitates image pulls, which the sandbox has no registry for: an image cannot start until some time after a pod first names it.
-const { IMAGE } = require("./programs");
+const { IMAGE } = require("../../stacks/local/sandbox/programs");
 
 const NAME = "pull";
 const RESTRICTED = {

@@ -1,0 +1,123 @@
+import { CONTROLLERS } from "../../stacks/local/programs";
+
+export interface World {
+  /**
+   * `none` has no cluster. `fake` has a real control plane and fake nodes. `kubelet` runs programs in pods. In `own`, the tests
+   * start the cluster, by `npm start`.
+   */
+  kind: "none" | "fake" | "kubelet" | "own";
+  /** About how long it takes alone on two cores. The longest start first. */
+  minutes: number;
+  /** The real programs, by the names of their recipes. Any other image is stood in for. */
+  programs?: readonly string[];
+  /** The programs that it needs in KUBEFLOW_SANDBOX_PROGRAMS, by their images' names. `sync.py` is the mirror's. */
+  supplied?: readonly string[];
+  clusterDomain?: string;
+  /** Files that its tests read, beside those that they import. A folder stands for all that is in it. */
+  reads?: readonly string[];
+  /** Whether `test:cluster`, and so CI, runs it. */
+  inCi?: boolean;
+  /** A whole platform on the real programs fails its probes beside another world that has a kubelet. */
+  isWhole?: boolean;
+}
+
+const words = (text) => text.match(/\S+/g);
+const TRAEFIK = ["traefik", "gateway-api.yaml"];
+const PIPELINES =
+  words(`kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server
+  workflow-controller argoexec`);
+const KSERVE = words("kserve-controller kserve-storage-initializer sklearnserver");
+const PROFILES = words("profile-controller kfam");
+const EVERY_JOB = [
+  ...[...PIPELINES, ...KSERVE, ...PROFILES],
+  ...words(`central-dashboard notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
+    kfp-metadata-writer metacontroller k8s node models-web-app net-istio-cmd-controller net-istio-cmd-webhook sync.py`),
+];
+
+/** Each has the tests in the folder of its name under `test/cluster`. */
+export const WORLDS: Record<string, World> = {
+  none: { kind: "none", minutes: 3, inCi: true },
+
+  api: { kind: "fake", minutes: 6, inCi: true },
+
+  packages: {
+    kind: "fake",
+    minutes: 6,
+    programs: ["cert-manager", "pulumi-language-python", "pulumi-language-yaml"],
+    reads: [
+      "docs/getting-started/your-cluster.md",
+      ...["languages", "eks", "gke", "aks"].map((name) => `docs/guides/${name}.md`),
+    ],
+  },
+
+  life: { kind: "fake", minutes: 7, programs: ["cert-manager"], inCi: true },
+
+  releases: { kind: "fake", minutes: 7, programs: ["cert-manager"], inCi: true },
+
+  pods: { kind: "kubelet", minutes: 7, programs: ["cert-manager", "trainer", ...CONTROLLERS.batch], inCi: true },
+
+  stores: {
+    kind: "kubelet",
+    minutes: 7,
+    programs: [...CONTROLLERS.platform, "katib-db-manager", "node", "dex", "oauth2-proxy", "mysqld", "weed"],
+    inCi: true,
+  },
+
+  launcher: { kind: "own", minutes: 2, programs: CONTROLLERS.platform, inCi: true },
+
+  presets: {
+    kind: "own",
+    minutes: 5,
+    programs: [...CONTROLLERS.pipelines, ...CONTROLLERS.kserve, "rclone"],
+    supplied: [...PIPELINES, ...KSERVE],
+    reads: ["docs/guides/backup.md"],
+  },
+
+  mesh: { kind: "kubelet", minutes: 12, programs: ["cert-manager", ...CONTROLLERS.login] },
+
+  domain: {
+    kind: "kubelet",
+    minutes: 4,
+    programs: ["cert-manager", ...CONTROLLERS.login],
+    clusterDomain: "corp.internal",
+  },
+
+  parts: {
+    kind: "kubelet",
+    minutes: 5,
+    programs: ["cert-manager", "kueue", "weed", "node"],
+    supplied: [...PROFILES, "metacontroller", "k8s", "sync.py"],
+  },
+
+  front: {
+    kind: "kubelet",
+    minutes: 8,
+    programs: ["cert-manager", ...CONTROLLERS.login, ...CONTROLLERS.pipelines, "node", ...TRAEFIK],
+    supplied: [
+      ...PIPELINES,
+      ...KSERVE,
+      ...PROFILES,
+      ...words("central-dashboard notebook-controller jupyter-scipy mlflow"),
+    ],
+  },
+
+  platform: {
+    kind: "kubelet",
+    minutes: 28,
+    programs: [...CONTROLLERS.real, "kueue", "kuberay", "prometheus"],
+    supplied: [
+      ...EVERY_JOB,
+      ...words(`pytorch spark ray python seaweedfs-4.00 kfp-scheduled-workflow-controller kfp-visualization-server
+        kfp-metadata-envoy model-registry-server`),
+    ],
+    isWhole: true,
+  },
+
+  outside: {
+    kind: "kubelet",
+    minutes: 8,
+    programs: [...CONTROLLERS.real, "kueue"],
+    supplied: EVERY_JOB,
+    isWhole: true,
+  },
+};
