@@ -6,8 +6,19 @@ import { access, core, deployment, namespace, object } from "./objects";
 
 export const FRONT_PROGRAMS = ["traefik", "gateway-api.yaml"];
 export const HOST = "ml.example.com";
-/** A Gateway that takes routes from any namespace, and one that takes them from its own alone. */
+/** A Gateway that takes routes from any namespace, over HTTPS and plain HTTP, and one that takes them from its own alone. */
 export const [OPEN, CLOSED] = ["open", "closed"].map((name) => ({ name, namespace: "front" }));
+
+const gateway = ({ name }, ...listeners) =>
+  object("gateway.networking.k8s.io/v1", "Gateway", `front/${name}`, {
+    spec: { gatewayClassName: "traefik", listeners },
+  });
+const SECURE = { name: "secure", port: 8443, protocol: "HTTPS", tls: { certificateRefs: [{ name: "tls" }] } };
+const PLAIN = { name: "plain", port: 8080, protocol: "HTTP" };
+export const GATEWAYS = [
+  gateway(OPEN, ...[SECURE, PLAIN].map((each) => ({ ...each, allowedRoutes: { namespaces: { from: "All" } } }))),
+  gateway(CLOSED, PLAIN),
+];
 
 /** Runs Traefik in a pod, as the cluster's Gateway API and Ingress controller. It serves HTTPS under a private CA. */
 export async function startFront(lab) {
@@ -21,10 +32,6 @@ export async function startFront(lab) {
     "--providers.kubernetesIngress.ingressClass=traefik",
   ];
   const container = { name: "traefik", image: "traefik", args, readinessProbe: { tcpSocket: { port: 8443 } } };
-  const gateway = ({ name }, listener) =>
-    object("gateway.networking.k8s.io/v1", "Gateway", `front/${name}`, {
-      spec: { gatewayClassName: "traefik", listeners: [{ name: "main", ...listener }] },
-    });
   await lab.apply([
     namespace("front"),
     { ...ca.secret, type: "kubernetes.io/tls" },
@@ -47,11 +54,7 @@ export async function startFront(lab) {
     object("gateway.networking.k8s.io/v1", "GatewayClass", "traefik", {
       spec: { controllerName: "traefik.io/gateway-controller" },
     }),
-    gateway(OPEN, {
-      ...{ port: 8443, protocol: "HTTPS", tls: { certificateRefs: [{ name: "tls" }] } },
-      allowedRoutes: { namespaces: { from: "All" } },
-    }),
-    gateway(CLOSED, { port: 8080, protocol: "HTTP" }),
+    ...GATEWAYS,
   ]);
   await lab.kubectl("wait deployment/traefik -n front --for=condition=Available --timeout=120s");
   const address = (await lab.get("service traefik -n front")).spec.clusterIP;
@@ -63,4 +66,12 @@ export async function startFront(lab) {
       })
     ).steps;
   return { ca, address, verify, services: { [HOST]: "traefik -n front" } };
+}
+
+/** Starts a pod that has no sidecar, and returns the function that requests a URL from it. */
+export async function callerIn(lab, home) {
+  const containers = [{ name: "a", image: "busybox", command: ["sleep", "600"] }];
+  await lab.apply(core("Pod", `${home}/caller`, { spec: { containers, terminationGracePeriodSeconds: 1 } }));
+  await lab.kubectl(`wait pod/caller -n ${home} --for=condition=Ready --timeout=120s`);
+  return (url) => lab.tryKubectl(`exec caller -n ${home} -- curl --silent --max-time 3 ${url}`);
 }
