@@ -73,7 +73,21 @@ export const WORLDS: Record<string, World> = {
     reads: ["docs/guides/backup.md"],
   },
 
-  mesh: { kind: "kubelet", minutes: 12, programs: ["cert-manager", ...CONTROLLERS.login] },
+  mesh: {
+    kind: "kubelet",
+    minutes: 8,
+    programs: ["cert-manager", "cert-manager-acme", "pebble", "etcd", ...CONTROLLERS.login, ...TRAEFIK],
+    reads: ["test/support/userinfo-provider.js"],
+  },
+
+  replicas: {
+    kind: "kubelet",
+    minutes: 4,
+    programs: [
+      ...["cert-manager", ...CONTROLLERS.login, "node", "jobset", "trainer-2.2", "kueue", "training-operator"],
+      ...["katib-controller", "spark-operator", "knative-webhook", "knative-controller"],
+    ],
+  },
 
   domain: {
     kind: "kubelet",

@@ -34,6 +34,11 @@ export async function curlIn(lab, services = {}, firstOptions: string[] = []) {
   return { send, jar };
 }
 
+/** Where `url` sends the browser that `send` belongs to. */
+export async function redirectOf(send, url) {
+  return /^location: (\S+)/im.exec((await send(url, "--head")).text)?.[1];
+}
+
 export const email = (name) => `${name}@example.com`;
 export const staticUsers = (...names) => names.map((name) => ({ email: email(name), password: name }));
 

@@ -6,8 +6,9 @@ import { core, deployment, namespace, service } from "./objects";
 
 export const PLATFORM = "https://ml.example.com";
 export const PROVIDER = "https://idp.idp.svc";
+export const LOGIN = `${PLATFORM}/oauth2/start?rd=%2Foauth2%2Fuserinfo`;
 
-/** A second Dex, as the company's provider. It says that no email is verified. */
+/** A second Dex, as the company's provider. Of all its users' emails, it says that only `verified`'s is verified. */
 export function provider(ca) {
   const user = (name, group) => ({
     email: `${name}@corp.example`,
@@ -25,7 +26,12 @@ export function provider(ca) {
     web: { https: "0.0.0.0:8443", tlsCert: "/tls/tls.crt", tlsKey: "/tls/tls.key" },
     oauth2: { skipApprovalScreen: true, passwordConnector: "local" },
     enablePasswordDB: true,
-    staticPasswords: [user("member", "ml"), user("outsider", "sales")],
+    staticPasswords: [
+      user("member", "ml"),
+      user("outsider", "sales"),
+      { ...user("guest", "ml"), preferredUsername: "guest@elsewhere.example" },
+      { ...user("verified", "ml"), emailVerified: true },
+    ],
     staticClients: [
       {
         id: "kubeflow",
@@ -61,7 +67,7 @@ export function provider(ca) {
 /** A browser of its own, which finds the gateway and the provider at their Services' addresses. */
 export async function browserIn(lab) {
   const { send, jar } = await curlIn(lab, { "idp.idp.svc": "idp -n idp" });
-  const logIn = async (name, start = `${PLATFORM}/oauth2/start?rd=%2Foauth2%2Fuserinfo`) => {
+  const logIn = async (name, start = LOGIN) => {
     const form = await send(start, "--location");
     expect(form.url, form.text).toContain(PROVIDER);
     return send(form.url, "--location", "--data", `login=${name}@corp.example&password=${name}`);

@@ -10,6 +10,9 @@ export const service = (id) => core("Service", id, { spec: { selector: { app: id
 export const certManager = (kind, id, spec) => object("cert-manager.io/v1", kind, id, { spec });
 export const widget = (id, rest = {}) => object("example.com/v1", "Widget", id, rest);
 
+export const isReady = ({ metadata, status }) =>
+  !metadata.deletionTimestamp && status.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+
 export function deployment(id, pod = {}, labels = {}) {
   const app = { app: id.split("/")[1] };
   const template = {

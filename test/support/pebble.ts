@@ -3,7 +3,6 @@ import { privateCa } from "./certificates";
 import { certManager, core, deployment, namespace, service } from "./objects";
 import { folderOf, succeed } from "./run";
 
-export const ACME_PROGRAMS = ["cert-manager", "cert-manager-acme", "pebble"];
 const HOST = "pebble.acme.svc";
 const [API, MANAGEMENT] = [14000, 15000];
 

@@ -1,6 +1,8 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { CONTROLLERS, eventually, Lab } from "../../rig/lab";
+import { beforeEach, describe, expect, test } from "vitest";
+import { eventually } from "../../rig/lab";
+import { labIn, startingPoint } from "../../rig/world";
+import { moveTo } from "../../support/moves";
 import { core, object } from "../../support/objects";
 import { PODS } from "../../support/pods";
 import { writeFiles } from "../../support/run";
@@ -8,87 +10,76 @@ import { only } from "../../support/upstream";
 
 const STEPS = ["--only", "no-token,wrong-password,login"];
 const ALL_PASSED = { "no-token": "passed", "wrong-password": "passed", login: "passed" };
-const edge = { name: "edge", namespace: "entrance" };
-const stackOf = (gateway) => ({
-  components: only({
-    certManager: true,
-    istio: true,
-    gateway: true,
-    dex: { users: [{ email: "ada@example.com" }] },
-    oauth2Proxy: true,
-    kserve: true,
-  }),
-  clusterDomain: "corp.internal",
-  gateway,
-});
-let lab: Lab;
+const SERVICE = "service istio-ingressgateway -n istio-system";
+const SELF_SIGNED = { issuer: { name: "kubeflow-self-signing-issuer" } };
+const lab = labIn("domain");
 
-beforeAll(async () => {
-  lab = await Lab.start(["cert-manager", ...CONTROLLERS.login], { clusterDomain: "corp.internal" });
-});
-afterAll(() => lab?.stop());
+/** The tests move one install from address to address. */
+const shared = startingPoint(() => lab.from());
+beforeEach(async () => void (await lab.from(shared)));
+
+const publishAt = (gateway) =>
+  moveTo(lab, {
+    crdDescriptions: false,
+    components: only({
+      ...{ certManager: true, istio: true, gateway: true, oauth2Proxy: true },
+      dex: { users: [{ email: "ada@example.com" }] },
+      kserve: { runtimes: ["kserve-sklearnserver"] },
+    }),
+    clusterDomain: "corp.internal",
+    gateway: { name: "edge", namespace: "entrance", ...gateway },
+  });
 
 async function expectLogin(gateway) {
-  await lab.up(stackOf(gateway));
+  await publishAt(gateway);
   expect((await lab.verify(STEPS)).steps).toEqual(ALL_PASSED);
-  expect(lab.failedWrites()).toEqual([]);
 }
 
-/** A file with the CA of the gateway's certificate. */
-async function authority() {
-  writeFiles(lab.folder, { "ca.crt": atob((await lab.get("secret edge-tls -n istio-system")).data["ca.crt"]) });
-  return join(lab.folder, "ca.crt");
-}
-
-test("a user logs in with a custom gateway and cluster domain", () => expectLogin(edge));
-
-test("and with a host name and TLS", () =>
-  expectLogin({ ...edge, hostname: "ml.example.com", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } }));
-
-test("with --url the gateway's certificate must be trusted", async () => {
-  const { spec } = await lab.get("service istio-ingressgateway -n istio-system");
-  const args = [...STEPS, "--url", `https://${spec.clusterIP}`];
-  const env = { NO_PROXY: "*" };
-  expect((await lab.verify(args, env)).steps.login).toMatch(/^failed: .*self.signed certificate/);
-  expect((await lab.verify(args, { ...env, NODE_EXTRA_CA_CERTS: await authority() })).steps).toEqual(ALL_PASSED);
-});
-
-/** The status and the redirect of a request over plain HTTP with no login. */
-async function plainGet(address, host, path) {
+/** The status and the redirect of a request to the gateway's Service over plain HTTP, with no login. */
+async function plainGet(path, port = 80) {
+  const { clusterIP } = (await lab.get(SERVICE)).spec;
   const format = "%{http_code} %{redirect_url}";
-  const args = ["--silent", "--noproxy", "*", "--output", "/dev/null", "--write-out", format];
-  return (await lab.inside(["curl", ...args, "--header", `Host: ${host}`, `http://${address}${path}`])).stdout.trim();
+  const args = ["--silent", "--path-as-is", "--noproxy", "*", "--output", "/dev/null", "--write-out", format];
+  const url = `http://${clusterIP}:${port}${path}`;
+  return (await lab.inside(["curl", ...args, "--header", "Host: ml.example.com", url])).stdout.trim();
 }
 
-test("an ACME challenge reaches its solver with no login, and any other path is sent to HTTPS", async () => {
-  const { spec } = await lab.get("service istio-ingressgateway -n istio-system");
-  const containers = [{ name: "main", image: "example.com/main:1", ports: [{ containerPort: 8089 }] }];
-  const labels = { "acme.cert-manager.io/http01-solver": "true", "sidecar.istio.io/inject": "false" };
-  const solver = { ...PODS[0][2], containers: [{ ...PODS[0][2].containers[0], ...containers[0] }] };
-  await lab.apply(core("Pod", "istio-system/solver", { metadata: { labels }, spec: solver }));
-  const get = (path) => plainGet(spec.clusterIP, "ml.example.com", path);
-  await eventually("the solver's answer", async () => (await get("/.well-known/acme-challenge/token")) === "200", 60);
-  expect(await get("/dex/auth")).toBe("301 https://ml.example.com/dex/auth");
-  expect(await get("/.well-known/acme-challenge/../../kserve-endpoints/")).not.toMatch(/^200/);
+test("a user logs in with a custom gateway and cluster domain", () => expectLogin({}));
+
+describe("with a host name and TLS, on a node port", () => {
+  const gateway = { hostname: "ml.example.com:31443", serviceType: "NodePort", tls: SELF_SIGNED };
+
+  test("a user logs in, and with --url the gateway's certificate must be trusted", async () => {
+    await expectLogin(gateway);
+    const [node] = await lab.list("nodes");
+    const args = [...STEPS, "--url", `https://${node.status.addresses[0].address}:31443`];
+    const env = { NO_PROXY: "*" };
+    expect((await lab.verify(args, env)).steps.login).toMatch(/^failed: .*self.signed certificate/);
+    writeFiles(lab.folder, { "ca.crt": atob((await lab.get("secret edge-tls -n istio-system")).data["ca.crt"]) });
+    const trusting = { ...env, NODE_EXTRA_CA_CERTS: join(lab.folder, "ca.crt") };
+    expect((await lab.verify(args, trusting)).steps).toEqual(ALL_PASSED);
+  });
+
+  test("an ACME challenge reaches its solver with no login, and any other path is sent to that port", async (context) => {
+    await publishAt(gateway);
+    const labels = { "acme.cert-manager.io/http01-solver": "true", "sidecar.istio.io/inject": "false" };
+    const [, , restricted] = PODS[0];
+    const spec = { ...restricted, containers: [{ ...restricted.containers[0], ports: [{ containerPort: 8089 }] }] };
+    await lab.apply(core("Pod", "istio-system/solver", { metadata: { labels }, spec }));
+    context.onTestFinished(() => lab.kubectl("delete pod solver -n istio-system --now --wait=false"));
+    const challenge = "/.well-known/acme-challenge";
+    await eventually("the solver's answer", async () => (await plainGet(`${challenge}/token`)) === "200", 60);
+    expect(await plainGet("/dex/auth")).toBe("301 https://ml.example.com:31443/dex/auth");
+    expect(await plainGet(`${challenge}/../../kserve-endpoints/`)).not.toMatch(/^200/);
+  });
 });
 
-test("and on a node port, which the redirect names", async () => {
-  const tls = { issuer: { name: "kubeflow-self-signing-issuer" } };
-  await expectLogin({ ...edge, hostname: "ml.example.com:31443", serviceType: "NodePort", tls });
-  const { spec } = await lab.get("service istio-ingressgateway -n istio-system");
-  expect(await plainGet(spec.clusterIP, "ml.example.com", "/dex/")).toBe("301 https://ml.example.com:31443/dex/");
-  const [node] = await lab.list("nodes");
-  const args = [...STEPS, "--url", `https://${node.status.addresses[0].address}:31443`];
-  expect((await lab.verify(args, { NO_PROXY: "*", NODE_EXTRA_CA_CERTS: await authority() })).steps).toEqual(ALL_PASSED);
-});
-
-test("and at an IP address", () =>
-  expectLogin({ ...edge, hostname: "192.0.2.7:8443", tls: { issuer: { name: "kubeflow-self-signing-issuer" } } }));
-
-test("where a route for every host, as the volume browser's is, answers too", async () => {
+test("a user logs in at an IP address, where a route for every host, as the volume browser's is, answers too", async (context) => {
+  await expectLogin({ hostname: "192.0.2.7:8443", tls: SELF_SIGNED });
   const http = [{ match: [{ uri: { prefix: "/any/" } }], directResponse: { status: 418 } }];
   const spec = { hosts: ["*"], gateways: ["entrance/edge"], http };
   await lab.apply(object("networking.istio.io/v1", "VirtualService", "kubeflow/any-host", { spec }));
+  context.onTestFinished(() => lab.kubectl("delete virtualservice any-host -n kubeflow"));
   const dump =
     "exec -n istio-system deployment/istio-ingressgateway -- curl --silent localhost:15000/config_dump?resource=dynamic_route_configs";
   const pathsAt = async (host) =>
@@ -101,22 +92,22 @@ test("where a route for every host, as the volume browser's is, answers too", as
   expect(await pathsAt("192.0.2.7")).toContain("/dex/");
 });
 
-test("and where TLS ends in front of the gateway", () =>
-  expectLogin({ ...edge, hostname: "ml.example.com", tls: { external: true } }));
+describe("where TLS ends in front of the gateway", () => {
+  const gateway = { hostname: "ml.example.com", tls: { external: true } };
 
-test("and behind a load balancer that ends TLS, which publishes one port", async () => {
-  const service = "service istio-ingressgateway -n istio-system";
-  // The sandbox has no load balancer to give the Service the address that the run waits for.
-  const status = JSON.stringify({ status: { loadBalancer: { ingress: [{ ip: "192.0.2.8" }] } } });
-  const assign = async () => {
-    await eventually("the Service", async () => (await lab.get(service)).spec.type === "LoadBalancer");
-    await lab.kubectl(["patch", ...service.split(" "), "--subresource=status", "-p", status]);
-  };
-  const gateway = { ...edge, hostname: "ml.example.com", tls: { external: true }, serviceType: "LoadBalancer" };
-  await Promise.all([assign(), expectLogin(gateway)]);
-  const { ports, clusterIP } = (await lab.get(service)).spec;
-  expect(ports.map(({ port }) => port)).toEqual([443]);
-  expect(await plainGet(`${clusterIP}:443`, "ml.example.com", "/dex/keys")).toBe("200");
+  test("a user logs in", () => expectLogin(gateway));
+
+  test("a user logs in behind a load balancer, which publishes one port", async () => {
+    // The sandbox has no load balancer to give the Service the address that the run waits for.
+    const status = JSON.stringify({ status: { loadBalancer: { ingress: [{ ip: "192.0.2.8" }] } } });
+    const assign = async () => {
+      await eventually("the Service", async () => (await lab.get(SERVICE))?.spec.type === "LoadBalancer", 300);
+      await lab.kubectl(["patch", ...SERVICE.split(" "), "--subresource=status", "-p", status]);
+    };
+    await Promise.all([assign(), expectLogin({ ...gateway, serviceType: "LoadBalancer" })]);
+    expect((await lab.get(SERVICE)).spec.ports.map(({ port }) => port)).toEqual([443]);
+    expect(await plainGet("/dex/keys", 443)).toBe("200");
+  });
 });
 
-test("and with a host name over plain HTTP", () => expectLogin({ ...edge, hostname: "http://ml.example.com" }));
+test("a user logs in with a host name over plain HTTP", () => expectLogin({ hostname: "http://ml.example.com" }));

@@ -1,108 +1,114 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { ROOT } from "../../../stacks/local/shell";
-import { curlIn } from "../../support/curl";
-import { FRONT_PROGRAMS, startFront } from "../../support/front";
-import { CONTROLLERS, eventually, Lab } from "../../rig/lab";
+import { eventually } from "../../rig/lab";
+import { startingPoint } from "../../rig/world";
+import { curlIn, redirectOf } from "../../support/curl";
+import { startFront } from "../../support/front";
+import { moveTo } from "../../support/moves";
 import { core, namespace } from "../../support/objects";
-import { ACME_PROGRAMS, startPebble } from "../../support/pebble";
-import { only, RELEASE } from "../../support/upstream";
+import { startPebble } from "../../support/pebble";
+import { lab, meshWith, provided } from "./shared";
 
 /** Pods find this name as the Service `ml` of the namespace `example`, which so plays the public DNS record. */
 const HOST = "ml.example";
 const APP = `https://${HOST}/kserve-endpoints/`;
-let [lab, pebble, provider]: any[] = [];
-let issuer: string;
+const [FRONT, GATEWAY] = ["traefik -n front", "istio-ingressgateway -n istio-system"];
 
-const stackOf = (gateway, more = {}) => ({
-  ...RELEASE,
-  crdDescriptions: false,
-  gateway: { hostname: HOST, ...gateway },
-  components: only({
-    ...{ certManager: true, istio: true, gateway: true, kserve: { runtimes: ["kserve-sklearnserver"] } },
-    oauth2Proxy: { oidc: { issuer, clientId: "kubeflow", clientSecret: "shared" }, allowedGroups: ["ml"] },
-  }),
-  ...more,
-});
+const providers: number[] = [];
+afterAll(() => providers.splice(0).forEach((pid) => process.kill(pid)));
 
-beforeAll(async () => {
-  lab = await Lab.start([...ACME_PROGRAMS, ...CONTROLLERS.login.filter((name) => name !== "dex"), ...FRONT_PROGRAMS]);
-  [pebble] = await Promise.all([startPebble(lab), startFront(lab)]);
+/** Starts a provider that names groups only at its UserInfo endpoint, and returns its issuer. */
+async function startProvider() {
   const [{ status }] = await lab.list("nodes");
-  const script = join(ROOT, "test/support/userinfo-provider.js");
+  const command = [process.execPath, join(ROOT, "test/support/userinfo-provider.js"), status.addresses[0].address, "0"];
   // The shell first prints its own id, which the provider then takes over.
-  const started = lab.inside([
-    "sh",
-    "-c",
-    'echo $$; exec "$@"',
-    "sh",
-    process.execPath,
-    script,
-    status.addresses[0].address,
-    "0",
-  ]);
+  const started = lab.inside(["sh", "-c", 'echo $$; exec "$@"', "sh", ...command]);
   while (!started.text.stdout.includes("http")) await once(started.child.stdout, "data");
-  [provider, issuer] = started.text.stdout.split("\n");
-});
-afterAll(() => {
-  if (provider) process.kill(Number(provider));
-  lab?.stop();
+  const [pid, issuer] = started.text.stdout.split("\n");
+  providers.push(Number(pid));
+  return issuer;
+}
+
+const served = startingPoint(async () => {
+  await lab.from(provided);
+  const [pebble, issuer] = await Promise.all([startPebble(lab), startProvider(), startFront(lab)]);
+  const oauth2Proxy = { oidc: { issuer, clientId: "kubeflow", clientSecret: "shared" }, allowedGroups: ["ml"] };
+  const stackOf = (gateway, rest = {}) =>
+    meshWith({ oauth2Proxy }, { gateway: { hostname: HOST, ...gateway }, ...rest });
+  return { pebble, issuer, stackOf };
 });
 
 function pointHostAt(service) {
-  const spec = { type: "ExternalName", externalName: `${service}.svc.cluster.local` };
+  const spec = { type: "ExternalName", externalName: `${service.replace(" -n ", ".")}.svc.cluster.local` };
   return lab.apply([namespace("example"), core("Service", "example/ml", { spec })]);
 }
 
-/** A browser that trusts only Pebble's CA. */
-async function browser(service) {
-  const { host } = new URL(issuer);
-  const { send } = await curlIn(lab, { [HOST]: service }, ["--connect-to", `${host}:${host}`]);
-  const visit = (url, ...args) => send(url, "--no-insecure", "--cacert", pebble.root, ...args);
-  const logIn = async (user) => {
-    const { text } = await visit(`https://${HOST}/oauth2/start?rd=/kserve-endpoints/`, "--head");
-    return visit(`${/^location: (\S+)/im.exec(text)![1]}&user=${user}`, "--location");
-  };
-  return { visit, logIn };
+const validations = async () =>
+  (await lab.kubectl("logs deployment/pebble -n acme")).split("set VALID by completed challenge").length - 1;
+
+/** Installs a stack that people reach at `service`, and counts the challenges that Pebble validated before the run ended. */
+async function install(service, stack) {
+  await pointHostAt(service);
+  const [since, before] = [lab.mark(), await validations()];
+  const { output } = await lab.up(stack);
+  return { service, stack, output, validated: (await validations()) - before, failedWrites: since.failedWrites() };
 }
 
-async function expectServed(service, certificate) {
-  const { visit, logIn } = await browser(service);
+const behindFront = startingPoint(async () => {
+  const { pebble, stackOf } = await lab.from(served);
+  const overlays = { issuer: { objects: [pebble.issuer("declared", { ingressClassName: "traefik" })] } };
+  const gateway = { front: { ingress: { className: "traefik" } }, tls: { issuer: { name: "declared" } } };
+  return install(FRONT, stackOf(gateway, { overlays }));
+});
+
+const onGateway = startingPoint(async () => {
+  // The cluster can have an issuer only once it has cert-manager.
+  await lab.from(behindFront);
+  const { pebble, stackOf } = await lab.from(served);
+  await lab.apply(pebble.issuer("present", {}));
+  return install(GATEWAY, stackOf({ tls: { issuer: { name: "present" } } }));
+});
+
+/** Returns to the install of a point, with a browser that trusts only Pebble's CA. */
+async function browserAt(point) {
+  const installed = await lab.from(point);
+  const { pebble, issuer } = await lab.from(served);
+  await pointHostAt(installed.service);
+  await moveTo(lab, installed.stack);
+  const { host } = new URL(issuer);
+  const { send } = await curlIn(lab, { [HOST]: installed.service }, ["--connect-to", `${host}:${host}`]);
+  const visit = (url, ...args) => send(url, "--no-insecure", "--cacert", pebble.root, ...args);
+  const logIn = async (user) => {
+    const atProvider = await redirectOf(visit, `https://${HOST}/oauth2/start?rd=/kserve-endpoints/`);
+    return visit(`${atProvider}&user=${user}`, "--location");
+  };
   await eventually("the certificate to be served", async () => (await visit(APP)).status === 403, 60);
+  return { ...installed, issuer, visit, logIn };
+}
+
+async function expectIssued({ validated, failedWrites, visit, logIn }, certificate) {
+  expect({ validated, failedWrites }).toEqual({ validated: 1, failedWrites: [] });
   expect(await logIn("member")).toMatchObject({ status: 200, url: APP });
   expect((await lab.get(`certificate ${certificate} -n istio-system`)).spec.dnsNames).toEqual([HOST]);
   // A model's name is not certified, and still leads to the gateway from the Host header.
   expect((await visit(APP, "--head", "--header", `Host: model.${HOST}`)).text).toContain("server: istio-envoy");
-  expect(lab.failedWrites()).toEqual([]);
 }
 
-const validations = async () =>
-  (await lab.kubectl("logs deployment/pebble -n acme")).match(/set VALID by completed challenge/g)?.length;
-
-test("Pebble issues the certificate of an Ingress by HTTP-01, for an issuer under `overlays`", async () => {
-  await pointHostAt("traefik.front");
-  const overlays = { issuer: { objects: [pebble.issuer("declared", { ingressClassName: "traefik" })] } };
-  const gateway = { front: { ingress: { className: "traefik" } }, tls: { issuer: { name: "declared" } } };
-  await lab.up(stackOf(gateway, { overlays }));
-  expect(await validations()).toBe(1);
-  await expectServed("traefik -n front", "kubeflow-front-tls");
-});
+test("Pebble issues the certificate of an Ingress by HTTP-01, for an issuer under `overlays`", async () =>
+  expectIssued(await browserAt(behindFront), "kubeflow-front-tls"));
 
 describe("with no front", () => {
-  const GATEWAY = "istio-ingressgateway -n istio-system";
-
-  test("and that of the gateway's own pods, for an issuer that the cluster has", async () => {
-    await pointHostAt("istio-ingressgateway.istio-system");
-    await lab.apply(pebble.issuer("present", {}));
-    const { output } = await lab.up(stackOf({ tls: { issuer: { name: "present" } } }));
-    expect(output).toContain("the ClusterIssuer present has no DNS-01 solver");
-    expect(await validations()).toBe(2);
-    await expectServed(GATEWAY, "kubeflow-gateway-tls");
+  test("Pebble issues the certificate of the gateway's own pods, for an issuer that the cluster has", async () => {
+    const browser = await browserAt(onGateway);
+    expect(browser.output).toContain("the ClusterIssuer present has no DNS-01 solver");
+    await expectIssued(browser, "kubeflow-gateway-tls");
+    expect(await redirectOf(browser.visit, `http://${HOST}/oauth2/start`)).toBe(`https://${HOST}/oauth2/start`);
   });
 
   test("groups that only UserInfo names let no outsider in, and the refusal says why", async () => {
-    const { visit, logIn } = await browser(GATEWAY);
+    const { issuer, visit, logIn } = await browserAt(onGateway);
     expect(await logIn("outsider")).toMatchObject({ status: 403, text: expect.stringContaining("allowedGroups") });
     const { id_token } = JSON.parse((await visit(`${issuer}/token`, "--data", "code=outsider")).text);
     const token = ["--header", `Authorization: Bearer ${id_token}`];

@@ -1,35 +1,41 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
+import { selectorQuery } from "../../../src/manifest";
+import { eventually } from "../../rig/lab";
 import { HIDING } from "../../support/hidden-webhook";
-import { CONTROLLERS, Lab } from "../../rig/lab";
-import { only } from "../../support/upstream";
+import { moveTo } from "../../support/moves";
+import { isReady } from "../../support/objects";
+import { lab, provided, restoring, throughDex } from "./shared";
 
-const stack = {
-  allowUnsafe: ["noLogin"],
-  components: only({ certManager: true, istio: true, gateway: true, knative: true, kserve: true }),
-  crdDescriptions: false,
-};
-let lab: Lab;
+const BACKEND = "deployment llmisvc-controller-manager -n kubeflow";
 
-beforeAll(async () => {
-  lab = await Lab.start(["cert-manager", "trainer-2.2", "jobset", ...CONTROLLERS.login]);
-});
-afterAll(() => lab?.stop());
+/** Does to the live object what the patch does, so that the run meets a hidden webhook at once and needs no long timeout. */
+async function hide(id, patch) {
+  const selected = `pods -n kubeflow -l ${selectorQuery((await lab.get(BACKEND)).spec.selector)}`;
+  const old = (await lab.list(selected)).map(({ metadata }) => metadata.uid);
+  // A policy applies only to new connections, so the pod to which the API server has one must go too.
+  if (patch.$patch === "delete") for (const each of [id, selected]) await lab.kubectl(`delete ${each}`);
+  else await lab.kubectl(["patch", ...id.split(" "), "--type=json", "-p", JSON.stringify(patch)]);
+  await eventually("a new pod", async () => {
+    const pods = await lab.list(selected);
+    return pods.length > 0 && pods.every((pod) => isReady(pod) && !old.includes(pod.metadata.uid));
+  });
+}
 
-test.each(Object.keys(HIDING))(
-  "a webhook that is hidden behind a %s fails the static check and the real install",
-  async (name) => {
-    lab.configure({ ...stack, patches: [HIDING[name]], timeoutSeconds: 100 });
-    const { findings } = JSON.parse((await lab.command("doctor", "--json")).stdout);
-    expect(findings).toContainEqual(
-      expect.objectContaining({ check: "reachability", problem: expect.stringContaining(name) }),
-    );
-    const { status, output } = await lab.tryUp();
-    expect(status).not.toBe(0);
-    expect(output).toMatch(/The webhook llminferenceservice\S+ of kserve did not answer/);
+test.each(Object.entries(HIDING))(
+  "a webhook that is hidden behind a %s fails the static check and the run, which passes without that patch",
+  async (name, { target, patch }) => {
+    await lab.from(provided);
+    await moveTo(lab, throughDex());
+    lab.configure({ ...throughDex(), patches: [{ target, patch }], timeoutSeconds: 10 });
+    const id = `${target.kind} ${target.name} -n kubeflow`;
+    await restoring(id, async () => {
+      const [{ stdout }] = await Promise.all([lab.command("doctor", "--json"), hide(id, patch)]);
+      expect(JSON.parse(stdout).findings).toContainEqual(
+        expect.objectContaining({ check: "reachability", problem: expect.stringContaining(name) }),
+      );
+      const { status, output } = await lab.tryUp();
+      expect(output).toMatch(/The webhook llminferenceservice\S+ of kserve did not answer/);
+      expect(status).not.toBe(0);
+    });
   },
 );
-
-test("without the patch the install succeeds, and with the JobSet that upstream's policy does not select", async () => {
-  await lab.up({ ...stack, components: { ...stack.components, jobset: true, trainer: { version: "2.2" } } });
-  expect(lab.failedWrites()).toEqual([]);
-});

@@ -1,13 +1,11 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { installByLoop, MESH } from "../../support/by-kubectl";
-import { CONTROLLERS, Lab } from "../../rig/lab";
 import { object } from "../../support/objects";
 import { only } from "../../support/upstream";
+import { lab } from "./shared";
 
-let lab: Lab;
-
-beforeAll(async () => {
-  lab = await Lab.start(["cert-manager", ...CONTROLLERS.login]);
+/** Installs cert-manager and Istio as somebody else would have. */
+async function installStockMesh() {
   await installByLoop(lab, MESH, (document) => !/^ {2}namespace: kubeflow$|^kind: ClusterIssuer$/m.test(document));
   // Istio as its own chart installs it gives sidecars no seccomp profile, and many of its owners demand mutual TLS.
   const values = JSON.parse((await lab.get("configmap istio-sidecar-injector -n istio-system")).data.values);
@@ -17,12 +15,14 @@ beforeAll(async () => {
   await lab.apply(
     object("security.istio.io/v1", "PeerAuthentication", "istio-system/strict", { spec: { mtls: { mode: "STRICT" } } }),
   );
-});
-afterAll(() => lab?.stop());
+}
 
 test("pods that set seccomp on their containers only are admitted with a stock sidecar", async () => {
+  await lab.from();
+  await installStockMesh();
   const existing = { existing: {} };
   await lab.up({
+    crdDescriptions: false,
     allowUnsafe: ["noLogin"],
     components: only({ certManager: existing, istio: existing, gateway: true, knative: true, katib: true }),
   });

@@ -1,55 +1,62 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { ownObjects, ownSteps } from "../../../src/blueprint/blueprint";
 import { UNREACHABLE_WEBHOOK } from "../../../src/cluster/probe";
 import { selectorQuery, unique } from "../../../src/manifest";
 import { closingGates } from "../../../src/plan/samples";
-import { CONTROLLERS, eventually, Lab } from "../../rig/lab";
-import { core, namespace } from "../../support/objects";
+import { eventually } from "../../rig/lab";
+import { labIn, startingPoint } from "../../rig/world";
+import { FORWARDED, loggedIn, staticUsers } from "../../support/curl";
+import { core, isReady, namespace } from "../../support/objects";
 import { blueprintOf } from "../../support/platform";
 import { POD_MONITORS } from "../../support/production";
 import { only } from "../../support/upstream";
 
-const on = "certManager istio gateway dex oauth2Proxy jobset kueue trainingOperator katib sparkOperator knative";
+const on = "certManager istio gateway oauth2Proxy jobset kueue trainingOperator katib sparkOperator knative";
 const stack = {
   crdDescriptions: false,
   highAvailability: true,
   monitoring: true,
-  components: only({ ...Object.fromEntries(on.split(" ").map((key) => [key, true])), trainer: { version: "2.2" } }),
+  components: only({
+    ...Object.fromEntries(on.split(" ").map((key) => [key, true])),
+    dex: { users: staticUsers("ada") },
+    // Upstream's network policy does not select the pods of the JobSet that this version brings.
+    trainer: { version: "2.2" },
+  }),
 };
-const PROGRAMS = [
-  ...["cert-manager", "jobset", "trainer-2.2", "kueue", "training-operator", "katib-controller", "spark-operator"],
-  "node",
-  ...[...CONTROLLERS.login, "knative-webhook", "knative-controller"],
-];
 const isReal = ({ metadata }) => !/^(net-istio-.*|activator|autoscaler)$/.test(metadata.name);
 // The sandbox starts these two from a `main` of its own, which elects no leader and serves no metrics.
 const hasOwnMain = ({ metadata }) => !/^cert-manager(-cainjector)?$/.test(metadata.name);
-let lab: Lab;
+const lab = labIn("replicas");
 
-beforeAll(async () => {
-  lab = await Lab.start(PROGRAMS);
+/** Returns what the run that lacked Prometheus Operator's CRD printed. */
+const installed = startingPoint(async () => {
+  await lab.from();
+  const { output } = await lab.tryUp(stack);
+  await lab.apply(POD_MONITORS);
+  await lab.up(stack);
+  return { refusal: output, failedWrites: lab.failedWrites() };
 });
-afterAll(() => lab?.stop());
+beforeEach(async () => void (await lab.from(installed)));
 
 const podsOf = ({ metadata, spec }) =>
   lab
     .kubectl(["get", "pods", "-n", metadata.namespace, "-l", selectorQuery(spec.selector), "-ojson"])
     .then((text) => JSON.parse(text).items);
-const isReady = ({ metadata, status }) =>
-  !metadata.deletionTimestamp && status.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
 
 test("monitoring is refused until Prometheus Operator's CRD is there, and then two of everything install", async () => {
-  expect((await lab.tryUp(stack)).output).toMatch(
+  const { refusal, failedWrites } = await lab.from(installed);
+  expect(refusal).toMatch(
     /monitoring is on, but the cluster lacks .*podmonitors.*\n.*Install Prometheus Operator first/,
   );
-  await lab.apply(POD_MONITORS);
-  await lab.up();
-  expect(lab.failedWrites()).toEqual([]);
+  expect(failedWrites).toEqual([]);
 });
 
 test("a login that meets two replicas of Dex succeeds each time", async () => {
-  for (let round = 0; round < 4; round++)
-    expect((await lab.verify(["--only", "login"])).steps).toEqual({ login: "passed" });
+  expect((await lab.get("deployment dex -n auth")).status.readyReplicas).toBe(2);
+  for (let round = 0; round < 4; round++) {
+    const request = await loggedIn(lab, FORWARDED, "ada");
+    expect(await request("/katib/")).toMatchObject({ status: 200, text: expect.stringContaining("ada@example.com") });
+  }
 });
 
 test("each real controller has elected a leader", async () => {
@@ -71,14 +78,15 @@ test("each real controller has elected a leader", async () => {
 
 test("each real program's metrics can be read as its monitor says, from Prometheus's namespace and no other", async () => {
   const containers = [{ name: "main", image: "busybox:1", command: ["sleep", "3600"] }];
-  for (const home of ["monitoring", "other"]) {
-    await lab.apply([
+  const homes = ["monitoring", "other"];
+  await lab.apply(
+    homes.flatMap((home) => [
       namespace(home),
       core("ServiceAccount", `${home}/own`),
       core("Pod", `${home}/scraper`, { spec: { containers, serviceAccountName: "own" } }),
-    ]);
-    await lab.kubectl(`wait --for=condition=Ready -n ${home} pod/scraper --timeout=90s`);
-  }
+    ]),
+  );
+  for (const home of homes) await lab.kubectl(`wait --for=condition=Ready -n ${home} pod/scraper --timeout=90s`);
   const scrape = async (monitor, from) => {
     const [{ port, path, scheme = "http", authorization }] = monitor.spec.podMetricsEndpoints;
     const [{ spec, status }] = await podsOf(monitor);
@@ -91,17 +99,15 @@ test("each real program's metrics can be read as its monitor says, from Promethe
   };
   const monitors = (await lab.list("podmonitors --all-namespaces")).filter(isReal).filter(hasOwnMain);
   expect(monitors.length).toBeGreaterThan(13);
+  const ofDex = monitors.find(({ metadata }) => metadata.name === "dex");
+  const fromOutside = scrape(ofDex, "other");
   for (const monitor of monitors)
     expect.soft((await scrape(monitor, "monitoring")).slice(0, 2000), monitor.metadata.name).toContain("# TYPE");
-  expect(
-    await scrape(
-      monitors.find(({ metadata }) => metadata.name === "dex"),
-      "other",
-    ),
-  ).not.toContain("# TYPE");
+  expect(await fromOutside).toMatch(/^curl: \(28\)/);
 });
 
 test("deleting one pod of each real webhook refuses no write", async () => {
+  lab.spoil();
   const blueprint = blueprintOf(stack);
   const gates = [
     ...closingGates(ownObjects(blueprint), blueprint.plan.index),
