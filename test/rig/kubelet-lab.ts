@@ -1,8 +1,13 @@
-import { cpSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, chownSync, cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { suppliedFolder } from "../../stacks/local/supplied";
+import { run, succeed } from "../support/run";
 import { eventually } from "./lab";
 import { WorldLab } from "./world-lab";
+
+function clear(folder) {
+  for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true, force: true });
+}
 
 /** A sandbox whose pods run programs. What they hold in memory and on disk cannot be put back, so it is only ever emptied. */
 export class KubeletLab extends WorldLab {
@@ -17,20 +22,31 @@ export class KubeletLab extends WorldLab {
   protected override async emptyCluster() {
     await this.etcd("restore", "empty");
     // The kubelet would give each container its grace period.
-    const tasks = `ctr -a '${this.sandbox}/containerd.sock' -n k8s.io tasks`;
-    const kill = `${tasks} ls | awk '$3 == "RUNNING" { print $2 }' | tee /dev/stderr | xargs -r kill -KILL`;
-    // Those are the numbers that the processes have in the sandbox.
-    const inSandbox = ["sh", "-c", 'exec nsenter -p -t "$(cat "$0")" sh -c "$1"', join(this.sandbox, "init.pid"), kill];
-    await eventually(
-      "the containers to end",
-      async () => !(await this.inside(inSandbox, { cwd: this.kept })).stderr.trim(),
-    );
+    await eventually("the containers to end", async () => (await this.killContainers()) === 0);
     // A controller that was still running may have written again.
     await this.etcd("restore", "empty");
-    const volumes = join(this.sandbox, "volumes");
-    for (const folder of [join(this.sandbox, "net.d"), ...readdirSync(volumes).map((name) => join(volumes, name))])
-      for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true, force: true });
+    for (const name of readdirSync(join(this.sandbox, "volumes"))) {
+      const volume = join(this.sandbox, "volumes", name);
+      clear(volume);
+      // The kubelet has given it to the last pod's `fsGroup`.
+      chownSync(volume, 0, 0);
+      chmodSync(volume, 0o755);
+    }
     // Istio's plugin has chained itself to the network's own, and would keep every pod from starting.
+    clear(join(this.sandbox, "net.d"));
     cpSync(join(this.kept, "net.d"), join(this.sandbox, "net.d"), { recursive: true });
+    // kubectl would go on showing the kinds that have gone.
+    rmSync(join(this.sandbox, "kubectl"), { recursive: true, force: true });
+  }
+
+  /** Gives how many it found. */
+  private async killContainers() {
+    const socket = join(this.sandbox, "containerd.sock");
+    const { stdout } = await succeed(run(["ctr", "-a", socket, "-n", "k8s.io", "tasks", "ls"]));
+    const pids = [...stdout.matchAll(/ ([1-9]\d*) +(?:RUNNING|CREATED)/g)].map(([, pid]) => pid);
+    // Those are the numbers that the processes have in the sandbox. One may have ended since, so `kill` may fail.
+    const init = readFileSync(join(this.sandbox, "init.pid"), "utf8").trim();
+    if (pids.length > 0) await run(["nsenter", "-p", "-t", init, "kill", "-KILL", ...pids]);
+    return pids.length;
   }
 }
