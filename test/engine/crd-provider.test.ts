@@ -64,6 +64,23 @@ test("updates are written one at a time, and one that fails does not stop the ne
   expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
 });
 
+const served = { ...crd, status: { conditions: [{ type: "Established", status: "True" }] } };
+test.each([
+  ["is as it was recorded", [served], {}, 0],
+  ["has a new body", [served], { hash: "other" }, 1],
+  ["has a new label", [served], { metadata: { ...metadata, labels: { a: "b" } } }, 1],
+  ["was edited in the cluster", [{ ...served, spec: { ...crd.spec, scope: "Cluster" } }], {}, 1],
+  ["is not served", [crd], {}, 1],
+  ["is gone", [], {}, 1],
+])("when this package has moved, a CRD that %s is written only if it must be", async (_, live, change, writes) => {
+  const { provider } = await providerOn(live);
+  const news = { ...inputs, ...change, __provider: "new" };
+  const outs = { ...recorded, ...news };
+  const create = vi.spyOn(provider, "create").mockResolvedValue({ outs });
+  expect(await provider.update("id", { ...recorded, __provider: "old" }, news)).toEqual({ outs });
+  expect(create).toHaveBeenCalledTimes(writes);
+});
+
 test("a write that the API server gave up on after 34 s is sent again", async () => {
   vi.useFakeTimers({ toFake: ["Date", "performance"] });
   onTestFinished(() => void vi.useRealTimers());

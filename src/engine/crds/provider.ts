@@ -1,7 +1,7 @@
 // Runs in the process of Pulumi's dynamic provider. Stacks load it as `pulumi-kubeflow/crd-provider`, also on a destroy.
 import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
-import { Cluster } from "../../cluster/cluster";
+import { Cluster, conditionOf } from "../../cluster/cluster";
 import { connect, NoAnswer } from "../../cluster/connection";
 import { applyCrd, deleteCrd, untilEstablished } from "../../cluster/crd-writes";
 import type { Patience } from "../../cluster/poll";
@@ -54,10 +54,28 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
   }
 
   /** Updates go one at a time. The API server spends seconds on merging a large schema, and many at once time out. */
-  update(_id: string, _olds: CrdOutputs, news: CrdInputs): Promise<dynamic.UpdateResult<CrdOutputs>> {
-    const updated = Promise.allSettled([this.lastUpdate]).then(() => this.create(news));
+  update(_id: string, olds: CrdOutputs, news: CrdInputs): Promise<dynamic.UpdateResult<CrdOutputs>> {
+    const updated = Promise.allSettled([this.lastUpdate]).then(async () =>
+      (await this.isInPlace(olds, news)) ? { outs: { ...olds, ...news } } : this.create(news),
+    );
     this.lastUpdate = updated;
     return updated;
+  }
+
+  /** Pulumi also updates a CRD when only the path to this package has changed, and then there is nothing to write. */
+  private async isInPlace(olds: CrdOutputs, news: CrdInputs): Promise<boolean> {
+    const declared = ({ metadata, hash, kubernetesProvider }: CrdInputs): unknown => [
+      metadata,
+      hash,
+      kubernetesProvider,
+    ];
+    if (!isDeepStrictEqual(declared(olds), declared(news))) return false;
+    const live = await (await this.cluster()).get(olds);
+    return (
+      live?.metadata.uid === olds.uid &&
+      storedHashOf(live) === olds.storedHash &&
+      conditionOf(live, "Established")?.status === "True"
+    );
   }
 
   async read(id: string, recorded?: CrdOutputs): Promise<dynamic.ReadResult<CrdOutputs>> {
