@@ -15,4 +15,4 @@ if (modified("node_modules/.package-lock.json") + 5000 < modified("package-lock.
 const sdk = process.env.KUBEFLOW_TEST_SDK || read("package.json").devDependencies["@pulumi/pulumi"];
 if (read("node_modules/@pulumi/pulumi/package.json").version !== sdk)
   npm("install", "--no-save", ...flags, `@pulumi/pulumi@${sdk}`);
-npm("run", "--silent", "build");
+if (!process.argv.includes("--no-build")) npm("run", "--silent", "build");

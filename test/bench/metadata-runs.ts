@@ -3,7 +3,7 @@ import { oneTaskSpec } from "../../src/components/pipelines/verify-spec";
 import { FORWARDED, loggedIn } from "../support/curl";
 import { eventually } from "../rig/lab";
 
-const CHAINS = 4;
+const CHAINS = 10;
 
 function specOf(name, count) {
   const spec: any = oneTaskSpec(name, "python:3.11");

@@ -1,4 +1,4 @@
-// The values without which the platform installs and a user's job then fails. test/cluster/full runs the jobs themselves.
+// The values without which the platform installs and a user's job then fails. test/cluster/platform runs the jobs themselves.
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Credentials } from "../../src/credentials/credentials";

@@ -1,4 +1,4 @@
-// Runs the rendered access.py against an API server of the test's own. test/cluster/full/jobs runs it in a real mesh.
+// Runs the rendered access.py against an API server of the test's own. test/cluster/platform runs it in a real mesh.
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:https";

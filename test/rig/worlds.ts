@@ -12,6 +12,8 @@ export interface World {
   programs?: readonly string[];
   /** The programs that it needs in KUBEFLOW_SANDBOX_PROGRAMS, by their images' names. `sync.py` is the mirror's. */
   supplied?: readonly string[];
+  /** Supplied programs without which only some of its tests are skipped. */
+  optional?: readonly string[];
   clusterDomain?: string;
   /** Files that its tests read, beside those that they import. A folder stands for all that is in it. */
   reads?: readonly string[];
@@ -36,7 +38,7 @@ const EVERY_JOB = [
 
 /** Each has the tests in the folder of its name under `test/cluster`. */
 export const WORLDS: Record<string, World> = {
-  none: { kind: "none", minutes: 3, inCi: true },
+  none: { kind: "none", minutes: 3, optional: ["seaweedfs-4.00"], inCi: true },
 
   api: { kind: "fake", minutes: 6, inCi: true },
 

@@ -19,10 +19,11 @@ export function hasRealScript() {
 }
 
 /** Those of a few programs that are not supplied. */
-export const lackingOf = (...names) => names.filter((name) => !suppliedPrograms().includes(name));
+export const lackingOf = (...names) =>
+  names.filter((name) => !(name === "sync.py" ? hasRealScript() : suppliedPrograms().includes(name)));
 
 /** Those that are not supplied, of the programs that every job needs and of `more`. */
-export const lacking = (...more) => [...lackingOf(...NEEDED, ...more), ...(hasRealScript() ? [] : ["sync.py"])];
+export const lacking = (...more) => lackingOf(...NEEDED, ...more, "sync.py");
 
 export const LACKS_PROGRAMS = lacking().length > 0;
 

@@ -1,4 +1,4 @@
-// How the steps of Spark and Ray read their jobs' states. test/cluster/full/jobs.test.ts runs them for real.
+// How the steps of Spark and Ray read their jobs' states. test/cluster/platform runs them for real.
 import { describe, expect, test } from "vitest";
 import { verifyFake } from "../support/fake-platform";
 import { command, fileOf } from "../support/run";

@@ -1,0 +1,123 @@
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as tick } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { inLanes } from "../rig/runner/lanes";
+import { Results } from "../rig/runner/results";
+import { sourceOf } from "../rig/runner/sources";
+import { owed, runAll } from "../rig/runner/suite";
+import { folderOf, writeFiles } from "../support/run";
+
+const PASSED = [{ name: "one", status: "passed", seconds: 1 }];
+const WORLDS: any = {
+  api: { kind: "fake", minutes: 2 },
+  mesh: { kind: "kubelet", minutes: 1, reads: ["docs/guides"], supplied: ["kfam"] },
+};
+
+function suiteOf(more = {}) {
+  const root = folderOf({ ".gitignore": "dist\n", "src/a.ts": "a", "src/b.ts": "b" });
+  execFileSync("git", ["init", "--quiet"], { cwd: root });
+  execFileSync("git", ["add", "."], { cwd: root });
+  const said: string[] = [];
+  return {
+    root,
+    said,
+    worlds: WORLDS,
+    results: new Results(folderOf()),
+    sourceOf: (name) => sourceOf(root, name, WORLDS[name]),
+    lacking: () => [] as string[],
+    run: async (_name) => PASSED as any,
+    say: (line) => void said.push(line),
+    ...more,
+  };
+}
+
+const owedBy = (suite) => Object.keys(owed(suite));
+
+test.each([
+  ["src/a.ts", ["api", "mesh"]],
+  ["src/not-yet-added.ts", ["api", "mesh"]],
+  ["package-lock.json", ["api", "mesh"]],
+  ["test/support/curl.ts", ["api", "mesh"]],
+  ["test/rig/lab.ts", ["api", "mesh"]],
+  ["test/cluster/api/a.test.ts", ["api"]],
+  ["test/cluster/api-too/a.test.ts", []],
+  ["docs/guides/backup.md", ["mesh"]],
+  ["docs/reference/security.md", []],
+  ["test/engine/a.test.ts", []],
+  ["dist/a.js", []],
+])("a change to %s leaves %j without a result", async (file, worlds) => {
+  const suite = suiteOf();
+  await runAll(suite, owed(suite), 2);
+  writeFiles(suite.root, { [file]: "changed" });
+  expect(owedBy(suite)).toEqual(worlds);
+});
+
+test("a deleted file is a change, and its return brings the results back", async () => {
+  const suite = suiteOf();
+  await runAll(suite, owed(suite), 2);
+  rmSync(join(suite.root, "src/b.ts"));
+  expect(owedBy(suite)).toEqual(["api", "mesh"]);
+  writeFiles(suite.root, { "src/b.ts": "b" });
+  expect(owedBy(suite)).toEqual([]);
+});
+
+test("a supplied program that was built again leaves only its worlds without a result", async () => {
+  const supplied = folderOf({ kfam: "one" });
+  vi.stubEnv("KUBEFLOW_SANDBOX_PROGRAMS", supplied);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const suite = suiteOf();
+  await runAll(suite, owed(suite), 2);
+  writeFiles(supplied, { kfam: "another" });
+  expect(owedBy(suite)).toEqual(["mesh"]);
+});
+
+test("a run goes on past a failed world, and the next resumes with that one", async () => {
+  const suite = suiteOf({ run: async (name) => (name === "api" ? undefined : PASSED) });
+  expect(await runAll(suite, owed(suite), 1)).toEqual(["api"]);
+  expect(owedBy(suite)).toEqual(["api"]);
+});
+
+test.each([
+  ["fails", () => undefined],
+  ["skips every test", () => [{ ...PASSED[0], status: "skipped" }]],
+  ["has its source changed meanwhile", (root) => (writeFiles(root, { "src/a.ts": "changed" }), PASSED)],
+])("a world that %s loses the pass that it had", async (_, outcome) => {
+  const suite = suiteOf({ worlds: { api: WORLDS.api } });
+  await runAll(suite, owed(suite), 1);
+  suite.run = async () => outcome(suite.root);
+  expect(await runAll(suite, owed(suite, true), 1)).toEqual(["api"]);
+  writeFiles(suite.root, { "src/a.ts": "a" });
+  expect(owedBy(suite)).toEqual(["api"]);
+});
+
+test("a world that lacks a program is not run, and a skipped test is named each time", async () => {
+  const run = vi.fn(async () => [...PASSED, { name: "two", status: "skipped", seconds: 0 }]);
+  const suite = suiteOf({ run, lacking: (name) => (name === "mesh" ? ["kfam"] : []) });
+  await runAll(suite, owed(suite), 2);
+  expect(run.mock.calls).toEqual([["api"]]);
+  expect(suite.said.at(-1)).toContain("Worlds passed: 1. Failed: 0. Not run: 1 (mesh).");
+  owed(suite);
+  expect(suite.said.slice(-2)).toEqual([
+    "api: on this source, 1 tests passed in 0.0 min\n    skipped: two",
+    "mesh: not run, as these are not supplied: kfam",
+  ]);
+});
+
+test("a whole platform runs beside no other kubelet, and the lanes are otherwise kept full", async () => {
+  const worlds: any = {
+    pods: { kind: "kubelet", minutes: 9 },
+    launcher: { kind: "own", minutes: 3 },
+    api: { kind: "fake", minutes: 2 },
+    platform: { kind: "kubelet", minutes: 8, isWhole: true },
+    outside: { kind: "kubelet", minutes: 4, isWhole: true },
+  };
+  const [running, seen] = [new Set<string>(), [] as string[]];
+  await inLanes(worlds, 2, async (name) => {
+    seen.push([...running.add(name)].join("+"));
+    for (let minute = 0; minute < worlds[name].minutes; minute++) await tick();
+    running.delete(name);
+  });
+  expect(seen).toEqual(["platform", "platform+api", "outside", "pods", "pods+launcher"]);
+});
