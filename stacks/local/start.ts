@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { type SpawnOptions, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -9,9 +9,11 @@ import { parseDocument } from "yaml";
 import { isSandboxRunning, sandboxAt, startSandbox, stopSandbox, type Target } from "./clusters";
 import { farewell } from "./farewell";
 import { checkMachine, hasDocker, startKind, stopKind } from "./kind";
+import { startLog } from "./log";
 import { COMMAND, completeMirror, lacksProfileScript, useMirror } from "./mirror";
 import { CONTROLLERS } from "./programs";
-import { CACHE, ROOT, say } from "./shell";
+import { quietUp } from "./quiet-up";
+import { CACHE, ROOT, runWith, say } from "./shell";
 import { namespacesIn, stateFolderOf } from "./state-folder";
 import { suppliedFolder, suppliedPrograms } from "./supplied";
 import { minutesOfBuilds, needKustomize, needPulumi } from "./tools";
@@ -27,10 +29,12 @@ const THROWAWAY =
   process.env.KUBEFLOW_LOCAL ||
   join(process.platform === "linux" && process.getuid?.() === 0 ? "/dev/shm" : CACHE, "pulumi-kubeflow-local");
 const [SANDBOX, KIND] = [join(THROWAWAY, "sandbox"), join(THROWAWAY, "kind.kubeconfig")];
+const LOG = join(THROWAWAY, "start.log");
 
 function stop(): void {
   stopKind(KIND, existsSync(SANDBOX));
   forget();
+  rmSync(LOG, { force: true });
 }
 
 /** Ends the sandbox, and removes the state of the throwaway cluster. */
@@ -48,15 +52,14 @@ function controllersOf(stack: string): string[] {
 
 function sayHowLong(stack: string, isSandbox: boolean): void {
   const builds = minutesOfBuilds(isSandbox ? controllersOf(stack) : undefined);
-  const install = stack === "all-in-one" ? 8 : 3;
+  const minutes = stack === "all-in-one" ? 8 : 3;
   const once = builds > 0 ? `Set-up builds programs for about ${builds} min, once.` : "Set-up takes a minute or two.";
   say(
-    `${once} The install then takes about ${install} min${isSandbox ? " on two cores" : ", besides pulling images"}.`,
+    `${once} The install then takes about ${minutes} min${isSandbox ? " on two cores" : ", besides pulling images"}.`,
   );
 }
 
 async function throwawayCluster(stack: string, isSandbox: boolean): Promise<Target> {
-  mkdirSync(THROWAWAY, { recursive: true, mode: 0o700 });
   if (!isSandbox) {
     say("Starting a kind cluster");
     return startKind(KIND, stack === "all-in-one");
@@ -97,7 +100,9 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   useMirror();
   const isSandbox = !kubeconfig && !hasDocker();
   if (!kubeconfig && !isSandbox && stack === "all-in-one") checkMachine();
+  startLog(LOG);
   sayHowLong(stack, isSandbox);
+  say(`The details go to ${LOG}`);
   await needKustomize();
   await needPulumi();
   const target = kubeconfig ? { kubeconfig, prefix: [] } : await throwawayCluster(stack, isSandbox);
@@ -124,10 +129,8 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
     GOGC: "400",
     ...(!kubeconfig && { PULUMI_SKIP_CHECKPOINTS: "true" }),
   };
-  const pulumi = (...args: string[]): number => {
-    const [program, ...rest] = [...target.prefix, "pulumi", ...args];
-    return spawnSync(program, rest, { cwd: ROOT, stdio: "inherit", env: { ...inherited, ...env } }).status ?? 1;
-  };
+  const pulumi = [...target.prefix, "pulumi"];
+  const options = { cwd: ROOT, env: { ...inherited, ...env } };
   const helper = join(home, "run");
   const exported = {
     ...env,
@@ -143,16 +146,11 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   writeFileSync(helper, `#!/bin/sh\n${lines.join("\n")}\n`, { mode: 0o700 });
 
   say(`Installing the stack ${stack}`);
-  const status =
-    withStack(stack, home, pulumi) ||
-    pulumi(
-      "up",
-      "--stack",
-      stack,
-      "--config-file",
-      config,
-      ...(kubeconfig && process.stdin.isTTY ? [] : ["--yes", "--skip-preview"]),
-    );
+  // `stack init` takes no config file, so it runs in a project of the same name that holds the copy.
+  writeFileSync(join(home, "Pulumi.yaml"), "name: kubeflow\nruntime: nodejs\n");
+  runWith(options, [...pulumi, "stack", "select", "--create", stack, "--cwd", home]);
+  const asks = Boolean(kubeconfig) && process.stdin.isTTY;
+  const status = await install([...pulumi, "up", "--stack", stack, "--config-file", config], options, asks);
   const run = quote(helper);
   const email = stack === "all-in-one" ? "user@example.com" : undefined;
   const [namespace, service] = email ? ["istio-system", "istio-ingressgateway"] : ["kubeflow", "ml-pipeline-ui"];
@@ -167,10 +165,12 @@ async function start(stack: string, kubeconfig: string | undefined): Promise<num
   return status;
 }
 
-/** `stack init` takes no config file, so it runs in a project of the same name that holds the copy. */
-function withStack(stack: string, home: string, pulumi: (...args: string[]) => number): number {
-  writeFileSync(join(home, "Pulumi.yaml"), "name: kubeflow\nruntime: nodejs\n");
-  return pulumi("stack", "select", "--create", stack, "--cwd", home);
+/** If it `asks`, Pulumi has the terminal, on which it shows its preview and waits for an answer. */
+async function install(up: string[], options: SpawnOptions, asks: boolean): Promise<number> {
+  if (asks) return spawnSync(up[0], up.slice(1), { ...options, stdio: "inherit" }).status ?? 1;
+  const status = await quietUp(up, options);
+  if (status !== 0) say(`Pulumi's whole output is in ${LOG}`);
+  return status;
 }
 
 async function main(): Promise<number> {

@@ -7,7 +7,7 @@ import { extract } from "tar";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import { minutesToBuild } from "./programs";
 import { OLDEST_PULUMI, PULUMI, type Release, releasesFor } from "./releases";
-import { addToPath, CACHE, ROOT, run, say, succeeds } from "./shell";
+import { addToPath, CACHE, ROOT, run, runWith, say, succeeds } from "./shell";
 
 const RELEASES = join(CACHE, "tools");
 export const BUILT = join(CACHE, "sandbox", "bin");
@@ -103,7 +103,7 @@ export function build(names: readonly string[], { script, minutes } = SANDBOX_RE
   if (!succeeds("go", "version")) throw new Error(`Building ${missing.join(", ")} needs Go 1.26: https://go.dev/dl/`);
   say(`Building ${missing.join(", ")}. This happens once, and takes about ${minutesToBuild(missing, minutes)} min.`);
   for (const name of missing) rmSync(join(BUILT, name), { force: true });
-  run(script, BUILT, ...missing);
+  runWith({ showsOutput: true }, [script, BUILT, ...missing]);
 }
 
 function hasPulumi(program = "pulumi", oldest = OLDEST_PULUMI): boolean {
