@@ -32,23 +32,30 @@ export function lacksProfileScript(mirror: string, release: string): boolean {
   return commit !== undefined && !existsSync(join(mirror, REPOSITORY, commit, PROFILE_SCRIPT));
 }
 
-/**
- * Copies a mirror, puts a placeholder where it lacks Pipelines' script, and locks the copy. The library refuses a
- * missing file, so the platform can be installed from such a mirror only under a lock of its own.
- */
-export function completeMirror(
+/** Copies a mirror, and puts the release's entry in `scripts`, or else a placeholder, where it lacks Pipelines' script. */
+export function copyMirror(
   mirror: string,
   copy: string,
   releases: readonly string[],
   scripts: Record<string, string> = {},
-): Record<string, string> {
+): void {
   cpSync(mirror, copy, { recursive: true });
   execFileSync("chmod", ["-R", "u+w", copy]);
-  const lock = (release: string): [string, string] => {
+  for (const release of releases) {
     const tree = join(copy, REPOSITORY, commitOf(copy, release)!);
     const script = scripts[release] ?? "# A placeholder: the mirror lacks this script.\n";
     if (lacksProfileScript(copy, release)) writeFileSync(join(tree, PROFILE_SCRIPT), script);
     rmSync(`${tree}.sha256`, { force: true });
+  }
+}
+
+/**
+ * Copies a mirror, and locks the copy. The library refuses a missing file, so the platform can be installed from a mirror
+ * that lacks Pipelines' script only under a lock of its own.
+ */
+export function completeMirror(mirror: string, copy: string, releases: readonly string[]): Record<string, string> {
+  copyMirror(mirror, copy, releases);
+  const lock = (release: string): [string, string] => {
     const file = join(copy, `${release}.lock.json`);
     execFileSync(process.execPath, [COMMAND, "lock", release, "--out", file], {
       env: { ...process.env, KUBEFLOW_MIRROR: copy },

@@ -1,19 +1,11 @@
-import { join } from "node:path";
-import { COMMAND } from "../../stacks/local/mirror";
-import { execFileSync } from "node:child_process";
+import { lockOf } from "./kept-mirror";
 
 export const HAS_UPSTREAM = process.env.TEST_LOCKS !== undefined;
 
-const locks = JSON.parse(process.env.TEST_LOCKS ?? "{}");
+export const releaseAt = (ref) => ({ lock: lockOf(ref) });
 
-/** The setting that selects 26.03: the shipped lock, unless a mirror needed one of its own. */
-export const RELEASE = locks["26.03"] ? { lock: locks["26.03"] } : {};
-
-export function releaseAt(ref) {
-  const file = join(process.env.TEST_SCRATCH!, `${ref}.lock.json`);
-  if (!locks[ref]) execFileSync(process.execPath, [COMMAND, "lock", ref, "--out", file]);
-  return { lock: (locks[ref] ??= file) };
-}
+/** The setting that selects 26.03: the shipped lock, unless a mirror needs one of its own. */
+export const RELEASE = HAS_UPSTREAM && process.env.KUBEFLOW_MIRROR ? releaseAt("26.03") : {};
 
 export const nextRelease = () => releaseAt("26.03.1-rc.2");
 
