@@ -68,7 +68,8 @@ export class Lab {
   protected async startCluster(controllers, options) {
     await needPulumi();
     buildForTests(controllers);
-    await startSandbox(this.sandbox, controllers, options);
+    const env = { MORE_IMAGES: join(__dirname, "images.js"), ...options.env };
+    await startSandbox(this.sandbox, controllers, { ...options, env });
   }
 
   protected async makeProject() {

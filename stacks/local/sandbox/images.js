@@ -4,6 +4,7 @@
 //
 // It rewrites each Pod as it is created, so that an image runs its real program if that is in the folder SUPPLIED or is
 // listed, and else the stand-in. It also offers volumes. If POD_EDITOR names a module, that edits each Pod first.
+// If MORE_IMAGES names one, its `images` and `linksFor` add to the tables of real programs and of links.
 // It writes DIR/images.ready when set, and ends when that file is gone.
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
@@ -18,13 +19,13 @@ const { storageIn } = require("./storage");
 const [dir, ...programs] = process.argv.slice(2);
 const supplied = process.env.SUPPLIED;
 const editor = process.env.POD_EDITOR ? require(process.env.POD_EDITOR) : { edit: (spec) => spec };
+const more = process.env.MORE_IMAGES ? require(process.env.MORE_IMAGES) : undefined;
 const NODE_IP = "10.244.0.1";
 const root = path.join(dir, "image");
 
 // Where upstream's images keep the files that their manifests and programs name.
 const LINKS = {
-  "bin/controller": programs.includes("cert-manager-acme") ? "cert-manager-acme" : "cert-manager",
-  "bin/acmesolver": "cert-manager-acme",
+  "bin/controller": "cert-manager",
   "bin/webhook": "cert-manager",
   "bin/cainjector": "cert-manager",
   "bin/mysql": "../mysql/bin/mysql",
@@ -34,6 +35,7 @@ const LINKS = {
   "bin/pilot-agent": "pilot-agent",
   "opt/cni/bin/istio-cni": "istio-cni",
   "var/lib/istio/envoy/envoy_bootstrap_tmpl.json": "envoy-bootstrap",
+  ...more?.linksFor(programs),
 };
 
 function loadImage() {
@@ -75,7 +77,13 @@ async function admit(request, response) {
     Pod: () => ({
       op: "replace",
       path: "/spec",
-      value: rewritePod(editor.edit(spec, review), { dir, programs, supplied, tlsWaitOf: editor.tlsWaitOf }),
+      value: rewritePod(editor.edit(spec, review), {
+        dir,
+        programs,
+        supplied,
+        moreImages: more?.images,
+        tlsWaitOf: editor.tlsWaitOf,
+      }),
     }),
     ConfigMap: () => NO_REGISTRIES,
     Service: () => SPEAKS_HTTP,

@@ -10,8 +10,6 @@ const IMAGES = {
   "cert-manager-controller": { program: "cert-manager", file: "/bin/controller" },
   "cert-manager-webhook": { program: "cert-manager", file: "/bin/webhook" },
   "cert-manager-cainjector": { program: "cert-manager", file: "/bin/cainjector" },
-  "cert-manager-acmesolver": { program: "cert-manager-acme", file: "/bin/acmesolver" },
-  pebble: { program: "pebble" },
   "trainer-controller-manager": { program: "trainer" },
   jobset: { program: "jobset" },
   kueue: { program: "kueue" },
@@ -20,8 +18,6 @@ const IMAGES = {
   mysql: { program: "mysqld", file: "/bin/mysql-entrypoint" },
   seaweedfs: { program: "weed" },
   node: { program: "node" },
-  etcd: { program: "etcd" },
-  traefik: { program: "traefik" },
   dex: { program: "dex" },
   "oauth2-proxy": { program: "oauth2-proxy" },
   // This Envoy lacks the filters that Istio compiles into its own, so istiod must not ask for them.
@@ -44,9 +40,9 @@ const IMAGES = {
   "spark-operator/controller": { program: "spark-operator", supply: supplySparkSubmit },
 };
 
-function realProgramFor(image, programs) {
+function realProgramFor(image, programs, moreImages) {
   const path = `/${image.replace(/(:[^/]*)?(@.*)?$/, "")}`;
-  const entry = Object.entries(IMAGES).find(([end]) => path.endsWith(`/${end}`))?.[1];
+  const entry = Object.entries({ ...IMAGES, ...moreImages }).find(([end]) => path.endsWith(`/${end}`))?.[1];
   const minor = image.match(/:v(\d+\.\d+)/)?.[1];
   const versions = programs.filter((name) => name.replace(/-\d+\.\d+$/, "") === entry?.program);
   const program = versions.find((name) => name.endsWith(`-${minor}`)) ?? versions[0];
@@ -85,11 +81,11 @@ function confineHostPaths(spec, dir, programs) {
 }
 
 /** Makes every container of a pod run a supplied program, one of `programs`, the real busybox, or the stand-in. */
-function rewritePod(spec, { dir, programs, supplied, tlsWaitOf = () => "0s" }) {
+function rewritePod(spec, { dir, programs, supplied, moreImages, tlsWaitOf = () => "0s" }) {
   confineHostPaths(spec, dir, programs);
   // Webhooks listen on these without declaring them. The first container's stand-in leaves a real program its own.
   const taken = spec.containers
-    .filter(({ image }) => suppliedFor(image, supplied) ?? realProgramFor(image, programs))
+    .filter(({ image }) => suppliedFor(image, supplied) ?? realProgramFor(image, programs, moreImages))
     .flatMap(({ ports = [] }) => ports.map(({ containerPort }) => containerPort));
   const usualPorts = [4443, 8443, 9443].filter((port) => !taken.includes(port));
   for (const container of [...(spec.initContainers ?? []), ...spec.containers]) {
@@ -97,7 +93,7 @@ function rewritePod(spec, { dir, programs, supplied, tlsWaitOf = () => "0s" }) {
     // A name that no runtime accepts is left for the kubelet to refuse.
     if (image === IMAGE || /[A-Z\s]/.test(image.replace(/:[^/]*$/, ""))) continue;
     const name = image.replace(/@.*/, "").split("/").pop().replace(/:.*/, "");
-    const [own, real] = [suppliedFor(image, supplied), realProgramFor(image, programs)];
+    const [own, real] = [suppliedFor(image, supplied), realProgramFor(image, programs, moreImages)];
     const runsToCompletion = spec.initContainers?.includes(container) && container.restartPolicy !== "Always";
     Object.assign(container, { image: IMAGE, imagePullPolicy: "Never", resources: {}, workingDir: undefined });
     if (name === "seaweedfs")
