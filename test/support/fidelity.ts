@@ -82,7 +82,7 @@ export const DELIBERATE = {
 };
 
 /** What keeps teams apart on the servers of docs/reference/routes.md. open-ports.test.ts has their inventory. */
-const FOR_ROUTES =
+export const FOR_ROUTES =
   /(dashboard|web-app(-deployment)?|(katib|registry)-ui|profiles-deployment)-routes$|-gate$|^Sidecar\/kubeflow\/model-registry-ui$|katib-metrics-guard$|\/(katib-ui-pages|(central)?dashboard-guard|kubeflow-profile-settings)$|^ServiceAccount\/kubeflow\/katib-db-manager$/;
 
 /** The objects that any release with Dex and profiles gains, by their ids. */

@@ -10,6 +10,11 @@ export const service = (id) => core("Service", id, { spec: { selector: { app: id
 export const certManager = (kind, id, spec) => object("cert-manager.io/v1", kind, id, { spec });
 export const widget = (id, rest = {}) => object("example.com/v1", "Widget", id, rest);
 
+export const claim = (id) =>
+  core("PersistentVolumeClaim", id, {
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+  });
+
 export const isReady = ({ metadata, status }) =>
   !metadata.deletionTimestamp && status.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
 

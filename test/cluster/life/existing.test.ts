@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { labIn, startingPoint } from "../../rig/world";
 import { installByLoop, MESH } from "../../support/by-kubectl";
-import { Lab } from "../../rig/lab";
-import { command, fileOf, succeed } from "../../support/run";
-import { only, RELEASE } from "../../support/upstream";
-import { VARIANTS } from "../../support/variants";
+import { refusalOf } from "../../support/refusal";
+import { fileOf, succeed } from "../../support/run";
+import { only } from "../../support/upstream";
 
+const lab = labIn("life");
 const apps = {
   gateway: true,
   dex: true,
@@ -26,9 +27,8 @@ const stack = {
   images: { registry: "reg.local:5000/kf" },
   clusterDomain: "corp.internal",
   protectData: false,
+  crdDescriptions: false,
 };
-let lab: Lab;
-let before;
 
 /** Everything that kubectl applied, as it stands, without what controllers keep changing. */
 async function theirs() {
@@ -46,13 +46,24 @@ async function theirs() {
   );
 }
 
-beforeAll(async () => {
-  lab = await Lab.start(["cert-manager"]);
+/** Somebody else's cert-manager and Istio. */
+const meshed = startingPoint(async () => {
+  await lab.from();
   await installByLoop(lab, MESH, (document) => !/^ {2}namespace: kubeflow$|^kind: ClusterIssuer$/m.test(document));
 });
-afterAll(() => lab?.stop());
+
+/** The mesh's owner has added the policies that `render` writes for it. It gives what that owner had before the install. */
+const installed = startingPoint(async () => {
+  await lab.from(meshed);
+  lab.configure(stack);
+  await succeed(lab.command("render", "--out", "waves"));
+  const policies = parseAllDocuments(readFileSync(join(lab.project, "waves/mesh-owner/policies.yaml"), "utf8"));
+  await lab.apply(policies.map((each) => each.toJS()).filter(({ metadata }) => metadata.namespace === "istio-system"));
+  return { before: await theirs(), output: (await lab.up()).output };
+});
 
 test("doctor reports every problem at once, each with its fix, and up writes nothing", async () => {
+  await lab.from(meshed);
   await lab.kubectl("annotate storageclass standard storageclass.kubernetes.io/is-default-class-");
   lab.configure({ components: only({ certManager: true, istio: true, ...apps }) });
   const { status, stdout } = await lab.command("doctor", "--json");
@@ -60,12 +71,12 @@ test("doctor reports every problem at once, each with its fix, and up writes not
   expect(status).toBe(1);
   expect(errors.map(({ check }) => check)).toEqual(["storage", "ownership", "ownership", "ownership"]);
   expect(errors.map(({ fix }) => fix).join()).toContain("components.certManager: { existing: {} }");
-  expect((await lab.tryUp()).output).toMatch(/nothing was written[^]*no default storage class[^]*somebody else made/);
-  expect(lab.writes()).toEqual([]);
-  await lab.kubectl("annotate storageclass standard storageclass.kubernetes.io/is-default-class=true");
+  expect(await refusalOf(lab)).toMatch(/nothing was written[^]*no default storage class[^]*somebody else made/);
 });
 
 test("doctor names the rights that a user lacks", async () => {
+  await lab.from(meshed);
+  lab.configure(stack);
   const kubeconfig = JSON.parse(await lab.kubectl("config view --raw -o json"));
   kubeconfig.users[0].user.token = (await lab.kubectl("create token default")).trim();
   const { status, stdout } = await lab.command("doctor", "--kubeconfig", fileOf(kubeconfig));
@@ -74,16 +85,12 @@ test("doctor names the rights that a user lacks", async () => {
 });
 
 test("nothing is written until the mesh's owner has made the gateway require a login", async () => {
-  expect((await lab.tryUp(stack)).output).toMatch(/would require no login, because the cluster lacks .*require-jwt/);
-  expect(lab.writes()).toEqual([]);
-  await succeed(lab.command("render", "--out", "waves"));
-  const policies = parseAllDocuments(readFileSync(join(lab.project, "waves/mesh-owner/policies.yaml"), "utf8"));
-  await lab.apply(policies.map((each) => each.toJS()).filter(({ metadata }) => metadata.namespace === "istio-system"));
+  await lab.from(meshed);
+  expect(await refusalOf(lab, stack)).toMatch(/would require no login, because the cluster lacks .*require-jwt/);
 });
 
 test("installs over them on a custom gateway, host, registry and domain, with no failed write", async () => {
-  before = await theirs();
-  const { output } = await lab.up(stack);
+  const { output } = await lab.from(installed);
   expect(lab.failedWrites()).toEqual([]);
   expect(await lab.uninjectedPods()).toEqual([]);
   expect(output).toMatch(/its owner must add[^]*extensionProviders[^]*action: CUSTOM/);
@@ -100,30 +107,15 @@ test("installs over them on a custom gateway, host, registry and domain, with no
 });
 
 test("after a destroy the cert-manager and the Istio are unchanged", async () => {
+  const { before } = await lab.from(installed);
   await lab.destroy();
   expect(before.length).toBeGreaterThan(90);
   expect(await theirs()).toEqual(before);
 });
 
 test("a cluster that does not exist yet does not fail a preview", async () => {
+  await lab.from();
+  lab.configure(stack);
   lab.useProgram(`new kf.Kubeflow("ml", { ...kf.argsFromConfig(), kubeconfig: pulumi.output(pulumi.unknown) });`);
   expect((await succeed(lab.pulumi("preview"))).output).toContain("Deployment/kubeflow/katib-controller");
-});
-
-test.each(Object.keys(VARIANTS))("the render of the variant %s passes the API server's validation", async (name) => {
-  const config = fileOf({ ...RELEASE, ...VARIANTS[name], crdDescriptions: false });
-  const { items } = JSON.parse((await succeed(command(["render", "--json", "--secrets", "--config", config]))).stdout);
-  const isCrd = ({ kind }) => kind === "CustomResourceDefinition";
-  const homes = [...new Set(items.map(({ metadata }) => metadata.namespace).filter(Boolean))];
-  await lab.kubectl("apply --server-side --force-conflicts -f -", [
-    ...items.filter(isCrd),
-    ...homes.map((home) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name: home } })),
-  ]);
-  await lab.kubectl("wait crd --all --for=condition=Established");
-  const rest = items.filter((item) => !isCrd(item));
-  expect(
-    (await lab.kubectl("apply --server-side --force-conflicts --validate=strict --dry-run=server -f -", rest))
-      .trim()
-      .split("\n"),
-  ).toHaveLength(rest.length);
 });

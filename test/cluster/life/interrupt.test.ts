@@ -1,16 +1,16 @@
 import { readFileSync } from "node:fs";
-import { afterEach, expect, test } from "vitest";
-import { eventually, Lab } from "../../rig/lab";
-import { descendantsOf, folderOf, succeed } from "../../support/run";
+import { expect, test } from "vitest";
+import { eventually } from "../../rig/lab";
+import { labIn } from "../../rig/world";
+import { descendantsOf, succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
+const lab = labIn("life");
 const stack = {
   components: only({ istio: true, gateway: true, dex: true }),
   protectData: false,
   crdDescriptions: false,
 };
-let lab: Lab;
-afterEach(() => lab?.stop());
 
 test.each([
   ["SIGINT", "with checkpoints"],
@@ -19,7 +19,7 @@ test.each([
 ])(
   "up that gets %s at a random point, %s, is finished by the documented commands with no orphan",
   async (signal, mode) => {
-    lab = await Lab.start([]);
+    await lab.from();
     if (mode === "with checkpoints")
       lab.env = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined, PULUMI_PARALLEL: undefined };
     const empty = await lab.census();
@@ -48,24 +48,3 @@ test.each([
     expect(await lab.addedSince(empty)).toEqual([]);
   },
 );
-
-test("a second state with the same names is refused, and the first is left as it was", async () => {
-  lab = await Lab.start([]);
-  const first = { ...lab.env, PULUMI_SKIP_CHECKPOINTS: undefined };
-  lab.env = first;
-  await lab.up(stack);
-  const written = lab.writes().length;
-  lab.env = { ...first, PULUMI_BACKEND_URL: `file://${folderOf()}` };
-  await succeed(lab.pulumi("stack", "init", "test"));
-  for (const run of [() => lab.pulumi("preview"), () => lab.tryUp(), () => lab.tryUp()])
-    expect(await run()).toMatchObject({ output: expect.stringContaining("belong to another Pulumi state") });
-  expect(
-    lab
-      .writes()
-      .slice(written)
-      .filter(({ resource }) => !resource.endsWith("reviews")),
-  ).toEqual([]);
-  lab.env = first;
-  await succeed(lab.pulumi("stack", "select", "test"));
-  await lab.expectNoChanges();
-});

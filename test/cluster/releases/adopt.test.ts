@@ -1,81 +1,79 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
+import { startingPoint } from "../../rig/world";
 import { installByLoop, MESH } from "../../support/by-kubectl";
-import { CONTROLLERS, Lab } from "../../rig/lab";
+import { ALWAYS_ADDED, FOR_ROUTES } from "../../support/fidelity";
+import { refusalOf } from "../../support/refusal";
 import { succeed } from "../../support/run";
 import { only, RELEASE } from "../../support/upstream";
+import { expectSameSecrets, lab, secrets } from "./released-stack";
 
-describe.each([
-  {
-    name: "upstream's example",
-    controllers: CONTROLLERS.platform,
-    overlays: ["example"],
-    stack: { ...RELEASE, crdDescriptions: false },
-  },
-  {
-    name: "a login, by a provider whose create fails on an object that exists",
-    controllers: ["cert-manager"],
-    overlays: [
-      ...MESH,
-      "common/kubeflow-namespace/base/kubeflow",
-      "common/kubeflow-roles/base",
-      "common/istio/kubeflow-istio-resources/base",
-      "common/dex/overlays/oauth2-proxy",
-      "common/oauth2-proxy/overlays/m2m-dex-only",
-    ],
-    stack: {
-      components: only({ certManager: true, istio: true, gateway: true, dex: true, oauth2Proxy: true }),
-      "kubernetes:enableServerSideApply": false,
-    },
-  },
-])("adopting $name", ({ controllers, overlays, stack: safe }) => {
-  const stack = { ...safe, allowUnsafe: ["publishedCredentials"] };
-  let lab: Lab;
-  let before;
+const allowUnsafe = ["publishedCredentials"];
+const LOGIN = [
+  ...MESH,
+  "common/kubeflow-namespace/base/kubeflow",
+  "common/kubeflow-roles/base",
+  "common/istio/kubeflow-istio-resources/base",
+  "common/dex/overlays/oauth2-proxy",
+  "common/oauth2-proxy/overlays/m2m-dex-only",
+];
+/** This provider's create fails on an object that exists. */
+const login = {
+  components: only({ certManager: true, istio: true, gateway: true, dex: true, oauth2Proxy: true }),
+  crdDescriptions: false,
+  "kubernetes:enableServerSideApply": false,
+};
 
-  const snapshot = async () => ({
-    // The library adds these to upstream's objects, as docs/reference/differences.md says.
-    uids: Object.entries(await lab.census()).filter(
-      ([id]) =>
-        !/allow-apiserver-to-llmisvc|without-sidecar$|^ServiceAccount.*pipelines-profile-controller$|(?<!authcodes)\.dex\.coreos\.com$/.test(
-          id,
-        ),
-    ),
-    secrets: (await lab.list("secrets --all-namespaces")).map(({ metadata, data }) => [metadata.name, data]),
-  });
+/** The library adds these to upstream's objects, as docs/reference/differences.md says. */
+const isListed = (id) => ALWAYS_ADDED.test(id) || FOR_ROUTES.test(id) || /allow-apiserver-to-llmisvc/.test(id);
 
-  beforeAll(async () => {
-    lab = await Lab.start(controllers);
-    await installByLoop(lab, overlays);
-    before = await snapshot();
-  });
-  afterAll(() => lab?.stop());
+async function adopt(stack) {
+  const before = { census: await lab.census(), secrets: await secrets() };
+  lab.configure({ ...stack, allowUnsafe, adopt: true });
+  await succeed(lab.pulumi("preview"));
+  await lab.up();
+  return before;
+}
 
-  test("without adopt, the cluster is refused before the first write", async () => {
-    expect((await lab.tryUp(stack)).output).toMatch(/somebody else made[^]*adopt: true/);
-    expect(lab.writes()).toEqual([]);
-  });
+async function expectAllKept(before) {
+  expect(lab.failedWrites()).toEqual([]);
+  expect(lab.writes(["delete"])).toEqual([]);
+  expect(await lab.census()).toMatchObject(before.census);
+  expect((await lab.addedSince(before.census)).filter((id) => !isListed(id))).toEqual([]);
+  await expectSameSecrets(before.secrets);
+  await lab.expectNoChanges();
+}
 
-  test("with it, every UID and credential is kept, and an empty preview follows", async () => {
-    lab.configure({ ...stack, adopt: true });
-    await succeed(lab.pulumi("preview"));
-    await lab.up();
-    expect(lab.failedWrites()).toEqual([]);
-    expect(lab.writes(["delete"])).toEqual([]);
-    expect(await snapshot()).toEqual(before);
-    await lab.expectNoChanges();
-  });
+const loginByKubectl = startingPoint(async () => {
+  await lab.from();
+  await installByLoop(lab, LOGIN);
+});
 
-  test("adopt can then be removed, and nothing is replaced", async () => {
-    await lab.up(stack);
-    expect(lab.failedWrites()).toEqual([]);
-    expect(lab.writes(["delete"])).toEqual([]);
-    expect(await snapshot()).toEqual(before);
-    await lab.expectNoChanges();
-  });
+const adoptedLogin = startingPoint(async () => {
+  await lab.from(loginByKubectl);
+  return adopt(login);
+});
 
-  test("upstream's published credentials are refused once they are no longer allowed", async () => {
-    const writes = lab.writes().length;
-    expect((await lab.tryUp(safe)).output).toMatch(/dex.clientSecret: .* upstream publishes.*\n.*rotation: 1/);
-    expect(lab.writes()).toHaveLength(writes);
-  });
+test("without adopt, the cluster is refused before the first write", async () => {
+  await lab.from(loginByKubectl);
+  expect(await refusalOf(lab, { ...login, allowUnsafe })).toMatch(/somebody else made[^]*adopt: true/);
+});
+
+test("a login is adopted with every UID and credential kept, by a provider that does not upsert", async () =>
+  expectAllKept(await lab.from(adoptedLogin)));
+
+test("adopt can then be removed, and nothing is replaced", async () => {
+  const before = await lab.from(adoptedLogin);
+  await lab.up({ ...login, allowUnsafe });
+  await expectAllKept(before);
+});
+
+test("upstream's published credentials are refused once they are no longer allowed", async () => {
+  await lab.from(adoptedLogin);
+  expect(await refusalOf(lab, login)).toMatch(/dex.clientSecret: .* upstream publishes.*\n.*rotation: 1/);
+});
+
+test("upstream's example is adopted with every UID and credential kept, and an empty preview follows", async () => {
+  await lab.from();
+  await installByLoop(lab, ["example"]);
+  await expectAllKept(await adopt({ ...RELEASE, crdDescriptions: false }));
 });

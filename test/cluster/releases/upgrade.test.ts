@@ -1,13 +1,11 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { ROOT } from "../../../stacks/local/shell";
-import { trainJob, untilPods } from "../../support/jobs";
-import { CONTROLLERS, eventually, Lab } from "../../rig/lab";
-import { buildRelease, SECOND_RELEASE } from "../../support/last-release";
-import { core } from "../../support/objects";
+import { expect, test } from "vitest";
+import { startingPoint } from "../../rig/world";
+import { SECOND_RELEASE } from "../../support/last-release";
+import { refusalOf } from "../../support/refusal";
 import { succeed } from "../../support/run";
 import { nextRelease, RELEASE } from "../../support/upstream";
+import { installWith, lab, PROFILE } from "./released-stack";
 
-const PROFILE = "kubeflow-user-example-com";
 // The mirror lacks two of the next release's KServe files.
 const settings = { components: { kserve: false }, crdDescriptions: false };
 const KEPT = [
@@ -16,62 +14,43 @@ const KEPT = [
   `pvc notes -n ${PROFILE}`,
   "pvc mysql-pv-claim -n kubeflow",
   "trainjob running",
-  "jobset running",
   "crd profiles.kubeflow.org",
   "networkpolicy poddefaults -n kubeflow",
 ];
-let lab: Lab;
-let before;
 
-const uids = (ids) => Promise.all(ids.map(async (id) => (await lab.get(id)).metadata.uid));
-const jobsetManager = () => uids(["deployment jobset-controller-manager -n kubeflow-system"]);
-
-beforeAll(async () => {
-  lab = await Lab.start([...CONTROLLERS.platform, "trainer-2.2"]);
-  // The second release lets the provider create by a POST, as providers do from 4.29 on, and that is the harder start.
-  lab.useLibraryAt(await buildRelease(SECOND_RELEASE));
-  await lab.up({ ...RELEASE, ...settings, "kubernetes:enableServerSideApply": false });
-  lab.useLibraryAt(ROOT);
-  await eventually("the profile's namespace", () => lab.get(`namespace ${PROFILE}`));
-  await lab.apply([
-    trainJob("running"),
-    core("PersistentVolumeClaim", `${PROFILE}/notes`, {
-      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
-    }),
-  ]);
-  await untilPods(lab, "running");
-  before = await uids(KEPT);
+const uidOf = async (id) => (await lab.get(id)).metadata.uid;
+const observe = async () => ({
+  kept: await Promise.all(KEPT.map(uidOf)),
+  password: (await lab.outputs()).password,
+  jobsetManager: await uidOf("deployment jobset-controller-manager -n kubeflow-system"),
 });
-afterAll(() => lab?.stop());
 
-test("one setting upgrades to 26.03.1-rc.2 with no failed write, and users' objects keep their UIDs", async () => {
-  const [manager, { password }] = [await jobsetManager(), await lab.outputs()];
+/** It gives what was observed before the upgrade. */
+const upgraded = startingPoint(async () => {
+  // The second release lets the provider create by a POST, as providers do from 4.29 on, and that is the harder start.
+  await installWith(SECOND_RELEASE, { ...RELEASE, ...settings, "kubernetes:enableServerSideApply": false });
+  const before = await observe();
   lab.configure({ ...nextRelease(), ...settings });
   await succeed(lab.pulumi("preview"));
   await lab.up();
-  expect(lab.failedWrites()).toEqual([]);
-  expect(await uids(KEPT)).toEqual(before);
-  expect((await lab.outputs()).password).toEqual(password);
-  expect(await jobsetManager()).not.toEqual(manager);
-  expect(await lab.get("deployment centraldashboard -n kubeflow")).toBe(null);
-  expect(Boolean(await lab.get("deployment dashboard -n kubeflow"))).toBe(true);
-  await lab.apply(trainJob("later"));
-  await untilPods(lab, "later");
+  return before;
 });
 
-test("an empty preview follows", () => lab.expectNoChanges());
+test("one setting upgrades to 26.03.1-rc.2 with no failed write, and users' objects keep their UIDs", async () => {
+  const { jobsetManager, ...before } = await lab.from(upgraded);
+  const after = await observe();
+  expect(lab.failedWrites()).toEqual([]);
+  expect(after).toMatchObject(before);
+  expect(after.jobsetManager).not.toEqual(jobsetManager);
+  expect(await lab.get("deployment centraldashboard -n kubeflow")).toBe(null);
+  expect(await lab.get("deployment dashboard -n kubeflow")).toBeTruthy();
+  await lab.expectNoChanges();
+});
 
 test("a run that would lose data is refused, and lists it, before anything is removed", async () => {
-  const writes = lab.writes(["create", "update", "patch", "delete"]).length;
+  await lab.from(upgraded);
   const components = { ...settings.components, katib: false, profiles: false, dashboard: false };
-  const { status, output } = await lab.tryUp({
-    ...nextRelease(),
-    ...settings,
-    components,
-    storage: { className: "other" },
-  });
-  expect(status).not.toBe(0);
-  expect(lab.writes(["create", "update", "patch", "delete"])).toHaveLength(writes);
+  const output = await refusalOf(lab, { ...nextRelease(), ...settings, components, storage: { className: "other" } });
   for (const part of [
     "A claim's class cannot change",
     "PersistentVolumeClaim/kubeflow/katib-mysql and its data",

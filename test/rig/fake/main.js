@@ -9,6 +9,7 @@ const { actingFor } = require("../../../stacks/local/sandbox/stood-in");
 const { storageIn } = require("../../../stacks/local/sandbox/storage");
 const { certManagerOf } = require("./cert-manager");
 const { keepNodes, nodeNamed, settlePods } = require("./nodes");
+const { activateQueues } = require("./queues");
 const { watch } = require("./watch");
 const { serveWebhooks } = require("./webhooks");
 
@@ -25,7 +26,11 @@ async function main() {
   const webhooks = serveWebhooks(api, dir, pods);
   const act = actingFor(api, webhooks);
   const runCertManager = certManagerOf(certManager);
-  void repeat(800, async () => webhooks.publishConversions(await act()));
+  void repeat(800, async () => {
+    const serving = await act();
+    await webhooks.publishConversions(serving);
+    await activateQueues(api, serving);
+  });
   void repeat(200, async () => {
     await keepNodes(api, nodes);
     await settlePods(api, pods);

@@ -11,6 +11,8 @@ const PORT = 9999;
 const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const METADATA = { accept: "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1" };
 
+const serviceAt = (host) => /^(.*)\.svc\b/.exec(host)?.[1];
+
 /** It admits everything, marks a pod that is sent to /inject, and converts an object by naming the other version. */
 function answerTo(url, { uid, object, objects, desiredAPIVersion: apiVersion }) {
   if (objects)
@@ -22,7 +24,7 @@ function answerTo(url, { uid, object, objects, desiredAPIVersion: apiVersion }) 
 }
 
 function serveWebhooks(api, dir, pods) {
-  const [endpoints, definitions] = [watch(api, "/api/v1/endpoints"), watch(api, CRDS, METADATA)];
+  const [services, definitions] = [watch(api, "/api/v1/services"), watch(api, CRDS, METADATA)];
 
   /** The certificate that a program would make for itself. */
   function ownPair(service) {
@@ -35,15 +37,15 @@ function serveWebhooks(api, dir, pods) {
     return { cert: fs.readFileSync(`${file}.crt`), key: fs.readFileSync(`${file}.key`) };
   }
 
+  /** It reads no Endpoints. A fake pod goes as soon as it is deleted, so their lag would leave a gap in a rolling update. */
   function podBehind(service) {
     const delay = fs.existsSync(`${dir}/webhook-delay`) ? Number(fs.readFileSync(`${dir}/webhook-delay`, "utf8")) : 0;
-    return (endpoints.get(service)?.subsets ?? [])
-      .flatMap(({ addresses = [] }) =>
-        addresses.map(({ targetRef }) => pods.get(`${targetRef?.name}.${targetRef?.namespace}`)),
-      )
-      .find(
-        (pod) => Date.parse(pod?.status.containerStatuses?.[0].state.running?.startedAt) + delay * 1000 <= Date.now(),
-      );
+    const { metadata, spec } = services.get(service) ?? {};
+    const isSelected = ({ metadata: { namespace, labels = {} } }) =>
+      namespace === metadata.namespace && Object.entries(spec.selector).every(([key, value]) => labels[key] === value);
+    const serves = ({ status }) =>
+      Date.parse(status.containerStatuses?.[0].state.running?.startedAt) + delay * 1000 <= Date.now();
+    return spec?.selector && [...pods.values()].filter(isSelected).find(serves);
   }
 
   /** A pod serves the certificate that cert-manager issued for the Service, if it mounts one. */
@@ -59,11 +61,11 @@ function serveWebhooks(api, dir, pods) {
     return ownPair(service);
   }
 
-  const serviceAt = (host) => /^(.*)\.svc\b/.exec(host)?.[1];
   const SNICallback = (host, done) =>
     pairOf(serviceAt(host)).then((pair) => done(null, createSecureContext(pair)), done);
   https
     .createServer({ ...ownPair("any"), SNICallback, keepAliveTimeout: 0 }, async (request, response) => {
+      // The API server's proxy names no Service, and has looked for a ready pod itself.
       const service = serviceAt(request.headers.host);
       if (service && !podBehind(service)) return request.socket.destroy();
       const { apiVersion, kind, request: review } = await json(request).catch(() => ({}));
