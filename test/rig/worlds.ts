@@ -101,7 +101,7 @@ export const WORLDS: Record<string, World> = {
   parts: {
     kind: "kubelet",
     minutes: 5,
-    programs: ["cert-manager", "kueue", "weed", "node"],
+    programs: ["cert-manager", "kueue", "weed"],
     supplied: [...PROFILES, "metacontroller", "k8s", "sync.py"],
   },
 

@@ -36,7 +36,8 @@ export async function curlIn(lab, services = {}, firstOptions: string[] = []) {
 
 /** Where `url` sends the browser that `send` belongs to. */
 export async function redirectOf(send, url) {
-  return /^location: (\S+)/im.exec((await send(url, "--head")).text)?.[1];
+  const location = /^location: (\S+)/im.exec((await send(url, "--head")).text)?.[1];
+  return location && new URL(location, url).href;
 }
 
 export const email = (name) => `${name}@example.com`;

@@ -58,14 +58,13 @@ export async function startFront(lab) {
   ]);
   await lab.kubectl("wait deployment/traefik -n front --for=condition=Available --timeout=120s");
   const address = (await lab.get("service traefik -n front")).spec.clusterIP;
-  const verify = async (steps, env = {}) =>
-    (
-      await lab.verify(["--url", `https://${address}`, "--only", steps, "--timeout", "180"], {
-        NODE_EXTRA_CA_CERTS: ca.file,
-        ...env,
-      })
-    ).steps;
-  return { ca, address, verify, services: { [HOST]: "traefik -n front" } };
+  return { ca, address, services: { [HOST]: "traefik -n front" } };
+}
+
+/** Runs these steps of `verify` at the address of what `startFront` has started. */
+export async function verifyThrough(lab, { ca, address }, steps, env = {}) {
+  const args = ["--url", `https://${address}`, "--only", steps, "--timeout", "180"];
+  return (await lab.verify(args, { NODE_EXTRA_CA_CERTS: ca.file, ...env })).steps;
 }
 
 /** Starts a pod that has no sidecar, and returns the function that requests a URL from it. */

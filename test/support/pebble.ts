@@ -39,14 +39,14 @@ export async function startPebble(lab) {
   const root = join(folderOf(), "root.crt");
   const options = ["--fail", "--noproxy", "*", "--cacert", ca.file, "--connect-to", `::${status.podIP}:`];
   await succeed(lab.inside(["curl", ...options, "--output", root, `https://${HOST}:${MANAGEMENT}/roots/0`]));
-
-  /** A ClusterIssuer that has only an HTTP-01 solver. */
-  const issuer = (name, ingress) =>
-    certManager("ClusterIssuer", name, {
-      acme: {
-        ...{ server: `https://${HOST}:${API}/dir`, caBundle: btoa(ca.pem), privateKeySecretRef: { name } },
-        solvers: [{ http01: { ingress } }],
-      },
-    });
-  return { root, issuer };
+  return { root, caBundle: btoa(ca.pem) };
 }
+
+/** A ClusterIssuer that has only an HTTP-01 solver. */
+export const issuerAt = ({ caBundle }, name, ingress) =>
+  certManager("ClusterIssuer", name, {
+    acme: {
+      ...{ server: `https://${HOST}:${API}/dir`, caBundle, privateKeySecretRef: { name } },
+      solvers: [{ http01: { ingress } }],
+    },
+  });

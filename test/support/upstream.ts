@@ -12,6 +12,10 @@ export const nextRelease = () => releaseAt("26.03.1-rc.2");
 const PLATFORM =
   "certManager istio gateway dex oauth2Proxy jobset trainer sparkOperator knative kserve pipelines katib notebooks tensorboards volumes profiles dashboard";
 
+/** Patches that leave these Deployments with no pod, for a test that has no use for their programs. */
+export const idle = (...names) =>
+  names.map((name) => ({ target: { kind: "Deployment", name }, patch: { spec: { replicas: 0 } } }));
+
 /** `components` with only these on. */
 export function only(components) {
   return { ...Object.fromEntries(PLATFORM.split(" ").map((key) => [key, false])), ...components };

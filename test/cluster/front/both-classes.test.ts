@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { eventually } from "../../rig/lab";
 import { labIn, startingPoint } from "../../rig/world";
-import { callerIn, HOST, OPEN, startFront } from "../../support/front";
+import { callerIn, HOST, OPEN, startFront, verifyThrough } from "../../support/front";
 
 const lab = labIn("front");
 
@@ -30,10 +30,10 @@ const installed = startingPoint(async () => {
 });
 
 test("they install with no failed write, and a pipeline runs and a model predicts through a Gateway", async () => {
-  const { verify, failedWrites } = await lab.from(installed);
+  const front = await lab.from(installed);
   await lab.ensure(THROUGH_GATEWAY);
-  expect(failedWrites).toEqual([]);
-  expect(await verify("pipeline,pipeline-rights,model")).toEqual({
+  expect(front.failedWrites).toEqual([]);
+  expect(await verifyThrough(lab, front, "pipeline,pipeline-rights,model")).toEqual({
     pipeline: "passed",
     "pipeline-rights": "passed",
     model: "passed",
@@ -53,7 +53,7 @@ test("another namespace reaches the web app, and not the API server, the databas
 });
 
 test("a model predicts through an Ingress controller", async () => {
-  const { verify } = await lab.from(installed);
+  const front = await lab.from(installed);
   await lab.up(through({ ingress: { className: "traefik" } }));
-  expect(await verify("model")).toEqual({ model: "passed" });
+  expect(await verifyThrough(lab, front, "model")).toEqual({ model: "passed" });
 });

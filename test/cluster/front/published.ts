@@ -4,7 +4,7 @@ import { webApp } from "../../support/apps";
 import { email, staticUsers } from "../../support/curl";
 import { HOST, OPEN, startFront } from "../../support/front";
 import { namespace } from "../../support/objects";
-import { only, RELEASE } from "../../support/upstream";
+import { idle, only, RELEASE } from "../../support/upstream";
 
 export const lab = labIn("front");
 export const ORIGIN = `https://${HOST}`;
@@ -29,6 +29,7 @@ export const platform = (gateway, more = {}) => ({
     kserve: { runtimes: ["kserve-sklearnserver"] },
     profiles: { profiles: [team], selfService: true, defaults: { quota: { cpu: 4 } } },
   }),
+  patches: idle("jupyter-web-app-deployment", "kserve-models-web-app"),
   ...more,
 });
 export const behind = (parent, more = {}) => platform({ front: { httpRoute: { parentRefs: [parent] } } }, more);

@@ -6,7 +6,7 @@ import { ROOT } from "../../../stacks/local/shell";
 import { eventually } from "../../rig/lab";
 import { step } from "../../rig/world";
 import { curlIn, loggedIn } from "../../support/curl";
-import { callerIn, CLOSED, GATEWAYS, HOST, OPEN } from "../../support/front";
+import { callerIn, CLOSED, GATEWAYS, HOST, OPEN, verifyThrough } from "../../support/front";
 import { object } from "../../support/objects";
 import { folderOf } from "../../support/run";
 import { behind, fromGateway, lab, ORIGIN, platform, published } from "./published";
@@ -42,7 +42,7 @@ async function useNotebook(front) {
 
 async function passVerify(front) {
   const steps = ["no-token", "wrong-password", "model", "apps"];
-  const results = await front.verify(steps.join(), { KUBEFLOW_PASSWORD: "ada" });
+  const results = await verifyThrough(lab, front, steps.join(), { KUBEFLOW_PASSWORD: "ada" });
   expect(results).toEqual(Object.fromEntries(steps.map((name) => [name, "passed"])));
 }
 

@@ -8,7 +8,7 @@ import { curlIn, redirectOf } from "../../support/curl";
 import { startFront } from "../../support/front";
 import { moveTo } from "../../support/moves";
 import { core, namespace } from "../../support/objects";
-import { startPebble } from "../../support/pebble";
+import { issuerAt, startPebble } from "../../support/pebble";
 import { lab, meshWith, provided } from "./shared";
 
 /** Pods find this name as the Service `ml` of the namespace `example`, which so plays the public DNS record. */
@@ -34,11 +34,14 @@ async function startProvider() {
 const served = startingPoint(async () => {
   await lab.from(provided);
   const [pebble, issuer] = await Promise.all([startPebble(lab), startProvider(), startFront(lab)]);
-  const oauth2Proxy = { oidc: { issuer, clientId: "kubeflow", clientSecret: "shared" }, allowedGroups: ["ml"] };
-  const stackOf = (gateway, rest = {}) =>
-    meshWith({ oauth2Proxy }, { gateway: { hostname: HOST, ...gateway }, ...rest });
-  return { pebble, issuer, stackOf };
+  return { pebble, issuer };
 });
+
+async function stackOf(gateway, rest = {}) {
+  const { issuer } = await lab.from(served);
+  const oauth2Proxy = { oidc: { issuer, clientId: "kubeflow", clientSecret: "shared" }, allowedGroups: ["ml"] };
+  return meshWith({ oauth2Proxy }, { gateway: { hostname: HOST, ...gateway }, ...rest });
+}
 
 function pointHostAt(service) {
   const spec = { type: "ExternalName", externalName: `${service.replace(" -n ", ".")}.svc.cluster.local` };
@@ -57,18 +60,18 @@ async function install(service, stack) {
 }
 
 const behindFront = startingPoint(async () => {
-  const { pebble, stackOf } = await lab.from(served);
-  const overlays = { issuer: { objects: [pebble.issuer("declared", { ingressClassName: "traefik" })] } };
+  const { pebble } = await lab.from(served);
+  const overlays = { issuer: { objects: [issuerAt(pebble, "declared", { ingressClassName: "traefik" })] } };
   const gateway = { front: { ingress: { className: "traefik" } }, tls: { issuer: { name: "declared" } } };
-  return install(FRONT, stackOf(gateway, { overlays }));
+  return install(FRONT, await stackOf(gateway, { overlays }));
 });
 
 const onGateway = startingPoint(async () => {
   // The cluster can have an issuer only once it has cert-manager.
   await lab.from(behindFront);
-  const { pebble, stackOf } = await lab.from(served);
-  await lab.apply(pebble.issuer("present", {}));
-  return install(GATEWAY, stackOf({ tls: { issuer: { name: "present" } } }));
+  const { pebble } = await lab.from(served);
+  await lab.apply(issuerAt(pebble, "present", {}));
+  return install(GATEWAY, await stackOf({ tls: { issuer: { name: "present" } } }));
 });
 
 /** Returns to the install of a point, with a browser that trusts only Pebble's CA. */

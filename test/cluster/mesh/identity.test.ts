@@ -5,16 +5,12 @@ import { redirectOf } from "../../support/curl";
 import { browserIn, LOGIN, PLATFORM, PROVIDER } from "../../support/identity-provider";
 import { moveTo } from "../../support/moves";
 import { object } from "../../support/objects";
-import { CONNECTORS, lab, LIKE_ENTRA, loginWith, OIDC, provided, restoring, throughDex } from "./shared";
+import { CONNECTORS, lab, LIKE_ENTRA, loginWith, OIDC, restoring, throughDex } from "./shared";
 
 const APP = `${PLATFORM}/kserve-endpoints/`;
 const browser = () => browserIn(lab);
 
-const on = (stack) =>
-  beforeEach(async () => {
-    await lab.from(provided);
-    await moveTo(lab, stack);
-  });
+const on = (stackOf) => beforeEach(async () => moveTo(lab, await stackOf()));
 
 /** Returns a function that requests the app with this token and no session. */
 async function bearing(token) {
@@ -58,7 +54,7 @@ async function expectTokenAndLoginRefused({ refused, admitted, key }) {
 }
 
 describe("with no Dex, at a provider under a private CA that is like Entra ID", () => {
-  on(loginWith({ oauth2Proxy: { oidc: LIKE_ENTRA, allowedGroups: ["ml"], emailDomains: ["upn.example"] } }));
+  on(() => loginWith({ oauth2Proxy: { oidc: LIKE_ENTRA, allowedGroups: ["ml"], emailDomains: ["upn.example"] } }));
 
   test("a member of an allowed group logs in, and nobody else does", async () =>
     expectGroupsToDecide(({ logIn }, name) => logIn(name), (await browser()).tokenOf));
@@ -75,10 +71,8 @@ describe("with no Dex, and the default scopes and claims", () => {
   // Only the period is shortened, so that the test need not wait four minutes.
   const containers = [{ name: "oauth2-proxy", env: [{ name: "OAUTH2_PROXY_COOKIE_REFRESH", value: "2s" }] }];
   const patch = { spec: { template: { spec: { containers } } } };
-  on({
-    ...loginWith({ oauth2Proxy: { oidc: OIDC, emailDomains: ["corp.example"] } }),
-    patches: [{ target: { kind: "Deployment", name: "oauth2-proxy" }, patch }],
-  });
+  const patches = [{ target: { kind: "Deployment", name: "oauth2-proxy" }, patch }];
+  on(() => loginWith({ oauth2Proxy: { oidc: OIDC, emailDomains: ["corp.example"] } }, { patches }));
 
   test("a token whose email is not verified is refused, as that login is", () =>
     expectTokenAndLoginRefused({
@@ -104,7 +98,7 @@ describe("with no Dex, and the default scopes and claims", () => {
 });
 
 describe("through Dex", () => {
-  on(throughDex());
+  on(() => throughDex());
 
   /** Goes through the login with no session at oauth2-proxy, which then leaves the code unused. */
   async function tokenOf(name, connector) {
@@ -145,7 +139,7 @@ describe("through Dex", () => {
 
   test("a connector that cannot be opened fails the run, with the cause", async () => {
     const connectors = [{ ...CONNECTORS[0], issuer: `${PROVIDER}/elsewhere` }];
-    const { status, output } = await lab.tryUp({ ...throughDex(connectors), timeoutSeconds: 15 });
+    const { status, output } = await lab.tryUp(await throughDex({ timeoutSeconds: 15 }, connectors));
     expect(output).toMatch(/Deployment\/auth\/dex was not ready[^]*failed to open connector corp/i);
     expect(status).not.toBe(0);
   });

@@ -4,7 +4,7 @@ import { eventually } from "../../rig/lab";
 import { HIDING } from "../../support/hidden-webhook";
 import { moveTo } from "../../support/moves";
 import { isReady } from "../../support/objects";
-import { lab, provided, restoring, throughDex } from "./shared";
+import { lab, restoring, throughDex } from "./shared";
 
 const BACKEND = "deployment llmisvc-controller-manager -n kubeflow";
 
@@ -24,9 +24,8 @@ async function hide(id, patch) {
 test.each(Object.entries(HIDING))(
   "a webhook that is hidden behind a %s fails the static check and the run, which passes without that patch",
   async (name, { target, patch }) => {
-    await lab.from(provided);
-    await moveTo(lab, throughDex());
-    lab.configure({ ...throughDex(), patches: [{ target, patch }], timeoutSeconds: 10 });
+    await moveTo(lab, await throughDex());
+    lab.configure(await throughDex({ patches: [{ target, patch }], timeoutSeconds: 10 }));
     const id = `${target.kind} ${target.name} -n kubeflow`;
     await restoring(id, async () => {
       const [{ stdout }] = await Promise.all([lab.command("doctor", "--json"), hide(id, patch)]);

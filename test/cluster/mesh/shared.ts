@@ -8,34 +8,36 @@ import { existing } from "../../support/production";
 import { only, RELEASE } from "../../support/upstream";
 
 export const lab = labIn("mesh");
-const ca = privateCa("idp/tls", "idp.idp.svc");
 
 /** The cluster has the company's identity provider, and either no install or that of any `meshWith`. */
 export const provided = startingPoint(async () => {
   await lab.from();
+  const ca = privateCa("idp/tls", "idp.idp.svc");
   await lab.apply(provider(ca));
+  return ca.pem;
 });
 
-/** Every stack trusts the provider's CA, because a change of that setting would restart istiod. */
-export function meshWith(components, rest = {}) {
+/** Begins at that point. Every stack trusts the provider's CA, because a change of that setting would restart istiod. */
+export async function meshWith(components, rest = {}) {
   const kserve = { runtimes: ["kserve-sklearnserver"] };
   return {
     ...RELEASE,
     crdDescriptions: false,
-    trustedCa: ca.pem,
+    trustedCa: await lab.from(provided),
     components: only({ certManager: true, istio: true, gateway: true, kserve, ...components }),
     ...rest,
   };
 }
 
 /** A stack whose login leads to the company's provider. */
-export function loginWith(components) {
+export function loginWith(components, rest = {}) {
   const secret = core("Secret", `${components.dex ? "auth" : "oauth2-proxy"}/idp`, {
     stringData: { secret: "shared" },
   });
   return meshWith(components, {
     gateway: { hostname: PLATFORM, tls: { issuer: { name: "kubeflow-self-signing-issuer" } } },
     overlays: { secrets: { objects: [secret] } },
+    ...rest,
   });
 }
 
@@ -63,8 +65,8 @@ export const CONNECTORS = [
   },
 ];
 
-export const throughDex = (connectors = CONNECTORS) =>
-  loginWith({ dex: { clientSecret: "chosen", connectors }, oauth2Proxy: { allowedGroups: ["ml"] } });
+export const throughDex = (rest = {}, connectors = CONNECTORS) =>
+  loginWith({ dex: { clientSecret: "chosen", connectors }, oauth2Proxy: { allowedGroups: ["ml"] } }, rest);
 
 /** Lets `work` change or delete an installed object, and then puts it back as the library's own, so that no later run conflicts. */
 export async function restoring(id, work) {

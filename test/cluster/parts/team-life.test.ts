@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ALL_WRITES } from "../../rig/audit";
 import { eventually } from "../../rig/lab";
 import { step } from "../../rig/world";
 import { email } from "../../support/curl";
@@ -30,7 +31,7 @@ test("a team is made and removed, and the team beside it stays as it was", async
     expect(output).toContain("`allowDelete: [Profile/audio]`");
     lab.configure(stackOf({ ads }, { allowDelete }));
     await succeed(lab.pulumi("preview"));
-    expect(beforeUp.writes(["create", "update", "patch", "delete"])).toEqual([]);
+    expect(beforeUp.writes(ALL_WRITES)).toEqual([]);
     await lab.up();
     await Promise.all([
       eventually("the namespace to go", async () => !(await lab.get("namespace audio"))),
@@ -39,9 +40,11 @@ test("a team is made and removed, and the team beside it stays as it was", async
   });
 
   await step("the other team is as it was, and is still protected", async () => {
+    const beforeUp = lab.mark();
     const { output } = await lab.tryUp(stackOf({ ads: null }, { allowDelete }));
     expect(output).toContain("`allowDelete: [Profile/audio, Profile/ads]`");
     expect((await lab.pulumi("destroy", "--yes", "--skip-preview")).output).toContain("protected");
+    expect(beforeUp.writes(ALL_WRITES)).toEqual([]);
     expect(await volumeOf("ads")).toEqual(volume);
     expect(await runningIn("ads")).toEqual(["long"]);
   });

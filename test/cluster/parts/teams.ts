@@ -6,7 +6,7 @@ import { labIn, startingPoint } from "../../rig/world";
 import { email } from "../../support/curl";
 import { core, object } from "../../support/objects";
 import { succeed } from "../../support/run";
-import { only, RELEASE } from "../../support/upstream";
+import { idle, only, RELEASE } from "../../support/upstream";
 
 export const lab = labIn("parts");
 
@@ -42,7 +42,7 @@ export function stackOf(changes = {}, { admins = ["ops"], ...settings }: any = {
         profiles: names.map((name) => ({ name, clusterQueue: name, quota, ...TEAMS[name], ...changes[name] })),
       },
     }),
-    patches: IDLE.map((name) => ({ target: { kind: "Deployment", name }, patch: { spec: { replicas: 0 } } })),
+    patches: idle(...IDLE),
     ...settings,
   };
 }
