@@ -4,7 +4,12 @@ import { succeed } from "../../support/run";
 import { only } from "../../support/upstream";
 
 const lab = labIn("api");
-const trainer = { crdDescriptions: false, components: only({ jobset: true, trainer: { namespace: "training" } }) };
+const MANAGER = "kubeflow-trainer-controller-manager";
+const image = "registry.example.com/trainer-controller-manager:v2.1.9";
+const trainer = {
+  crdDescriptions: false,
+  components: only({ jobset: true, trainer: { namespace: "training", image } }),
+};
 
 test("a taint is named, and once it is lifted the run resumes, though its preview ran with the webhook down", async () => {
   await lab.from();
@@ -22,12 +27,13 @@ test("a taint is named, and once it is lifted the run resumes, though its previe
   await lab.kubectl("taint nodes --all gpu-");
   await lab.up();
   expect(await lab.get("clustertrainingruntime torch-distributed")).toBeTruthy();
+  expect((await lab.get(`deployment ${MANAGER} -n training`)).spec.template.spec.containers[0].image).toBe(image);
   expect(lab.failedWrites()).toEqual([]);
 });
 
 test("a denial of a workload's pods stops the run without waiting for its timeout", async () => {
   await lab.from();
-  const target = { kind: "Deployment", name: "kubeflow-trainer-controller-manager" };
+  const target = { kind: "Deployment", name: MANAGER };
   const patches = [{ target, patch: { spec: { template: { spec: { hostNetwork: true } } } } }];
   const { status, output } = await lab.tryUp({ ...trainer, patches });
   expect(output).toMatch(/cannot become ready[^]*violates PodSecurity "restricted/);

@@ -8,7 +8,6 @@ import { only } from "../../support/upstream";
 const lab = labIn("pods");
 
 const MANAGER = "kubeflow-trainer-controller-manager";
-const image = "registry.example.com/trainer-controller-manager:v2.1.9";
 const pod = { spec: { containers: [{ name: "main", image: "example.com/work:1" }] } };
 const spec = { template: { spec: { replicatedJobs: [{ name: "work", template: { spec: { template: pod } } }] } } };
 
@@ -16,9 +15,9 @@ const spec = { template: { spec: { replicatedJobs: [{ name: "work", template: { 
 const program = `
   const provider = new k8s.Provider("cluster", { enableServerSideApply: false });
   const options = { provider };
-  const crds = new kf.TrainerCrds("crds", { crdDescriptions: false }, options);
+  const crds = new kf.TrainerCrds("crds", { version: "2.2", crdDescriptions: false }, options);
   const jobset = kf.JobSet.existing({ namespace: "jobs" });
-  const manager = new kf.TrainerManager("manager", { crds, jobset, namespace: "training", image: "${image}" }, options);
+  const manager = new kf.TrainerManager("manager", { crds, jobset, namespace: "training" }, options);
   const runtimes = new kf.TrainingRuntimes("runtimes", { manager, runtimes: ["torch-distributed"] });
   new k8s.apiextensions.CustomResource("job", ${JSON.stringify(trainJob("own"))}, { provider, dependsOn: [runtimes] });
   new k8s.apiextensions.CustomResource("runtime", {
@@ -26,7 +25,7 @@ const program = `
   }, { provider, dependsOn: [manager] });`;
 
 async function installJobSetByKubectl() {
-  await lab.apply(await rendered({ components: only({ jobset: { namespace: "jobs" } }) }));
+  await lab.apply(await rendered({ components: only({ jobset: { namespace: "jobs", version: "0.11" } }) }));
   await eventually("JobSet", async () => {
     // A change to its pod makes the kubelet mount the certificate that JobSet has written, which else takes minutes.
     await lab.tryKubectl(`annotate pods --all -n jobs --overwrite seen=${Date.now()}`);
@@ -35,7 +34,7 @@ async function installJobSetByKubectl() {
   });
 }
 
-test("Trainer installs piece by piece over a JobSet that exists, and only once it does", async () => {
+test("Trainer 2.2 installs piece by piece over a JobSet that exists, and only once it does", async () => {
   await lab.from();
   lab.useProgram(program);
 
@@ -55,6 +54,7 @@ test("Trainer installs piece by piece over a JobSet that exists, and only once i
     expect(output).toMatch(/Waiting for the webhook .*connection refused/);
     expect(lab.failedWrites()).toEqual([]);
     await untilPods(lab, "own");
-    expect((await lab.get(`deployment ${MANAGER} -n training`)).spec.template.spec.containers[0].image).toBe(image);
+    const { containers } = (await lab.get(`deployment ${MANAGER} -n training`)).spec.template.spec;
+    expect(containers[0].image, "the manager has the version of its CRDs").toMatch(/:v2\.2\.\d+$/);
   });
 });
