@@ -1,4 +1,4 @@
-# Copy to .github/workflows/preview.yml. docs/recipes.md explains it.
+# Copy to .github/workflows/preview.yml. docs/guides/gitops.md explains it.
 name: Preview
 on: pull_request
 
