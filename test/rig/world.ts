@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import { expect } from "vitest";
 import { FakeLab } from "./fake-lab";
 import { KubeletLab } from "./kubelet-lab";
+import { OwnLab } from "./own-lab";
 import { type Point, WorldLab } from "./world-lab";
 import { WORLDS } from "./worlds";
 
@@ -13,9 +14,9 @@ export function labIn(name: string) {
   const folder = basename(dirname(expect.getState().testPath!));
   if (folder !== name)
     throw new Error(`A test of the world ${name} belongs in test/cluster/${name}, not in ${folder}.`);
-  const Kind = { fake: FakeLab, kubelet: KubeletLab }[WORLDS[name].kind] ?? WorldLab;
+  const Kind = { fake: FakeLab, kubelet: KubeletLab, own: OwnLab }[WORLDS[name].kind] ?? WorldLab;
   if (!labs.has(name)) labs.set(name, new Kind(name));
-  return labs.get(name) as FakeLab & KubeletLab;
+  return labs.get(name) as FakeLab & KubeletLab & OwnLab;
 }
 
 /** Work that several tests start from. It begins with `lab.from`, and gives what they need to know. */

@@ -1,94 +1,110 @@
-import { readFileSync } from "node:fs";
+// `npm start` with no argument, and the life of the stack that it installs.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { ROOT } from "../../../stacks/local/shell";
+import { expect, test, vi } from "vitest";
+import { ALL_WRITES } from "../../rig/audit";
+import { labIn, startingPoint, step } from "../../rig/world";
 import { trainJob, untilPods } from "../../support/jobs";
-import { CONTROLLERS, Lab } from "../../rig/lab";
 import { run, succeed } from "../../support/run";
 
-describe("npm start", () => {
-  const lab = new Lab();
-  // The sandbox is what these tests can look into, so Docker is hidden from the launcher.
-  const npm = (script) =>
-    run(["npm", script], { cwd: ROOT, env: { KUBEFLOW_LOCAL: lab.folder, DOCKER_HOST: `unix://${lab.folder}/none` } });
-  afterAll(() => lab.stop());
+const lab = labIn("launcher");
 
-  test("installs the trainer stack on an empty cluster with no failed write", async () => {
-    const { stdout, stderr } = await succeed(npm("start"));
-    await lab.apply(trainJob("first"));
-    expect(lab.failedWrites()).toEqual([]);
-    const [, helper] = /Reach the cluster: +(\S+)/.exec(stdout)!;
-    expect((await succeed(run([helper, "kubectl", "get", "clustertrainingruntimes"]))).stdout).toContain(
-      "torch-distributed",
-    );
-    expect(stdout).toContain("npm stop");
-    expect(stderr).toMatch(/^==> Set-up .* The install then takes about \d+ min/m);
-    const [, verify] = /Run some jobs: +(.+)/.exec(stdout)!;
-    expect((await succeed(run(["sh", "-c", verify]))).stdout).toMatch(/^passed +trainjob/m);
-  });
+/** What the sandbox holds between its own start and Pulumi's. */
+async function censusBeforeInstall() {
+  await vi.waitUntil(() => existsSync(join(lab.sandbox, "images.ready")), { timeout: 25 * 60_000, interval: 100 });
+  const census = await lab.census();
+  expect(lab.writes()).toEqual([]);
+  return census;
+}
 
-  test("gives a TrainJob that was sent straight afterwards its JobSet and pods", async () => {
-    await untilPods(lab, "first");
-    expect(await lab.get("jobset first")).toBeTruthy();
-  });
-
-  test("signs a Certificate with the Kubeflow issuer", async () => {
-    const spec = {
-      secretName: "signed",
-      dnsNames: ["a.example.com"],
-      issuerRef: { kind: "ClusterIssuer", name: "kubeflow-self-signing-issuer" },
-    };
-    await lab.apply({
-      apiVersion: "cert-manager.io/v1",
-      kind: "Certificate",
-      metadata: { name: "signed", namespace: "default" },
-      spec,
-    });
-    expect(await lab.kubectl("wait certificate/signed --for=condition=Ready --timeout=60s")).toContain("condition met");
-  });
-
-  test("injects every meshed pod, under Pod Security restricted", async () => {
-    expect(await lab.uninjectedPods()).toEqual([]);
-    expect((await lab.get("namespace kubeflow-system")).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
-      "restricted",
-    );
-  });
-
-  test("npm stop removes the cluster", async () => {
-    await succeed(npm("stop"));
-    expect(() => readFileSync(join(lab.sandbox, "init.pid"))).toThrow(/ENOENT/);
-  });
+const started = startingPoint(async () => {
+  await lab.from();
+  const [printed, empty] = await Promise.all([step("npm start", () => lab.npm("start")), censusBeforeInstall()]);
+  await lab.apply(trainJob("first"));
+  return { ...printed, empty, failedWrites: lab.failedWrites() };
 });
 
-describe("the trainer stack's life", () => {
-  let lab: Lab;
-  let empty;
-  beforeAll(async () => {
-    lab = await Lab.start(CONTROLLERS.platform);
-    empty = await lab.census();
-  });
-  afterAll(() => lab?.stop());
+test("npm start installs the trainer stack with no failed write, and the commands that it prints work", async () => {
+  const { stdout, verify, failedWrites } = await lab.from(started);
+  expect(failedWrites).toEqual([]);
+  const [, helper] = /Reach the cluster: +(\S+)/.exec(stdout)!;
+  expect((await succeed(run([helper, "kubectl", "get", "clustertrainingruntimes"]))).stdout).toContain(
+    "torch-distributed",
+  );
+  expect(stdout).toContain("npm stop");
+  expect((await succeed(run(["sh", "-c", verify]))).stdout).toMatch(/^passed +trainjob/m);
+});
 
-  test("a second preview, with a refresh, is empty", async () => {
-    await lab.up({ preset: "trainer" });
-    await lab.expectNoChanges();
-    expect(lab.failedWrites()).toEqual([]);
-  });
+test("it says how long it will take and how far it has come, and leaves single resources to its log", async () => {
+  const { stderr, output } = await lab.from(started);
+  expect(stderr).toMatch(/^==> Set-up .* The install then takes about \d+ min/m);
+  const workloads = await lab.list("deployments,statefulsets,daemonsets --all-namespaces");
+  const ready = `${workloads.length} of ${workloads.length} workloads are ready`;
+  expect(stderr).toMatch(new RegExp(`^Resources in place: [1-9]\\d+\\. ${ready}\\.$`, "m"));
+  const [, log] = /The details go to (.+)/.exec(stderr)!;
+  const resource = /kubernetes:core\/v1:ServiceAccount .* created/;
+  expect(readFileSync(log, "utf8")).toMatch(resource);
+  expect(output).not.toMatch(resource);
+});
 
-  test("protectData stops a destroy before its first delete", async () => {
+test("a TrainJob that was sent straight afterwards gets its JobSet and pods", async () => {
+  await lab.from(started);
+  await untilPods(lab, "first");
+  expect(await lab.get("jobset first")).toBeTruthy();
+});
+
+test("the Kubeflow issuer signs a Certificate", async () => {
+  await lab.from(started);
+  const spec = {
+    secretName: "signed",
+    dnsNames: ["a.example.com"],
+    issuerRef: { kind: "ClusterIssuer", name: "kubeflow-self-signing-issuer" },
+  };
+  await lab.apply({
+    apiVersion: "cert-manager.io/v1",
+    kind: "Certificate",
+    metadata: { name: "signed", namespace: "default" },
+    spec,
+  });
+  expect(await lab.kubectl("wait certificate/signed --for=condition=Ready --timeout=60s")).toContain("condition met");
+  await lab.kubectl("delete certificate/signed secret/signed");
+});
+
+test("every meshed pod is injected, under Pod Security restricted", async () => {
+  await lab.from(started);
+  expect(await lab.uninjectedPods()).toEqual([]);
+  expect((await lab.get("namespace kubeflow-system")).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
+    "restricted",
+  );
+});
+
+test("a second preview, with a refresh, is empty", async () => {
+  await lab.from(started);
+  await lab.expectNoChanges();
+});
+
+test("protectData stops a destroy; without it nothing is left, npm start works again, and npm stop ends all", async () => {
+  const { empty } = await lab.from(started);
+  lab.spoil();
+  await lab.kubectl("delete trainjob first --cascade=foreground");
+  const since = lab.mark();
+  await step("a destroy is refused", async () => {
     const { status, output } = await lab.pulumi("destroy", "--yes", "--skip-preview");
     expect(status).not.toBe(0);
-    expect(lab.writes(["delete"])).toEqual([]);
     expect(output).toContain("protectData");
   });
-
-  test("without protectData a destroy leaves nothing, and up works again", async () => {
-    const writes = lab.writes().length;
-    await lab.up({ preset: "trainer", protectData: false });
-    expect(lab.writes()).toHaveLength(writes);
-    await lab.destroy();
-    expect(await lab.addedSince(empty)).toEqual([]);
+  await step("protectData goes off", async () => {
+    await succeed(lab.pulumi("config", "set", "kubeflow:protectData", "false"));
     await lab.up();
-    expect(lab.failedWrites()).toEqual([]);
   });
+  expect(since.writes(ALL_WRITES)).toEqual([]);
+  await step("destroy", () => lab.destroy());
+  expect(await lab.addedSince(empty)).toEqual([]);
+  await step("npm start", () => lab.npm("start"));
+  expect(await lab.get("clustertrainingruntime torch-distributed")).toBeTruthy();
+  expect(lab.failedWrites()).toEqual([]);
+
+  const pid = readFileSync(join(lab.sandbox, "init.pid"), "utf8").trim();
+  await step("npm stop", () => lab.npm("stop"));
+  expect([lab.sandbox, `/proc/${pid}`].filter(existsSync)).toEqual([]);
 });
