@@ -10,7 +10,7 @@ const built = (oauth2Proxy, istio: any = true, gateway = {}) =>
     gateway: { hostname: "ml.example.com", ...gateway },
   });
 
-// test/support/walls has the filter on a real gateway.
+// test/cluster/platform/addresses.test.ts has the filter on a real gateway.
 describe.skipIf(!HAS_UPSTREAM)("an address with two @", () => {
   test("is refused by the gateway, for the login's issuer, claim and domains", () => {
     const { get } = built({ oidc, emailDomains: ["corp.example", ".b.example"] });

@@ -1,4 +1,4 @@
-// Runs the rendered guard in front of ml-metadata's own store. test/support/walls/metadata.ts runs it in a real mesh.
+// Runs the rendered guard in front of ml-metadata's own store. The world `platform` runs it in a real mesh.
 import { once } from "node:events";
 import { connect } from "node:http2";
 import { buffer } from "node:stream/consumers";
@@ -257,7 +257,7 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of the metadata server", () => {
   });
 
   test("the writer's wrapper acts as each pod's profile, and gets past a pod on which the writer fails", async () => {
-    // This stands for upstream's writer, which test/support/walls/metadata.ts runs.
+    // This stands for upstream's writer, which test/cluster/platform/metadata.test.ts runs.
     const WRITER_FOLDER = folderOf({
       "metadata_helpers.py": "def get_context_by_name(store, name): return store(name)",
       "metadata_writer.py": `import grpc, kubernetes, lru, sys

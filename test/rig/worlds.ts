@@ -126,13 +126,14 @@ export const WORLDS: Record<string, World> = {
       ...words(`pytorch spark ray python seaweedfs-4.00 kfp-scheduled-workflow-controller kfp-visualization-server
         kfp-metadata-envoy model-registry-server`),
     ],
+    reads: ["test/support/stored.py"],
     isWhole: true,
   },
 
   outside: {
     kind: "kubelet",
     minutes: 8,
-    programs: [...CONTROLLERS.real, "kueue"],
+    programs: [...CONTROLLERS.real, "etcd"],
     supplied: EVERY_JOB,
     isWhole: true,
   },

@@ -2,12 +2,8 @@
 // Each function takes a running platform and a profile's name, throws if the job fails, and removes what it made.
 import { expect } from "vitest";
 import { remoteTaskJob } from "../../src/components/kuberay/verify";
-import { shuffleJob } from "../../src/components/spark-operator/verify";
 import { eventually } from "../rig/lab";
 import { core, object } from "./objects";
-
-/** The supplied programs that these jobs need, beside those of the platform. */
-export const FRAMEWORKS = ["pytorch", "spark", "ray", "python", "jupyter-scipy"];
 
 const SECONDS = 420;
 const read = async (lab, what) => JSON.parse(await lab.kubectl(`get ${what} -o json`));
@@ -47,33 +43,8 @@ dist.all_reduce(total)
 print(f"rank {dist.get_rank()} has {total.item()}")
 dist.destroy_process_group()`;
 
-/** Two nodes of PyTorch, on the shipped runtime, add their numbers up. */
-export async function pytorchAllReduces(lab, profile) {
-  const editor = editorOf(lab, profile);
-  const command = ["torchrun", "--no-python", "python", "-c", ALL_REDUCE];
-  const spec = { runtimeRef: { name: "torch-distributed" }, trainer: { numNodes: 2, numProcPerNode: 1, command } };
-  const pods = "jobset.sigs.k8s.io/jobset-name=all-reduce";
-  await editor.with([object("trainer.kubeflow.org/v1alpha1", "TrainJob", "all-reduce", { spec })], pods, async () => {
-    const job = await editor.ended("trainjob all-reduce", (live) => holds(live, "Complete") || holds(live, "Failed"));
-    expect(holds(job, "Complete")).toBe(true);
-    expect((await editor.logs(pods)).match(/rank \d has \d+/g)?.sort()).toEqual(["rank 0 has 3", "rank 1 has 3"]);
-  });
-}
-
-/** A SparkApplication shuffles between two executors. */
-export async function sparkShuffles(lab, profile) {
-  const editor = editorOf(lab, profile);
-  await editor.with(shuffleJob({ name: "shuffle" }), "sparkoperator.k8s.io/app-name=shuffle", async () => {
-    const { status } = await editor.ended("sparkapplication shuffle", (live) =>
-      /COMPLETED|FAILED/.test(live.status?.applicationState.state),
-    );
-    expect(status.applicationState).toEqual({ state: "COMPLETED" });
-    expect(Object.keys(status.executorState)).toHaveLength(2);
-  });
-}
-
 /** A RayJob runs a task on its worker. Its head, which runs any caller's code, answers its own profile and no other. */
-export async function rayRunsATask(lab, profile) {
+export async function rayRunsATask(lab, profile, { own, foreign }) {
   const editor = editorOf(lab, profile);
   const [script, job] = remoteTaskJob({ name: "remote-task" });
   job.spec.shutdownAfterJobFinishes = false;
@@ -83,36 +54,10 @@ export async function rayRunsATask(lab, profile) {
     );
     expect(status).toMatchObject({ jobStatus: "SUCCEEDED", jobDeploymentStatus: "Complete" });
     const url = `http://${status.dashboardURL}/api/version`;
-    expect(await fetchedIn(lab, profile, url)).toContain("ray_version");
-    const owner = { kind: "User", name: "neighbour@example.com" };
-    const other = object("kubeflow.org/v1", "Profile", "ray-neighbour", { spec: { owner } });
-    await lab.kubectl("create -f -", other);
-    try {
-      await eventually("the other profile", async () =>
-        (await lab.kubectl("get rolebindings -n ray-neighbour")).includes("default-editor"),
-      );
-      // Its sidecar reports a connection that nothing accepts as 503, if curl has not given up by then.
-      expect(await fetchedIn(lab, "ray-neighbour", url)).toMatch(/curl: \((28|52|56)\)|upstream connect error/);
-    } finally {
-      await lab.kubectl("delete --wait=false -f -", other);
-    }
+    expect(await own(url)).toContain("ray_version");
+    // Its sidecar reports a connection that nothing accepts as 503, if curl has not given up by then.
+    expect(await foreign(url)).toMatch(/^000$|^upstream connect error/);
   });
-}
-
-/** What curl prints for an address, in an ordinary pod of a profile. */
-async function fetchedIn(lab, profile, url) {
-  const editor = editorOf(lab, profile);
-  const containers = [{ name: "main", image: "busybox", command: ["curl", "-sS", "--max-time", "15", url] }];
-  const pod = core("Pod", "fetch", {
-    metadata: { labels: { app: "fetch" } },
-    spec: { restartPolicy: "Never", containers },
-  });
-  let printed = "";
-  await editor.with([pod], "app=fetch", async () => {
-    await editor.ended("pod fetch", ({ status }) => /Succeeded|Failed/.test(status.phase));
-    printed = await editor.kubectl("logs fetch -c main");
-  });
-  return printed;
 }
 
 /** An experiment whose trial is a plain Job, like the web app's default template, and its script. */
@@ -144,19 +89,6 @@ export function oneTrial(name, metadata?) {
     },
   };
   return [script, object("kubeflow.org/v1beta1", "Experiment", name, { spec })];
-}
-
-/** Such an experiment ends and keeps its metric. */
-export async function katibKeepsAMetric(lab, profile) {
-  const editor = editorOf(lab, profile);
-  await editor.with(oneTrial("tune"), "katib.kubeflow.org/experiment=tune", async () => {
-    const live = await editor.ended(
-      "experiments.kubeflow.org tune",
-      (each) => holds(each, "Succeeded") || holds(each, "Failed"),
-    );
-    const { parameterAssignments, observation } = live.status.currentOptimalTrial;
-    expect(observation.metrics).toMatchObject([{ name: "loss", latest: String(parameterAssignments[0].value * 2) }]);
-  });
 }
 
 /** The pod of a StatefulSet with a queue label waits while the queue has no room, and runs once it has. */
@@ -252,17 +184,21 @@ export function notebookWithToken(name, more = {}) {
   return object("kubeflow.org/v1", "Notebook", name, { spec });
 }
 
-/** In a notebook's pod, Kubeflow's own SDKs submit a pipeline and a TrainJob, which succeed. */
-export async function sdksWorkInANotebook(lab, profile) {
-  const editor = editorOf(lab, profile);
-  const python = (script) =>
-    editor.kubectl(
-      ["exec", "-i", "sdks-0", "-c", "sdks", "--", "sh", "-c", "cd /tmp && cat >job.py && python job.py"],
-      script,
-    );
-  await editor.with([notebookWithToken("sdks")], "notebook-name=sdks", async () => {
-    await eventually("the notebook", async () => (await editor.get("notebook sdks")).status?.readyReplicas, SECONDS);
-    expect(await python(WITH_KFP)).toContain("The run is SUCCEEDED");
-    expect(await python(WITH_KUBEFLOW)).toMatch(/The job is Complete[^]*rank 0 has 3/);
-  });
+/** Runs a script in a notebook's pod, and gives what it prints. Pipelines' SDK reads a component's source from its file. */
+export function pythonIn(lab, profile, notebook, script, argument = "") {
+  const shell = `cd "$(mktemp -d)" && cat >job.py && python job.py ${argument}`;
+  return editorOf(lab, profile).kubectl(
+    ["exec", "-i", `${notebook}-0`, "-c", notebook, "--", "sh", "-c", shell],
+    script,
+  );
+}
+
+/** Pipelines' SDK submits a run, one of whose tasks hands a value to the next. */
+export async function pipelinesSdkWorks(lab, profile, notebook) {
+  expect(await pythonIn(lab, profile, notebook, WITH_KFP)).toContain("The run is SUCCEEDED");
+}
+
+/** Trainer's SDK starts two nodes of PyTorch on the shipped runtime, which add their numbers up. */
+export async function trainerSdkWorks(lab, profile, notebook) {
+  expect(await pythonIn(lab, profile, notebook, WITH_KUBEFLOW)).toMatch(/The job is Complete[^]*rank 0 has 3/);
 }

@@ -55,7 +55,7 @@ export async function serve(lab, name, model) {
   return (await lab.get(id)).status;
 }
 
-/** Gives a profile two pods: one as a notebook's is, and one with no sidecar, as a pipeline's task is. */
+/** Gives a profile two pods, unless it has them: one as a notebook's is, and one with no sidecar, as a pipeline's task is. */
 export async function callersIn(lab, name, profile) {
   const pods = Object.entries({ meshed: {}, bare: { "sidecar.istio.io/inject": "false" } }).map(([pod, labels]) =>
     core("Pod", `${profile}/${pod}`, {
@@ -66,7 +66,7 @@ export async function callersIn(lab, name, profile) {
       },
     }),
   );
-  await applyAs(lab, name, pods);
+  if (!(await lab.get(`pod bare -n ${profile}`))) await applyAs(lab, name, pods);
   await lab.kubectl(`wait pod/meshed pod/bare -n ${profile} --for=condition=Ready --timeout=120s`);
   return pods.map(({ metadata }) => {
     const exec = (...command) => lab.tryKubectl(["exec", "-n", profile, metadata.name, "-c", "main", "--", ...command]);

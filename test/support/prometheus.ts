@@ -1,6 +1,5 @@
 // A real Prometheus in the sandbox, configured from the PodMonitors as Prometheus Operator would configure it.
 import { expect } from "vitest";
-import { buildForTests } from "../rig/programs";
 import { selects } from "../../src/manifest";
 import { eventually, type Lab } from "../rig/lab";
 import { access, core, namespace } from "./objects";
@@ -60,7 +59,6 @@ const WITH_OWN_MAIN = ["cert-manager", "cert-manager-cainjector"];
 
 /** Call it before an install with `monitoring: true`. */
 export async function prepareMonitoring(lab: Lab) {
-  buildForTests(["prometheus"]);
   await lab.apply(POD_MONITORS);
   await lab.kubectl(`wait --for=condition=Established crd/${POD_MONITORS.metadata.name}`);
 }

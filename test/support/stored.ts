@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { FORWARDED, loggedIn } from "./curl";
-import { editorOf, notebookWithToken, oneTrial } from "./frameworks";
+import { editorOf, notebookWithToken, oneTrial, pythonIn } from "./frameworks";
 import { eventually } from "../rig/lab";
 
 const SCRIPT = readFileSync(`${__dirname}/stored.py`, "utf8");
@@ -12,11 +12,7 @@ const isNote = (key) => /\/notes\/.*\/note$/.test(key);
 const fromKey = (name, key) => ({ name, valueFrom: { secretKeyRef: { name: "mlpipeline-minio-artifact", key } } });
 
 async function inNotebook(lab, profile, command) {
-  const exec = ["exec", "-i", "stored-0", "-c", "stored", "--", "sh", "-c"];
-  const printed = await editorOf(lab, profile).kubectl(
-    [...exec, `cd /tmp && cat >job.py && python job.py ${command}`],
-    SCRIPT,
-  );
+  const printed = await pythonIn(lab, profile, "stored", SCRIPT, command);
   return JSON.parse(printed.trim().split("\n").at(-1));
 }
 
