@@ -24,9 +24,3 @@ export const lackingOf = (...names) =>
 
 /** Those that are not supplied, of the programs that every job needs and of `more`. */
 export const lacking = (...more) => lackingOf(...NEEDED, ...more, "sync.py");
-
-export const LACKS_PROGRAMS = lacking().length > 0;
-
-/** A suite's name, which says what is missing if the suite is skipped. */
-export const onRealPrograms = (name, missing = lacking()) =>
-  missing.length > 0 ? `${name} (not supplied: ${missing.join(", ")})` : name;
