@@ -26,10 +26,10 @@ function answerTo(url, { uid, object, objects, desiredAPIVersion: apiVersion }) 
 function serveWebhooks(api, dir, pods) {
   const [services, definitions] = [watch(api, "/api/v1/services"), watch(api, CRDS, METADATA)];
 
-  /** The certificate that a program would make for itself. */
+  /** The certificate that a program would make for itself. Node would serve an elliptic default in place of any RSA pair. */
   function ownPair(service) {
     const file = `${dir}/pki/${service}`;
-    const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=sandbox -addext subjectAltName=DNS:${service}.svc`;
+    const request = `req -x509 -newkey rsa:2048 -nodes -subj /CN=sandbox -addext subjectAltName=DNS:${service}.svc`;
     if (!fs.existsSync(`${file}.crt`))
       execFileSync("openssl", [...request.split(" "), "-keyout", `${file}.key`, "-out", `${file}.crt`], {
         stdio: "ignore",
