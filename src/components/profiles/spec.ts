@@ -20,6 +20,7 @@ import { listKfamRoutes, NAMES_POLICY, namesPolicy } from "./registration";
 import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
 import { type ProfilesConfig, profilesSchema, type ProfilesSettings } from "./settings";
 import { refuseTokensIn } from "./suspension";
+import { refuseTakenNames } from "./taken-names";
 import { teamObjects, withDefaults } from "./team";
 import { isolation } from "./verify";
 import { hosts, networkPolicy, openPaths, otherPods, viewer } from "./verify-access";
@@ -127,7 +128,9 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       // What it holds is the user's text, which no common setting may rewrite.
       finish: () => void (published.data = publishedSettings(settings)),
       needsCluster: [...needsCluster, ...adminsBeyondWaves(settings, declared)],
-      mayRead: refuseFormerNames(declared, listed !== undefined, context),
+      mayRead: [refuseTakenNames, refuseFormerNames].flatMap((refuse) =>
+        refuse(declared, listed !== undefined, context),
+      ),
       warnings: forJobs.warnings,
       afterEdits: (edited) => refuseEditedPrivileges(edited, context.common),
     };
