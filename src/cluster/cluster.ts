@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { crdVersionsOf, groupOf, isBuiltIn, Kinds } from "../manifest";
 import type { Kind, Loose, Manifest, V1Condition } from "../manifest";
 import { Redactor } from "../redaction";
@@ -10,6 +11,9 @@ export class ApiError extends Error {
 }
 
 const METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+/** An API server answers 429 while it is overloaded, and to the first list of a custom kind, while it fills its cache. */
+const PAUSES_WHILE_BUSY_MS = [250, 500, 1000, 2000, 4000];
 
 export const CRD: Kind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 
@@ -78,7 +82,10 @@ export class Cluster {
 
   /** Undefined if there is nothing at the path. */
   async read(path: string, accept?: string): Promise<Loose> {
-    const reply = await this.connection.send(path, { headers: accept ? { accept } : {} });
+    const send = (): Promise<Reply> => this.connection.send(path, { headers: accept ? { accept } : {} });
+    let reply = await send();
+    for (const milliseconds of PAUSES_WHILE_BUSY_MS)
+      if (reply.status === 429) reply = await pause(milliseconds).then(send);
     if (reply.status >= 300 && reply.status !== 404) throw new ApiError(reply);
     return reply.status === 404 ? undefined : reply.body;
   }

@@ -28,7 +28,9 @@ export class FakeLab extends WorldLab {
     const { programs = [] } = this.world;
     const certManager = programs.includes("cert-manager") ? [join(BUILT, "cert-manager")] : [];
     const words = [process.execPath, join(__dirname, "fake/main.js"), this.sandbox, ...certManager];
-    await this.startCluster(programs, { env: { NODES: `exec '${words.join("' '")}'` } });
+    // The API server takes a third of a world's time, and much of that goes on collecting garbage.
+    const memory = { GOGC: "400", GOMEMLIMIT: "2500MiB" };
+    await this.startCluster(programs, { env: { NODES: `exec '${words.join("' '")}'`, ...memory } });
     await this.untilNodesTakePods();
     await this.etcd("save", "empty");
   }

@@ -59,8 +59,8 @@ export async function survey(
   const run = async (check: string, find: () => ReturnType<Check>): Promise<void> => {
     const found = await find().catch((cause: unknown) => {
       if (!(cause instanceof ApiError)) throw cause;
-      const fix =
-        cause.reply.status < 500 ? "Check the kubeconfig's credentials and rights." : "Repair that, and try again.";
+      const isRefusal = cause.reply.status < 500 && cause.reply.status !== 429;
+      const fix = isRefusal ? "Check the kubeconfig's credentials and rights." : "Repair that, and try again.";
       return [{ ...error(`The check could not run: ${messageOf(cause)}`, fix), couldNotLook: true }];
     });
     findings.push(...found.map((finding) => ({ ...finding, check })));

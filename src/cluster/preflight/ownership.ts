@@ -37,7 +37,7 @@ export const ownership: Rule = (observed) => {
   const groups = [...groupBy(others, ({ madeBy, component }) => `${madeBy} ${madeBy ? "" : component}`).values()];
   const unread = inventory.unread.map(({ kind, cause }): Found => ({
     severity: blueprint.common.adopt ? "error" : "warning",
-    problem: `Who holds the objects of the kind ${kind} could not be checked: ${cause}`,
+    problem: `Who holds the objects of the kind ${kind} could not be checked: ${cause}.`,
     fix: "Repair its controller, with `adopt` off.",
   }));
   return [

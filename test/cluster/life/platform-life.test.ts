@@ -10,18 +10,26 @@ test("a second preview is empty after the controllers have filled in their field
   await lab.expectNoChanges();
 });
 
-test("switching Katib off and on touches only Katib, and leaves what the controllers own as it was", async () => {
-  await lab.from(installed);
+/** What a run writes or deletes, beside the dashboard's menu, which has a link to each component. */
+async function touchedBy(stack) {
   const since = lab.mark();
-  await lab.up(unprotected({ katib: false }));
+  await lab.up(stack);
+  const ids = since.writes(ALL_WRITES).map(({ resource, name }) => `${resource}/${name}`);
+  return ids.filter((id) => id !== "configmaps/centraldashboard-config").sort();
+}
+
+test("switching Katib off and on touches only Katib, each object once, and leaves what the controllers own as it was", async () => {
+  await lab.from(installed);
+  const off = await touchedBy(unprotected({ katib: false }));
   expect(await lab.get("deployment katib-controller -n kubeflow")).toBeNull();
-  await lab.up(unprotected());
-  const touched = since.writes(ALL_WRITES).map(({ name }) => name);
+  const on = await touchedBy(unprotected());
   expect(
-    touched.filter((name) => !/katib|^(trial-templates|(experiments|suggestions|trials)\.kubeflow\.org)$/.test(name)),
+    off.filter((id) => !/katib|\/(trial-templates|(experiments|suggestions|trials)\.kubeflow\.org)$/.test(id)),
   ).toEqual([]);
-  expect(touched).toHaveLength(60);
-  expect(since.failedWrites()).toEqual([]);
+  expect(off).toContain("deployments/katib-controller");
+  expect(off).toEqual([...new Set(off)]);
+  expect(on).toEqual(off);
+  expect(lab.failedWrites()).toEqual([]);
   const { webhooks } = await lab.get("validatingwebhookconfiguration istio-validator-istio-system");
   expect(webhooks.map(({ failurePolicy }) => failurePolicy)).toEqual(["Fail"]);
   expect((await lab.get("clusterrole kubeflow-admin")).rules).not.toHaveLength(0);
