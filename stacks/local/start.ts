@@ -15,7 +15,7 @@ import { CONTROLLERS } from "./programs";
 import { quietUp } from "./quiet-up";
 import { CACHE, ROOT, runWith, say } from "./shell";
 import { namespacesIn, stateFolderOf } from "./state-folder";
-import { suppliedFolder, suppliedPrograms } from "./supplied";
+import { suppliedFolder } from "./supplied";
 import { minutesOfBuilds, needKustomize, needPulumi } from "./tools";
 
 /** The example `production` is left out, because it names a company's own cloud and identity provider. */
@@ -65,13 +65,14 @@ async function throwawayCluster(stack: string, isSandbox: boolean): Promise<Targ
     return startKind(KIND, stack === "all-in-one");
   }
   const controllers = controllersOf(stack);
-  const real = [...controllers, ...suppliedPrograms()];
+  const supplied = suppliedFolder();
+  const real = controllers.join(", ") + (supplied ? `, and the programs in ${supplied}` : "");
   say(
-    `No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${real.join(", ")}. Other images are stood in for.`,
+    `No Docker engine runs, so this is the sandbox: real Kubernetes with the real ${real}. Other images are stood in for.`,
   );
   if (isSandboxRunning(SANDBOX)) return sandboxAt(SANDBOX);
   forget();
-  return startSandbox(SANDBOX, controllers, { supplied: suppliedFolder() });
+  return startSandbox(SANDBOX, controllers, { supplied });
 }
 
 /** The stack's file is copied, because Pulumi writes its encryption salt into it. */

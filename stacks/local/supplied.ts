@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { resolve, sep } from "node:path";
 import { ROOT } from "./shell";
 
 /** The folder of programs that the user has built for the sandbox, each named after the image whose place it takes. */
@@ -15,13 +15,4 @@ export function suppliedFolder(): string | undefined {
       `KUBEFLOW_SANDBOX_PROGRAMS: ${folder} is in the repository, which must not hold them. Move it out.`,
     );
   return real;
-}
-
-export function suppliedPrograms(): string[] {
-  const folder = suppliedFolder();
-  if (!folder) return [];
-  return readdirSync(folder).filter((name) => {
-    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
-    return stats?.isFile() && stats.mode & 0o111;
-  });
 }

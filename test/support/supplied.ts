@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { commitOf, PROFILE_SCRIPT } from "../../stacks/local/mirror";
-import { suppliedPrograms } from "../../stacks/local/supplied";
+import { suppliedFolder } from "../../stacks/local/supplied";
 import { PROFILE_SCRIPT as PLACEHOLDER } from "./profile-script";
 
 /** The programs without which a notebook, a pipeline or a prediction cannot run, by the names of their images. */
@@ -11,6 +11,15 @@ const NEEDED = `
   kfp-metadata-writer workflow-controller argoexec metacontroller k8s node
   kserve-controller kserve-storage-initializer sklearnserver models-web-app net-istio-cmd-controller net-istio-cmd-webhook
 `.match(/\S+/g)!;
+
+export function suppliedPrograms() {
+  const folder = suppliedFolder();
+  if (!folder) return [];
+  return readdirSync(folder).filter((name) => {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    return stats?.isFile() && stats.mode & 0o111;
+  });
+}
 
 export function hasRealScript() {
   const mirror = process.env.KUBEFLOW_MIRROR;

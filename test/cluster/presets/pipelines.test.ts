@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { RUNS_POLICY } from "../../../src/components/pipelines/runner";
-import { pipelineSpec } from "../../../src/components/pipelines/verify-spec";
+import { oneTaskSpec } from "../../../src/components/pipelines/verify-spec";
 import { addToPath } from "../../../stacks/local/shell";
 import { eventually } from "../../rig/lab";
 import { buildForTests, BUILT } from "../../rig/programs";
@@ -60,7 +60,8 @@ async function tryRunsRights() {
 test("a run gets the database's password and the API server's account only while its role and policy are lifted", async () => {
   const { verify } = await lab.from(started);
   const verifyRights = async () => (await run(["sh", "-c", `${verify} --only pipeline-rights`])).stdout;
-  const untilRights = (outcome) => eventually(`verify: ${outcome}`, async () => outcome.test(await verifyRights()));
+  // The API server takes a moment to learn of a changed role or binding.
+  const untilRights = (outcome) => expect.poll(verifyRights, { timeout: 120_000 }).toMatch(outcome);
   const patch = (id, change) => lab.kubectl(`patch ${id} -n kubeflow --type=json -p ${JSON.stringify([change])}`);
   const [role, binding] = ["role/pipeline-runner", `validatingadmissionpolicybinding/${RUNS_POLICY}`];
   const [names, actions] = ["/rules/0/resourceNames", "/spec/validationActions"];
@@ -71,9 +72,9 @@ test("a run gets the database's password and the API server's account only while
 
   await step("lifted", async () => {
     await patch(binding, { op: "replace", path: actions, value: ["Audit"] });
-    await untilRights(/^failed .*was not refused the API server's account/m);
+    await untilRights(/^FAILED .*was not refused the API server's account/m);
     await patch(role, { op: "remove", path: names });
-    await untilRights(/^failed .*A run can read the database's password/m);
+    await untilRights(/^FAILED .*A run can read the database's password/m);
     expect(await tryRunsRights()).toEqual({
       read: "200",
       mounted: password,
@@ -101,7 +102,7 @@ test("the backup guide's commands carry a run and its artifact to a new cluster"
   const cwd = folderOf();
   const follow = (commands) =>
     succeed(lab.inside(["bash", "-ec", `trap 'kill $(jobs -p)' EXIT\n${open}${commands}`], { cwd }));
-  const request = { display_name: "kept", pipeline_spec: pipelineSpec("kept", "busybox", "remembered") };
+  const request = { display_name: "kept", pipeline_spec: oneTaskSpec("remembered", "busybox") };
   const { run_id: id } = JSON.parse(await ask("apis/v2beta1/runs", request));
   const stateOf = async () => JSON.parse(await ask(`apis/v2beta1/runs/${id}`)).state;
   await step("a run", () => eventually("the run", async () => (await stateOf()) === "SUCCEEDED", 300));
