@@ -85,7 +85,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   for (const [who, path] of made) await who(path, "-XDELETE");
-  await lab.kubectl("delete --wait=false -f -", PUBLISHER);
+  await lab.kubectl("delete --ignore-not-found --wait=false -f -", PUBLISHER);
 });
 
 test("a pod reads and writes only its own profile's cache", async () => {

@@ -32,6 +32,7 @@ export function stackOf(
 ) {
   return {
     ...RELEASE,
+    crdDescriptions: false,
     monitoring: true,
     apps: { wiki: { namespace: "wiki", service: "wiki", port: 5000, selector: { app: "wiki" } } },
     components: {

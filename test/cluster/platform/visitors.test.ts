@@ -71,7 +71,7 @@ beforeAll(async () => {
   for (const name of ["other", "user", "admin"]) users[name] = await sessionOf(name);
   for (const path of ["page/", "model/"]) await eventually(path, async () => (await statusOf("other", path)) === 200);
 });
-afterAll(() => lab.kubectl("delete --wait=false -f -", OBJECTS));
+afterAll(() => lab.kubectl("delete --ignore-not-found --wait=false -f -", OBJECTS));
 
 test("only the gateway's filter keeps a visitor's token and session from a team, and a route from naming a user", () => {
   const gets = (path, pattern) => async () => {
