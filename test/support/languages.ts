@@ -1,13 +1,8 @@
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../stacks/local/shell";
-import { buildForTests, BUILT } from "../rig/programs";
+import { BUILT } from "../rig/programs";
 import { run, succeed, writeFiles } from "./run";
-
-/** Call it before a sandbox starts, since it may compile. */
-export function needLanguages() {
-  buildForTests(["pulumi-language-python", "pulumi-language-yaml"]);
-}
 
 /** Makes the lab's project one in another language, with nothing of Node's in it, and adds this repository to it. */
 export async function addPackage(lab, name) {

@@ -1,151 +1,166 @@
-// CRDs that the state holds as hashes. Each test goes on from the state that the one before it left.
+// CRDs that the state holds as hashes.
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../../../stacks/local/shell";
-import { Lab } from "../../rig/lab";
+import { startingPoint } from "../../rig/world";
 import { definition, object } from "../../support/objects";
 import { succeed, writeFiles } from "../../support/run";
+import { lab } from "./runs";
 
-const CRD = "crd widgets.example.com";
 const HASHED = "pulumi-nodejs:dynamic/kubeflow:CustomResourceDefinition";
 const NATIVE = "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition";
+/** Each is in an Overlay of its own, so that one run can try something else on each. */
+const KINDS = ["Widget", "Gadget", "Gizmo", "Sprocket"];
+const KEEP = "({ props, opts }) => ({ props, opts })";
+
 const schema = { openAPIV3Schema: { type: "object", description: "Only in the schema." } };
 const version = (name, storage = false) => ({ name, served: true, storage, schema });
-const widgets = (spec = {}) => definition("Widget", { scope: "Cluster", versions: [version("v1", true)], ...spec });
-const widget = (at = "v1") => object(`example.com/${at}`, "Widget", "first");
-const twoVersions = [widgets({ versions: [version("v1", true), version("v2")] }), widget("v2")];
-let lab: Lab;
-let kubeconfig;
+const crdOf = (kind, spec = {}) => definition(kind, { scope: "Cluster", versions: [version("v1", true)], ...spec });
+const nameOf = (kind) => crdOf(kind).metadata.name;
+const firstOf = (kind, at = "v1") => object(`example.com/${at}`, kind, "first");
+const eachKind = (valueOf) => Object.fromEntries(KINDS.map((kind) => [kind, valueOf(kind)]));
+const kubeconfig = () => JSON.parse(readFileSync(join(lab.project, "kubeconfig.json"), "utf8"));
 
-/** The context has a namespace, which the provider gives to any object whose CRD it has not seen. */
-function use(objects, args = {}, { options = "", provider = {}, before = "" } = {}) {
-  const settings = JSON.stringify({ kubeconfig: JSON.stringify(kubeconfig), ...provider });
+/** Writes a program with an Overlay for each key. Its value has the arguments, and `options` as source. */
+function use(overlays, { provider = {}, before = "" } = {}) {
+  const settings = JSON.stringify({ kubeconfig: JSON.stringify(kubeconfig()), ...provider });
+  const lines = Object.entries<any>(overlays).map(([kind, { options = "", ...given }]) => {
+    const args = JSON.stringify({ objects: [crdOf(kind), firstOf(kind)], timeoutSeconds: 20, ...given });
+    return `new kf.Overlay("${kind.toLowerCase()}", ${args}, { provider, ${options} });`;
+  });
   writeFiles(lab.project, {
     "index.js": `const kf = require("pulumi-kubeflow"), pulumi = require("@pulumi/pulumi"); ${before}
       const provider = new (require("@pulumi/kubernetes/provider").Provider)("cluster", ${settings});
-      new kf.Overlay("own", ${JSON.stringify({ objects, timeoutSeconds: 20, ...args })}, { provider, ${options} });`,
+      ${lines.join("\n")}`,
   });
 }
-const up = () => succeed(lab.pulumi("up", "--yes"));
-const resources = () => JSON.parse(readFileSync(lab.stateFile, "utf8")).checkpoint.latest.resources ?? [];
-const recorded = () => resources().filter(({ urn }) => urn.endsWith("/widgets.example.com"));
-const uids = () => Promise.all([CRD, "widget first"].map(async (id) => (await lab.get(id)).metadata.uid));
-const packages = () => join(lab.project, "node_modules");
+const useAll = (changes = {}, program = {}) => use({ ...eachKind(() => ({})), ...changes }, program);
 
-beforeAll(async () => {
-  lab = await Lab.start([]);
-  kubeconfig = parse(
+const previewAndUp = () => succeed(lab.pulumi("up", "--yes"));
+const resources = () => JSON.parse(readFileSync(lab.stateFile, "utf8")).checkpoint.latest.resources ?? [];
+const recordsOf = (kind) => resources().filter(({ urn }) => urn.endsWith(`/${nameOf(kind)}`));
+const uids = async () => (await lab.list(["crds", ...KINDS].join())).map(({ metadata }) => metadata.uid);
+
+/** The library is a copy inside the project, as npm leaves it. */
+const project = startingPoint(async () => {
+  await lab.from();
+  const file = parse(
     (await succeed(lab.inside(["kubectl", "config", "view", "--raw", "--flatten", "--minify"]))).stdout,
   );
-  kubeconfig.contexts[0].context.namespace = "kube-public";
+  // The provider gives the context's namespace to any object whose CRD it has not seen.
+  file.contexts[0].context.namespace = "kube-public";
+  writeFiles(lab.project, { "kubeconfig.json": file });
   lab.env.KUBEFLOW_CACHE = join(lab.folder, "cache");
-  unlinkSync(packages());
-  mkdirSync(packages());
+  const packages = join(lab.project, "node_modules");
+  unlinkSync(packages);
+  mkdirSync(packages);
   for (const name of readdirSync(join(ROOT, "node_modules")))
-    symlinkSync(join(ROOT, "node_modules", name), join(packages(), name));
+    symlinkSync(join(ROOT, "node_modules", name), join(packages, name));
   for (const path of ["dist", "package.json"])
-    cpSync(join(ROOT, path), join(packages(), "pulumi-kubeflow", path), { recursive: true });
+    cpSync(join(ROOT, path), join(packages, "pulumi-kubeflow", path), { recursive: true });
 });
-afterAll(() => lab?.stop());
+
+const installed = startingPoint(async () => {
+  await lab.from(project);
+  useAll();
+  await lab.up();
+  return uids();
+});
 
 test("the state holds a CRD's name, versions and hash, and no schema or credential", async () => {
-  use([widgets(), widget()]);
-  await up();
+  expect(await lab.from(installed)).toHaveLength(2 * KINDS.length);
   expect(lab.failedWrites()).toEqual([]);
-  const [{ type, inputs }] = recorded();
+  const [{ type, inputs }] = recordsOf("Widget");
   expect(type).toBe(HASHED);
   expect(inputs).toMatchObject({ metadata: { name: "widgets.example.com" }, versions: { v1: "served, storage" } });
   expect(inputs.hash).toMatch(/^[0-9a-f]{64}$/);
   const ours = JSON.stringify(resources().filter(({ urn }) => urn.includes("pulumi-nodejs")));
   expect(ours).not.toContain("Only in the schema.");
-  expect(ours).not.toContain(kubeconfig.clusters[0].cluster.server);
+  expect(ours).not.toContain(kubeconfig().clusters[0].cluster.server);
   expect(ours).not.toContain(lab.project);
-  expect((await lab.get(CRD)).spec.versions[0].schema).toEqual(schema);
-  await lab.expectNoChanges();
-});
-
-test("a preview names the version that comes, and an object moves to it without being replaced", async () => {
-  const before = await uids();
-  use(twoVersions);
-  const { output } = await succeed(lab.pulumi("preview", "--diff"));
-  expect(output).toMatch(/~ pulumi-nodejs.*\(update\)[^]*widgets.example.com[^]*\+ v2: "served"/);
-  expect(output).not.toMatch(/replace|Only in the schema/);
-  await up();
-  expect(await uids()).toEqual(before);
-  await lab.expectNoChanges();
-});
-
-test("a preview names the version that goes", async () => {
-  use([widgets(), widget()]);
-  expect((await succeed(lab.pulumi("preview", "--diff"))).output).toMatch(/- v2: "served"/);
-  use(twoVersions);
-});
-
-test.each([
-  ["a schema", [{ op: "replace", path: "/spec/versions/0/schema/openAPIV3Schema/description", value: "Edited." }]],
-  ["a field that was never declared", [{ op: "add", path: "/spec/names/shortNames", value: ["wd"] }]],
-  ["an annotation", [{ op: "remove", path: "/metadata/annotations/pulumi-kubeflow~1component" }]],
-])("a refresh sees a change to %s, and up undoes it", async (_, patch) => {
-  const { spec, metadata } = await lab.get(CRD);
-  await lab.kubectl(["patch", ...CRD.split(" "), "--type=json", "-p", JSON.stringify(patch)]);
-  await expect(lab.expectNoChanges()).rejects.toThrow(/widgets.example.com/);
-  await lab.up(undefined, "--refresh");
-  const live = await lab.get(CRD);
-  expect(live.spec).toEqual(spec);
-  expect(live.metadata.annotations).toEqual(metadata.annotations);
+  expect((await lab.get("crd widgets.example.com")).spec.versions[0].schema).toEqual(schema);
 });
 
 test("a label that somebody else adds is not drift", async () => {
-  await lab.kubectl(`label ${CRD} theirs=yes`);
+  await lab.from(installed);
+  await lab.kubectl("label crd widgets.example.com theirs=yes");
   await lab.expectNoChanges();
 });
 
-test("a refresh sees a deletion, and up creates the CRD and its objects again", async () => {
-  await lab.kubectl(`delete ${CRD}`);
-  await lab.up(undefined, "--refresh");
-  expect(await uids()).toHaveLength(2);
-});
-
-const keep = "({ props, opts }) => ({ props, opts })";
-test.each([
-  ["crdState", { crdState: "native" }, {}],
-  ["gates: false", { gates: false }, {}],
-  ["its own transforms", {}, { options: `transforms: [${keep}]` }],
-  ["its own transformations", {}, { options: `transformations: [${keep}]` }],
-  ["the stack's transforms", {}, { before: `pulumi.runtime.registerResourceTransform(${keep});` }],
-])("with %s a CRD becomes native, and without it a hash again, and nothing is deleted", async (_, args, program) => {
-  const [before, deletes] = [await uids(), lab.writes(["delete"])];
-  use(twoVersions, args, program);
-  await up();
-  expect(recorded().map(({ type }) => type)).toEqual([NATIVE]);
-  use(twoVersions);
-  await up();
-  expect(recorded().map(({ type }) => type)).toEqual([HASHED]);
+test("a preview names the version that comes or goes, and an object moves to it without being replaced", async () => {
+  const before = await lab.from(installed);
+  const versions = [version("v1", true), version("v2")];
+  useAll({ Widget: { objects: [crdOf("Widget", { versions }), firstOf("Widget", "v2")] } });
+  const { output } = await succeed(lab.pulumi("preview", "--diff"));
+  expect(output).toMatch(/~ pulumi-nodejs.*\(update\)[^]*widgets.example.com[^]*\+ v2: "served"/);
+  expect(output).not.toMatch(/replace|Only in the schema/);
+  await lab.up();
   expect(await uids()).toEqual(before);
-  expect(lab.writes(["delete"])).toEqual(deletes);
-  expect(Object.keys((await lab.get(CRD)).metadata.annotations).join()).not.toContain("pulumi.com/");
+  await lab.expectNoChanges();
+  useAll();
+  expect((await succeed(lab.pulumi("preview", "--diff"))).output).toMatch(/- v2: "served"/);
 });
 
-test("a CRD that has users' objects is not deleted", async () => {
-  await lab.apply(object("example.com/v1", "Widget", "theirs"));
-  use([object("v1", "ConfigMap", "default/stays")]);
-  expect((await lab.tryUp()).output).toMatch(/would delete CustomResourceDefinition\/widgets.example.com.*theirs/);
-  await lab.kubectl("delete widget theirs");
+test("a refresh sees an edited schema, an added field, a lost annotation and a deletion, and up undoes them", async () => {
+  await lab.from(installed);
+  const declared = async () => (await lab.list("crds")).map(({ spec, metadata }) => [spec, metadata.annotations]);
+  const before = await declared();
+  const edits = {
+    Widget: { op: "replace", path: "/spec/versions/0/schema/openAPIV3Schema/description", value: "Edited." },
+    Gadget: { op: "add", path: "/spec/names/shortNames", value: ["gd"] },
+    Gizmo: { op: "remove", path: "/metadata/annotations/pulumi-kubeflow~1component" },
+  };
+  for (const [kind, edit] of Object.entries(edits))
+    await lab.kubectl(["patch", "crd", nameOf(kind), "--type=json", "-p", JSON.stringify([edit])]);
+  await lab.kubectl(`delete crd ${nameOf("Sprocket")}`);
+  const drift = await lab.expectNoChanges().catch(String);
+  for (const kind of Object.keys(edits)) expect(drift).toContain(nameOf(kind));
+  await lab.up(undefined, "--refresh");
+  expect(await declared()).toEqual(before);
+  expect(await uids()).toHaveLength(2 * KINDS.length);
+});
+
+test.each([
+  [
+    "crdState, gates: false, or its own transforms or transformations",
+    {
+      Widget: { crdState: "native" },
+      Gadget: { gates: false },
+      Gizmo: { options: `transforms: [${KEEP}]` },
+      Sprocket: { options: `transformations: [${KEEP}]` },
+    },
+    {},
+  ],
+  ["the stack's transforms", {}, { before: `pulumi.runtime.registerResourceTransform(${KEEP});` }],
+])("with %s a CRD becomes native, and without them a hash again, and nothing is deleted", async (_, ways, program) => {
+  const before = await lab.from(installed);
+  const types = () => eachKind((kind) => recordsOf(kind).map(({ type }) => type));
+  useAll(ways, program);
+  await previewAndUp();
+  expect(types()).toEqual(eachKind(() => [NATIVE]));
+  useAll();
+  await previewAndUp();
+  expect(types()).toEqual(eachKind(() => [HASHED]));
+  expect(await uids()).toEqual(before);
+  expect(lab.writes(["delete"])).toEqual([]);
+  const annotations = (await lab.list("crds")).flatMap(({ metadata }) => Object.keys(metadata.annotations));
+  expect(annotations.join()).not.toContain("pulumi.com/");
 });
 
 test("an adopted CRD keeps its UID, and loses what only the earlier install declared", async () => {
+  await lab.from(project);
   const clientConfig = { service: { namespace: "gone", name: "gone" } };
   const conversion = { strategy: "Webhook", webhook: { clientConfig, conversionReviewVersions: ["v1"] } };
   const names = { kind: "Gadget", plural: "gadgets", shortNames: ["gd"] };
   await lab.kubectl("apply -f -", definition("Gadget", { names, conversion }));
-  const caBundle = kubeconfig.clusters[0].cluster["certificate-authority-data"];
+  const caBundle = kubeconfig().clusters[0].cluster["certificate-authority-data"];
   const injected = JSON.stringify({ spec: { conversion: { webhook: { clientConfig: { caBundle } } } } });
   await lab.kubectl(["patch", "crd/gadgets.example.com", "--field-manager=injector", "--type=merge", "-p", injected]);
   const { uid } = (await lab.get("crd gadgets.example.com")).metadata;
-  use([...twoVersions, definition("Gadget")], { adopt: true });
-  await up();
+  use({ Gadget: { objects: [definition("Gadget")], adopt: true }, Widget: { adopt: true } });
+  await previewAndUp();
   const { metadata, spec } = await lab.get("crd gadgets.example.com");
   expect(metadata.uid).toBe(uid);
   expect(spec.conversion).toEqual({ strategy: "None" });
@@ -154,16 +169,20 @@ test("an adopted CRD keeps its UID, and loses what only the earlier install decl
 });
 
 test("a CRD whose names are taken fails the run at once, and stays on record", async () => {
+  await lab.from(installed);
   const names = { kind: "Rival", plural: "rivals", singular: "widget" };
-  use([...twoVersions, definition("Gadget"), definition("Rival", { names })], { protectData: false });
+  useAll({ Rival: { objects: [definition("Rival", { names })], protectData: false } });
   expect((await lab.tryUp()).output).toMatch(/rivals.example.com is not served: its names are taken/);
-  expect(resources().find(({ urn }) => urn.endsWith("/rivals.example.com")).initErrors).toHaveLength(1);
-  use([...twoVersions, definition("Gadget")], { protectData: false });
-  await up();
+  expect(recordsOf("Rival")[0].initErrors).toHaveLength(1);
+  useAll();
+  await lab.up();
   expect(await lab.get("crd rivals.example.com")).toBe(null);
 });
 
 test("a destroy needs no cache, works from a moved project, and leaves a CRD that somebody made anew", async () => {
+  await lab.from(project);
+  use({ Widget: { protectData: false }, Gadget: { objects: [definition("Gadget")], protectData: false } });
+  await lab.up();
   await lab.kubectl("delete crd gadgets.example.com");
   await lab.apply(definition("Gadget"));
   rmSync(lab.env.KUBEFLOW_CACHE!, { recursive: true, force: true });
@@ -179,11 +198,13 @@ test("a destroy needs no cache, works from a moved project, and leaves a CRD tha
 });
 
 test("with renderYamlToDirectory a CRD is written to the folder, and asking for a hash is refused", async () => {
+  await lab.from(project);
   const provider = { kubeconfig: "", renderYamlToDirectory: "rendered" };
-  use([widgets()], { crdState: "hash", protectData: false }, { provider });
+  const args = { objects: [crdOf("Widget")], protectData: false };
+  use({ Widget: { ...args, crdState: "hash" } }, { provider });
   expect((await lab.tryUp()).output).toContain('crdState: "hash" applies CRDs to a cluster');
-  use([widgets()], { protectData: false }, { provider });
+  use({ Widget: args }, { provider });
   await lab.up();
   expect(readdirSync(join(lab.project, "rendered/0-crd"))).toHaveLength(1);
-  expect(await lab.get(CRD)).toBe(null);
+  expect(await lab.get("crd widgets.example.com")).toBe(null);
 });

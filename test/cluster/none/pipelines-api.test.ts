@@ -45,10 +45,12 @@ print(json.dumps({"requests": requests, "states": api.V2beta1RuntimeState.allowa
 
 test("verify sends Pipelines what its own compiler and client would", async () => {
   const python = await pythonWith("pipelines-sdk", "kfp==2.16.0", "kfp-server-api==2.16.0");
-  const { running, requests, created } = await verifyFake(["--only", "pipeline"], {
+  const { running, requests: all, created } = await verifyFake(["--only", "pipeline"], {
     gateway: pipelinesApi("FAILED"),
   });
   await running;
+  // It first asks whether the user has rights yet, which the client has no call for.
+  const requests = all.filter(({ pathname }) => pathname !== "/pipeline/apis/v1beta1/auth");
   const { executors } = JSON.parse(requests[1].body).pipeline_spec.deploymentSpec;
   const [write, read] = [executors["exec-write"].container, executors["exec-read"].container];
   const given = JSON.stringify([write.image, write.command[2], read.command[2], write.args[1]]);

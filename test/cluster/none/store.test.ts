@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { build, BUILT } from "../../../stacks/local/tools";
 import { eventually } from "../../rig/lab";
+import { step } from "../../rig/world";
 import { platform } from "../../support/platform";
 import { pythonWith } from "../../support/python";
 import { folderOf, run, succeed } from "../../support/run";
@@ -11,19 +12,21 @@ import { folderOf, run, succeed } from "../../support/run";
 const WEED = join(BUILT, "weed");
 /** What the image's entry point puts in front of the manifest's arguments. */
 const ENTRY_POINT = ["-volume.max=0", "-master.volumePreallocate", "-master.volumeSizeLimitMB=1024"];
-const CLIENT = `import botocore.config, botocore.session, os, time
+const CLIENT = `import botocore.config, botocore.session, os
 config = botocore.config.Config(retries={"total_max_attempts": 2}, request_checksum_calculation="when_required")
 s3 = botocore.session.get_session().create_client("s3", region_name="us-east-1", config=config)
 put = lambda key, size=1: s3.put_object(Bucket="mlpipeline", Key=key, Body=os.urandom(size))
 `;
-const FILES = 90;
-/** Uploads files of 10 MiB in parts, as a run does. SeaweedFS notices a full volume some seconds late, hence the pause. */
-const FILL = `for count in range(${FILES}):
+/** Uploads files of 10 MiB in parts, as a run does, until the store refuses one, and prints how many it took. */
+const FILL = `for count in range(1000):
     file = {"Bucket": "mlpipeline", "Key": f"private-artifacts/team/{count}"}
     file["UploadId"] = s3.create_multipart_upload(**file)["UploadId"]
-    parts = [{"PartNumber": at, "ETag": s3.upload_part(**file, PartNumber=at, Body=os.urandom(5 << 20))["ETag"]} for at in (1, 2)]
+    try:
+        parts = [{"PartNumber": at, "ETag": s3.upload_part(**file, PartNumber=at, Body=os.urandom(5 << 20))["ETag"]} for at in (1, 2)]
+    except s3.exceptions.ClientError:
+        break
     s3.complete_multipart_upload(**file, MultipartUpload={"Parts": parts})
-    time.sleep(1)`;
+print(count)`;
 
 let python: string;
 beforeAll(async () => {
@@ -74,8 +77,11 @@ async function storeOf(size, change = (args) => args) {
   await shell(
     "s3.bucket.create --name mlpipeline\ns3.configure -user admin -access_key id -secret_key key -actions Admin -apply\n",
   );
-  // SeaweedFS takes its own seven volumes as it first saves its log, which it does each minute.
-  await eventually("its own volumes", async () => /hdd\(volume:[1-9]/.test((await shell("volume.list\n")).stdout), 180);
+  // SeaweedFS takes seven volumes for its own log as it first saves that, a minute after its start. This takes them now.
+  await eventually(
+    "its own volumes",
+    async () => (await beside(["curl", "-sf", "http://127.0.0.1:9333/dir/assign"])).status === 0,
+  );
   const [job] = get("CronJob/kubeflow/ml-pipeline-retention").spec.jobTemplate.spec.template.spec.containers;
   const expire = async (changes = {}) =>
     (await succeed(beside([python, ...job.command.slice(1)], { env: { ...valuesOf(job), ...env, ...changes } })))
@@ -85,25 +91,22 @@ async function storeOf(size, change = (args) => args) {
 
 const KEPT = ["pipelines/a", "private/team/a", "shared/a"];
 
-/** A store of 1Gi that was nearly full, and whose artifacts have then expired. */
-async function expiredStore() {
+test("a full store frees the space of expired artifacts, and takes files again", async () => {
   const { shell, client, expire } = await storeOf("1G");
-  await succeed(client(`for key in ${JSON.stringify([...KEPT, "v2/artifacts/50% + ü"])}: put(key)\n${FILL}`));
+  await succeed(client(`for key in ${JSON.stringify([...KEPT, "v2/artifacts/50% + ü"])}: put(key)`));
+  const files = Number((await step("fill", () => succeed(client(FILL)))).stdout);
+  // Of its fifty volumes, those of its log leave 43, which hold two such files each.
+  expect(files).toBeGreaterThanOrEqual(80);
   expect(await expire()).toBe("Deleted 0 files.\n");
-  expect(await expire({ KEEP_SECONDS: "0" })).toBe(`Deleted ${FILES + 1} files.\n`);
+  expect(await expire({ KEEP_SECONDS: "0" })).toBe(`Deleted ${files + 1} files.\n`);
   const list = `for each in s3.list_objects_v2(Bucket="mlpipeline")["Contents"]: print(each["Key"])`;
   expect((await succeed(client(list))).stdout.trim().split("\n").sort()).toEqual(KEPT);
-  const mebibytes = async (pattern) => Number(pattern.exec((await shell("volume.list\n")).stdout)![1]) / 2 ** 20;
-  await eventually("the deletions", async () => (await mebibytes(/total .*deleted_bytes:(\d+)|$/)) >= FILES * 10);
-  // SeaweedFS does the same by itself each quarter of an hour. It pauses for ten seconds after each volume.
-  void shell("lock\nvolume.vacuum\n");
-  return { client, used: () => mebibytes(/total size:(\d+)/) };
-}
-
-test("a nearly full store frees the space of expired artifacts", async () => {
-  const ours = await expiredStore();
-  await eventually("some space to be freed", async () => (await ours.used()) < FILES * 10 - 150, 300);
-  await succeed(ours.client(`for at in range(15): put(f"private-artifacts/team/{at}", 10 << 20); time.sleep(1)`));
+  const mebibytes = async (pattern) => Number(pattern.exec((await shell("volume.list\n")).stdout)?.[1]) / 2 ** 20;
+  await eventually("the deletions", async () => (await mebibytes(/total .*deleted_bytes:(\d+)/)) >= files * 10);
+  // SeaweedFS does the same by itself each quarter of an hour.
+  await step("compact", () => succeed(shell("lock\nvolume.vacuum\n")));
+  await eventually("the space", async () => (await mebibytes(/total size:(\d+)/)) < 50);
+  await succeed(client(`for at in range(15): put(f"private-artifacts/team/{at}", 10 << 20)`));
 });
 
 // Two stores cannot run at once, since they would share their sockets in /tmp.

@@ -1,20 +1,16 @@
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { OLDEST_PULUMI } from "../../../stacks/local/releases";
 import { ROOT } from "../../../stacks/local/shell";
-import { Lab } from "../../rig/lab";
+import { labIn } from "../../rig/world";
 import { core, namespace } from "../../support/objects";
 import { folderOf, run, succeed, writeFiles } from "../../support/run";
 
 const [PACK, INSTALL] = readFileSync(join(ROOT, "docs/getting-started/your-cluster.md"), "utf8").match(
   /^npm (pack|install) \S+/gm,
 )!;
-let lab: Lab;
-beforeAll(async () => {
-  lab = await Lab.start([]);
-});
-afterAll(() => lab?.stop());
+const lab = labIn("packages");
 
 /** The working tree as a repository of its own, so that uncommitted changes are what is tested. */
 async function gitUrl() {
@@ -73,9 +69,9 @@ test.each([
 ])(
   "installed from %s, it type-checks and runs from CommonJS and ESM, and so does its command",
   async (label, source) => {
+    await lab.from();
     const here = { cwd: lab.project };
-    for (const old of ["node_modules", "package-lock.json"])
-      rmSync(join(lab.project, old), { recursive: true, force: true });
+    unlinkSync(join(lab.project, "node_modules"));
     writeFiles(lab.project, { "package.json": { name: "user" } });
     const versions = [
       `@pulumi/pulumi@${process.env.KUBEFLOW_TEST_SDK ?? OLDEST_PULUMI}`,
