@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { eventually } from "../../rig/lab";
 import { labIn, startingPoint, step } from "../../rig/world";
 import { batchJob, podsOf, pytorchJob, rayJob, trainJob, untilPods } from "../../support/jobs";
+import { moveTo } from "../../support/moves";
 import { pythonWith } from "../../support/python";
 import { rendered } from "../../support/rendered";
 import { succeed } from "../../support/run";
@@ -21,7 +22,7 @@ const installed = startingPoint(async () => {
 
 async function asInstalled() {
   await lab.from(installed);
-  await lab.ensure(stack());
+  await moveTo(lab, stack());
 }
 
 const ALL_VERBS = ["create", "update", "patch", "delete"];

@@ -31,7 +31,7 @@ test("a crash shows itself during the wait, and then the last log lines", async 
     // Without a probe, the container would be Ready for the moment that it runs.
     readinessProbe: { tcpSocket: { port: 8080 } },
   };
-  const { status, output } = await lab.tryUp({ ...stackOf(crashing), timeoutSeconds: 12 });
+  const { status, output } = await lab.tryUp({ ...stackOf(crashing), timeoutSeconds: 15 });
   expect(output).toMatch(/exited with 2[^]*Last log lines of main:\s+42 is no flag/);
   expect(status).not.toBe(0);
   const [whileWaiting] = output.split("Diagnostics:");

@@ -5,7 +5,7 @@ import { ALWAYS_ADDED, FOR_ROUTES } from "../../support/fidelity";
 import { refusalOf } from "../../support/refusal";
 import { succeed } from "../../support/run";
 import { only, RELEASE } from "../../support/upstream";
-import { expectSameSecrets, lab, secrets } from "./released-stack";
+import { addUsersClaim, expectSameSecrets, lab, secrets } from "./released-stack";
 
 const allowUnsafe = ["publishedCredentials"];
 const LOGIN = [
@@ -75,5 +75,7 @@ test("upstream's published credentials are refused once they are no longer allow
 test("upstream's example is adopted with every UID and credential kept, and an empty preview follows", async () => {
   await lab.from();
   await installByLoop(lab, ["example"]);
+  // This also waits for the profile's namespace, which would otherwise count as an object that the library added.
+  await addUsersClaim();
   await expectAllKept(await adopt({ ...RELEASE, crdDescriptions: false }));
 });
