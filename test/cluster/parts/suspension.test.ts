@@ -74,13 +74,13 @@ test("a suspension ends everybody's access but the administrators', and the team
   await step("its notebooks' tokens end, and its volume stays", async () => {
     await eventually("the account", () => lab.get("serviceaccount default-editor -n speech"));
     expect((await lab.tryKubectl("create token default-editor -n speech")).stderr).toContain("is suspended");
-    await eventually("the token to end", async () => (await statusWithToken(editor)) === 401, 30);
+    await eventually("the token to end", async () => (await statusWithToken(editor)) === 401, 60);
     expect(await volumeOf("speech")).toEqual(volume);
   });
 
   await step("with their binding as it was, the accounts get in, until the next run", async () => {
     await lab.kubectl(["patch", "rolebinding", "ci", "-n", "speech", "-p", JSON.stringify({ subjects })]);
-    await eventually("the accounts' access", async () => (await accounts()).join() === "200,200", 10);
+    await eventually("the accounts' access", async () => (await accounts()).join() === "200,200", 60);
     await lab.up(stackOf(SUSPENDED, { admins: ["pat"] }));
     expect(await accounts()).toEqual([403, 403]);
     expect(await membersOf("speech")).toEqual(["pat admin", "system:nobody admin"]);

@@ -17,7 +17,8 @@ const folderOfVolume = async (name) => (await lab.get(`persistentvolume ${name}`
 
 /** Copies out what `status` lists for Katib, as a backup tool would. */
 async function backUp() {
-  const { data } = JSON.parse((await succeed(lab.command("status", "--json"))).stdout);
+  // It also exits with 1 when any other pod of the platform misses a probe, which says nothing about a backup.
+  const { data } = JSON.parse((await lab.command("status", "--json")).stdout);
   await lab.kubectl("scale -n kubeflow deployment/katib-mysql --replicas=0");
   await lab.kubectl("wait --for=delete -n kubeflow pod -l katib.kubeflow.org/component=mysql --timeout=90s");
   const objects: object[] = [];
