@@ -32,7 +32,9 @@ const publishAt = (gateway) =>
 
 async function expectLogin(gateway) {
   await publishAt(gateway);
-  expect((await lab.verify(STEPS)).steps).toEqual(ALL_PASSED);
+  const result = await lab.verify(STEPS);
+  expect(result.steps).toEqual(ALL_PASSED);
+  return result;
 }
 
 /** The status and the redirect of a request to the gateway's Service over plain HTTP, with no login. */
@@ -44,7 +46,11 @@ async function plainGet(path, port = 80) {
   return (await lab.inside(["curl", ...args, "--header", "Host: ml.example.com", url])).stdout.trim();
 }
 
-test("a user logs in with a custom gateway and cluster domain", () => expectLogin({}));
+test("a user logs in with a custom gateway and cluster domain, and verify does not print the password", async () => {
+  const { status, output } = await expectLogin({});
+  expect(status).toBe(0);
+  expect(output).not.toContain((await lab.outputs()).password);
+});
 
 describe("with a host name and TLS, on a node port", () => {
   const gateway = { hostname: "ml.example.com:31443", serviceType: "NodePort", tls: SELF_SIGNED };

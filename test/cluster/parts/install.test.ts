@@ -7,6 +7,12 @@ test("the teams are installed with no failed write", async () => {
   expect((await lab.from(installed)).failedWrites).toEqual([]);
 });
 
+test("a Kueue with no operator beside it says that each integration is not enabled", async () => {
+  await lab.from(installed);
+  const off = { status: false, reason: "NotEnabled" };
+  expect((await lab.outputs()).integrations).toMatchObject({ jobset: off, trainer: off, kuberay: off });
+});
+
 test("a bundle of this cluster has the real logs, and not the generated secret", async () => {
   await lab.from(installed);
   const file = join(lab.project, "bundle.tgz");
