@@ -6,7 +6,6 @@ import { only } from "../../support/upstream";
 
 export const lab = labIn("api");
 
-
 /** A config with no component, and with these objects of the user's own. */
 export const stackOf = (objects, settings = {}) => ({
   components: only({}),
