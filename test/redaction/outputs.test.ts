@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
 import { ownObjects } from "../../src/blueprint/blueprint";
@@ -9,6 +9,7 @@ import { composePlatform } from "../../src/components/kubeflow/blueprint";
 import { secretOutputsOf } from "../../src/engine/decide/writing";
 import { forPulumi } from "../../src/engine/outputs";
 import { annotate, formatPath, idOf } from "../../src/manifest";
+import { Redactor } from "../../src/redaction";
 import { PlainCredentials } from "../../src/report/credentials";
 import { fakeCluster } from "../support/fake-cluster";
 import { isSecretValue, underMocks } from "../support/mocks";
@@ -148,3 +149,12 @@ test.skipIf(!HAS_UPSTREAM).each(["all-in-one", "batch", "pipelines", "kserve"])(
     expect(found).toEqual([]);
   },
 );
+
+test("a filter that a warning asks a mesh's owner to copy is printed whole", () => {
+  const files = readdirSync("src/components", { recursive: true, encoding: "utf8" }).filter((file) =>
+    file.endsWith(".lua"),
+  );
+  const filters = files.map((file) => readFileSync(`src/components/${file}`, "utf8"));
+  expect(filters.length).toBeGreaterThan(0);
+  expect(filters.map((filter) => new Redactor().text(filter))).toEqual(filters);
+});

@@ -16,9 +16,9 @@ local function is_ours(authority)
 end
 
 -- The name counts anywhere in the text, because a cookie with no name is sent back as its bare value.
-local function is_the_logins(cookie)
+local function is_the_logins(text)
   for _, name in ipairs(COOKIES) do
-    if cookie:lower():find(name, 1, true) then return true end
+    if text:lower():find(name, 1, true) then return true end
   end
   return false
 end
