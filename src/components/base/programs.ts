@@ -84,3 +84,28 @@ export function addNodeProgram(workload: Manifest, { name, port, files, settings
   const data = { ...programsOf("base", "guard.cjs", "kubernetes.cjs"), ...files };
   return { apiVersion: "v1", kind: "ConfigMap", metadata, data };
 }
+
+/** Has a workload's own program listen on another port. */
+export type ListenOn = (port: number, program: V1Container) => void;
+
+/** For a program that has a flag for its port. */
+export function byFlag(flag: string): ListenOn {
+  return (port, program) => {
+    program.args = [...(program.args ?? []).filter((arg) => !arg.startsWith(`${flag}=`)), `${flag}=${port}`];
+  };
+}
+
+/** Moves a workload's own program to the port `behind`, so that another container can take the port `declared`. */
+export function vacatePort(
+  workload: Manifest,
+  port: number,
+  listenOn: ListenOn,
+): { declared: V1ContainerPort; behind: number } {
+  const [program] = podSpecOf(workload).containers;
+  const behind = port + 1;
+  listenOn(behind, program);
+  // A Service may find the port by its name.
+  const declared = program.ports?.find(({ containerPort }) => containerPort === port) ?? { containerPort: port };
+  program.ports = [...(program.ports ?? []).filter((each) => each !== declared), { containerPort: behind }];
+  return { declared, behind };
+}

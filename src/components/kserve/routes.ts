@@ -1,7 +1,8 @@
 // What is open on the web app and the webhook. docs/reference/routes.md gives the reasons.
 import type { Manifest } from "../../manifest";
+import { byFlag } from "../base";
 import { allowWebApp, inNamespace, type Route } from "../istio/provides";
-import { byFlag, type GatedWebhook, gateWebhook } from "../profiles/provides";
+import { type GatedWebhook, gateWebhook } from "../profiles/provides";
 
 const EDITED = ["inferenceservices", "inferencegraphs"];
 const SHOWN = ["knativeServices", "configurations", "revisions", "routes", "deployments", "services", "hpas"];

@@ -1,5 +1,6 @@
 // What is open on the web app, and whom it may call. docs/reference/routes.md gives the reasons.
-import { findObject, type Manifest, unique } from "../../manifest";
+import { findObject, type Manifest, podSpecOf, unique } from "../../manifest";
+import { addNodeProgram, byFlag, programsOf, vacatePort } from "../base";
 import { allowOnly, type Route } from "../istio/provides";
 
 const PORT = 8080;
@@ -35,7 +36,20 @@ const ROUTES: Route[] = [
 /** `homes` are the namespaces in which the registry may be. Returns the objects to add. */
 export function confineWebApp(objects: readonly Manifest[], homes: readonly string[]): Manifest[] {
   const app = findObject(objects, "Deployment", "model-registry-ui");
-  return app ? [...allowOnly(app, [{ port: PORT, routes: ROUTES }]), callsOnly(app, homes)] : [];
+  return app ? [...allowOnly(app, [{ port: PORT, routes: ROUTES }]), callsOnly(app, homes), onlyEditorsWrite(app)] : [];
+}
+
+/** Puts runtime/editors.cjs in front of the app. The list of routes closes the app's new port. */
+function onlyEditorsWrite(app: Manifest): Manifest {
+  const { declared, behind } = vacatePort(app, PORT, byFlag("--port"));
+  const [{ livenessProbe, readinessProbe, startupProbe }] = podSpecOf(app).containers;
+  for (const probe of [livenessProbe, readinessProbe, startupProbe]) if (probe?.httpGet) probe.httpGet.port = behind;
+  return addNodeProgram(app, {
+    name: "editors",
+    port: declared,
+    files: programsOf("model-registry", "editors.cjs"),
+    settings: { port: PORT, behind },
+  });
 }
 
 /**

@@ -1,7 +1,7 @@
 import { editEmbeddedYaml, type Manifest } from "../../manifest";
-import { acceptLongCookies, mustFind, openToUsers, STATELESS, WEB_APP, type MemberSpec } from "../base";
+import { acceptLongCookies, byFlag, mustFind, openToUsers, STATELESS, WEB_APP, type MemberSpec } from "../base";
 import { allowWebApp } from "../istio/provides";
-import { byFlag, type GatedWebhook, gateWebhook } from "../profiles/provides";
+import { type GatedWebhook, gateWebhook } from "../profiles/provides";
 import { ROUTES } from "./routes";
 import { type NotebooksConfig, notebooksSchema, type NotebooksSettings } from "./settings";
 import { notebook } from "./verify";

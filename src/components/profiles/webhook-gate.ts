@@ -1,8 +1,8 @@
 // No NetworkPolicy can tell the API server from a team's pod on every network, so a webhook's port is open to both.
 import { grant } from "../../edits/grants";
-import { findObject, type Manifest, podSpecOf, type V1Container } from "../../manifest";
+import { findObject, type Manifest } from "../../manifest";
 import { accountOf } from "../../plan/access";
-import { addNodeProgram, mustFind, programsOf } from "../base";
+import { addNodeProgram, type ListenOn, mustFind, programsOf, vacatePort } from "../base";
 import { PROFILE_LABELS } from "./label";
 
 export const GATE = "gate";
@@ -14,15 +14,8 @@ export interface GatedWebhook {
   readonly service: readonly [name: string, port: number];
   /** The container's port, which the gate takes over. */
   readonly port: number;
-  /** Has the program listen on another port, which upstream's network policies leave closed. */
-  listenOn(port: number, program: V1Container): void;
-}
-
-/** A `listenOn` for a program that has a flag for its port. */
-export function byFlag(flag: string): GatedWebhook["listenOn"] {
-  return (port, program) => {
-    program.args = [...(program.args ?? []).filter((arg) => !arg.startsWith(`${flag}=`)), `${flag}=${port}`];
-  };
+  /** Upstream's network policies leave the program's new port closed. */
+  readonly listenOn: ListenOn;
 }
 
 /** Puts runtime/gate.cjs in front of a webhook, and returns the objects to add. A fork may lack the webhook. */
@@ -32,12 +25,7 @@ export function gateWebhook(objects: readonly Manifest[], webhook: GatedWebhook)
   const { port, service } = webhook;
   // Under a wrong name the gate would never learn where the API server calls from.
   mustFind(objects, "Service", service[0]);
-  const [program] = podSpecOf(workload).containers;
-  const behind = port + 1;
-  webhook.listenOn(behind, program);
-  // A Service may find the port by its name.
-  const declared = program.ports?.find(({ containerPort }) => containerPort === port) ?? { containerPort: port };
-  program.ports = [...(program.ports ?? []).filter((each) => each !== declared), { containerPort: behind }];
+  const { declared, behind } = vacatePort(workload, port, webhook.listenOn);
 
   const { namespace } = workload.metadata;
   const target = `http:${service.join(":")}`;

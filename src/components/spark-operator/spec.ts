@@ -1,5 +1,5 @@
-import { type NoSettings, noSettings, openToUsers, type MemberSpec } from "../base";
-import { byFlag, type GatedWebhook, gateWebhook } from "../profiles/provides";
+import { byFlag, type NoSettings, noSettings, openToUsers, type MemberSpec } from "../base";
+import { type GatedWebhook, gateWebhook } from "../profiles/provides";
 import { shuffle } from "./verify";
 
 /** It answers with the variables and volumes of the SparkApplication that a pod names. */

@@ -39,4 +39,10 @@ async function podsAt(address) {
   return items.filter((/** @type {any} */ { status }) => /^(Pending|Running)$/.test(status.phase));
 }
 
-module.exports = { isName, kubernetes, podsAt };
+/** @type {(user: string, action: object, groups?: string[]) => Promise<boolean>} */
+async function may(user, resourceAttributes, groups = undefined) {
+  const review = { spec: { user, groups, resourceAttributes } };
+  return (await kubernetes("/apis/authorization.k8s.io/v1/subjectaccessreviews", "POST", review)).status.allowed;
+}
+
+module.exports = { isName, kubernetes, may, podsAt };

@@ -3,16 +3,10 @@
 "use strict";
 const http = require("node:http");
 const { guard, Refusal } = require("./guard.cjs");
-const { isName, kubernetes } = require("./kubernetes.cjs");
+const { isName, kubernetes, may } = require("./kubernetes.cjs");
 
 /** @type {{ port: number, home: string }} */
 const { port, home } = JSON.parse(process.env.SETTINGS ?? "");
-
-/** @type {(user: string, action: object) => Promise<boolean>} */
-async function may(user, resourceAttributes) {
-  const review = { spec: { user, resourceAttributes } };
-  return (await kubernetes("/apis/authorization.k8s.io/v1/subjectaccessreviews", "POST", review)).status.allowed;
-}
 
 /** @type {(user: string, query: URLSearchParams) => Promise<object>} */
 async function deleteExperiment(user, query) {
