@@ -1,4 +1,5 @@
-const controllers = ["cert-manager", "trainer", "jobset"];
+/** Node runs the gates of Trainer and JobSet, and no stand-in could pass their certificates on. */
+const controllers = ["cert-manager", "trainer", "jobset", "node"];
 const mesh = ["pilot-discovery", "pilot-agent", "install-cni", "istio-cni", "envoy", "envoy-bootstrap"];
 const login = ["kube-network-policies", ...mesh, "dex", "oauth2-proxy"];
 const knative = ["webhook", "controller", "activator", "autoscaler", "queue"].map((name) => `knative-${name}`);
@@ -12,7 +13,7 @@ export const CONTROLLERS = {
   kserve: ["cert-manager"],
   login,
   /** Every program of the platform that can be had. Those that share cert-manager's libraries are built straight after it. */
-  real: [...controllers, ...katib, "node", "spark-operator", ...login, "mysqld", "weed", ...knative],
+  real: [...controllers, ...katib, "spark-operator", ...login, "mysqld", "weed", ...knative],
 };
 
 /** Rough minutes to build each on two cores, when it follows the others of its set. The rest take a few seconds. */

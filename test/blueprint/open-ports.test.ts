@@ -16,15 +16,14 @@ const WITHOUT_LIST = {
   "it asks for a key, and a policy lists its operations": ["seaweedfs:8333"],
   "a webhook behind a gate": [
     "admission-webhook-deployment:4443",
+    "jobset-controller-manager:9443",
     "katib-controller:8443",
     "kserve-controller-manager:9443",
+    "kubeflow-trainer-controller-manager:9443",
     "spark-operator-webhook:9443",
   ],
-  "a webhook that tells at most whether a name exists": [
-    "jobset-controller-manager:9443",
-    "katib-db-manager:10250",
-    "kubeflow-model-access:8443",
-    "kubeflow-trainer-controller-manager:9443",
+  "a webhook that tells at most whether a name exists": ["katib-db-manager:10250", "kubeflow-model-access:8443"],
+  "a webhook that reads nothing of a team's": [
     "llmisvc-controller-manager:9443",
     "pvcviewer-controller-manager:9443",
     "training-operator:9443",

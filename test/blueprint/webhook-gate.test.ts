@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readEmbeddedYaml } from "../../src/manifest";
 import { fakeApi, startNode } from "../support/node-program";
-import { platform } from "../support/platform";
+import { mentions, platform } from "../support/platform";
 import { freePort } from "../support/run";
-import { HAS_UPSTREAM } from "../support/upstream";
+import { HAS_UPSTREAM, only } from "../support/upstream";
 
 const pod = (namespace, hostNetwork = false) => ({
   metadata: { namespace },
@@ -79,4 +80,22 @@ describe.skipIf(!HAS_UPSTREAM)("the gate of a webhook", () => {
       setting,
     );
   });
+
+  test.each(["2.1", "2.2", "2.3"])("Trainer %s and its JobSet answer only their gates", (version) => {
+    const { objects, pod: podOf } = platform({
+      components: only({ istio: true, gateway: true, profiles: true, jobset: true, trainer: { version } }),
+    });
+    for (const name of ["kubeflow-trainer", "jobset"]) {
+      const { containers, volumes } = podOf(`kubeflow-system/${name}-controller-manager`);
+      expect(containers.at(-1)).toMatchObject({ name: "gate", ports: [{ containerPort: 9443 }] });
+      const mounted = volumes.find(({ configMap }) => configMap).configMap.name;
+      const { data } = objects.find(({ kind, metadata }) => kind === "ConfigMap" && metadata.name === mounted);
+      const { webhook: listensOn } = readEmbeddedYaml(data, "controller_manager_config.yaml");
+      expect(listensOn).toEqual({ host: "127.0.0.1", port: 9444 });
+    }
+  });
+
+  test.each(["trainer", "batch"])("the preset %s has no teams, and so no gate", (preset) =>
+    expect(mentions(platform({ preset }).objects, /gate\.cjs|port: 9444/)).toEqual([]),
+  );
 });

@@ -72,6 +72,9 @@ export const DELIBERATE = {
     /^Deployment\/kubeflow\/katib-(ui|db-manager) \.spec\.template\.(spec\.(containers\.(1|0\.(args|ports))|volumes|serviceAccountName):|metadata\.labels)|^(Virtual)?Service\/kubeflow\/katib-ui \.spec\.(http|ports\.1)/,
   "webhooks' gates":
     /^Deployment\/kubeflow\/((admission|poddefaults)-webhook-deployment|spark-operator-webhook|katib-controller|kserve-controller-manager) \S+(\.(ports|args)\.\d\S*: |: undefined -> \{"name":"gate")/,
+  "the gates of Trainer and JobSet":
+    /^Deployment\/kubeflow-system\/(jobset|kubeflow-trainer)-controller-manager \S+(\.ports\S*: |: undefined -> \{"name":"gate")|\.data\.controller_manager_config\.yaml: .* -> .*port: 9444/,
+  "the ConfigMaps that Argo reads": /^(ClusterRole\/argo-cluster-role|Role\/kubeflow\/argo-role) \.rules\./,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
     /(\.data\.(wrapper|profile_keys|profile_names)\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,

@@ -1,7 +1,15 @@
 import { crdsAndWebhooksOf, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
-import { JOBSET_NAMES, placeController, TRAINER_NAMESPACE, trainerIn, trainerObjects } from "../trainer/provides";
+import {
+  gateController,
+  JOBSET_NAMES,
+  placeController,
+  TRAINER_NAMESPACE,
+  trainerIn,
+  trainerObjects,
+} from "../trainer/provides";
 import { type JobSetConfig, jobsetSchema, type JobSetSettings } from "./settings";
 
+const MANAGER = "jobset-controller-manager";
 const TRAINER_OF_JOBSET = { "0.10": "2.1", "0.11": "2.2", "0.12": "2.3" } as const;
 const JOBSET_OF_TRAINER = { "2.1": "0.10", "2.2": "0.11", "2.3": "0.12" } as const;
 
@@ -23,12 +31,13 @@ export const jobset: MemberSpec<"JobSet", JobSetSettings, JobSetConfig> = {
   },
   sharedNamespaces: (settings) => namespaceToCreate(settings, TRAINER_NAMESPACE),
   workloads: {
-    "jobset-controller-manager": { replicas: "elected", metrics: SECURE_METRICS },
+    [MANAGER]: { replicas: "elected", metrics: SECURE_METRICS },
   },
-  build(settings, { upstream }) {
+  build(settings, { upstream, enabled }) {
     const { version, existing, image } = settings;
     const objects = trainerObjects("jobset", version && TRAINER_OF_JOBSET[version], upstream);
-    placeController(objects, "jobset-controller-manager", existing ?? settings);
+    placeController(objects, MANAGER, existing ?? settings);
+    objects.push(...gateController(objects, MANAGER, "jobset-webhook-service", enabled));
     return existing ? { objects: [], external: crdsAndWebhooksOf(objects) } : { objects, chosenImages: [image] };
   },
 };

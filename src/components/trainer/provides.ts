@@ -1,11 +1,12 @@
 import { parse } from "semver";
-import { settingsReader } from "../../blueprint/spec";
+import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
-import { annotate, type Manifest, parseImage } from "../../manifest";
+import { annotate, editEmbeddedYaml, type Manifest, parseImage } from "../../manifest";
 import type { Remote } from "../../source/remote";
 import { restrictPods } from "../../transform/pod-security";
 import { relocate } from "../../transform/relocate";
 import { firstContainer, mustFind } from "../base";
+import { gateWebhook } from "../profiles/provides";
 import { TRAINER_VERSIONS, type TrainerConfig, type TrainerVersion } from "./settings";
 
 export const trainerIn = settingsReader<TrainerConfig>("trainer");
@@ -16,6 +17,8 @@ export const TRAINER_MANAGER = "kubeflow-trainer-controller-manager";
 export const JOBSET_NAMES = /^jobsets?[-.]/;
 /** The source of Trainer 2.1, whichever release is the default. Its lock must go on being shipped. */
 const RELEASE_WITH_TRAINER_2_1 = "26.03";
+const WEBHOOK_PORT = 9443;
+const CONFIG_FILE = "controller_manager_config.yaml";
 
 /** The minor version of the Trainer that a release carries. */
 export function bundledTrainerVersion(upstream: Upstream): string | undefined {
@@ -48,7 +51,8 @@ export function trainerObjects(
   relocate(objects, "kubeflow", TRAINER_NAMESPACE);
   // The API server has no sidecar, so its calls to the webhook must pass by the pod's.
   for (const { kind, spec } of objects) {
-    if (kind === "Deployment") annotate(spec.template, { "traffic.sidecar.istio.io/excludeInboundPorts": "9443" });
+    if (kind === "Deployment")
+      annotate(spec.template, { "traffic.sidecar.istio.io/excludeInboundPorts": `${WEBHOOK_PORT}` });
   }
   return objects;
 }
@@ -63,4 +67,26 @@ export function placeController(
   restrictPods(objects);
   if (image) mustFind(objects, "Deployment", deployment).spec.template.spec.containers[0].image = image;
   return objects;
+}
+
+/**
+ * Gates the webhook of Trainer or of JobSet, and returns the objects to add. The first answers with what it finds in a namespace's
+ * runtimes and JobSets, and the second with its pods and claims. A fork may lack the file that sets the port.
+ */
+export function gateController(
+  objects: readonly Manifest[],
+  deployment: string,
+  service: string,
+  enabled: EnabledComponents,
+): Manifest[] {
+  // As a class, Profiles is made after these two, so a login is taken as a sign of teams too.
+  const hasTeams = enabled.profiles ?? enabled.oauth2Proxy;
+  const config = objects.find(({ kind, data }) => kind === "ConfigMap" && data?.[CONFIG_FILE]);
+  if (!hasTeams || !config) return [];
+  // In a namespace of the user's choice, no network policy closes the new port.
+  const listenOn = (port: number): void =>
+    editEmbeddedYaml(config.data, CONFIG_FILE, (file) => {
+      file.webhook = { ...file.webhook, host: "127.0.0.1", port };
+    });
+  return gateWebhook(objects, { deployment, service: [service, 443], port: WEBHOOK_PORT, listenOn });
 }

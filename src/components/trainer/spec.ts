@@ -11,7 +11,14 @@ import {
   SECURE_METRICS,
   type MemberSpec,
 } from "../base";
-import { placeController, TRAINER_MANAGER, TRAINER_NAMESPACE, trainerAddOn, trainerObjects } from "./provides";
+import {
+  gateController,
+  placeController,
+  TRAINER_MANAGER,
+  TRAINER_NAMESPACE,
+  trainerAddOn,
+  trainerObjects,
+} from "./provides";
 import { crdsSchema, managerSchema, runtimesSchema, trainerSchema } from "./settings";
 import type { TrainerConfig, TrainerPart, TrainerSettings } from "./settings";
 import { trustCaInInitializers } from "./trusted-ca";
@@ -77,6 +84,7 @@ export const trainer: MemberSpec<"Trainer", TrainerSettings, TrainerConfig> = {
   build(settings, context) {
     const shipped = trainerObjects("trainer", settings.version, context.upstream);
     const all = placeController(shipped, TRAINER_MANAGER, settings.existing ?? settings);
+    all.push(...gateController(all, TRAINER_MANAGER, TRAINER_MANAGER, context.enabled));
     openToUsers(
       all,
       "trainjobs.trainer.kubeflow.org",
