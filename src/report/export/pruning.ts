@@ -80,7 +80,7 @@ const TEMPLATE = `{{range .items}}{{$m := .metadata}}{{$a := $m.annotations}}{{$
 {{- .kind}} {{.apiVersion}} {{with index $a "${EXPORT}"}}{{urlquery .}}{{else}}?{{end}} {{or $m.namespace ""}}/{{$m.name}}{{"\\n"}}
 {{- end}}{{end}}{{end}}{{end}}`;
 
-function script(kinds: readonly string[], name: string): string {
+function script(kinds: readonly string[], makers: readonly string[], name: string): string {
   return `${SCRIPT_HEAD} It deletes what an earlier export applied and this one no longer has.
 # --check deletes nothing, and fails if these objects belong to another export.
 # --unnamed takes every object from before exports had names for this export's.
@@ -95,6 +95,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 KINDS='${kinds.map(resourceOf).join("\n")}'
+MAKERS='${makers.map(resourceOf).join("\n")}'
 RESOURCE='function resource(kind, version) { return tolower(kind) "." (sub("/.*", "", version) ? version : "v1.") }'
 
 # This fails while any aggregated API is down, and lists the others all the same.
@@ -102,18 +103,27 @@ kubectl api-resources --no-headers >"$work/served" 2>"$work/error" || true
 grep -q '^rolebindings ' "$work/served" || { cat "$work/error" >&2; exit 1; }
 awk "$RESOURCE"' { print resource($NF, $(NF - 2)) }' "$work/served" >"$work/kinds"
 kubectl get "$(echo "$KINDS" | grep -Fxf "$work/kinds" | paste -sd, -)" --all-namespaces --output "go-template=$TEMPLATE" >"$work/live"
+for kind in $(echo "$MAKERS" | grep -Fxf "$work/kinds"); do kubectl get "$kind" --output name; done >"$work/teams"
 
 # Each line gets a verdict. An object that was rendered with no namespace stands for one in any. An unnamed NetworkPolicy
 # stays in a namespace that the export has left, since it may guard the pods of a Profile that is still there.
 # A RoleBinding's name may hold a line break, but no slash, so such a name cannot pass for another object's line.
+# A team can write any export's name on an object in its namespace, so those count only if the export has no others.
 awk -v own="$NAME" "$RESOURCE"'
   FILENAME == ARGV[1] { wanted[$0]; split($2, parts, "/"); homes[parts[1]]; next }
+  FILENAME == ARGV[2] { sub(".*/", ""); teams[$0]; next }
   { kind = resource($1, $2); id = substr($0, length($1 $2 $3) + 4); slash = index(id, "/") }
   !slash { next }
-  (kind " " id) in wanted || (kind " " substr(id, slash)) in wanted { if ($3 != own && $3 != "?") print "theirs", $3; next }
+  (kind " " id) in wanted || (kind " " substr(id, slash)) in wanted {
+    isTeams = (substr(id, 1, slash - 1) in teams)
+    if (!isTeams) hasOthers = 1
+    if ($3 != own && $3 != "?") { if (isTeams) claimed = $3; else print "theirs", $3 }
+    next
+  }
   $3 == own { print "left", kind, id }
   $3 == "?" && ($1 != "NetworkPolicy" || (substr(id, 1, slash - 1) in homes)) { print "unnamed", kind, id }
-' ${INVENTORY} "$work/live" >"$work/verdicts"
+  END { if (claimed != "" && !hasOthers) print "theirs", claimed }
+' ${INVENTORY} "$work/teams" "$work/live" >"$work/verdicts"
 
 other=$(sed -n 's/^theirs //p' "$work/verdicts" | head -n 1)
 if [ -n "$other" ]; then
@@ -123,9 +133,11 @@ if [ -n "$other" ]; then
 fi
 [ "$MODE" != --check ] || exit 0
 
+# A team can make an object that cannot be deleted, and the rest must go all the same.
 remove() {
   grep -E "^($1) " "$work/verdicts" | while read -r _ kind id; do
-    kubectl delete --ignore-not-found --wait=false --namespace="\${id%%/*}" "$kind/\${id#*/}" </dev/null
+    kubectl delete --ignore-not-found --wait=false --namespace="\${id%%/*}" "$kind/\${id#*/}" </dev/null ||
+      echo "  $kind $id" >>"$work/failed"
   done
 }
 if [ "$MODE" = --unnamed ] || ! grep -qE '^unnamed (deployment|statefulset|daemonset)\\.' "$work/verdicts"; then
@@ -137,6 +149,11 @@ else
   echo "If the cluster has another export, render and apply that one anew. If not, run $PWD/${PRUNE_SCRIPT} --unnamed." >&2
   exit 1
 fi
+if [ -e "$work/failed" ]; then
+  echo "These could not be deleted. Everything else that has left the export is gone:" >&2
+  cat "$work/failed" >&2
+  exit 1
+fi
 `;
 }
 
@@ -146,7 +163,7 @@ export function pruningFiles(objects: readonly Manifest[], catalog: Catalog, nam
     .filter((object) => kinds.includes(kindOf(object)))
     .map((object) => `${resourceOf(kindOf(object))} ${object.metadata.namespace ?? ""}/${object.metadata.name}\n`);
   return [
-    [PRUNE_SCRIPT, script(kinds, name)],
+    [PRUNE_SCRIPT, script(kinds, Object.keys(catalog.facts.namespaceMakers), name)],
     [INVENTORY, lines.sort().join("")],
   ];
 }
