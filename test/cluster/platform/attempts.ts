@@ -1,6 +1,7 @@
 // What people and pods try on the platform. Each gives whether it got through, and throws if it got no verdict.
 import { randomBytes } from "node:crypto";
 import { oneTaskSpec } from "../../../src/components/pipelines/verify-spec";
+import { eventually } from "../../rig/lab";
 import { curlIn, email, FORWARDED } from "../../support/curl";
 import { core, object } from "../../support/objects";
 import { fileOf } from "../../support/run";
@@ -71,6 +72,36 @@ async function grpcShows(text, profile, target, method, name = "") {
 export const readsParametersInPod = (profile) =>
   grpcShows(WORD, profile, "metadata-grpc-service.kubeflow:8080", `${METADATA}/GetExecutions`);
 
+/** With only a name it records a context, and prints it with its id. Given that context, it writes it again. */
+const PUT_CONTEXT = `import grpc, sys
+name, *given = sys.argv[1:]
+channel = grpc.insecure_channel("metadata-grpc-service.kubeflow:8080")
+def field(number, value):
+    return bytes([number << 3 | 2, len(value)]) + value
+def put(method, value):
+    return channel.unary_unary("${METADATA}/" + method)(field(1, value), timeout=20)
+try:
+    if given:
+        put("PutContexts", bytes.fromhex(given[0]))
+        print("served")
+    else:
+        context = bytes([2 << 3]) + put("PutContextType", field(2, b"tried"))[1:] + field(3, name.encode())
+        print((put("PutContexts", context) + context).hex())
+except grpc.RpcError as error:
+    print(error.code().name)`;
+
+/** Whether a profile's pod can write a context that a pod of `TEAM` has just recorded. */
+export async function changesMetadata(profile) {
+  const name = newName();
+  async function printedIn(home, expected: RegExp, ...args) {
+    const { stdout, output } = await (await taskOf(home)).exec("python", "-c", PUT_CONTEXT, name, ...args);
+    if (!expected.test(stdout.trim())) throw new Error(output);
+    return stdout.trim();
+  }
+  const context = await printedIn(TEAM, /^08[0-9a-f]+$/);
+  return (await printedIn(profile, /^(served|NOT_FOUND)$/, context)) === "served";
+}
+
 export const metadataShows = (text, name, method) =>
   shows(
     text,
@@ -126,6 +157,35 @@ export async function addsVersionToShared() {
   const file = `uploadfile=@${fileOf(oneTaskSpec("planted", "python:3.11"))}`;
   const upload = `${API}/upload_version?name=${newName()}&pipelineid=${pipeline_id}`;
   return shows("pipeline_version_id", asUser("other", upload, "-F", file));
+}
+
+/** Whether a Workflow of `other` gets a semaphore whose ConfigMap is `TEAM`'s. Argo remembers a semaphore, so each try has a new one. */
+export async function takesSemaphore() {
+  const name = newName();
+  const limits = core("ConfigMap", `${TEAM}/${name}`, { data: { limit: "1" } });
+  const synchronization = { semaphores: [{ namespace: TEAM, configMapKeyRef: { name, key: "limit" } }] };
+  const spec = { entrypoint: "wait", templates: [{ name: "wait", suspend: {} }], synchronization };
+  const workflow = object("argoproj.io/v1alpha1", "Workflow", `${OTHER_TEAM}/${name}`, { spec });
+  try {
+    await lab.apply([limits]);
+    await lab.kubectl(`create --as=${email("other")} -f -`, workflow);
+    const { phase, message } = await eventually("Argo's verdict", async () => {
+      const { status } = await lab.get(`workflow ${name} -n ${OTHER_TEAM}`);
+      return /^(Running|Failed|Error)$/.test(status?.phase) && status;
+    });
+    if (phase !== "Running" && !/failed to initialize semaphore/.test(message)) throw new Error(message);
+    return phase === "Running";
+  } finally {
+    await lab.kubectl("delete --ignore-not-found --wait=false -f -", [workflow, limits]);
+  }
+}
+
+export async function addsModelInWebApp(name) {
+  const models = `/model-registry/api/v1/model_registry/model-registry-service/registered_models?namespace=${TEAM}`;
+  const { status, text } = await asUser(name, models, "--json", JSON.stringify({ data: { name: newName() } }));
+  if (status === 403 && text.includes("Only the owner and the editors")) return false;
+  if (![200, 201].includes(status)) throw new Error(`The status was ${status}: ${text}`);
+  return true;
 }
 
 export const downloads = (name, home) =>

@@ -71,10 +71,12 @@ const WALLS: { guards: Guard[]; wrong: Record<string, () => Promise<boolean>>; r
       "a user reads another team's parameters": () => attempts.metadataShows(WORD, "other", "GetExecutions"),
       "a pod reads another team's parameters": () => attempts.readsParametersInPod(OTHER_TEAM),
       "a user writes metadata": () => attempts.metadataShows("grpc-status:0", "other", "PutArtifacts"),
+      "a pod writes another team's metadata": () => attempts.changesMetadata(OTHER_TEAM),
     },
     right: {
       "a user reads their team's parameters": () => attempts.metadataShows(WORD, "user", "GetExecutions"),
       "a pod reads its team's parameters": () => attempts.readsParametersInPod(TEAM),
+      "a pod writes its team's metadata": () => attempts.changesMetadata(TEAM),
     },
   },
   {
@@ -188,6 +190,18 @@ const WALLS: { guards: Guard[]; wrong: Record<string, () => Promise<boolean>>; r
     },
   },
   {
+    guards: [
+      guards.meshPolicy("kubeflow/model-registry-ui-routes"),
+      guards.programBefore("model-registry-ui-service", { 80: 8081 }),
+    ],
+    wrong: { "a viewer adds a model in the registry's web app": () => attempts.addsModelInWebApp("viewer") },
+    right: { "an owner adds a model in the registry's web app": () => attempts.addsModelInWebApp("user") },
+  },
+  {
+    guards: [withRight("argo-cluster-role", { apiGroups: [""], resources: ["configmaps"], verbs: ["get"] })],
+    wrong: { "a Workflow takes another team's semaphore": attempts.takesSemaphore },
+  },
+  {
     guards: [guards.admissionPolicy("kubeflow-profile-hosts")],
     wrong: {
       "a user claims the platform's host": () => attempts.claims("localhost"),
@@ -291,4 +305,11 @@ describe("with the guards removed", () => {
 describe("with the guards", () => {
   test.each(RIGHT)("%s", (_, attempt) => expectThat(attempt, true));
   test.each(WRONG)("it is not so that %s", (_, attempt) => expectThat(attempt, false));
+
+  test("a pod is turned away by the webhooks of Trainer and JobSet", async () => {
+    const { steps, stdout } = await verify("--only", "webhooks");
+    expect(steps).toEqual({ webhooks: "passed" });
+    for (const service of ["kubeflow-trainer-controller-manager", "jobset-webhook-service"])
+      expect(stdout).toContain(service);
+  });
 });

@@ -121,6 +121,13 @@ test("another team's pipeline is not found by its name, nor run or scheduled by 
   expect(answers.map(({ status }) => status)).toEqual([400, 403, 403]);
 });
 
+test("a run is deleted by its own team, and by no other", async () => {
+  const id = await create(user, "runs", "run_id", runOf(theirExperiment, pipeline));
+  expect((await other(`runs/${id}`, "-XDELETE")).status).toBe(403);
+  await succeeds(user, id);
+  expect((await user(`runs/${id}`, "-XDELETE")).status).toBe(200);
+});
+
 test("a shared pipeline is read and run by all, and changed only by its publishers", async () => {
   expect((await other("pipelines?page_size=200")).text).toContain(shared);
   const id = await create(other, "runs", "run_id", runOf(ourExperiment, shared));
