@@ -61,12 +61,16 @@ function replicate(workload: Manifest, autoscaler: Manifest | undefined): void {
       autoscaler.spec[bound] = Math.max(autoscaler.spec[bound] ?? 1, REPLICAS);
   const pod = podSpecOf(workload);
   // The spread is only preferred, so that a cluster with one node or one zone still runs both.
-  pod.topologySpreadConstraints ??= ["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map((topologyKey) => ({
+  const across = (topologyKey: string): { topologyKey: string; labelSelector: object } => ({
     topologyKey,
-    maxSkew: 1,
-    whenUnsatisfiable: "ScheduleAnyway",
     labelSelector: structuredClone(spec.selector),
-  }));
+  });
+  pod.topologySpreadConstraints ??= [
+    { ...across("topology.kubernetes.io/zone"), maxSkew: 1, whenUnsatisfiable: "ScheduleAnyway" },
+  ];
+  // A second constraint would not do for nodes, because the scheduler ignores all of them on a node that has no zone.
+  const apart = { weight: 100, podAffinityTerm: across("kubernetes.io/hostname") };
+  pod.affinity = { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [apart] }, ...pod.affinity };
   for (const container of pod.containers)
     container.lifecycle = { preStop: { sleep: { seconds: DRAIN_SECONDS } }, ...container.lifecycle };
 }

@@ -50,7 +50,7 @@ describe.skipIf(!HAS_UPSTREAM)("highAvailability", () => {
       expect(autoscalers.get(object)?.spec.minReplicas ?? object.spec.replicas ?? 1, id).toBe(replicas.single ? 1 : 2);
       if (replicas.single)
         expect(manual.find((line) => line.includes(replicas.single))).toContain(`\`${object.metadata.name}\``);
-      else expect(object.spec.template.spec.topologySpreadConstraints, id).toHaveLength(2);
+      else expect(object.spec.template.spec.topologySpreadConstraints, id).toHaveLength(1);
       if (replicas.flag) expect(JSON.stringify(object.spec.template.spec.containers), id).toContain(replicas.flag);
       if (replicas.flag || replicas === "elected") expect(mayHoldLease(object, blueprint.plan.index), id).toBe(true);
     }

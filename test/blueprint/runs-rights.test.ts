@@ -4,20 +4,6 @@ import { HAS_UPSTREAM, only } from "../support/upstream";
 
 const database = (more = {}) => ({ host: "db.example.com", username: "kubeflow", password: "p", ...more });
 
-test.skipIf(!HAS_UPSTREAM)(
-  "Argo gets no ConfigMap of a profile's for a Workflow, but its artifact repositories",
-  () => {
-    const { get } = platform({ components: only({ certManager: true, istio: true, gateway: true, pipelines: true }) });
-    const rulesOf = (id) => get(id).rules.filter(({ resources }) => resources.includes("configmaps"));
-    const rule = { apiGroups: [""], resources: ["configmaps"], verbs: ["get"] };
-    expect(rulesOf("ClusterRole/argo-cluster-role")).toEqual([
-      { ...rule, verbs: ["watch", "list"] },
-      { ...rule, resourceNames: ["artifact-repositories"] },
-    ]);
-    expect(rulesOf("Role/kubeflow/argo-role")).toEqual([rule]);
-  },
-);
-
 describe.skipIf(!HAS_UPSTREAM)("a run with no mesh", () => {
   const alone = (args = {}) => platform({ preset: "pipelines", allowUnsafe: [], ...args });
   const listsOf = ({ get }) =>

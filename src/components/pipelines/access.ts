@@ -1,6 +1,6 @@
 // Who may call Pipelines' servers. A release that lacks one of these objects also lacks the way in that it opens.
 import { findObject, type Manifest, podSpecOf, type V1PolicyRule } from "../../manifest";
-import { mustFind, revoke } from "../base";
+import { mustFind } from "../base";
 import { allowOnly, fromWorkloads, policyOn } from "../istio/provides";
 import { guardApiServer } from "./api-guard";
 import { PROFILE_CONTROLLER } from "./profile-hook";
@@ -12,7 +12,6 @@ import { closeStore } from "./store-access";
 export function restrictAccess(objects: readonly Manifest[], { importFrom }: PipelinesConfig): Manifest[] {
   const added = [...meshHook(objects), ...closeStore(objects)];
   keepViewersFromRunning(objects);
-  limitArgosConfigMaps(objects);
   // This server runs a caller's Python, and is asked only for requests that name no profile and that nobody authorizes.
   delete findObject(objects, "AuthorizationPolicy", "ml-pipeline-visualizationserver")?.spec.rules;
   const webApp = mustFind(objects, "Deployment", "ml-pipeline-ui");
@@ -51,24 +50,4 @@ function keepViewersFromRunning(objects: readonly Manifest[]): void {
   view.rules = rules
     .map((rule) => ({ ...structuredClone(rule), verbs: rule.verbs.filter(reads) }))
     .filter(({ verbs }) => verbs.length > 0);
-}
-
-/**
- * A Workflow can name a ConfigMap of any namespace as its semaphore or its artifact repository, and Argo gets it with its own
- * rights. What Argo lists and watches reaches no Workflow of another namespace.
- */
-function limitArgosConfigMaps(objects: readonly Manifest[]): void {
-  const everywhere = findObject(objects, "ClusterRole", "argo-cluster-role");
-  const atHome = findObject(objects, "Role", "argo-role");
-  if (!everywhere || !atHome) return;
-  const rules: V1PolicyRule[] = everywhere.rules;
-  const held = rules.filter(({ resources }) => resources?.includes("configmaps")).flatMap(({ verbs }) => verbs);
-  const allow = (...verbs: string[]): V1PolicyRule => ({ apiGroups: [""], resources: ["configmaps"], verbs });
-  revoke(objects, everywhere.metadata.name, "configmaps");
-  everywhere.rules.push(
-    allow(...held.filter((verb) => verb !== "get")),
-    // Argo looks for this one in the namespace of each Workflow, and fails the Workflow if it may not.
-    { ...allow("get"), resourceNames: ["artifact-repositories"] },
-  );
-  atHome.rules.push(allow("get"));
 }
