@@ -37,7 +37,7 @@ describe.skipIf(!HAS_UPSTREAM)("the dashboard's script", () => {
         const isTaken = made.some(({ metadata }) => metadata.name === body.metadata.name);
         return isTaken ? { code: 409, message: "it already exists" } : { count: made.push(body) };
       }
-      return method === "POST" ? (furniture[path] = body) : undefined;
+      return method === "POST" ? (furniture[`${path}/${body.metadata.name}`] = body) : undefined;
     });
     kfam = createServer((request, response) => {
       const { pathname, searchParams: query } = new URL(request.url!, "http://any");
@@ -145,12 +145,22 @@ describe.skipIf(!HAS_UPSTREAM)("the dashboard's script", () => {
     expect(made[1].metadata.annotations).toEqual({ "pulumi-kubeflow/self-service": "true" });
     expect(made[1].spec.resourceQuotaSpec).toEqual({ hard: { cpu: "8" } });
     expect(furniture).toMatchObject({
-      "/api/v1/namespaces/ada/limitranges": { spec: { limits: [{ defaultRequest: { cpu: "100m" } }] } },
-      "/apis/kubeflow.org/v1alpha1/namespaces/ada/poddefaults": {
+      "/api/v1/namespaces/ada/limitranges/quota-defaults": { spec: { limits: [{ defaultRequest: { cpu: "100m" } }] } },
+      "/apis/kubeflow.org/v1alpha1/namespaces/ada/poddefaults/proxy": {
         metadata: { namespace: "ada" },
         spec: podDefaults[0].spec,
       },
     });
+  });
+
+  test("with no Pipelines, gives the profile the policies that a declared one has", async () => {
+    await create("ada");
+    for (const [path, kind, name] of [
+      ["networking.k8s.io/v1/namespaces/ada/networkpolicies", "NetworkPolicy", "without-sidecar"],
+      ["networking.k8s.io/v1/namespaces/ada/networkpolicies", "NetworkPolicy", "with-sidecar"],
+      ["security.istio.io/v1beta1/namespaces/ada/authorizationpolicies", "AuthorizationPolicy", "with-sidecar"],
+    ])
+      expect(furniture[`/apis/${path}/${name}`]?.spec).toEqual(rendered.get(`${kind}/big/${name}`).spec);
   });
 
   test("an Output among the defaults may hold quotes and line breaks", async () => {

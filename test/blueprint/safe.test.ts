@@ -201,7 +201,7 @@ describe.skipIf(!HAS_UPSTREAM)("between profiles", () => {
     ["owner: must be an email address", withTeams([team("a", { owner: "jsmith" })])],
     ['name: "kubeflow-admin"', withTeams([team("kubeflow-admin")])],
     [
-      "profiles.selfService: would leave",
+      "profiles.selfService: could leave",
       of({ ...login, profiles: { selfService: true }, jobset: true, trainer: true }),
     ],
     ["emailDomains: no user's address", of({ ...login, oauth2Proxy: { emailDomains: ["corp.example"] } })],

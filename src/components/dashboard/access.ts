@@ -20,6 +20,8 @@ const ROUTES: Route[] = [
 
 const FOR_SELF_SERVICE: V1PolicyRule[] = [
   { apiGroups: ["kubeflow.org"], resources: ["profiles"], verbs: ["list", "create"] },
+  { apiGroups: ["networking.k8s.io"], resources: ["networkpolicies"], verbs: ["get", "create"] },
+  { apiGroups: ["security.istio.io"], resources: ["authorizationpolicies"], verbs: ["get", "create"] },
   { apiGroups: [""], resources: ["limitranges"], verbs: ["get", "create"] },
   { apiGroups: ["kubeflow.org"], resources: ["poddefaults"], verbs: ["get", "create"] },
 ];

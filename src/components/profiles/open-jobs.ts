@@ -12,7 +12,7 @@ export const givesPolicies = ({ kind, spec }: Manifest): boolean =>
 
 /**
  * Ray and Spark run the code of whoever connects, and only a NetworkPolicy keeps other teams from their pods. Without
- * Pipelines' hook, a profile that is not declared has none, so those pods are refused there.
+ * Pipelines' hook, a profile that is not declared may have none, so those pods are refused there.
  */
 export function refuseOpenJobs(declared: readonly string[], { enabled, earlier }: BuildContext): Manifest[] {
   if (earlier.some(givesPolicies) || !(enabled.kuberay || enabled.sparkOperator)) return [];
@@ -30,7 +30,7 @@ export function refuseOpenJobs(declared: readonly string[], { enabled, earlier }
       {
         expression: `!has(object.metadata.labels) || !object.metadata.labels.exists(key, key in ['${RAY_POD}', '${SPARK_POD}'])`,
         message:
-          "This profile has no NetworkPolicy, so other teams could run code in a Ray or Spark pod. Ask an administrator to declare it under components.profiles.profiles.",
+          "Nothing keeps a NetworkPolicy in this profile, so other teams could run code in a Ray or Spark pod. Ask an administrator to declare it under components.profiles.profiles.",
       },
     ],
   };

@@ -98,6 +98,14 @@ export function withSidecarPolicies(name: string, namespace?: string): Manifest[
   ];
 }
 
+/** What keeps other teams from one profile's pods. */
+export function policiesOfProfile(enabled: EnabledComponents, namespace: string): Manifest[] {
+  return [
+    withoutSidecarPolicy(enabled, "without-sidecar", namespace),
+    ...withSidecarPolicies("with-sidecar", namespace),
+  ];
+}
+
 /** The admission policy that keeps Ray and Spark out of the profiles that lack that NetworkPolicy. */
 export const OPEN_JOBS_POLICY = "kubeflow-profile-open-jobs";
 

@@ -1,18 +1,20 @@
 // The settings of profiles that the dashboard's script follows.
-import { mapLeaves, needsFilling } from "../../manifest";
+import { type Manifest, mapLeaves, needsFilling } from "../../manifest";
 import { limitRangeFor } from "./pods";
 import type { ProfilesConfig } from "./settings";
 import { podDefaultOf } from "./team";
 
-/** The data of their ConfigMap. */
-export function publishedSettings({
-  admins = [],
-  defaults = {},
-  profiles = [],
-  selfService,
-}: ProfilesConfig): Record<string, string> {
+/** The data of their ConfigMap. A profile that a user makes gets `policies` before its defaults. */
+export function publishedSettings(
+  { admins = [], defaults = {}, profiles = [], selfService }: ProfilesConfig,
+  policies: readonly Manifest[] = [],
+): Record<string, string> {
   const { quota, limitRange, podDefaults = [] } = defaults;
-  const objects = [...limitRangeFor("", quota, limitRange), ...podDefaults.map((each) => podDefaultOf(each, ""))];
+  const objects = [
+    ...policies,
+    ...limitRangeFor("", quota, limitRange),
+    ...podDefaults.map((each) => podDefaultOf(each, "")),
+  ];
   // A suspended profile has no owner in the cluster, so its owner would otherwise count as a new user.
   const barred = profiles.filter(({ suspend }) => suspend).map(({ owner }) => owner);
   const data: Record<string, string> = {};

@@ -11,10 +11,10 @@ import { FORMER_NAMES_POLICY, formerNamesPolicy, refuseFormerNames } from "./for
 import { JOB_LABELLER, leaveJobsOutOfExistingMesh } from "./job-sidecars";
 import { notebookHeadersPolicy } from "./notebook-headers";
 import { profileObjects } from "./objects";
-import { refuseOpenJobs } from "./open-jobs";
+import { givesPolicies, refuseOpenJobs } from "./open-jobs";
 import { checkPeople, settleOwner } from "./people";
 import { refuseEditedPrivileges, refusePrivileges } from "./privileges";
-import { PROFILE_LABELS, PROFILE_SETTINGS } from "./provides";
+import { policiesOfProfile, PROFILE_LABELS, PROFILE_SETTINGS } from "./provides";
 import { publishedSettings } from "./published";
 import { listKfamRoutes, NAMES_POLICY, namesPolicy } from "./registration";
 import { DEFAULTER, defaulterObjects, hasRestricted } from "./restricted";
@@ -120,13 +120,16 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
         (field) => `components.profiles.profiles[${at}].${field}`,
       ),
     );
-    const published: Manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { ...PROFILE_SETTINGS } };
+    const forNewProfiles = context.earlier.some(givesPolicies) ? [] : policiesOfProfile(enabled, "");
+    // The policies are in it from the start, so that they follow the mesh's trust domain and the gateway's account.
+    const data = { policies: JSON.stringify(forNewProfiles) };
+    const published: Manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { ...PROFILE_SETTINGS }, data };
     return {
       objects: [...objects, ...policies, published, ...all("objects")],
       defaults: all("defaults"),
       usersOwn: all("usersOwn"),
-      // What it holds is the user's text, which no common setting may rewrite.
-      finish: () => void (published.data = publishedSettings(settings)),
+      // The rest is the user's text, which no common setting may rewrite.
+      finish: () => void (published.data = publishedSettings(settings, JSON.parse(published.data.policies))),
       needsCluster: [...needsCluster, ...adminsBeyondWaves(settings, declared)],
       mayRead: [refuseTakenNames, refuseFormerNames].flatMap((refuse) =>
         refuse(declared, listed !== undefined, context),
@@ -145,7 +148,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     const [{ profiles: listed = [], selfService }, { enabled, earlier }] = [settings, context];
     if (selfService && enabled.trainer && !enabled.pipelines)
       throw new KubeflowError(
-        "components.profiles.selfService: would leave new profiles' TrainJobs open to the others, because it is Pipelines' hook that gives such a profile its NetworkPolicy.",
+        "components.profiles.selfService: could leave a profile's TrainJobs open to the others, because only Pipelines' hook keeps the NetworkPolicy of an undeclared profile in place.",
         "Switch `components.pipelines` on, or remove `selfService` and declare each profile.",
       );
     checkPeople(settings, context);

@@ -6,7 +6,7 @@ import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transf
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
 import { contributorObjects, withAdmins } from "./contributors";
 import { accountsOf, limitRangeFor } from "./pods";
-import { EDITOR, withoutSidecarPolicy, withSidecarPolicies } from "./provides";
+import { EDITOR, policiesOfProfile } from "./provides";
 import type { ProfilesConfig, TeamConfig } from "./settings";
 import { closeSuspended } from "./suspension";
 
@@ -52,8 +52,7 @@ export function teamObjects(
   return {
     objects: [
       ...contributorObjects(namespace, contributors),
-      withoutSidecarPolicy(enabled, "without-sidecar", namespace),
-      ...withSidecarPolicies("with-sidecar", namespace),
+      ...policiesOfProfile(enabled, namespace),
       ...(team.suspend ? [closeSuspended(namespace, admins)] : []),
       ...limits,
       ...accounts,

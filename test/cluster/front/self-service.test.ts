@@ -31,6 +31,8 @@ test("a new user is offered a profile, and gets one of their own and no other", 
   expect((await owners()).filter((each) => !before.includes(each))).toEqual([`eve ${email("eve")}`]);
   expect((await lab.get("profile eve")).spec.resourceQuotaSpec.hard).toEqual({ cpu: "4" });
   await eventually("its defaults", () => lab.get("limitrange quota-defaults -n eve").catch(() => undefined));
+  const policies = (home) => lab.kubectl(`get networkpolicies,authorizationpolicies -n ${home} -o name`);
+  expect((await policies("eve")).match(/\/with(out)?-sidecar$/gm)).toHaveLength(3);
 });
 
 test.each(["monitoring", "knative-serving"])("the user %s cannot have the namespace of that name", async (user) => {

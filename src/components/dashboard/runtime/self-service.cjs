@@ -49,14 +49,15 @@ const create = (metadata, spec) =>
   );
 
 /**
- * Puts the defaults into a namespace as soon as the profile controller has made it.
+ * Puts the policies and the defaults into a namespace as soon as the profile controller has made it.
  * @type {(namespace: string, objects: any[]) => Promise<void>}
  */
 async function furnish(namespace, objects) {
   const deadline = Date.now() + FURNISH_MS;
   for (const object of objects) {
     const { apiVersion, kind, metadata } = object;
-    const path = `/api${apiVersion === "v1" ? "" : "s"}/${apiVersion}/namespaces/${namespace}/${kind.toLowerCase()}s`;
+    const plural = `${kind.toLowerCase().replace(/y$/, "ie")}s`;
+    const path = `/api${apiVersion === "v1" ? "" : "s"}/${apiVersion}/namespaces/${namespace}/${plural}`;
     const write = async () =>
       (await kubernetes(`${path}/${metadata.name}`)) ??
       kubernetes(path, "POST", { ...object, metadata: { ...metadata, namespace } });
