@@ -24,6 +24,7 @@ const WITHOUT_LIST = {
   ],
   "a webhook that tells at most whether a name exists": ["katib-db-manager:10250", "kubeflow-model-access:8443"],
   "a webhook that reads nothing of a team's": [
+    "kubeflow-workflow-guard:8443",
     "llmisvc-controller-manager:9443",
     "pvcviewer-controller-manager:9443",
     "training-operator:9443",

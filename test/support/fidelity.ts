@@ -74,7 +74,6 @@ export const DELIBERATE = {
     /^Deployment\/kubeflow\/((admission|poddefaults)-webhook-deployment|spark-operator-webhook|katib-controller|kserve-controller-manager) \S+(\.(ports|args)\.\d\S*: |: undefined -> \{"name":"gate")/,
   "the gates of Trainer and JobSet":
     /^Deployment\/kubeflow-system\/(jobset|kubeflow-trainer)-controller-manager \S+(\.ports\S*: |: undefined -> \{"name":"gate")|\.data\.controller_manager_config\.yaml: .* -> .*port: 9444/,
-  "the ConfigMaps that Argo reads": /^(ClusterRole\/argo-cluster-role|Role\/kubeflow\/argo-role) \.rules\./,
   "viewers who run nothing": /^ClusterRole\/aggregate-to-kubeflow-pipelines-(view|edit) \.rules\./,
   "the wrapper of Pipelines' hook":
     /(\.data\.(wrapper|profile_keys|profile_names)\.py: undefined|\.command\.1: "\/hooks\/sync\.py") -> |: undefined -> \[?\{"name":"PROFILE_SETTINGS"/,
@@ -86,7 +85,7 @@ export const DELIBERATE = {
 
 /** What keeps teams apart on the servers of docs/reference/routes.md. open-ports.test.ts has their inventory. */
 export const FOR_ROUTES =
-  /(dashboard|web-app(-deployment)?|(katib|registry)-ui|profiles-deployment)-routes$|-gate$|^Sidecar\/kubeflow\/model-registry-ui$|katib-metrics-guard$|\/(katib-ui-pages|(central)?dashboard-guard|kubeflow-profile-settings)$|^ServiceAccount\/kubeflow\/katib-db-manager$/;
+  /(dashboard|web-app(-deployment)?|(katib|registry)-ui|profiles-deployment)-routes$|-gate$|^Sidecar\/kubeflow\/model-registry-ui$|(katib-metrics|kubeflow-workflow)-guard(-\w+)?$|\/(katib-ui-pages|(central)?dashboard-guard|kubeflow-profile-settings)$|^ServiceAccount\/kubeflow\/katib-db-manager$/;
 
 /** The objects that any release with Dex and profiles gains, by their ids. */
 export const ALWAYS_ADDED =

@@ -7,10 +7,11 @@ import { PROFILE_CONTROLLER } from "./profile-hook";
 import { WEB_APP_ROUTES } from "./routes";
 import type { PipelinesConfig } from "./settings";
 import { closeStore } from "./store-access";
+import { guardWorkflows } from "./workflow-guard";
 
 /** Returns the objects to add. */
 export function restrictAccess(objects: readonly Manifest[], { importFrom }: PipelinesConfig): Manifest[] {
-  const added = [...meshHook(objects), ...closeStore(objects)];
+  const added = [...meshHook(objects), ...closeStore(objects), ...guardWorkflows(objects)];
   keepViewersFromRunning(objects);
   // This server runs a caller's Python, and is asked only for requests that name no profile and that nobody authorizes.
   delete findObject(objects, "AuthorizationPolicy", "ml-pipeline-visualizationserver")?.spec.rules;

@@ -53,6 +53,7 @@ import { recurringRun } from "./verify-recurring";
 import { RAISES } from "./versions";
 import { rights } from "./verify-rights";
 import { guardWebApp } from "./web-app-guard";
+import { WORKFLOW_GUARD } from "./workflow-guard";
 import { followEditedServer, giveWorkspacesClass } from "./workspace";
 
 const USERS_KINDS = [
@@ -180,6 +181,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     "ml-pipeline-viewer-crd": WITHOUT_ELECTION,
     "metadata-writer": WITHOUT_ELECTION,
     "metadata-envoy-deployment": STATELESS,
+    [WORKFLOW_GUARD]: STATELESS,
     "metadata-grpc-deployment": { replicas: "stateless", needsCa: true },
     // The hook hands the CA on to each profile, and a new CA must restart metacontroller for it to ask again.
     [PROFILE_CONTROLLER]: { replicas: "stateless", needsCa: true },

@@ -50,5 +50,5 @@ test("the state shows one once the library's secret outputs are taken away", asy
   const unguarded = "({ props, opts }) => ({ props, opts: { ...opts, additionalSecretOutputs: undefined } })";
   useOverlay({ objects, adopt: true }, `{ transformations: [${unguarded}] }`);
   await lab.up();
-  expect(shownIn(state())).toContain("key");
+  expect(shownIn(state())).toEqual(expect.arrayContaining(["password", "token"]));
 });

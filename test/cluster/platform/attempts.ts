@@ -159,22 +159,20 @@ export async function addsVersionToShared() {
   return shows("pipeline_version_id", asUser("other", upload, "-F", file));
 }
 
-/** Whether a Workflow of `other` gets a semaphore whose ConfigMap is `TEAM`'s. Argo remembers a semaphore, so each try has a new one. */
-export async function takesSemaphore() {
+/** Whether a Workflow of `other` gets a semaphore whose ConfigMap is in `home`. Argo remembers a semaphore, so each try has a new one. */
+export async function takesSemaphore(home) {
   const name = newName();
-  const limits = core("ConfigMap", `${TEAM}/${name}`, { data: { limit: "1" } });
-  const synchronization = { semaphores: [{ namespace: TEAM, configMapKeyRef: { name, key: "limit" } }] };
+  const limits = core("ConfigMap", `${home}/${name}`, { data: { limit: "1" } });
+  const synchronization = { semaphores: [{ namespace: home, configMapKeyRef: { name, key: "limit" } }] };
   const spec = { entrypoint: "wait", templates: [{ name: "wait", suspend: {} }], synchronization };
   const workflow = object("argoproj.io/v1alpha1", "Workflow", `${OTHER_TEAM}/${name}`, { spec });
   try {
     await lab.apply([limits]);
-    await lab.kubectl(`create --as=${email("other")} -f -`, workflow);
-    const { phase, message } = await eventually("Argo's verdict", async () => {
-      const { status } = await lab.get(`workflow ${name} -n ${OTHER_TEAM}`);
-      return /^(Running|Failed|Error)$/.test(status?.phase) && status;
-    });
-    if (phase !== "Running" && !/failed to initialize semaphore/.test(message)) throw new Error(message);
-    return phase === "Running";
+    const { status, stderr } = await lab.tryKubectl(`create --as=${email("other")} -f -`, workflow);
+    if (stderr.includes("is outside the profile")) return false;
+    if (status !== 0) throw new Error(stderr);
+    const held = async () => (await lab.get(`workflow ${name} -n ${OTHER_TEAM}`)).status?.synchronization;
+    return JSON.stringify(await eventually("Argo's verdict", held, 40)).includes(`${home}/ConfigMap/${name}`);
   } finally {
     await lab.kubectl("delete --ignore-not-found --wait=false -f -", [workflow, limits]);
   }

@@ -85,9 +85,7 @@ const WALLS: { guards: Guard[]; wrong: Record<string, () => Promise<boolean>>; r
       edited("deployment katib-db-manager -n kubeflow", "spec", ({ template }) =>
         template.spec.containers[0].args.push("--listen-address=0.0.0.0:6790"),
       ),
-      edited("mutatingwebhookconfiguration katib-metrics-guard", "webhooks", ([{ matchConditions }]) =>
-        matchConditions.push({ name: "never", expression: "false" }),
-      ),
+      guards.webhook("katib-metrics-guard"),
     ],
     wrong: {
       "a pod reads the metrics of another team's trial": () => attempts.readsMetrics(OTHER_TEAM),
@@ -198,8 +196,9 @@ const WALLS: { guards: Guard[]; wrong: Record<string, () => Promise<boolean>>; r
     right: { "an owner adds a model in the registry's web app": () => attempts.addsModelInWebApp("user") },
   },
   {
-    guards: [withRight("argo-cluster-role", { apiGroups: [""], resources: ["configmaps"], verbs: ["get"] })],
-    wrong: { "a Workflow takes another team's semaphore": attempts.takesSemaphore },
+    guards: [guards.webhook("kubeflow-workflow-guard")],
+    wrong: { "a Workflow takes another team's semaphore": () => attempts.takesSemaphore(TEAM) },
+    right: { "a Workflow takes its own team's semaphore": () => attempts.takesSemaphore(OTHER_TEAM) },
   },
   {
     guards: [guards.admissionPolicy("kubeflow-profile-hosts")],

@@ -71,6 +71,11 @@ export const networkPoliciesOf = (namespace) =>
 export const admissionPolicy = (name) =>
   edited(`validatingadmissionpolicybinding ${name}`, "spec", (spec) => (spec.validationActions = ["Audit"]));
 
+export const webhook = (name) =>
+  edited(`mutatingwebhookconfiguration ${name}`, "webhooks", ([{ matchConditions }]) =>
+    matchConditions.push({ name: "never", expression: "false" }),
+  );
+
 /** For the script that Node loads before a server. */
 export const scriptOf = (name) =>
   edited(`deployment ${name} -n kubeflow`, "spec", ({ template }) => {

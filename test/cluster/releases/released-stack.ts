@@ -14,7 +14,7 @@ export const lab = labIn("releases");
 export const PROFILE = "kubeflow-user-example-com";
 
 /** The Secrets that cert-manager makes for this checkout and for no release. */
-const NEW_CERTIFICATES = ["kubeflow-model-access", "katib-metrics-guard"];
+const NEW_CERTIFICATES = ["kubeflow-model-access", "katib-metrics-guard", "kubeflow-workflow-guard"];
 /** The cache of version 1 with its pods, and a policy whose place the list of kfam's routes has taken. */
 const isDropped = (id) => ALWAYS_LOST.test(id) || /\/(cache-server-.*|profiles-no-registration)$/.test(id);
 

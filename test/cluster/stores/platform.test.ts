@@ -6,7 +6,7 @@ import { generatedCredentials, lab, listBucket, platform } from "./shared";
 test("the whole platform installs with no failed write and no restart, and every meshed pod is injected", async () => {
   await lab.from(platform);
   expect(lab.failedWrites()).toEqual([]);
-  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(810);
+  expect(lab.writes().filter(({ resource }) => resource !== "pods")).toHaveLength(817);
   expect(await lab.restarts()).toEqual([]);
   expect(await lab.uninjectedPods()).toEqual([]);
 });
