@@ -105,13 +105,14 @@ describe.skipIf(!HAS_UPSTREAM)("what a real cluster would not accept", () => {
     expect(servers.filter(({ spec }) => !spec.template.spec.containers[0].readinessProbe).map(idOf)).toEqual([]);
   });
 
-  test("only the webhooks on profiles' pods and on a status have no sample that they match", () => {
+  test("only the webhooks on profiles' objects and on a status have no sample that they match", () => {
     const { objects, blueprint } = platform({ components: OPTIONAL });
     const bare = closingGates(objects, blueprint.plan.index).filter(({ samples }) => samples.length === 0);
     expect(bare.map(({ name }) => name).sort()).toEqual([
       "address.serving.kubeflow.org",
       "admission-webhook-deployment.kubeflow.org",
       "mutator.pod.katib.kubeflow.org",
+      "namespaces.workflows.kubeflow.org",
     ]);
   });
 });
