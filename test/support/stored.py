@@ -1,5 +1,6 @@
 """Runs in a team's notebook. `store` leaves its work on the platform, and `find` prints what the team can see of it."""
 
+import contextlib
 import json
 import os
 import sys
@@ -8,6 +9,7 @@ import botocore.session
 import grpc
 import kfp
 from kfp import dsl
+from kfp_server_api import ApiException
 
 
 @dsl.component(base_image="python:3.11")
@@ -51,8 +53,16 @@ def metadata(method):
     return channel.unary_unary(f"/ml_metadata.MetadataStoreService/{method}")(b"", timeout=60).decode("latin-1")
 
 
+def use_up_closed_connections():
+    """On the last release MySQL's sidecar closes idle connections, and the call that finds one fails."""
+    for _ in range(5):
+        with contextlib.suppress(ApiException):
+            client.list_pipelines()
+
+
 if sys.argv[1] == "store":
     kfp.compiler.Compiler().compile(notes, "notes.yaml")
+    use_up_closed_connections()
     client.upload_pipeline("notes.yaml", "notes", namespace=team)
     client.upload_pipeline("notes.yaml", f"shared by {team}")
     store.put_object(**file, Body=word.encode())

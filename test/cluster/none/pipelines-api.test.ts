@@ -45,7 +45,11 @@ print(json.dumps({"requests": requests, "states": api.V2beta1RuntimeState.allowa
 
 test("verify sends Pipelines what its own compiler and client would", async () => {
   const python = await pythonWith("pipelines-sdk", "kfp==2.16.0", "kfp-server-api==2.16.0");
-  const { running, requests: all, created } = await verifyFake(["--only", "pipeline"], {
+  const {
+    running,
+    requests: all,
+    created,
+  } = await verifyFake(["--only", "pipeline"], {
     gateway: pipelinesApi("FAILED"),
   });
   await running;
