@@ -8,6 +8,8 @@ import { eventually } from "../rig/lab";
 const SCRIPT = readFileSync(`${__dirname}/stored.py`, "utf8");
 /** On the last release, a trial with a sidecar never ends. */
 const NO_SIDECAR = { labels: { "sidecar.istio.io/inject": "false" } };
+/** On the last release, two teams' experiments of one name get each other's trials. */
+const experimentOf = (profile) => `of-${profile}`;
 const isNote = (key) => /\/notes\/.*\/note$/.test(key);
 const fromKey = (name, key) => ({ name, valueFrom: { secretKeyRef: { name: "mlpipeline-minio-artifact", key } } });
 
@@ -21,10 +23,13 @@ export async function storeWork(lab, profile) {
   const editor = editorOf(lab, profile);
   const env = [fromKey("AWS_ACCESS_KEY_ID", "accesskey"), fromKey("AWS_SECRET_ACCESS_KEY", "secretkey")];
   await eventually("the profile's key", () => lab.get(`secret mlpipeline-minio-artifact -n ${profile}`));
-  await editor.kubectl("create -f -", [notebookWithToken("stored", { env }), ...oneTrial("stored", NO_SIDECAR)]);
+  await editor.kubectl("create -f -", [
+    notebookWithToken("stored", { env }),
+    ...oneTrial(experimentOf(profile), NO_SIDECAR),
+  ]);
   await editor.ended("notebook stored", ({ status }) => status?.readyReplicas);
   expect(await inNotebook(lab, profile, "store")).toBe("SUCCEEDED");
-  await editor.ended("experiments.kubeflow.org stored", ({ status }) => status?.trialsSucceeded);
+  await editor.ended(`experiments.kubeflow.org ${experimentOf(profile)}`, ({ status }) => status?.trialsSucceeded);
 }
 
 export async function expectWorkKept(lab, profile, owner, otherProfile) {
@@ -39,7 +44,7 @@ export async function expectWorkKept(lab, profile, owner, otherProfile) {
   const artifact = found.keys.find(isNote);
   expect(found.metadata).toContain(artifact);
   expect((await send(`/pipeline/artifacts/minio/mlpipeline/${artifact}?namespace=${profile}`)).text).toBe(word);
-  const { status } = await editorOf(lab, profile).get("experiments.kubeflow.org stored");
+  const { status } = await editorOf(lab, profile).get(`experiments.kubeflow.org ${experimentOf(profile)}`);
   const trial = `trialName=${status.currentOptimalTrial.bestTrialName}&namespace=${profile}`;
   expect((await send(`/katib/fetch_hp_job_trial_info/?${trial}`)).text).toContain("loss");
 }
