@@ -83,6 +83,10 @@ const inUse = startingPoint(async () => {
   await lab.from(installed);
   const owner = { kind: "User", name: email(OWNERS[UNDECLARED]) };
   await lab.apply(object("kubeflow.org/v1", "Profile", UNDECLARED, { spec: { owner } }));
+  await eventually("its key", () => lab.get(`secret mlpipeline-minio-artifact -n ${UNDECLARED}`));
+  // The SeaweedFS that stands in for the last release's reads profiles' keys only as it starts.
+  await lab.kubectl("delete pod -n kubeflow -l app=seaweedfs");
+  await lab.kubectl("wait pod -n kubeflow -l app=seaweedfs --for=condition=Ready --timeout=300s");
   await step("two teams store their work", () => Promise.all([TEAM, OTHER_TEAM].map((team) => storeWork(lab, team))));
   return { census: await lab.census(), held: await holdings() };
 });
