@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stopSandbox } from "../../stacks/local/clusters";
+import { needPulumi } from "../../stacks/local/tools";
 import { succeed } from "../support/run";
 import { ALL_WRITES, endOf } from "./audit";
 import { eventually, Lab } from "./lab";
@@ -108,6 +109,7 @@ export class WorldLab extends Lab {
   }
 
   private async open() {
+    await needPulumi();
     const { counted, applied } = this.recorded();
     // With KUBEFLOW_KEEP_WORLDS, an earlier process may have left the cluster running.
     if (existsSync(join(this.sandbox, "init.pid")))
