@@ -9,7 +9,7 @@ const SCRIPT = readFileSync(`${__dirname}/stored.py`, "utf8");
 /** On the last release, a trial with a sidecar never ends. */
 const NO_SIDECAR = { labels: { "sidecar.istio.io/inject": "false" } };
 /** On the last release, two teams' experiments of one name get each other's trials. */
-const experimentOf = (profile) => `of-${profile}`;
+export const experimentOf = (profile) => `of-${profile}`;
 const isNote = (key) => /\/notes\/.*\/note$/.test(key);
 const fromKey = (name, key) => ({ name, valueFrom: { secretKeyRef: { name: "mlpipeline-minio-artifact", key } } });
 

@@ -5,6 +5,7 @@ import { eventually } from "../../rig/lab";
 import { curlIn, email, FORWARDED } from "../../support/curl";
 import { core, object } from "../../support/objects";
 import { fileOf } from "../../support/run";
+import { experimentOf } from "../../support/stored";
 import {
   answerOf,
   callersOf,
@@ -108,7 +109,8 @@ export const metadataShows = (text, name, method) =>
     callMetadata((...request) => asUser(name, ...request), method),
   );
 
-const storedTrial = async () => (await lab.list(`trials -n ${TEAM} -l katib.kubeflow.org/experiment=stored`))[0];
+const storedTrial = async () =>
+  (await lab.list(`trials -n ${TEAM} -l katib.kubeflow.org/experiment=${experimentOf(TEAM)}`))[0];
 const callKatib = (text, profile, verb, trial) =>
   grpcShows(text, profile, "katib-db-manager.kubeflow:6789", `/api.v1.beta1.DBManager/${verb}ObservationLog`, trial);
 
