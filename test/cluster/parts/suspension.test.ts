@@ -40,7 +40,7 @@ async function statusWithKey(key, home) {
 test("a suspension ends everybody's access but the administrators', and the team can come back", async () => {
   await lab.from(installed);
   const since = lab.mark();
-  const roleRef = { kind: "ClusterRole", name: "kubeflow-admin" };
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "kubeflow-admin" };
   await lab.apply([
     core("ServiceAccount", "speech/ci"),
     object("rbac.authorization.k8s.io/v1", "RoleBinding", "speech/ci", { roleRef, subjects }),

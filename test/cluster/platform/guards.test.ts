@@ -275,7 +275,7 @@ describe("with the guards removed", () => {
         rules: [{ apiGroups: ["pipelines.kubeflow.org"], resources: ["experiments"], verbs: ["list"] }],
       }),
       rbac("ClusterRoleBinding", {
-        roleRef: { kind: "ClusterRole", name: "sees-all-experiments" },
+        roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "sees-all-experiments" },
         subjects: [{ kind: "User", name: email("user") }],
       }),
     );

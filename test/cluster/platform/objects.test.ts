@@ -37,7 +37,7 @@ const experiment = (configMapNamespace, configMapName) =>
 const binding = (...names) =>
   object("rbac.authorization.k8s.io/v1", "RoleBinding", `${HOME}/a`, {
     metadata: { annotations: { user: "a", role: "view" } },
-    roleRef: { kind: "ClusterRole", name: "kubeflow-view" },
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "kubeflow-view" },
     subjects: names.map((name) => ({ kind: "User", name })),
   });
 
