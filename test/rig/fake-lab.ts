@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ALL_WRITES, endOf } from "./audit";
 import { nodeNamed } from "./fake/nodes";
+import { eventually } from "./lab";
 import { BUILT } from "./programs";
 import { WorldLab } from "./world-lab";
 
@@ -55,6 +56,10 @@ export class FakeLab extends WorldLab {
   protected override async returnTo(point) {
     const { name, files, value, env, earlier }: any = this.reached.get(point);
     await this.emptyCluster(name);
+    await eventually("the webhooks", async () => {
+      const live = (await this.kubectl("get pods,services --all-namespaces -o name")).trim().split("\n");
+      return Number(readFileSync(join(this.sandbox, "seen"), "utf8")) === live.length;
+    });
     this.clearFiles();
     execFileSync("cp", ["-aT", files, this.folder]);
     this.env = { ...env };

@@ -35,6 +35,7 @@ async function main() {
     await keepNodes(api, nodes);
     await settlePods(api, pods);
     runCertManager(pods);
+    webhooks.reportSeen();
   });
 }
 

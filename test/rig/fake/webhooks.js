@@ -97,7 +97,10 @@ function serveWebhooks(api, dir, pods) {
     }
   }
 
-  return { caOf, publishConversions };
+  /** By this, a test knows when the webhooks have learned of the pods and Services that it has put back. */
+  const reportSeen = () => fs.writeFileSync(`${dir}/seen`, String(pods.size + services.size));
+
+  return { caOf, publishConversions, reportSeen };
 }
 
 module.exports = { serveWebhooks };
