@@ -129,8 +129,9 @@ describe("through Dex", () => {
     );
     context.onTestFinished(() => lab.kubectl("delete ingress model -n kubeflow"));
     const { send } = await browser();
+    // The web app plays the model, and its list of routes would refuse a model's path.
     const statusOf = async (scheme, ...args) =>
-      (await send(`${scheme}://model-team.ml.example.com/v1/models`, ...args)).status;
+      (await send(`${scheme}://model-team.ml.example.com/api/config`, ...args)).status;
     const header = `Authorization: Bearer ${await tokenOf("member", "corp")}`;
     await untilStatus(() => statusOf("https", "--header", header), 200);
     expect(await statusOf("https")).toBe(403);
