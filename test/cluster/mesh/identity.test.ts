@@ -139,8 +139,9 @@ describe("through Dex", () => {
   });
 
   test("a connector that cannot be opened fails the run, with the cause", async () => {
-    const connectors = [{ ...CONNECTORS[0], issuer: `${PROVIDER}/elsewhere` }];
-    const { status, output } = await lab.tryUp(await throughDex({ timeoutSeconds: 15 }, connectors));
+    // With no sound connector beside it, Dex would stop whatever the library has told it.
+    const connectors = [{ ...CONNECTORS[0], issuer: `${PROVIDER}/elsewhere` }, CONNECTORS[1]];
+    const { status, output } = await lab.tryUp(await throughDex({ timeoutSeconds: 30 }, connectors));
     expect(output).toMatch(/Deployment\/auth\/dex was not ready[^]*failed to open connector corp/i);
     expect(status).not.toBe(0);
   });
