@@ -17,6 +17,7 @@ const APP = `https://${HOST}/kserve-endpoints/`;
 const [FRONT, GATEWAY] = ["traefik -n front", "istio-ingressgateway -n istio-system"];
 
 const providers: number[] = [];
+let starting: Promise<string> | undefined;
 afterAll(() => providers.splice(0).forEach((pid) => process.kill(pid)));
 
 /** Starts a provider that names groups only at its UserInfo endpoint, and returns its issuer. */
@@ -31,14 +32,17 @@ async function startProvider() {
   return issuer;
 }
 
+/** The provider ends with this file, so it is no part of a starting point, which a kept world remembers. */
+const ownIssuer = () => (starting ??= startProvider());
+
 const served = startingPoint(async () => {
   await lab.from(provided);
-  const [pebble, issuer] = await Promise.all([startPebble(lab), startProvider(), startFront(lab)]);
-  return { pebble, issuer };
+  const [pebble] = await Promise.all([startPebble(lab), startFront(lab)]);
+  return { pebble };
 });
 
-async function stackOf(gateway, rest = {}) {
-  const { issuer } = await lab.from(served);
+async function stackOf({ gateway, ...rest }) {
+  const issuer = await ownIssuer();
   const oauth2Proxy = { oidc: { issuer, clientId: "kubeflow", clientSecret: "shared" }, allowedGroups: ["ml"] };
   return meshWith({ oauth2Proxy }, { gateway: { hostname: HOST, ...gateway }, ...rest });
 }
@@ -52,18 +56,18 @@ const validations = async () =>
   (await lab.kubectl("logs deployment/pebble -n acme")).split("set VALID by completed challenge").length - 1;
 
 /** Installs a stack that people reach at `service`, and counts the challenges that Pebble validated before the run ended. */
-async function install(service, stack) {
+async function install(service, settings) {
   await pointHostAt(service);
   const [since, before] = [lab.mark(), await validations()];
-  const { output } = await lab.up(stack);
-  return { service, stack, output, validated: (await validations()) - before, failedWrites: since.failedWrites() };
+  const { output } = await lab.up(await stackOf(settings));
+  return { service, settings, output, validated: (await validations()) - before, failedWrites: since.failedWrites() };
 }
 
 const behindFront = startingPoint(async () => {
   const { pebble } = await lab.from(served);
   const overlays = { issuer: { objects: [issuerAt(pebble, "declared", { ingressClassName: "traefik" })] } };
   const gateway = { front: { ingress: { className: "traefik" } }, tls: { issuer: { name: "declared" } } };
-  return install(FRONT, await stackOf(gateway, { overlays }));
+  return install(FRONT, { gateway, overlays });
 });
 
 const onGateway = startingPoint(async () => {
@@ -71,15 +75,16 @@ const onGateway = startingPoint(async () => {
   await lab.from(behindFront);
   const { pebble } = await lab.from(served);
   await lab.apply(issuerAt(pebble, "present", {}));
-  return install(GATEWAY, await stackOf({ tls: { issuer: { name: "present" } } }));
+  return install(GATEWAY, { gateway: { tls: { issuer: { name: "present" } } } });
 });
 
 /** Returns to the install of a point, with a browser that trusts only Pebble's CA. */
 async function browserAt(point) {
   const installed = await lab.from(point);
-  const { pebble, issuer } = await lab.from(served);
+  const { pebble } = await lab.from(served);
+  const issuer = await ownIssuer();
   await pointHostAt(installed.service);
-  await moveTo(lab, installed.stack);
+  await moveTo(lab, await stackOf(installed.settings));
   const { host } = new URL(issuer);
   const { send } = await curlIn(lab, { [HOST]: installed.service }, ["--connect-to", `${host}:${host}`]);
   const visit = (url, ...args) => send(url, "--no-insecure", "--cacert", pebble.root, ...args);
