@@ -1,7 +1,8 @@
 // The install that the tests of Traefik and of self-service share.
+import { eventually } from "../../rig/lab";
 import { labIn, startingPoint } from "../../rig/world";
 import { webApp } from "../../support/apps";
-import { email, staticUsers } from "../../support/curl";
+import { curlIn, email, staticUsers } from "../../support/curl";
 import { HOST, OPEN, startFront } from "../../support/front";
 import { namespace } from "../../support/objects";
 import { idle, only, RELEASE } from "../../support/upstream";
@@ -49,5 +50,8 @@ export const published = startingPoint(async () => {
 export async function fromGateway() {
   const front = await lab.from(published);
   await lab.ensure(behind(OPEN));
+  // Traefik says that it accepts a route before it serves it.
+  const { send } = await curlIn(lab, front.services);
+  await eventually("the login", async () => (await send(`${ORIGIN}/oauth2/start`)).status === 302, 60);
   return front;
 }
