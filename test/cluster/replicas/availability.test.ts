@@ -53,6 +53,9 @@ test("monitoring is refused until Prometheus Operator's CRD is there, and then t
 
 test("a login that meets two replicas of Dex succeeds each time", async () => {
   expect((await lab.get("deployment dex -n auth")).status.readyReplicas).toBe(2);
+  // The gateway may not yet have learnt of the last pods of the install.
+  const first = await loggedIn(lab, FORWARDED, "ada");
+  await eventually("Katib's page", async () => (await first("/katib/")).status === 200, 60);
   for (let round = 0; round < 4; round++) {
     const request = await loggedIn(lab, FORWARDED, "ada");
     expect(await request("/katib/")).toMatchObject({ status: 200, text: expect.stringContaining("ada@example.com") });
@@ -66,14 +69,16 @@ test("each real controller has elected a leader", async () => {
     return (replicas === "elected" || replicas?.flag) && isReal(step.object) && hasOwnMain(step.object);
   });
   expect(controllers.length).toBeGreaterThan(8);
-  const holders = (await lab.list("leases --all-namespaces")).map(({ spec }) => spec.holderIdentity).join();
-  for (const { object } of controllers)
-    expect
-      .soft(
-        (await podsOf(object)).some(({ metadata }) => holders.includes(metadata.name)),
-        object.metadata.name,
-      )
-      .toBe(true);
+  const leaderless = async () => {
+    const holders = (await lab.list("leases --all-namespaces")).map(({ spec }) => spec.holderIdentity).join();
+    const names: string[] = [];
+    for (const { object } of controllers)
+      if (!(await podsOf(object)).some(({ metadata }) => holders.includes(metadata.name)))
+        names.push(object.metadata.name);
+    return names;
+  };
+  // A pod is Ready before its election ends.
+  await expect.poll(leaderless, { timeout: 60_000, interval: 2000 }).toEqual([]);
 });
 
 test("each real program's metrics can be read as its monitor says, from Prometheus's namespace and no other", async () => {
