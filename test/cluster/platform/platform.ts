@@ -10,6 +10,7 @@ import { callersIn } from "../../support/models";
 import { object } from "../../support/objects";
 import { prepareMonitoring } from "../../support/prometheus";
 import { RESTRICTED_PROFILE } from "../../support/restricted";
+import { fileOf } from "../../support/run";
 import { storeWork } from "../../support/stored";
 import { RELEASE } from "../../support/upstream";
 
@@ -118,8 +119,14 @@ const callers = {};
 /** A profile's pod with a sidecar, and one without. They stay for the next test. */
 export const callersOf = (profile) => (callers[profile] ??= callersIn(lab, OWNERS[profile], profile));
 
-/** As `user`. */
-export const verify = (...args) => lab.verify(args, { KUBEFLOW_PASSWORD: "user" });
+/** As `user`. A failure's text hides each password of the config, so this config has none that is a word, as `other` is. */
+export function verifyWith(password, ...args) {
+  const stack = stackOf();
+  for (const user of stack.components.dex.users) user.password = "in-no-sentence";
+  return lab.verify([...args, "--config", fileOf(stack)], { KUBEFLOW_PASSWORD: password });
+}
+
+export const verify = (...args) => verifyWith("user", ...args);
 
 export const may = async (user, request) => (await lab.tryKubectl(`auth can-i --as=${user} ${request}`)).status === 0;
 

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { STEPS } from "../../../src/components";
 import { eventually } from "../../rig/lab";
-import { lab, onPlatform, TEAM, verify } from "./platform";
+import { lab, onPlatform, TEAM, verify, verifyWith } from "./platform";
 
 const KINDS = [
   "pods,jobs,trainjobs,sparkapplications,rayjobs,notebooks,inferenceservices,configmaps,services",
@@ -28,7 +28,7 @@ test("verify passes every step in a declared profile, restarts nothing, and leav
 });
 
 test("upstream's published password does not log in", async () => {
-  const { status, steps } = await lab.verify(["--only", "login"], { KUBEFLOW_PASSWORD: "12341234" });
+  const { status, steps } = await verifyWith("12341234", "--only", "login");
   expect(status).toBe(1);
   expect(steps.login).toBe("failed: Dex refused the password of user@example.com.");
 });
