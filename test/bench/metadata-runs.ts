@@ -25,12 +25,25 @@ async function stopSweeps(lab) {
   await lab.kubectl(`rollout status ${server} -n kubeflow`);
 }
 
+/** The end of the log of a pod that has failed, since the sandbox goes with the benchmark. */
+async function failureIn(lab, namespace) {
+  const [pod] = await lab.list(`pods -n ${namespace} --field-selector=status.phase=Failed`);
+  if (!pod) return lab.kubectl(`get workflows -n ${namespace}`);
+  return (await lab.tryKubectl(`logs ${pod.metadata.name} -n ${namespace} --all-containers --prefix --tail=15`)).output;
+}
+
 /** Times a pipeline of `user`'s with and without the guard, in turns. Without it, the Service leads to the server's own port. */
 export async function compareRuns(lab, namespace, tasks, rounds) {
   await stopSweeps(lab);
   const send = await loggedIn(lab, FORWARDED, "user");
-  const api = async (path, body?) =>
-    JSON.parse((await send(`/pipeline/apis/v2beta1/${path}`, ...(body ? ["--json", JSON.stringify(body)] : []))).text);
+  // On a loaded machine a look at a run may get no answer, or a proxy's, and that must not end an hour's work.
+  async function api(path, body?) {
+    const json = body ? ["--json", JSON.stringify(body)] : [];
+    const { status, text } = await send(`/pipeline/apis/v2beta1/${path}`, ...json);
+    return status === 200 && text.trimEnd().endsWith("}") ? JSON.parse(text) : { refusal: `${status} ${text}` };
+  }
+  for (const id of ["secret mlpipeline-minio-artifact", "configmap kfp-launcher"])
+    await eventually(`the ${id}`, () => lab.get(`${id} -n ${namespace}`));
   const { experiment_id } = await eventually("an experiment", () =>
     api("experiments", { display_name: `bench-${Date.now()}`, namespace }).then((made) => made.experiment_id && made),
   );
@@ -46,12 +59,25 @@ export async function compareRuns(lab, namespace, tasks, rounds) {
   }
   async function time(name, count) {
     const began = performance.now();
-    const { run_id } = await api("runs", { display_name: name, experiment_id, pipeline_spec: specOf(name, count) });
+    const { run_id, refusal } = await api("runs", {
+      display_name: name,
+      experiment_id,
+      pipeline_spec: specOf(name, count),
+    });
+    if (!run_id) throw new Error(`Pipelines did not accept the run: ${refusal}`);
     const look = async () => (await api(`runs/${run_id}`)).state?.match(/SUCCEEDED|FAILED/)?.[0];
     if ((await eventually("the run", () => pause(1500).then(look), 3600)) === "FAILED")
-      throw new Error(`The run ${run_id} failed.`);
+      throw new Error(`The run ${name} failed:\n${await failureIn(lab, namespace)}`);
     const seconds = (performance.now() - began) / 1000;
+    console.error(`The run ${name} took ${seconds.toFixed(0)} s.`);
     await send(`/pipeline/apis/v2beta1/runs/${run_id}`, "-XDELETE");
+    await lab.kubectl(`delete workflows --all -n ${namespace} --wait=false`);
+    // Their removal would otherwise be timed with the next run.
+    await eventually(
+      "its pods to go",
+      async () => !(await lab.kubectl(`get pods -n ${namespace} -l pipeline/runid=${run_id} -o name`)),
+      600,
+    );
     return seconds;
   }
   const times = { true: [] as number[], false: [] as number[] };
@@ -60,7 +86,7 @@ export async function compareRuns(lab, namespace, tasks, rounds) {
     for (let round = 0; round < rounds; round++)
       for (const isOn of round % 2 ? [true, false] : [false, true]) {
         await useGuard(isOn);
-        times[`${isOn}`].push(await time(`bench-${Date.now()}`, tasks));
+        times[`${isOn}`].push(await time(`${isOn ? "guarded" : "unguarded"}-${round}`, tasks));
       }
   } finally {
     await useGuard(true);

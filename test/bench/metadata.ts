@@ -35,7 +35,8 @@ async function wholeRun() {
   const { CONTROLLERS, Lab } = await import("../rig/lab");
   const { lacking } = await import("../support/supplied");
   const { only, RELEASE } = await import("../support/upstream");
-  if (lacking().length > 0) throw new Error(`KUBEFLOW_SANDBOX_PROGRAMS lacks ${lacking().join(", ")}.`);
+  const missing = lacking("python");
+  if (missing.length > 0) throw new Error(`KUBEFLOW_SANDBOX_PROGRAMS lacks ${missing.join(", ")}.`);
   const lab = await Lab.start(CONTROLLERS.real, { supplied: suppliedFolder() });
   try {
     const parts = { certManager: true, istio: true, gateway: true, oauth2Proxy: true, pipelines: true };
