@@ -78,7 +78,7 @@ export const WORLDS: Record<string, World> = {
   mesh: {
     kind: "kubelet",
     minutes: 8,
-    programs: ["cert-manager", "cert-manager-acme", "pebble", "etcd", ...CONTROLLERS.login, ...TRAEFIK],
+    programs: ["cert-manager", "cert-manager-acme", "pebble", "etcd", "node", ...CONTROLLERS.login, ...TRAEFIK],
     reads: ["test/support/userinfo-provider.js"],
   },
 
@@ -94,7 +94,7 @@ export const WORLDS: Record<string, World> = {
   domain: {
     kind: "kubelet",
     minutes: 4,
-    programs: ["cert-manager", ...CONTROLLERS.login],
+    programs: ["cert-manager", "node", ...CONTROLLERS.login],
     clusterDomain: "corp.internal",
   },
 
@@ -134,7 +134,7 @@ export const WORLDS: Record<string, World> = {
     kind: "kubelet",
     minutes: 8,
     programs: [...CONTROLLERS.real, "etcd"],
-    supplied: EVERY_JOB,
+    supplied: [...EVERY_JOB, "kfp-metadata-envoy"],
     isWhole: true,
   },
 };
