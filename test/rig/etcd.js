@@ -26,18 +26,22 @@ async function read(options = {}) {
 /** Events come and go by themselves. */
 const lasts = (key) => !atob(key).startsWith("/registry/events/");
 
+const putOf = ({ key, value }) => ({ request_put: { key, value } });
+
 /** Whether an object had to be made or removed. One that only changed does not count, since a node's status always does. */
 async function restore(saved) {
   const live = new Map((await read({ keys_only: true })).map(({ key, mod_revision }) => [key, mod_revision]));
   const changed = [...saved.values()].filter(({ key, mod_revision }) => live.get(key) !== mod_revision);
   const added = [...live.keys()].filter((key) => !saved.has(key));
-  const { header } = await call("txn", {
-    success: [
-      ...changed.map(({ key, value }) => ({ request_put: { key, value } })),
-      ...added.map((key) => ({ request_delete_range: { key } })),
-    ],
-  });
-  for (const each of changed) each.mod_revision = header.revision;
+  // One transaction keeps controllers from acting on half of the objects.
+  const { header } = await call("txn", { success: changed.map(putOf) });
+  // A watch that breaks amid one revision's events resumes after all of them, so each change also gets a revision of its own.
+  for (const key of added) await call("deleterange", { key });
+  for (const each of changed) {
+    const compare = [{ key: each.key, target: "MOD", mod_revision: header.revision }];
+    const again = await call("txn", { compare, success: [putOf(each)] });
+    each.mod_revision = again.succeeded ? again.header.revision : header.revision;
+  }
   return added.some(lasts) || changed.some(({ key }) => !live.has(key));
 }
 
