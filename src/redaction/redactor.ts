@@ -11,6 +11,8 @@ export const HIDDEN = "[secret]";
 const SHORTEST = 4;
 /** What is only taken for a credential must be this long before it is hidden wherever else it stands. */
 const SHORTEST_LEARNT = 6;
+/** Upstream's id for the store's key. It opens nothing, and is in the names of objects that messages must give. */
+const USUAL_KEY_ID = "minio";
 /** Longer base64 is looked for in parts, because programs wrap it and cut it short. */
 const PART = 32;
 /** Keys of a Secret that say where to connect and as whom, which a diagnosis needs. */
@@ -105,7 +107,7 @@ export class Redactor {
   }
 
   private want(text: string): void {
-    if (text.length < SHORTEST || this.wanted.has(text)) return;
+    if (text.length < SHORTEST || text === USUAL_KEY_ID || this.wanted.has(text)) return;
     this.matcher = undefined;
     this.wanted.add(text);
   }

@@ -184,3 +184,11 @@ test.each([
   const text = `${unit.repeat(300_000 / unit.length)}\npassword=hunter2`;
   expect(new Redactor().add(`${"a".repeat(1000)}c`).text(text)).toMatch(/\npassword=\[secret\]$/);
 });
+
+test("an adopted store's key is hidden, and the name of its claim is not", () => {
+  const stringData = { accesskey: "minio", secretkey: "minio123" };
+  const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "store" }, stringData };
+  expect(new Redactor().addSecrets([secret]).text("kubeflow/minio-pvc opens with minio123")).toBe(
+    "kubeflow/minio-pvc opens with [secret]",
+  );
+});
