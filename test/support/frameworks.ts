@@ -177,6 +177,8 @@ export function notebookWithToken(name, more = {}) {
     ...more,
     name,
     image: "ghcr.io/kubeflow/kubeflow/notebook-servers/jupyter-scipy:v1.10.0",
+    // The web app cannot list a profile's notebooks while one of them requests nothing.
+    resources: { requests: { cpu: "100m", memory: "256Mi" } },
     volumeMounts: [{ name: "token", mountPath: "/var/run/secrets/kubeflow/pipelines" }],
   };
   const volumes = [{ name: "token", projected: { sources: [{ serviceAccountToken: token }] } }];
