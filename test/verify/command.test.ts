@@ -121,19 +121,27 @@ describe.skipIf(!HAS_UPSTREAM)("verify", () => {
   const [SERVED, REFUSED] = ['200 {"predictions": [7, 3]}', "403 Only the members"];
   test.each([
     ["works", {}, "refused another"],
+    ["works once the dashboard no longer gets its path", { early: [[403, "RBAC: access denied"]] }, "refused another"],
+    ["refuses its owner", { early: [[403, REFUSED]] }, "answered 403"],
     ["predicts wrongly", { predictions: [3, 3] }, "answered 200"],
     ["reports another address", { origin: "http://example.com" }, "but the platform is at http://localhost:8080"],
     ["refuses its own pod", { own: REFUSED }, "got no prediction"],
     ["serves another's pod", { other: SERVED }, "was not refused"],
   ])("a Ready model that %s", async (what, given, detail) => {
-    const { predictions = [7, 3], origin = "http://localhost:8080", own = SERVED, other = REFUSED }: any = given;
+    const {
+      predictions = [7, 3],
+      origin = "http://localhost:8080",
+      own = SERVED,
+      other = REFUSED,
+      early = [],
+    }: any = given;
     const statusOf = ({ metadata }) => {
       const terminated = { message: metadata.namespace?.endsWith("-other") ? other : own };
       const containerStatuses = [{ name: "main", state: { terminated } }];
       return having("Ready", { url: `${origin}/serving/n/m`, address: { url: "http://m.n" }, containerStatuses })();
     };
-    const result = await outcome("model", { gateway: () => [200, { predictions }], statusOf });
-    expect(result).toMatchObject({ status: what === "works" ? "passed" : "failed" });
+    const result = await outcome("model", { gateway: () => early.pop() ?? [200, { predictions }], statusOf });
+    expect(result).toMatchObject({ status: what.startsWith("works") ? "passed" : "failed" });
     expect(result.detail).toContain(detail);
     for (const { pathname } of result.requests) expect(pathname).toBe("/serving/n/m/v1/models/verify-model:predict");
   });

@@ -37,12 +37,18 @@ function predictionAt(url: string, name: string): URL {
   return new URL(`${url.replace(/\/$/, "")}/v1/models/${name}:predict`);
 }
 
+/** How long a refusal is put down to the dashboard, whose route takes each path that has none of its own yet. */
+const UNROUTED_MS = 60_000;
+
 /** Only the moment until the route has reached the proxies is waited out. A front of the user's may answer 503 in it. */
 async function predictAt({ blueprint, until }: VerifyContext, browser: Browser, url: URL, name: string): Promise<void> {
+  const began = Date.now();
   await until({ what: "the model to predict", pods: name }, async () => {
     const page = await browser.send(url.pathname, { headers: { host: url.host }, json: QUESTION });
     if (isDeepStrictEqual(page.json?.predictions, ANSWER)) return OK;
-    const isEarly = page.status === 404 || (page.status === 503 && !blueprint.enabled.gateway);
+    const isUnrouted =
+      page.status === 403 && page.text.includes("RBAC: access denied") && Date.now() - began < UNROUTED_MS;
+    const isEarly = isUnrouted || page.status === 404 || (page.status === 503 && !blueprint.enabled.gateway);
     return (isEarly ? notYet : never)(page.summary);
   });
 }

@@ -33,15 +33,18 @@ const CODE = JSON.stringify({ type: "CUSTOM", arguments: JSON.stringify({ code: 
 const startsViewer = (name) => may(email(name), `create viewers.kubeflow.org -n ${TEAM}`);
 const withRight = (role, rule) => edited(`clusterrole ${role}`, "rules", (rules) => rules.push(rule));
 
-const WIDEN_KEY = `import botocore.session, json
-folders = [f"arn:aws:s3:::mlpipeline/{each}/*" for each in ("artifacts", "private-artifacts/${OTHER_TEAM}")]
+function openArtifactsTo(profile, policy) {
+  const program = `import botocore.session, json
+folders = [f"arn:aws:s3:::mlpipeline/{each}/*" for each in ("artifacts", "private-artifacts/${profile}")]
 statement = {"Effect": "Allow", "Action": ["s3:Put*", "s3:Get*", "s3:List*"], "Resource": folders}
-botocore.session.get_session().create_client("iam", region_name="a").put_user_policy(UserName="${OTHER_TEAM}",
-    PolicyName="KubeflowProject${OTHER_TEAM}", PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": [statement]}))`;
+botocore.session.get_session().create_client("iam", region_name="a").put_user_policy(UserName="${profile}",
+    PolicyName="${policy}", PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": [statement]}))`;
+  return lab.kubectl([...IN_HOOK, "python", "-c", program]);
+}
 
 /** Pipelines' own script opens `artifacts/` to a key. Any change of the namespace has the hook confine the key again. */
 const confinedKey: Guard = {
-  remove: () => lab.kubectl([...IN_HOOK, "python", "-c", WIDEN_KEY]),
+  remove: () => openArtifactsTo(OTHER_TEAM, `KubeflowProject${OTHER_TEAM}`),
   putBack: () => lab.kubectl(`annotate namespace ${OTHER_TEAM} --overwrite example.com/changed=${Date.now()}`),
 };
 
@@ -240,7 +243,7 @@ const FINDINGS = {
   "pipeline-rights": /not refused SQL in a page token/,
   metadata: /reached another profile's metadata: id, name, list, change/,
   "pipeline-servers": /served by seaweedfs:8888.*the API's logs/,
-  "store-key": /reached beyond its folders by/,
+  "store-key": /reached beyond its folders by: .*GetObject artifacts/,
   credentials: /was sent its visitor's token/,
   isolation: /not refused in another's profile.*\npipelines: /,
   "network-policy": /A pod reached a port/,
@@ -279,17 +282,22 @@ describe("with the guards removed", () => {
         subjects: [{ kind: "User", name: email("user") }],
       }),
     );
-    const isVerifys = ({ metadata }) =>
-      /^kubeflow-verify-\w+-other$/.test(metadata.name) && !metadata.deletionTimestamp;
-    async function openItsNetwork() {
-      const { metadata } = await eventually("verify's profile", async () =>
-        (await lab.list("namespaces")).find(isVerifys),
-      );
-      await guards.networkPoliciesOf(metadata.name).remove();
+    async function verifysProfile(ending) {
+      const isIt = ({ metadata }) =>
+        new RegExp(`^kubeflow-verify-\\w+-${ending}$`).test(metadata.name) && !metadata.deletionTimestamp;
+      return (await eventually("verify's profile", async () => (await lab.list("namespaces")).find(isIt), 300)).metadata
+        .name;
+    }
+    async function openItsProfiles() {
+      await guards.networkPoliciesOf(await verifysProfile("other")).remove();
+      const leaver = await verifysProfile("leaver");
+      await eventually("its key", () => lab.get(`secret mlpipeline-minio-artifact -n ${leaver}`));
+      // The hook would put back the policy of its own name.
+      await openArtifactsTo(leaver, "wider");
     }
     const [{ status, steps }] = await guards.without(
       [seesAllExperiments, guards.envoyFilter("istio-system/kubeflow-credentials")],
-      () => Promise.all([verify("--only", Object.keys(FINDINGS).join(), "--timeout", "120"), openItsNetwork()]),
+      () => Promise.all([verify("--only", Object.keys(FINDINGS).join(), "--timeout", "120"), openItsProfiles()]),
     );
     const failures = Object.entries(FINDINGS).map(([name, { source }]) => [
       name,
