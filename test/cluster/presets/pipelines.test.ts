@@ -51,7 +51,7 @@ async function tryRunsRights() {
   const whoAmI = `call apis/authentication.k8s.io/v1/selfsubjectreviews --json '${review}'`;
   const [read, mounted, account] = await Promise.all([
     outcomeOf("call api/v1/namespaces/kubeflow/secrets/mysql-secret --output /dev/null --write-out '%{http_code}'"),
-    outcomeOf("printenv PASSWORD", { env: [{ name: "PASSWORD", valueFrom: { secretKeyRef } }] }),
+    outcomeOf("echo $PASSWORD", { env: [{ name: "PASSWORD", valueFrom: { secretKeyRef } }] }),
     outcomeOf(`${whoAmI} | grep -o 'system:serviceaccount:[a-z:-]*'`, { account: "ml-pipeline" }),
   ]);
   return { read, mounted, account };
