@@ -134,7 +134,8 @@ describe("through Dex", () => {
       (await send(`${scheme}://model-team.ml.example.com/api/config`, ...args)).status;
     const header = `Authorization: Bearer ${await tokenOf("member", "corp")}`;
     await untilStatus(() => statusOf("https", "--header", header), 200);
-    expect(await statusOf("https")).toBe(403);
+    // oauth2-proxy answers a path under /api with 401, where it would show others its login page.
+    expect(await statusOf("https")).toBe(401);
     expect(await statusOf("http", "--header", header)).toBe(403);
   });
 

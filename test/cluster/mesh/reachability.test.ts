@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { selectorQuery } from "../../../src/manifest";
 import { eventually } from "../../rig/lab";
 import { HIDING } from "../../support/hidden-webhook";
 import { moveTo } from "../../support/moves";
@@ -10,7 +9,8 @@ const BACKEND = "deployment llmisvc-controller-manager -n kubeflow";
 
 /** Does to the live object what the patch does, so that the run meets a hidden webhook at once and needs no long timeout. */
 async function hide(id, patch) {
-  const selected = `pods -n kubeflow -l ${selectorQuery((await lab.get(BACKEND)).spec.selector)}`;
+  const labels = Object.entries((await lab.get(BACKEND)).spec.selector.matchLabels).map((pair) => pair.join("="));
+  const selected = `pods -n kubeflow -l ${labels.join()}`;
   const old = (await lab.list(selected)).map(({ metadata }) => metadata.uid);
   // A policy applies only to new connections, so the pod to which the API server has one must go too.
   if (patch.$patch === "delete") for (const each of [id, selected]) await lab.kubectl(`delete ${each}`);
