@@ -6,7 +6,7 @@ export interface World {
    * start the cluster, by `npm start`.
    */
   kind: "none" | "fake" | "kubelet" | "own";
-  /** About how long it takes alone on two cores. The longest start first. */
+  /** About how long it takes on two cores, beside one other world. The longest start first. */
   minutes: number;
   /** The real programs, by the names of their recipes. Any other image is stood in for. */
   programs?: readonly string[];
@@ -38,13 +38,13 @@ const EVERY_JOB = [
 
 /** Each has the tests in the folder of its name under `test/cluster`. */
 export const WORLDS: Record<string, World> = {
-  none: { kind: "none", minutes: 3, optional: ["seaweedfs-4.00"], inCi: true },
+  none: { kind: "none", minutes: 2, optional: ["seaweedfs-4.00"], inCi: true },
 
-  api: { kind: "fake", minutes: 6, inCi: true },
+  api: { kind: "fake", minutes: 8, inCi: true },
 
   packages: {
     kind: "fake",
-    minutes: 6,
+    minutes: 8,
     programs: ["cert-manager", "pulumi-language-python", "pulumi-language-yaml"],
     reads: [
       "docs/getting-started/your-cluster.md",
@@ -52,24 +52,23 @@ export const WORLDS: Record<string, World> = {
     ],
   },
 
-  life: { kind: "fake", minutes: 7, programs: ["cert-manager"], inCi: true },
+  life: { kind: "fake", minutes: 10, programs: ["cert-manager"] },
 
-  releases: { kind: "fake", minutes: 7, programs: ["cert-manager"], inCi: true },
+  releases: { kind: "fake", minutes: 20, programs: ["cert-manager"] },
 
-  pods: { kind: "kubelet", minutes: 7, programs: ["cert-manager", "trainer", ...CONTROLLERS.batch], inCi: true },
+  pods: { kind: "kubelet", minutes: 9, programs: ["cert-manager", "trainer", ...CONTROLLERS.batch], inCi: true },
 
   stores: {
     kind: "kubelet",
     minutes: 7,
     programs: [...CONTROLLERS.platform, "katib-db-manager", "node", "dex", "oauth2-proxy", "mysqld", "weed"],
-    inCi: true,
   },
 
-  launcher: { kind: "own", minutes: 2, programs: CONTROLLERS.platform, inCi: true },
+  launcher: { kind: "own", minutes: 3, programs: CONTROLLERS.platform, inCi: true },
 
   presets: {
     kind: "own",
-    minutes: 5,
+    minutes: 6,
     programs: [...CONTROLLERS.pipelines, ...CONTROLLERS.kserve, "rclone"],
     supplied: [...PIPELINES, ...KSERVE],
     reads: ["docs/guides/backup.md"],
@@ -77,14 +76,14 @@ export const WORLDS: Record<string, World> = {
 
   mesh: {
     kind: "kubelet",
-    minutes: 8,
+    minutes: 6,
     programs: ["cert-manager", "cert-manager-acme", "pebble", "etcd", "node", ...CONTROLLERS.login, ...TRAEFIK],
     reads: ["test/support/userinfo-provider.js"],
   },
 
   replicas: {
     kind: "kubelet",
-    minutes: 4,
+    minutes: 8,
     programs: [
       ...["cert-manager", ...CONTROLLERS.login, "node", "jobset", "trainer-2.2", "kueue", "training-operator"],
       ...["katib-controller", "spark-operator", "knative-webhook", "knative-controller"],
@@ -93,14 +92,14 @@ export const WORLDS: Record<string, World> = {
 
   domain: {
     kind: "kubelet",
-    minutes: 4,
+    minutes: 3,
     programs: ["cert-manager", "node", ...CONTROLLERS.login],
     clusterDomain: "corp.internal",
   },
 
   parts: {
     kind: "kubelet",
-    minutes: 5,
+    minutes: 4,
     programs: ["cert-manager", "kueue", "weed"],
     supplied: [...PROFILES, "metacontroller", "k8s", "sync.py"],
   },
@@ -119,7 +118,7 @@ export const WORLDS: Record<string, World> = {
 
   platform: {
     kind: "kubelet",
-    minutes: 28,
+    minutes: 31,
     programs: [...CONTROLLERS.real, "kueue", "kuberay", "prometheus"],
     supplied: [
       ...EVERY_JOB,
@@ -132,7 +131,7 @@ export const WORLDS: Record<string, World> = {
 
   outside: {
     kind: "kubelet",
-    minutes: 8,
+    minutes: 7,
     programs: [...CONTROLLERS.real, "etcd"],
     supplied: [...EVERY_JOB, "kfp-metadata-envoy"],
     isWhole: true,
