@@ -11,6 +11,8 @@ const npm = (...args) => execFileSync("npm", args, { cwd, stdio: [0, 2, 2], shel
 // The only install script downloads Pulumi's Kubernetes plugin, which Pulumi fetches anyway when it needs it.
 const flags = ["--ignore-scripts", "--include=dev"];
 
+// A command that only lists needs the dependencies in any version, and must be quick.
+if (process.argv.includes("--no-build") && modified("node_modules/tsx")) process.exit();
 if (modified("node_modules/.package-lock.json") + 5000 < modified("package-lock.json")) npm("ci", ...flags);
 const sdk = process.env.KUBEFLOW_TEST_SDK || read("package.json").devDependencies["@pulumi/pulumi"];
 if (read("node_modules/@pulumi/pulumi/package.json").version !== sdk)

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { inLanes } from "../rig/runner/lanes";
 import { Results } from "../rig/runner/results";
 import { sourceOf } from "../rig/runner/sources";
@@ -32,6 +32,9 @@ function suiteOf(more = {}) {
     ...more,
   };
 }
+
+beforeEach(() => void vi.stubEnv("KUBEFLOW_MIRROR", ""));
+afterEach(() => void vi.unstubAllEnvs());
 
 const owedBy = (suite) => Object.keys(owed(suite));
 
@@ -63,14 +66,40 @@ test("a deleted file is a change, and its return brings the results back", async
   expect(owedBy(suite)).toEqual([]);
 });
 
-test("a supplied program that was built again leaves only its worlds without a result", async () => {
-  const supplied = folderOf({ kfam: "one" });
-  vi.stubEnv("KUBEFLOW_SANDBOX_PROGRAMS", supplied);
-  onTestFinished(() => void vi.unstubAllEnvs());
+test.each(["kfam", "kfam-1.10.0", "bin/python"])(
+  "a new build of %s leaves only the worlds of supplied programs without a result",
+  async (name) => {
+    const supplied = folderOf({ kfam: "one" });
+    chmodSync(join(supplied, "kfam"), 0o755);
+    vi.stubEnv("KUBEFLOW_SANDBOX_PROGRAMS", supplied);
+    const suite = suiteOf();
+    await runAll(suite, owed(suite), 2);
+    writeFiles(supplied, { [name]: "another" });
+    chmodSync(join(supplied, name), 0o755);
+    expect(owedBy(suite)).toEqual(["mesh"]);
+  },
+);
+
+test.each([
+  ["KUBEFLOW_TEST_SDK", () => "3.999.0"],
+  ["KUBEFLOW_MIRROR", () => folderOf({ refs: "others" })],
+])("a pass does not hold with another %s", async (name, value) => {
   const suite = suiteOf();
   await runAll(suite, owed(suite), 2);
-  writeFiles(supplied, { kfam: "another" });
-  expect(owedBy(suite)).toEqual(["mesh"]);
+  vi.stubEnv(name, value());
+  expect(owedBy(suite)).toEqual(["api", "mesh"]);
+});
+
+test.each(["", "{}", '{"seconds":1,"tests":[]}'])("a file that holds %j is no result", (text) => {
+  const suite = suiteOf();
+  writeFiles(suite.results.folder, { [`api-${suite.sourceOf("api")}.json`]: text });
+  expect(owedBy(suite)).toEqual(["api", "mesh"]);
+});
+
+test("a world that starts after an edit gets no pass for it, since the library was built before", async () => {
+  const suite = suiteOf();
+  suite.run = async () => (writeFiles(suite.root, { "src/a.ts": "changed" }), PASSED);
+  expect(await runAll(suite, owed(suite), 1)).toEqual(["api", "mesh"]);
 });
 
 test("a run goes on past a failed world, and the next resumes with that one", async () => {
@@ -99,9 +128,10 @@ test("a world that lacks a program is not run, and a skipped test is named each 
   expect(run.mock.calls).toEqual([["api"]]);
   expect(suite.said.at(-1)).toContain("Worlds passed: 1. Failed: 0. Not run: 1 (mesh).");
   owed(suite);
-  expect(suite.said.slice(-2)).toEqual([
+  expect(suite.said.slice(-3)).toEqual([
     "api: on this source, 1 tests passed in 0.0 min\n    skipped: two",
     "mesh: not run, as these are not supplied: kfam",
+    expect.stringContaining("KUBEFLOW_SANDBOX_PROGRAMS"),
   ]);
 });
 

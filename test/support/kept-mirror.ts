@@ -20,7 +20,7 @@ import { PROFILE_SCRIPT } from "./profile-script";
 const HOME = join(CACHE, "test-mirrors");
 const WEEK_MS = 7 * 24 * 3600_000;
 
-function hashOf(folder, text) {
+export function hashOf(folder, text) {
   const hash = createHash("sha256").update(text);
   for (const path of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort())
     if (statSync(join(folder, path)).isFile()) hash.update(`${path}\0`).update(readFileSync(join(folder, path)));

@@ -15,7 +15,8 @@ const NEEDED = `
 export function suppliedPrograms() {
   const folder = suppliedFolder();
   if (!folder) return [];
-  return readdirSync(folder).filter((name) => {
+  const inBin = existsSync(join(folder, "bin")) ? readdirSync(join(folder, "bin")).map((name) => `bin/${name}`) : [];
+  return [...readdirSync(folder), ...inBin].filter((name) => {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     return stats?.isFile() && stats.mode & 0o111;
   });
@@ -23,8 +24,9 @@ export function suppliedPrograms() {
 
 export function hasRealScript() {
   const mirror = process.env.KUBEFLOW_MIRROR;
-  const file = mirror && join(mirror, "kubeflow/community-distribution", commitOf(mirror, "26.03")!, PROFILE_SCRIPT);
-  return !file || (existsSync(file) && readFileSync(file, "utf8") !== PLACEHOLDER);
+  if (!mirror) return true;
+  const file = join(mirror, "kubeflow/community-distribution", commitOf(mirror, "26.03")!, PROFILE_SCRIPT);
+  return existsSync(file) && readFileSync(file, "utf8") !== PLACEHOLDER;
 }
 
 /** Those of a few programs that are not supplied. */

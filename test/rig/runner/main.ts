@@ -7,7 +7,7 @@ import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs"
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { useMirror } from "../../../stacks/local/mirror";
+import { commitOf, useMirror } from "../../../stacks/local/mirror";
 import { CACHE, ROOT } from "../../../stacks/local/shell";
 import { needKustomize, needPulumi, needSandbox } from "../../../stacks/local/tools";
 import { lackingOf } from "../../support/supplied";
@@ -17,15 +17,23 @@ import { Results, testsIn } from "./results";
 import { sourceOf } from "./sources";
 import { owed, runAll, type Suite } from "./suite";
 
-const { values: flags, positionals: named } = parseArgs({
-  allowPositionals: true,
-  options: {
-    owed: { type: "boolean" },
-    again: { type: "boolean" },
-    ci: { type: "boolean" },
-    lanes: { type: "string", default: String(Math.min(availableParallelism(), 4)) },
-  },
-});
+const USAGE = "Give any of --owed, --again, --ci and --lanes N, and the names of worlds.";
+
+function argumentsGiven() {
+  try {
+    return parseArgs({
+      allowPositionals: true,
+      options: {
+        owed: { type: "boolean" },
+        again: { type: "boolean" },
+        ci: { type: "boolean" },
+        lanes: { type: "string", default: String(Math.min(availableParallelism(), 4)) },
+      },
+    });
+  } catch (error: any) {
+    throw new Error(`${error.message.split(".")[0]}. ${USAGE}`, { cause: error });
+  }
+}
 
 const VITEST = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--config", "test/vitest.config.mts"];
 
@@ -36,7 +44,7 @@ async function run(name: string) {
   const reporters = ["--reporter=verbose", "--reporter=json", `--outputFile.json=${report}`];
   console.log(`    its log is ${log}`);
   const [status] = await once(
-    spawn(process.execPath, [...VITEST, "--project", name, ...reporters], {
+    spawn(process.execPath, [...VITEST, "--project", name, "--allowOnly=false", ...reporters], {
       cwd: ROOT,
       stdio: ["ignore", output, output],
       // A world that an earlier run left is not the one that this source would make.
@@ -52,11 +60,16 @@ async function run(name: string) {
 }
 
 async function main() {
-  const unknown = named.filter((name) => !(name in WORLDS));
+  const { values: flags, positionals: named } = argumentsGiven();
+  const unknown = named.filter((name) => !Object.hasOwn(WORLDS, name));
   if (unknown.length > 0)
     throw new Error(`There is no world ${unknown.join(", ")}. There are ${Object.keys(WORLDS).join(", ")}.`);
   if (!/^[1-9]\d*$/.test(flags.lanes)) throw new Error(`--lanes: ${flags.lanes} is not a number of 1 or more.`);
-  useMirror();
+  const notInCi = named.filter((name) => flags.ci && !WORLDS[name].inCi).join(" ");
+  if (notInCi) throw new Error(`CI does not run ${notInCi}. Use npm run test:full -- ${notInCi}`);
+  const mirror = useMirror();
+  if (mirror && !commitOf(mirror, "26.03"))
+    throw new Error(`KUBEFLOW_MIRROR: ${mirror} has no release 26.03. Name a mirror that has, or unset it.`);
   const chosen = Object.entries(WORLDS).filter(
     ([name, { inCi }]) => (named.length === 0 || named.includes(name)) && (inCi || !flags.ci),
   );

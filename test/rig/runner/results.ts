@@ -1,5 +1,5 @@
 // Which worlds have passed on which source. Every checkout of a user shares these.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export interface Result {
@@ -20,8 +20,13 @@ export class Results {
   }
 
   get(world: string, source: string): Result | undefined {
-    const file = this.fileOf(world, source);
-    return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+    try {
+      const result: Result = JSON.parse(readFileSync(this.fileOf(world, source), "utf8"));
+      return result.tests.some(({ status }) => status === "passed") ? result : undefined;
+    } catch {
+      // A machine that stops may leave a damaged file, and that is no more a result than a missing one.
+      return undefined;
+    }
   }
 
   set(world: string, source: string, result: Result) {

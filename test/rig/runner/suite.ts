@@ -32,6 +32,10 @@ export function owed(suite: Suite, isAgain = false) {
     else suite.say(result ? `${name}: on this source, ${passed(result)}` : `${name}: owed, about ${world.minutes} min`);
     return lacking.length === 0 && !result;
   });
+  if (Object.keys(suite.worlds).some((name) => suite.lacking(name).length > 0))
+    suite.say(
+      "Supply programs in KUBEFLOW_SANDBOX_PROGRAMS, and sync.py in KUBEFLOW_MIRROR: see docs/how-it-works/testing.md.",
+    );
   return Object.fromEntries(due);
 }
 
@@ -39,8 +43,10 @@ export function owed(suite: Suite, isAgain = false) {
 export async function runAll(suite: Suite, due: Suite["worlds"], lanes: number) {
   const failed: string[] = [];
   const start = Date.now();
+  // The library was built before this, so a world that starts later still tests the source as it is now.
+  const sources = Object.fromEntries(Object.keys(due).map((name) => [name, suite.sourceOf(name)]));
   await inLanes(due, lanes, async (name) => {
-    const [source, began] = [suite.sourceOf(name), Date.now()];
+    const [source, began] = [sources[name], Date.now()];
     // A failure must not leave an earlier pass standing.
     suite.results.forget(name, source);
     suite.say(`${name}: started`);
@@ -49,7 +55,7 @@ export async function runAll(suite: Suite, due: Suite["worlds"], lanes: number) 
     const fail = (why) => void (failed.push(name), suite.say(`${name}: FAILED after ${minutes(seconds)}${why}`));
     if (!tests) return fail("");
     if (!tests.some(({ status }) => status === "passed")) return fail(", as every test was skipped");
-    if (suite.sourceOf(name) !== source) return fail(", as its source changed while it ran");
+    if (suite.sourceOf(name) !== source) return fail(", as its source has changed since the run began");
     suite.results.set(name, source, { seconds, tests });
     suite.say(`${name}: ${passed({ seconds, tests })}`);
   });
