@@ -49,7 +49,11 @@ async function main() {
   if (verb === "save") return fs.writeFileSync(file, JSON.stringify((await read()).filter(({ key }) => lasts(key))));
   const saved = new Map(JSON.parse(fs.readFileSync(file, "utf8")).map((each) => [each.key, each]));
   // A controller may still act on what it last saw, so this goes on until a look finds nothing made or removed.
-  for (let round = 0; (await restore(saved)) && round < 10; round++) await pause(400);
+  for (let round = 0; await restore(saved); round++) {
+    if (round === 50)
+      throw new Error("Something goes on making or removing objects, so the cluster is not as it was saved.");
+    await pause(400);
+  }
   // With the new revisions, the next restore leaves alone what has not changed.
   fs.writeFileSync(file, JSON.stringify([...saved.values()]));
 }

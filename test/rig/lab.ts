@@ -242,9 +242,10 @@ export class Lab {
     const found = (await this.list("pods --all-namespaces")).flatMap(({ metadata, status }) =>
       [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]
         .filter(({ restartCount }) => restartCount > 0)
-        .map(({ name }) => `${metadata.name} -n ${metadata.namespace} -c ${name}`),
+        .map(({ name, restartCount }) => [`${metadata.name} -n ${metadata.namespace} -c ${name}`, restartCount]),
     );
-    const logOf = async (id) => `${id}: ${(await this.tryKubectl(`logs ${id} --previous --tail=5`)).output}`;
+    const logOf = async ([id, count]) =>
+      `${id}, restart ${count}: ${(await this.tryKubectl(`logs ${id} --previous --tail=5`)).output}`;
     return Promise.all(found.map(logOf));
   }
 

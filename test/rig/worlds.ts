@@ -27,9 +27,10 @@ const words = (text) => text.match(/\S+/g);
 const TRAEFIK = ["traefik", "gateway-api.yaml"];
 const PIPELINES =
   words(`kfp-api-server kfp-persistence-agent kfp-driver kfp-launcher kfp-frontend ml_metadata_store_server
-  workflow-controller argoexec`);
-const KSERVE = words("kserve-controller kserve-storage-initializer sklearnserver");
+  workflow-controller argoexec bin/argoexec`);
+const KSERVE = words("kserve-controller kserve-storage-initializer sklearnserver bin/python");
 const PROFILES = words("profile-controller kfam");
+const FRAMEWORKS = words("pytorch spark ray python bin/torchrun bin/spark-submit bin/ray bin/bash bin/wget");
 const EVERY_JOB = [
   ...[...PIPELINES, ...KSERVE, ...PROFILES],
   ...words(`central-dashboard notebook-controller jupyter-scipy jupyter-web-app volumes-web-app tensorboards-web-app
@@ -47,6 +48,7 @@ export const WORLDS: Record<string, World> = {
     minutes: 8,
     programs: ["cert-manager", "pulumi-language-python", "pulumi-language-yaml"],
     reads: [
+      "docs/config.schema.json",
       "docs/getting-started/your-cluster.md",
       ...["languages", "eks", "gke", "aks"].map((name) => `docs/guides/${name}.md`),
     ],
@@ -122,10 +124,19 @@ export const WORLDS: Record<string, World> = {
     programs: [...CONTROLLERS.real, "kueue", "kuberay", "prometheus"],
     supplied: [
       ...EVERY_JOB,
-      ...words(`pytorch spark ray python seaweedfs-4.00 kfp-scheduled-workflow-controller kfp-visualization-server
-        kfp-metadata-envoy model-registry-server`),
+      ...FRAMEWORKS,
+      ...words(`seaweedfs-4.00 kfp-scheduled-workflow-controller kfp-visualization-server kfp-metadata-envoy
+        model-registry-server`),
     ],
     reads: ["test/support/stored.py"],
+    isWhole: true,
+  },
+
+  fresh: {
+    kind: "kubelet",
+    minutes: 7,
+    programs: [...CONTROLLERS.real, "kueue", "kuberay"],
+    supplied: [...EVERY_JOB, ...FRAMEWORKS, "kfp-scheduled-workflow-controller", "kfp-metadata-envoy"],
     isWhole: true,
   },
 

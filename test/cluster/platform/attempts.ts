@@ -142,14 +142,18 @@ export function seesNodesProcesses() {
   return isAccepted("heir", core("Pod", `${UNDECLARED}/on-the-node`, { spec }), /violates PodSecurity/);
 }
 
+export async function fromNotebook(url) {
+  const notebook = ["exec", "stored-0", "-n", OTHER_TEAM, "-c", "stored", "--"];
+  return answerOf(await lab.kubectl([...notebook, "curl", "-sm20", "-w%{http_code}", url]));
+}
+
 export async function readsLog() {
   const pods = await lab.list(`pods -n ${TEAM} -l pipeline/runid`);
   const { name, labels } = pods.find(({ metadata }) => metadata.name.startsWith("notes-")).metadata;
   const log = (await lab.kubectl(`logs ${name} -n ${TEAM} -c main`)).trim();
   if (!log) throw new Error(`The pod ${name} has no log.`);
   const url = `http://ml-pipeline.kubeflow:8888/apis/v1alpha1/runs/${labels["pipeline/runid"]}/nodes/${name}/log`;
-  const notebook = ["exec", "stored-0", "-n", OTHER_TEAM, "-c", "stored", "--"];
-  return shows(log, answerOf(await lab.kubectl([...notebook, "curl", "-sm20", "-w%{http_code}", url])));
+  return shows(log, fromNotebook(url));
 }
 
 export async function addsVersionToShared() {

@@ -313,6 +313,17 @@ describe("with the guards", () => {
   test.each(RIGHT)("%s", (_, attempt) => expectThat(attempt, true));
   test.each(WRONG)("it is not so that %s", (_, attempt) => expectThat(attempt, false));
 
+  test.each([
+    ["/apis/v2beta1/healthz", 200],
+    ["/apis/v1alpha1/tasks", 403],
+    ["/metrics", 403],
+  ])("Pipelines answers a notebook's call of %s with %i", (path, status) =>
+    expectThat(
+      async () => (await attempts.fromNotebook(`http://ml-pipeline.kubeflow:8888${path}`)).status === status,
+      true,
+    ),
+  );
+
   test("a pod is turned away by the webhooks of Trainer and JobSet", async () => {
     const { steps, stdout } = await verify("--only", "webhooks");
     expect(steps).toEqual({ webhooks: "passed" });

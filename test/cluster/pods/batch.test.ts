@@ -3,6 +3,7 @@ import { eventually } from "../../rig/lab";
 import { labIn, startingPoint, step } from "../../rig/world";
 import { batchJob, podsOf, pytorchJob, rayJob, trainJob, untilPods } from "../../support/jobs";
 import { moveTo } from "../../support/moves";
+import { PRODUCTION } from "../../support/production";
 import { pythonWith } from "../../support/python";
 import { rendered } from "../../support/rendered";
 import { succeed } from "../../support/run";
@@ -12,7 +13,7 @@ const lab = labIn("pods");
 const stack = (components = {}, cpu = 1) => ({
   preset: "batch",
   crdDescriptions: false,
-  components: { kueue: { defaultQueue: { cpu, memory: "8Gi" } }, ...components },
+  components: { kueue: { defaultQueue: { ...PRODUCTION.components.kueue.defaultQueue, cpu } }, ...components },
 });
 const installed = startingPoint(async () => {
   await lab.from();

@@ -31,11 +31,17 @@ test("a TrainJob runs through an upgrade of the library and of Trainer, and the 
   await lab.expectNoChanges();
 });
 
-test("v1.10.2's Training Operator installs with no failed write, and a job gets pods", async () => {
+test("v1.10.2's Training Operator installs with no failed write, and jobs get pods before and after an upgrade", async () => {
   await lab.from();
   await lab.up({ ...releaseAt("v1.10.2"), components: only({ trainingOperator: true }), crdDescriptions: false });
   expect(lab.failedWrites()).toEqual([]);
   await lab.apply(pytorchJob("first", {}));
   await untilPods(lab, "first");
   await lab.expectNoChanges();
+
+  const components = only({ trainingOperator: true, jobset: true, trainer: true });
+  await lab.up({ ...RELEASE, components, crdDescriptions: false });
+  expect(lab.failedWrites()).toEqual([]);
+  await lab.apply(trainJob("later"));
+  await untilPods(lab, "later");
 });

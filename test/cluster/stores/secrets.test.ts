@@ -131,15 +131,19 @@ test("going back to generated credentials is refused without a rotation, and wor
   await expectOnly(await generatedCredentials(), before);
 });
 
-test("a second rotation gives new credentials, as Katib moves to a database that demands TLS under a private CA", async () => {
+test("each further rotation gives new credentials, the last as Katib moves to a database that demands TLS under a private CA", async () => {
   await lab.from(installed);
   await lab.ensure(stackOf(rotation(1)));
   lab.spoil();
+  const first = await generatedCredentials();
+  await lab.up(stackOf(rotation(2)));
   const before = await generatedCredentials();
+  await expectOnly(before, first);
+
   const password = "the-outside-password";
   await lab.apply([...mysqlWithTls(ca, password), core("Secret", "kubeflow/outside", { stringData: { password } })]);
   const database = { host: "mysql.db.svc", username: "root", password: existing("outside", "password"), tls: true };
-  await lab.up(stackOf(rotation(2), { katib: { database } }));
+  await lab.up(stackOf(rotation(3), { katib: { database } }));
   await expectOnly(await generatedCredentials(), before, ["pipelines"]);
   expect((await lab.sql("mysql", password, "SHOW TABLES FROM katib", "db")).stdout).toBe("observation_logs\n");
 });

@@ -32,20 +32,25 @@ async function keepNodes(api, nodes) {
   }
 }
 
-/** The Secrets and ConfigMaps without which a kubelet does not start the pod, as `secrets/name`. */
-function neededBy({ volumes = [], containers }) {
-  const variables = containers.flatMap(({ env = [], envFrom = [] }) => [
+/** The Secrets and ConfigMaps without which a kubelet does not start the pod, as `secrets/name`, each with the keys that it must have. */
+function neededBy({ volumes = [], initContainers = [], containers }) {
+  const variables = [...initContainers, ...containers].flatMap(({ env = [], envFrom = [] }) => [
     ...envFrom,
     ...env.map((each) => each.valueFrom ?? {}),
   ]);
-  return [...volumes, ...variables]
+  return [...volumes.flatMap((volume) => volume.projected?.sources ?? volume), ...variables]
     .flatMap((each) => [
       ["secrets", each.secret ?? each.secretRef ?? each.secretKeyRef],
       ["configmaps", each.configMap ?? each.configMapRef ?? each.configMapKeyRef],
     ])
     .filter(([, source]) => source && !source.optional)
-    .map(([resource, source]) => `${resource}/${source.secretName ?? source.name}`);
+    .map(([resource, source]) => ({
+      path: `${resource}/${source.secretName ?? source.name}`,
+      keys: (source.items ?? [source]).flatMap(({ key }) => key ?? []),
+    }));
 }
+
+const holds = (object, keys) => object && keys.every((key) => key in { ...object.data, ...object.binaryData });
 
 /** A pod that is not meant to restart succeeds at once, and any other is Ready. */
 function statusOf({ restartPolicy, containers }) {
@@ -67,7 +72,7 @@ function settlePods(api, pods) {
     const home = `/api/v1/namespaces/${namespace}`;
     if (deletionTimestamp) return api.remove(`${home}/pods/${name}`, { gracePeriodSeconds: 0, preconditions: { uid } });
     if (!spec.nodeName || status.phase !== "Pending") return;
-    for (const path of new Set(neededBy(spec))) if (!(await api.get(`${home}/${path}`))) return;
+    for (const { path, keys } of neededBy(spec)) if (!holds(await api.get(`${home}/${path}`), keys)) return;
     await api.merge(`${home}/pods/${name}/status`, { status: statusOf(spec) });
   };
   return Promise.all([...pods.values()].map(settle));
