@@ -4,6 +4,7 @@ import { cached, idOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Gate, Owned } from "../plan/model";
 import type { Cluster } from "./cluster";
 import { diagnose, nextStep, presentReason } from "./diagnose";
+import { judgeDiscovery } from "./discovery";
 import { refreshMounts } from "./nudge";
 import { currentPods, finalCause, pullUnderWay } from "./pods";
 import { look, never, notYet, OK, type Patience, poll, progressing, type Verdict } from "./poll";
@@ -62,6 +63,12 @@ export class Waiter {
     const id = idOf(object);
     const verdict = await this.watch(id, attempt, voice, { detail: () => presentReason(pods) });
     await this.explain(verdict, [`${id} cannot become ready`, `${id} was not ready`], voice, [object]);
+  }
+
+  async untilDiscovered(crd: Manifest, voice: Voice): Promise<void> {
+    const id = idOf(crd);
+    const verdict = await this.watch(id, () => judgeDiscovery(this.cluster, crd), voice);
+    await this.explain(verdict, [`${id} cannot be used`, `${id} was not served`], voice, []);
   }
 
   /** Each gate is passed once. Two successes in a row guard against an API server that has yet to load the webhook. */

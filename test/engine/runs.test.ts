@@ -8,7 +8,7 @@ import * as kf from "../../src";
 import { fakeCluster } from "../support/fake-cluster";
 import { batchJob } from "../support/jobs";
 import { underMocks, valueOf } from "../support/mocks";
-import { core, definition, deployment, namespace, object, service, webhook } from "../support/objects";
+import { access, core, definition, deployment, namespace, object, service, webhook } from "../support/objects";
 import { blueprintOf } from "../support/platform";
 import { existing } from "../support/production";
 import { HAS_UPSTREAM, only, RELEASE } from "../support/upstream";
@@ -81,6 +81,27 @@ async function stackOn(...objects) {
   };
   return { cluster, run, overlay, loseState, switchState };
 }
+
+test("a controller is not sent until discovery lists its kind, which may be long after the CRD is established", async () => {
+  const stack = await stackOn();
+  const rules = [{ apiGroups: ["example.com"], resources: ["widgets"], verbs: ["watch"] }];
+  const objects = [
+    definition(),
+    ...access("a/manager", rules),
+    deployment("a/manager", { serviceAccountName: "manager" }),
+  ];
+  stack.cluster.discovery.isBehind = true;
+  const early = await stack.overlay(objects, { crdState: "native" });
+  expect(early.error).toMatch(
+    /so Deployment\/a\/manager was not sent[^]*discovery does not list it in example.com\/v1/,
+  );
+  expect(early.sent).not.toContain("Deployment");
+
+  stack.cluster.discovery.isBehind = false;
+  const later = await stack.overlay(objects, { crdState: "native" });
+  expect(later.error).toBeUndefined();
+  expect(later.sent).toContain("Deployment");
+});
 
 describe("adoption", () => {
   test("an object that somebody else made stops the run before any write", async () => {

@@ -13,6 +13,7 @@ const paths = new Cluster(undefined as never);
 export async function fakeCluster(...objects) {
   const stored = new Map<string, any>();
   const forbidden: RegExp[] = [];
+  const discovery = { isBehind: false };
   const put = (object) => void stored.set(paths.pathOf(object), object);
   const answer = (method, path): [number, unknown] => {
     if (method !== "GET") return [201, { metadata: {}, status: { allowed: true } }];
@@ -20,6 +21,16 @@ export async function fakeCluster(...objects) {
     if (path.endsWith("/log")) return [200, stored.get(path.slice(0, -4))?.log];
     if (forbidden.some((pattern) => pattern.test(path))) return [403, { message: "it is forbidden" }];
     if (stored.has(path)) return [200, stored.get(path)];
+    const isServed = ({ spec }) =>
+      spec?.names && spec.versions.some(({ name }) => path === `/apis/${spec.group}/${name}`);
+    const resources = [...stored.values()]
+      .filter(isServed)
+      .map(({ spec: { names, scope } }) => ({
+        name: names.plural,
+        kind: names.kind,
+        namespaced: scope === "Namespaced",
+      }));
+    if (resources.length > 0 && !discovery.isBehind) return [200, { resources }];
     const isList = /^\/(api|apis\/[^/]+)\/[^/]+(\/namespaces\/[^/]+)?\/[^/]+$/.test(path);
     const isIn = (object) =>
       [undefined, object.metadata.namespace].some((home) => paths.collectionPath(object, home) === path);
@@ -38,5 +49,5 @@ export async function fakeCluster(...objects) {
     contexts: [{ name: "c", context: { cluster: "c" } }],
   });
   [namespace("default"), ...objects].forEach(put);
-  return { kubeconfig, put, stop, forbidden, get: (object) => stored.get(paths.pathOf(object)) };
+  return { kubeconfig, put, stop, forbidden, discovery, get: (object) => stored.get(paths.pathOf(object)) };
 }

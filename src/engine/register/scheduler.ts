@@ -2,7 +2,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Inventory } from "../../cluster/inventory";
 import type { Voice, Waiter } from "../../cluster/waiter";
-import { idOf, keyOf, mustGet } from "../../manifest";
+import { idOf, isCrd, keyOf, mustGet } from "../../manifest";
 import type { Gate, Step } from "../../plan/model";
 import type { ObjectIndex } from "../../plan/object-index";
 import { closingGates } from "../../plan/samples";
@@ -78,9 +78,11 @@ export class Scheduler {
     const send = (): Promise<Done> => this.send(decision, dependsOn, run);
     const done = await (priority === undefined ? send() : run.queue(priority, send));
 
-    if (!wait || !done.exists || !run.waiter) return done;
-    const mustLook = !wait.wasReady || [this, ...this.prerequisites].some(({ hasChanged }) => hasChanged);
+    if (!done.exists || !run.waiter) return done;
     const voice: Voice = { show: run.progress.lineOf(done.resource), consequence: () => heldBackBy(key, run) };
+    if (isCrd(step.object)) await run.waiter.untilDiscovered(step.object, voice);
+    if (!wait) return done;
+    const mustLook = !wait.wasReady || [this, ...this.prerequisites].some(({ hasChanged }) => hasChanged);
     await run.progress.count(decision, mustLook ? run.waiter.untilReady(step, wait.ownSecrets, voice) : undefined);
     return done;
   }
