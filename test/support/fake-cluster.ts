@@ -23,13 +23,11 @@ export async function fakeCluster(...objects) {
     if (stored.has(path)) return [200, stored.get(path)];
     const isServed = ({ spec }) =>
       spec?.names && spec.versions.some(({ name }) => path === `/apis/${spec.group}/${name}`);
-    const resources = [...stored.values()]
-      .filter(isServed)
-      .map(({ spec: { names, scope } }) => ({
-        name: names.plural,
-        kind: names.kind,
-        namespaced: scope === "Namespaced",
-      }));
+    const resources = [...stored.values()].filter(isServed).map(({ spec: { names, scope } }) => ({
+      name: names.plural,
+      kind: names.kind,
+      namespaced: scope === "Namespaced",
+    }));
     if (resources.length > 0 && !discovery.isBehind) return [200, { resources }];
     const isList = /^\/(api|apis\/[^/]+)\/[^/]+(\/namespaces\/[^/]+)?\/[^/]+$/.test(path);
     const isIn = (object) =>
