@@ -50,18 +50,21 @@ test.each([
   });
 });
 
-test("updates are written one at a time, and one that fails does not stop the next", async () => {
-  const { provider } = await providerOn([]);
+test.each([
+  ["updates", (provider, news) => provider.update("id", recorded, news)],
+  ["adoptions", (provider, news) => provider.create(news)],
+])("%s are written one at a time, and one that fails does not stop the next", async (_, send) => {
+  const { provider } = await providerOn([crd]);
   const events: string[] = [];
-  vi.spyOn(provider, "create").mockImplementation(async ({ hash }: any) => {
-    events.push(`${hash} begins`);
-    await pause(1);
-    events.push(`${hash} ends`);
-    if (hash === "a") throw new Error("refused");
+  vi.spyOn(provider, "write").mockImplementation(async () => {
+    const isFirst = events.push("begins") === 1;
+    await pause(100);
+    events.push("ends");
+    if (isFirst) throw new Error("refused");
   });
-  const results = await Promise.allSettled(["a", "b"].map((hash) => provider.update("id", recorded, { hash })));
-  expect(events).toEqual(["a begins", "a ends", "b begins", "b ends"]);
-  expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
+  const results = await Promise.allSettled(["a", "b"].map((hash) => send(provider, { ...inputs, hash })));
+  expect(events).toEqual(["begins", "ends", "begins", "ends"]);
+  expect(results.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
 });
 
 const served = { ...crd, status: { conditions: [{ type: "Established", status: "True" }] } };
@@ -76,9 +79,9 @@ test.each([
   const { provider } = await providerOn(live);
   const news = { ...inputs, ...change, __provider: "new" };
   const outs = { ...recorded, ...news };
-  const create = vi.spyOn(provider, "create").mockResolvedValue({ outs });
+  const write = vi.spyOn(provider, "write").mockResolvedValue({ outs });
   expect(await provider.update("id", { ...recorded, __provider: "old" }, news)).toEqual({ outs });
-  expect(create).toHaveBeenCalledTimes(writes);
+  expect(write).toHaveBeenCalledTimes(writes);
 });
 
 test("a write that the API server gave up on after 34 s is sent again", async () => {

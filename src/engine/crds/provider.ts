@@ -20,7 +20,7 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
   private readonly specs = new Map<string, string>();
   private config?: dynamic.Config;
   private connected?: Promise<Cluster>;
-  private lastUpdate?: Promise<unknown>;
+  private lastMerge?: Promise<unknown>;
 
   async configure({ config }: dynamic.ConfigureRequest): Promise<void> {
     this.config = config;
@@ -38,7 +38,13 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
     return { changes: !isDeepStrictEqual(inputsIn(olds), news) };
   }
 
+  /** An adoption creates the resource of a CRD that exists. If the look fails, the write tries again and explains. */
   async create(inputs: CrdInputs): Promise<dynamic.CreateResult<CrdOutputs>> {
+    const mayExist = await (await this.cluster()).get(inputs).catch(() => true);
+    return mayExist ? this.inTurn(() => this.write(inputs)) : this.write(inputs);
+  }
+
+  private async write(inputs: CrdInputs): Promise<dynamic.CreateResult<CrdOutputs>> {
     const { apiVersion, kind, metadata, hash } = inputs;
     const cluster = await this.cluster();
     const crd = { apiVersion, kind, metadata, spec: unpack(mustGet(this.specs, hash)) };
@@ -53,13 +59,17 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
     return { id: metadata.name, outs };
   }
 
-  /** Updates go one at a time. The API server spends seconds on merging a large schema, and many at once time out. */
   update(_id: string, olds: CrdOutputs, news: CrdInputs): Promise<dynamic.UpdateResult<CrdOutputs>> {
-    const updated = Promise.allSettled([this.lastUpdate]).then(async () =>
-      (await this.isInPlace(olds, news)) ? { outs: { ...olds, ...news } } : this.create(news),
+    return this.inTurn(async () =>
+      (await this.isInPlace(olds, news)) ? { outs: { ...olds, ...news } } : this.write(news),
     );
-    this.lastUpdate = updated;
-    return updated;
+  }
+
+  /** CRDs that exist are written one at a time. The API server spends seconds on merging a large schema, and many at once time out. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = Promise.allSettled([this.lastMerge]).then(work);
+    this.lastMerge = done;
+    return done;
   }
 
   /** Pulumi also updates a CRD when only the path to this package has changed, and then there is nothing to write. */
