@@ -54,17 +54,19 @@ test.each([
   ["updates", (provider, news) => provider.update("id", recorded, news)],
   ["adoptions", (provider, news) => provider.create(news)],
 ])("%s are written one at a time, and one that fails does not stop the next", async (_, send) => {
-  const { provider } = await providerOn([crd]);
+  const { provider } = await providerOn([]);
+  // A real server could answer the two looks in either order.
+  vi.spyOn(provider, "cluster").mockResolvedValue({ get: async () => crd });
   const events: string[] = [];
-  vi.spyOn(provider, "write").mockImplementation(async () => {
-    const isFirst = events.push("begins") === 1;
-    await pause(100);
-    events.push("ends");
-    if (isFirst) throw new Error("refused");
+  vi.spyOn(provider, "write").mockImplementation(async ({ hash }: any) => {
+    events.push(`${hash} begins`);
+    await pause(1);
+    events.push(`${hash} ends`);
+    if (hash === "a") throw new Error("refused");
   });
   const results = await Promise.allSettled(["a", "b"].map((hash) => send(provider, { ...inputs, hash })));
-  expect(events).toEqual(["begins", "ends", "begins", "ends"]);
-  expect(results.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+  expect(events).toEqual(["a begins", "a ends", "b begins", "b ends"]);
+  expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
 });
 
 const served = { ...crd, status: { conditions: [{ type: "Established", status: "True" }] } };
