@@ -3,10 +3,15 @@ import type { World } from "../worlds";
 const isHeavy = ({ kind, isBusy }: World) => isBusy || kind === "kubelet" || kind === "own";
 const clash = (left: World, right: World) => (left.isWhole && isHeavy(right)) || (right.isWhole && isHeavy(left));
 
-/** Does `work` for each world, `lanes` at a time. Whole platforms go first, so that the worlds which fit beside them are left. */
+/** The order that ends soonest. Whole platforms go first, so that the worlds which fit beside them are left. */
+export function longestFirst(worlds: Record<string, World>) {
+  const rank = ({ isWhole = false, minutes }: World) => Number(isWhole) * 1000 + minutes;
+  return Object.fromEntries(Object.entries(worlds).sort(([, left], [, right]) => rank(right) - rank(left)));
+}
+
+/** Does `work` for each world, `lanes` at a time. A free lane takes the first world that fits beside those that run. */
 export async function inLanes(worlds: Record<string, World>, lanes: number, work: (name: string) => Promise<void>) {
-  const rank = (name) => Number(worlds[name].isWhole ?? false) * 1000 + worlds[name].minutes;
-  const waiting = new Set(Object.keys(worlds).sort((left, right) => rank(right) - rank(left)));
+  const waiting = new Set(Object.keys(worlds));
   const running = new Map<string, Promise<unknown>>();
   while (waiting.size + running.size > 0) {
     for (const name of waiting) {

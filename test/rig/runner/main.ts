@@ -13,6 +13,7 @@ import { needKustomize, needPulumi, needSandbox } from "../../../stacks/local/to
 import { lackingOf } from "../../support/supplied";
 import { buildForTests } from "../programs";
 import { WORLDS } from "../worlds";
+import { longestFirst } from "./lanes";
 import { Results, testsIn } from "./results";
 import { sourceOf } from "./sources";
 import { owed, runAll, type Suite } from "./suite";
@@ -70,9 +71,10 @@ async function main() {
   const mirror = useMirror();
   if (mirror && !commitOf(mirror, "26.03"))
     throw new Error(`KUBEFLOW_MIRROR: ${mirror} has no release 26.03. Name a mirror that has, or unset it.`);
-  const chosen = Object.entries(WORLDS).filter(
-    ([name, { inCi }]) => (named.length === 0 || named.includes(name)) && (inCi || !flags.ci),
-  );
+  const chosen =
+    named.length > 0
+      ? named.map((name) => [name, WORLDS[name]])
+      : Object.entries(longestFirst(WORLDS)).filter(([, { inCi }]) => inCi || !flags.ci);
   const suite: Suite = {
     worlds: Object.fromEntries(chosen),
     results: new Results(join(CACHE, "results")),
