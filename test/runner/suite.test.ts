@@ -3,7 +3,7 @@ import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { inLanes } from "../rig/runner/lanes";
+import { inLanes, longestFirst } from "../rig/runner/lanes";
 import { Results } from "../rig/runner/results";
 import { sourceOf } from "../rig/runner/sources";
 import { owed, runAll } from "../rig/runner/suite";
@@ -135,20 +135,31 @@ test("a world that lacks a program is not run, and a skipped test is named each 
   ]);
 });
 
-test("a whole platform runs beside no other kubelet or busy world, and the lanes are otherwise kept full", async () => {
-  const worlds: any = {
-    pods: { kind: "kubelet", minutes: 9 },
-    launcher: { kind: "own", minutes: 3 },
-    api: { kind: "fake", minutes: 2 },
-    releases: { kind: "fake", minutes: 5, isBusy: true },
-    platform: { kind: "kubelet", minutes: 8, isWhole: true },
-    outside: { kind: "kubelet", minutes: 4, isWhole: true },
-  };
+const MIXED: any = {
+  pods: { kind: "kubelet", minutes: 9 },
+  launcher: { kind: "own", minutes: 3 },
+  api: { kind: "fake", minutes: 2 },
+  releases: { kind: "fake", minutes: 5, isBusy: true },
+  platform: { kind: "kubelet", minutes: 8, isWhole: true },
+  outside: { kind: "kubelet", minutes: 4, isWhole: true },
+};
+
+/** What runs each time that a world starts. */
+async function startsOf(worlds, lanes) {
   const [running, seen] = [new Set<string>(), [] as string[]];
-  await inLanes(worlds, 2, async (name) => {
+  await inLanes(worlds, lanes, async (name) => {
     seen.push([...running.add(name)].join("+"));
     for (let minute = 0; minute < worlds[name].minutes; minute++) await tick();
     running.delete(name);
   });
-  expect(seen).toEqual(["platform", "platform+api", "outside", "pods", "pods+releases", "pods+launcher"]);
+  return seen;
+}
+
+test("a whole platform runs beside no other kubelet or busy world, and the lanes are otherwise kept full", async () => {
+  const starts = await startsOf(longestFirst(MIXED), 2);
+  expect(starts).toEqual(["platform", "platform+api", "outside", "pods", "pods+releases", "pods+launcher"]);
+});
+
+test("worlds start in the order given", async () => {
+  expect(await startsOf(MIXED, 1)).toEqual(Object.keys(MIXED));
 });
