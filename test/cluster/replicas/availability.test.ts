@@ -26,6 +26,7 @@ const stack = {
 const isReal = ({ metadata }) => !/^(net-istio-.*|activator|autoscaler)$/.test(metadata.name);
 // The sandbox starts these two from a `main` of its own, which elects no leader and serves no metrics.
 const hasOwnMain = ({ metadata }) => !/^cert-manager(-cainjector)?$/.test(metadata.name);
+const CLOSED = /: (broken pipe|connection reset by peer|EOF|http: server closed idle connection)$/;
 const lab = labIn("replicas");
 
 /** Returns what the run that lacked Prometheus Operator's CRD printed. */
@@ -111,7 +112,7 @@ test("each real program's metrics can be read as its monitor says, from Promethe
   expect(await fromOutside).toMatch(/^curl: \(28\)/);
 });
 
-test("deleting one pod of each real webhook refuses no write", async () => {
+test("deleting one pod of each real webhook refuses no write, but one that meets its connection as it closes", async () => {
   lab.spoil();
   const blueprint = blueprintOf(stack);
   const gates = [
@@ -135,8 +136,12 @@ test("deleting one pod of each real webhook refuses no write", async () => {
     })
     .finally(() => (isOver = true));
   let rounds = 0;
-  for (; !isOver; rounds++) expect(await refusals()).toEqual([]);
+  const refused: string[] = [];
+  for (; !isOver; rounds++) refused.push(...(await refusals()));
   await replaced;
+  // HTTP/1 gives a server no way to announce that it is closing an idle connection, and the API server repeats no POST.
+  expect(refused.filter((line) => !CLOSED.test(line))).toEqual([]);
+  expect(refused.length, refused.join("\n")).toBeLessThanOrEqual(2);
   expect(rounds).toBeGreaterThan(3);
 
   // With no pod left, the same writes are refused, so they do reach a webhook.
