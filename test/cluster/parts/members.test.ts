@@ -3,7 +3,7 @@ import { eventually } from "../../rig/lab";
 import { step } from "../../rig/world";
 import { email } from "../../support/curl";
 import { object } from "../../support/objects";
-import { addInDashboard, installed, lab, may, membersOf, meshOf, stackOf } from "./teams";
+import { addInDashboard, expectMembers, installed, lab, may, meshOf, stackOf } from "./teams";
 
 const [bo, cy] = [
   { email: email("bo"), role: "admin" },
@@ -22,7 +22,7 @@ test("a team's access follows its members, its owner and the administrators", as
 
   await step("it gets an admin, a viewer and a label", async () => {
     await lab.up(stackOf({ vision: { contributors: [bo, cy], labels } }));
-    expect(await membersOf("vision")).toEqual(["ada admin", "bo admin", "cy view", "ops admin"]);
+    await expectMembers("vision", ["ada admin", "bo admin", "cy view", "ops admin"]);
     const rights = (user) =>
       Promise.all(["list pods", "create pods", "create rolebindings"].map((each) => may(user, each, "vision")));
     expect([await rights("bo"), await rights("cy"), await rights("zed")]).toEqual([
@@ -34,15 +34,15 @@ test("a team's access follows its members, its owner and the administrators", as
   });
 
   await step("the administrators follow into a profile that the stack does not hold", async () => {
-    expect(await membersOf("own")).toEqual(["eve admin", "ops admin"]);
+    await expectMembers("own", ["eve admin", "ops admin"]);
     expect(await meshOf("own")).toContain(email("ops"));
   });
 
   await step("it is handed over, and whoever has left loses what the dashboard gave them too", async () => {
     for (const user of ["ada", "cy", "guest"]) await addInDashboard("vision", "ada", user);
     await lab.up(stackOf({ vision: { owner: email("dee"), contributors: [bo] } }, { admins: ["pat"] }));
-    expect(await membersOf("vision")).toEqual(["bo admin", "dee admin", "guest edit", "pat admin"]);
-    expect(await membersOf("own")).toEqual(["eve admin", "pat admin"]);
+    await expectMembers("vision", ["bo admin", "dee admin", "guest edit", "pat admin"]);
+    await expectMembers("own", ["eve admin", "pat admin"]);
     const mayList = await Promise.all(["ada", "cy", "dee"].map((user) => may(user, "list pods", "vision")));
     expect(mayList).toEqual([false, false, true]);
     expect(await meshOf("vision")).not.toMatch(/ada@|cy@|ops@/);

@@ -3,7 +3,7 @@ import { eventually } from "../../rig/lab";
 import { step } from "../../rig/world";
 import { email } from "../../support/curl";
 import { core, object } from "../../support/objects";
-import { addInDashboard, fillVolume, installed, lab, may, membersOf, meshOf, stackOf, volumeOf } from "./teams";
+import { addInDashboard, expectMembers, fillVolume, installed, lab, may, meshOf, stackOf, volumeOf } from "./teams";
 
 const SUSPENDED = { speech: { suspend: true, contributors: [{ email: email("bo"), role: "admin" }] } };
 const subjects = [
@@ -58,7 +58,7 @@ test("a suspension ends everybody's access but the administrators', and the team
   await step("people and the accounts that the team has bound are refused", async () => {
     await lab.up(stackOf(SUSPENDED));
     expect(await accounts()).toEqual([403, 403]);
-    expect(await membersOf("speech")).toEqual(["ops admin", "system:nobody admin"]);
+    await expectMembers("speech", ["ops admin", "system:nobody admin"]);
     const mayList = await Promise.all(["sam", "guest", "ops"].map((user) => may(user, "list pods", "speech")));
     expect(mayList).toEqual([false, false, true]);
     expect(await meshOf("speech")).not.toMatch(/sam@|bo@/);
@@ -83,13 +83,13 @@ test("a suspension ends everybody's access but the administrators', and the team
     await eventually("the accounts' access", async () => (await accounts()).join() === "200,200", 60);
     await lab.up(stackOf(SUSPENDED, { admins: ["pat"] }));
     expect(await accounts()).toEqual([403, 403]);
-    expect(await membersOf("speech")).toEqual(["pat admin", "system:nobody admin"]);
+    await expectMembers("speech", ["pat admin", "system:nobody admin"]);
     expect(await meshOf("speech")).not.toContain("ops@");
   });
 
   await step("it comes back, with a new key", async () => {
     await lab.up(stackOf({ speech: { serviceAccountAnnotations: { role: "speech" } } }));
-    expect(await membersOf("speech")).toEqual(["guest edit", "ops admin", "sam admin"]);
+    await expectMembers("speech", ["guest edit", "ops admin", "sam admin"]);
     expect(await accounts()).toEqual([200, 200]);
     expect((await lab.get("serviceaccount default-editor -n speech")).metadata.annotations.role).toBe("speech");
     const second = await keyOf("speech");

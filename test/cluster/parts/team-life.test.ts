@@ -4,7 +4,7 @@ import { eventually } from "../../rig/lab";
 import { step } from "../../rig/world";
 import { email } from "../../support/curl";
 import { succeed } from "../../support/run";
-import { fillVolume, installed, lab, membersOf, runningIn, stackOf, submit, volumeOf } from "./teams";
+import { expectMembers, fillVolume, installed, lab, runningIn, stackOf, submit, volumeOf } from "./teams";
 
 /** The preview at the end must also find no change in a team's contributors and labels. */
 const ads = { contributors: [{ email: email("cy"), role: "view" }], labels: { "example.com/cost-center": "4711" } };
@@ -20,7 +20,7 @@ test("a team is made and removed, and the team beside it stays as it was", async
 
   await step("it is made", async () => {
     await lab.up(stackOf({ ads, audio: { owner: email("al") } }));
-    expect(await membersOf("audio")).toEqual(["al admin", "ops admin"]);
+    await expectMembers("audio", ["al admin", "ops admin"]);
     await fillVolume("audio");
   });
 

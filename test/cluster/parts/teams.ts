@@ -2,6 +2,7 @@
 // A test changes only its own team, and each `up` sets the others back, so no test needs an `up` to begin.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { labIn, startingPoint } from "../../rig/world";
 import { email } from "../../support/curl";
 import { core, object } from "../../support/objects";
@@ -64,10 +65,14 @@ async function kfam(path, user = "", body?) {
 }
 
 /** As the dashboard lists them. */
-export const membersOf = async (home) =>
+const membersOf = async (home) =>
   (JSON.parse(await kfam(`bindings?namespace=${home}`)).bindings ?? [])
     .map(({ user, RoleRef }) => `${user.name.split("@")[0]} ${RoleRef.name}`)
     .sort();
+
+/** kfam answers from a cache, which follows the cluster after a moment. */
+export const expectMembers = (home, members) =>
+  expect.poll(() => membersOf(home), { timeout: 30_000, interval: 500 }).toEqual(members);
 
 export const addInDashboard = (home, owner, user) =>
   kfam("bindings", owner, {
