@@ -6,12 +6,14 @@ import { connect, NoAnswer } from "../cluster/connection";
 import type { Address } from "../cluster/kubeconfig";
 import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
-import { readConfigFiles, readProviderConfig, stackFilesHere } from "../config/file";
+import type { Common } from "../config/common";
+import { isStackFile, readConfigFiles, readProviderConfig, stackFilesHere } from "../config/file";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
+import { DEFAULT_RELEASE, lockFor, namesRelease } from "../releases";
 import { teach } from "../report/credentials";
 import type { Lock } from "../source/lock";
-import { note, redactor } from "./output";
+import { note, redactor, warn } from "./output";
 
 export { note, print, printExactly, printJson, warn } from "./output";
 
@@ -44,13 +46,21 @@ export function filesOf(given: Flags[string]): string[] {
   return [given ?? []].flat().map(String);
 }
 
-/** With no file given and no stack file in the folder, the defaults: the whole platform. `lock` takes the place of the files' own. */
-export function load(given: Flags[string], lock?: Lock): Loaded {
+/** With no file given and no stack file in the folder, the defaults: the whole platform. `lockOf` may choose another release. */
+export function load(given: Flags[string], lockOf?: (common: Common) => Lock | undefined): Loaded {
   const files = given === undefined ? projectsOwn() : filesOf(given);
   const subject = files.join(" with ") || "The default configuration";
-  const composed = composePlatform(readConfigFiles(files), subject, lock && (() => lock));
+  const composed = composePlatform(readConfigFiles(files), subject, (common) => lockOf?.(common) ?? ownLock(common));
   teach(redactor, composed);
   return { files, ...composed };
+
+  function ownLock(common: Common): Lock {
+    if (!namesRelease(common) && files.some(isStackFile))
+      warn(
+        `${subject} names no release, so this is for Kubeflow ${DEFAULT_RELEASE}. If the stack runs another, set \`kubeflow:release\` to it.`,
+      );
+    return lockFor(common);
+  }
 }
 
 /** In a Pulumi project, the defaults would describe a platform and a cluster that are not the stack's. */

@@ -5,7 +5,7 @@ import { kubeflowSchema } from "../components/kubeflow/settings";
 import { check } from "../config/check";
 import { readConfigFiles } from "../config/file";
 import { KubeflowError } from "../errors";
-import { DISTRIBUTION, lockFor } from "../releases";
+import { DEFAULT_RELEASE, DISTRIBUTION, lockFor, type ReleaseChoice } from "../releases";
 import { readIfPresent, writeAtomically } from "../source/disk";
 import { isKustomization, mustExist } from "../source/local";
 import { formatLock, labelOf, type Lock } from "../source/lock";
@@ -92,10 +92,13 @@ function pinsImages(file: string): boolean {
 }
 
 /** Pinning overlays must not change the release, so a lock that is about to be rewritten is read first. */
-function presentLock({ release, lock: named }: { release?: string; lock?: string }, flags: Flags): Lock {
+function presentLock({ release, lock: named }: ReleaseChoice, flags: Flags): Lock {
   const out = flags.out && resolve(String(flags.out));
   if (release || (named && resolve(named) !== out)) return lockFor({ release, lock: named });
-  return lockFor({ lock: out && existsSync(out) ? out : undefined });
+  if (out && existsSync(out)) return lockFor({ lock: out });
+  throw new UsageError(
+    `Nothing names the release to pin, and a lock of another would move your stack to that. Give the one that it runs as REF: a new stack gets ${DEFAULT_RELEASE}.`,
+  );
 }
 
 function lockSource({ repo = DISTRIBUTION, path, entry = "example" }: Flags, ref: string): LockResult {

@@ -7,7 +7,7 @@ import { load, refuseEncrypted } from "./command";
 
 /** The digests of the images that a config pulls under a lock, from the registries that it pulls them from. */
 export async function pinImages(lock: Lock, files: string[]): Promise<Record<string, string>> {
-  const { blueprint, bindings } = load(files, lock);
+  const { blueprint, bindings } = load(files, () => lock);
   const names = namesToPin(blueprint, imagesOfSteps(blueprint, STEPS));
   refuseEncrypted(names);
   const pullSecrets = [...bindings].flatMap(([name, { value }]) =>

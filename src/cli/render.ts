@@ -16,9 +16,10 @@ import {
 } from "../manifest";
 import type { Manifest } from "../manifest";
 import type { Step } from "../plan/model";
+import { lockFor, namesRelease } from "../releases";
 import { PlainCredentials } from "../report/credentials";
 import { freshValues, masked, secretKeysOf, WITHHELD } from "../report/secrets";
-import { EXECUTABLES, exportOf, SCRIPT, SCRIPT_MARK } from "../report/export";
+import { EXECUTABLES, exportOf, releaseOfExport, SCRIPT, SCRIPT_MARK } from "../report/export";
 import { readIfPresent, writeWithFolders } from "../source/disk";
 import { CHECKSUMS, secretChecksumsOf } from "../transform/checksum";
 import {
@@ -44,7 +45,11 @@ export const render: Command = {
   run(flags) {
     if (flags.name !== undefined && !(flags.out && /^[\w.-]+$/.test(String(flags.name))))
       throw new UsageError("--name: goes with --out, and takes letters, digits, dots and dashes, such as ml.");
-    const { blueprint, bindings } = load(flags.config);
+    const { blueprint, bindings } = load(flags.config, (common) => {
+      const held = flags.out && !namesRelease(common) ? releaseOfExport(String(flags.out)) : undefined;
+      warn(...(held?.warnings ?? []));
+      return held && lockFor(held);
+    });
     const lost = needingCluster(blueprint);
     if (flags.out && lost.length > 0)
       throw new KubeflowError("--out: the waves cannot hold these settings:", ...lost, "Remove them.");

@@ -28,7 +28,15 @@ export function readConfigFiles(files: readonly string[]): Record<string, unknow
 /** Reads `Kubeflow`'s arguments from a YAML or JSON file, or from a Pulumi stack file. */
 export function readConfigFile(file: string): Record<string, unknown> {
   const content = readMap(file);
-  return STACK_FILE_KEYS.some((key) => key in content) ? fromStackFile(content, file) : content;
+  return isOfStack(content) ? fromStackFile(content, file) : content;
+}
+
+export function isStackFile(file: string): boolean {
+  return isOfStack(readMap(file));
+}
+
+function isOfStack(content: object): boolean {
+  return STACK_FILE_KEYS.some((key) => key in content);
 }
 
 /** The settings of Pulumi's default Kubernetes provider in stack files, by their names. A later file's win. */

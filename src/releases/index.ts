@@ -19,7 +19,17 @@ export function isUpstreams({ repositories: [{ name }], entry = "example" }: Loc
   return name === DISTRIBUTION && entry === "example";
 }
 
-export function lockFor({ release = DEFAULT_RELEASE, lock }: { release?: string; lock?: string }): Lock {
+/** The settings that choose a release. */
+export interface ReleaseChoice {
+  release?: string;
+  lock?: string;
+}
+
+export function namesRelease({ release, lock }: ReleaseChoice): boolean {
+  return Boolean(release ?? lock);
+}
+
+export function lockFor({ release = DEFAULT_RELEASE, lock }: ReleaseChoice): Lock {
   if (lock) return readLock(lock);
   if (RELEASES.includes(release)) return shippedLock(release);
   throw new KubeflowError(

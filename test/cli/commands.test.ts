@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { releaseOfExport } from "../../src/report/export";
 import { fakeCluster } from "../support/fake-cluster";
 import { core, definition, deployment, namespace, object, widget } from "../support/objects";
 import { command, fileOf, folderOf, run, succeed } from "../support/run";
@@ -17,6 +18,7 @@ test.each([
   [["rendr"], 'Did you mean "render"?'],
   [["plan", "--confg", "x"], "Usage: pulumi-kubeflow plan"],
   [["lock"], "Usage: pulumi-kubeflow lock REF"],
+  [["lock", "--digests"], "Nothing names the release to pin"],
 ])("%j is a usage error", async (args, message) =>
   expect(await command(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) }),
 );
@@ -44,7 +46,7 @@ test("with no --config, a command reads the folder's one stack file that has set
   const { stdout, stderr } = await succeed(command(["plan", "--json"], { cwd: folderOf(files) }));
   expect([JSON.parse(stdout).objects.map(({ id }) => id), stderr]).toEqual([
     ["Namespace/a"],
-    "Reading Pulumi.dev.yaml.\n",
+    expect.stringMatching(/^Reading Pulumi.dev.yaml.\n.*Pulumi.dev.yaml names no release, so this is for Kubeflow /),
   ]);
   expect(await command(["status"], { cwd: folderOf({ ...files, "Pulumi.prod.yaml": { config } }) })).toMatchObject({
     status: 2,
@@ -81,6 +83,22 @@ describe("render --out", () => {
     ]);
     await output("render", "--config", config, "--out", out, "--secrets");
     expect(await everything()).toContain("token: hunter2");
+  });
+
+  test("keeps the release of the earlier export, until the config names another", async () => {
+    const out = folderOf();
+    const record = join(out, "release.txt");
+    const again = async (rest = {}) => {
+      const { stderr } = await command(["render", "--config", configOf([namespace("a")], rest), "--out", out]);
+      return [readFileSync(record, "utf8").trim(), stderr];
+    };
+    expect(await again({ release: "26.03.1" })).toEqual(["26.03.1", ""]);
+    expect(await again()).toEqual(["26.03.1", expect.stringContaining("The export stays on Kubeflow 26.03.1")]);
+    writeFileSync(record, "acme/manifests@main\r\n");
+    expect((await again())[1]).toContain('is of "acme/manifests@main"');
+    expect(await again({ release: "26.03" })).toEqual(["26.03", ""]);
+    rmSync(record);
+    expect(releaseOfExport(out, "26.03.1")?.release).toBe("26.03");
   });
 
   test("leaves a folder of other files alone", async () => {

@@ -15,6 +15,7 @@ let env, server, served, requests;
 const tool = (args, extra = {}, cwd = undefined) => command(args, { env: { ...env, ...extra }, cwd });
 const render = (config, extra = {}) => tool(["render", "--secrets", "--config", fileOf(config)], extra);
 const objectsOf = async (config, extra = {}): Promise<any[]> => loadAll((await succeed(render(config, extra))).stdout);
+const ofShipped = () => ["--config", fileOf({ release: "26.03" })];
 const urlOf = (path) => `http://127.0.0.1:${server.address().port}/${path}`;
 
 async function lockOf(...args) {
@@ -229,7 +230,7 @@ describe("remote bases that are not on GitHub", () => {
     };
     const git = Object.fromEntries(Object.entries(config).map(([key, value]) => [`GIT_CONFIG_${key}`, value]));
     const path = folderOf({ "kustomization.yaml": { resources: ["git@github.com:acme/private//base?ref=main"] } });
-    const { overlays } = JSON.parse((await succeed(tool(["lock", "--overlay", path], git))).stdout);
+    const { overlays } = JSON.parse((await succeed(tool(["lock", "--overlay", path, ...ofShipped()], git))).stdout);
     expect(overlays).toMatchObject([{ name: "acme/private", ref: "main" }]);
   });
 
@@ -287,6 +288,6 @@ describe("a Helm chart", () => {
 
   test("that is not in the repository is reported as unpinned", async () => {
     const path = folderOf({ "kustomization.yaml": { helmCharts: [{ name: "shop", repo: urlOf("charts") }] } });
-    expect((await succeed(tool(["lock", "--overlay", path]))).stderr).toContain("Helm fetches the chart shop");
+    expect((await succeed(tool(["lock", "--overlay", path, ...ofShipped()]))).stderr).toContain("Helm fetches the chart shop");
   });
 });

@@ -10,7 +10,8 @@ export async function lockDigests(host, settings, docker = {}, env = {}) {
   const folder = folderOf({ "config.json": docker });
   const out = join(folder, "kubeflow.lock.json");
   const config = { ...settings, images: { registry: host, ...settings.images } };
-  const result = await command(["lock", "--digests", "--config", fileOf({ ...RELEASE, ...config }), "--out", out], {
+  const named = RELEASE.lock ? RELEASE : { release: "26.03" };
+  const result = await command(["lock", "--digests", "--config", fileOf({ ...named, ...config }), "--out", out], {
     env: { DOCKER_CONFIG: folder, ...env },
   });
   const images = existsSync(out) ? JSON.parse(readFileSync(out, "utf8")).images : undefined;

@@ -8,7 +8,7 @@ import { tokenOf } from "../../engine/names";
 import { heldByStack } from "../../engine/observe/held";
 import { forPulumi } from "../../engine/outputs";
 import { KubeflowError } from "../../errors";
-import { lockFor } from "../../releases";
+import { lockFor, namesRelease } from "../../releases";
 import { heldKey, releaseFor } from "../../releases/held";
 import type { Lock } from "../../source/lock";
 import { composePlatform } from "../kubeflow/blueprint";
@@ -38,7 +38,7 @@ function prepareRoot(
     }
     const warnings: string[] = [];
     const lockOf = (common: Common, ofPrerequisites?: Lock): Lock => {
-      if (common.release ?? common.lock) return lockFor(common);
+      if (namesRelease(common)) return lockFor(common);
       const held = heldByStack();
       if (ofPrerequisites && !held[heldKey(tokenOf(type), name)]) return ofPrerequisites;
       const chosen = releaseFor({ type: tokenOf(type), name }, held);

@@ -2,12 +2,15 @@ import type { Blueprint } from "../../blueprint/blueprint";
 import { annotate, groupBy, isBuiltIn, isPartial, keyOf, toYaml, toYamlStream, unique } from "../../manifest";
 import type { Manifest } from "../../manifest";
 import type { Step } from "../../plan/model";
+import { labelOfRelease } from "../../releases/held";
 import { applyScript, SCRIPT, type Wave } from "./apply";
 import { judgeDepartures } from "./departures";
 import { FLUX_KEEP, forFlux } from "./flux";
 import { EXPORT, keeper, PRUNE_SCRIPT, pruningFiles, SYNC_WAVE } from "./pruning";
+import { RELEASE_FILE } from "./release";
 
 export { SCRIPT } from "./apply";
+export { releaseOfExport } from "./release";
 export { SCRIPT_MARK } from "./shell";
 export const EXECUTABLES = [SCRIPT, PRUNE_SCRIPT];
 const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
@@ -80,6 +83,7 @@ export function exportOf(blueprint: Blueprint, steps: readonly Step[], destinati
   const mustStay = keeper(blueprint);
   const files = new Map([
     [SCRIPT, applyScript(waves, common)],
+    [RELEASE_FILE, `${labelOfRelease(blueprint.upstream.release.lock)}\n`],
     ...pruningFiles(
       all.map(({ object }) => object),
       catalog,
