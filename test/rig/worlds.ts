@@ -19,10 +19,8 @@ export interface World {
   reads?: readonly string[];
   /** Whether `test:cluster`, and so CI, runs it. */
   inCi?: boolean;
-  /** A whole platform on the real programs fails its probes beside another world that has a kubelet, or that is busy. */
+  /** A whole platform on the real programs runs alone. Beside another world on two cores, its API server can stop answering. */
   isWhole?: boolean;
-  /** It has no kubelet, but installs one whole platform after another, which keeps two cores as busy. */
-  isBusy?: boolean;
 }
 
 const words = (text) => text.match(/\S+/g);
@@ -58,7 +56,7 @@ export const WORLDS: Record<string, World> = {
 
   life: { kind: "fake", minutes: 10, programs: ["cert-manager"] },
 
-  releases: { kind: "fake", minutes: 20, programs: ["cert-manager"], isBusy: true },
+  releases: { kind: "fake", minutes: 20, programs: ["cert-manager"] },
 
   pods: { kind: "kubelet", minutes: 9, programs: ["cert-manager", "trainer", ...CONTROLLERS.batch], inCi: true },
 

@@ -139,7 +139,7 @@ const MIXED: any = {
   pods: { kind: "kubelet", minutes: 9 },
   launcher: { kind: "own", minutes: 3 },
   api: { kind: "fake", minutes: 2 },
-  releases: { kind: "fake", minutes: 5, isBusy: true },
+  releases: { kind: "fake", minutes: 5 },
   platform: { kind: "kubelet", minutes: 8, isWhole: true },
   outside: { kind: "kubelet", minutes: 4, isWhole: true },
 };
@@ -155,9 +155,9 @@ async function startsOf(worlds, lanes) {
   return seen;
 }
 
-test("a whole platform runs beside no other kubelet or busy world, and the lanes are otherwise kept full", async () => {
+test("a whole platform runs alone, and the lanes are otherwise kept full", async () => {
   const starts = await startsOf(longestFirst(MIXED), 2);
-  expect(starts).toEqual(["platform", "platform+api", "outside", "pods", "pods+releases", "pods+launcher"]);
+  expect(starts).toEqual(["platform", "outside", "pods", "pods+releases", "pods+launcher", "pods+api"]);
 });
 
 test("worlds start in the order given", async () => {

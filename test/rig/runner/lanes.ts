@@ -1,9 +1,8 @@
 import type { World } from "../worlds";
 
-const isHeavy = ({ kind, isBusy }: World) => isBusy || kind === "kubelet" || kind === "own";
-const clash = (left: World, right: World) => (left.isWhole && isHeavy(right)) || (right.isWhole && isHeavy(left));
+const clash = (left: World, right: World) => left.isWhole || right.isWhole;
 
-/** The order that ends soonest. Whole platforms go first, so that the worlds which fit beside them are left. */
+/** The order that ends soonest. Whole platforms go first, while no lane has to be emptied for them. */
 export function longestFirst(worlds: Record<string, World>) {
   const rank = ({ isWhole = false, minutes }: World) => Number(isWhole) * 1000 + minutes;
   return Object.fromEntries(Object.entries(worlds).sort(([, left], [, right]) => rank(right) - rank(left)));
