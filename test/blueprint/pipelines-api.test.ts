@@ -282,6 +282,8 @@ describe.skipIf(!HAS_UPSTREAM)("the guard of Pipelines' API", () => {
       }
       const filter = encodeURIComponent(`{"predicates":[{"${op}": 1, "key": "name", "stringValue": "a"}]}`);
       expect((await send(`GET ${api}/pipelines?filter=${filter}`, undefined, POD)).total_size).toBe(3);
+      const byTag = filter.replace("name", "tags.name");
+      expect((await send(`GET ${api}/pipelines?filter=${byTag}`, undefined, POD)).total_size).toBe(6);
       expect((await send(`GET ${api}/pipelines?${naming}=other`, undefined, POD)).pipelines[0].name).toBe("other0");
       const forged = encodeURIComponent(`own.${token({ ModelName: "1)" })}`);
       expect((await send(`GET ${api}/pipelines?page_token=${forged}`, undefined, POD)).status).toBe(400);

@@ -85,7 +85,7 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines' version", () => {
       const configured = own.filter(({ kind, metadata }) => kind === "Deployment" || /config/.test(metadata.name));
       expect(mentions(configured, /seaweedfs\.kubeflow|"mysqlHost":"mysql"|"image":"(?!reg\.local)/)).toEqual([]);
       const { spec } = parse(get("ConfigMap/kubeflow/workflow-controller-configmap").data.workflowDefaults);
-      expect(Object.keys(spec).sort()).toEqual(["imagePullSecrets", "podSpecPatch", "templateDefaults", "ttlStrategy"]);
+      expect(Object.keys(spec).sort()).toEqual(["imagePullSecrets", "podSpecPatch"]);
     });
 
     test("`importFrom` reaches the server's own list", () => {
@@ -153,9 +153,9 @@ describe.skipIf(!HAS_UPSTREAM)("Pipelines' version", () => {
     test("has no init container that waits for a port", () =>
       expect(mentions(built.objects, /"wait-for-|alpine:3\.23/)).toEqual([]));
 
-    test("lets a pipeline's own lifetime outweigh the default", () => {
+    test("leaves lifetimes and retries to each pipeline", () => {
       const { workflowDefaults } = built.get("ConfigMap/kubeflow/workflow-controller-configmap").data;
-      expect(parse(workflowDefaults).spec.ttlStrategy).toEqual({ secondsAfterCompletion: 3600 });
+      expect(parse(workflowDefaults).spec).toEqual({});
     });
 
     test("keeps Workflows from the web app, and names the hole if a patch gives them back", () => {

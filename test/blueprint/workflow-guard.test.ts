@@ -39,6 +39,7 @@ describe.skipIf(!HAS_UPSTREAM).each([3, 4])("the webhook on a profile's Workflow
     { spec: nested(mutex("a")) },
     { spec: mutex("{{workflow.namespace}}") },
     { status: holding("a/Mutex/m") },
+    { status: { synchronization: { semaphore: { holding: [{ semaphore: "a/ConfigMap/c/k", holders: ["a/w"] }] } } } },
     { status: { artifactRepositoryRef: { namespace: "kubeflow", configMap: "artifact-repositories" } } },
     { spec: { templates: [{ steps: [[{ withItems: [{ namespace: "b", mutex: "m" }] }]] }] } },
   ])("admits %j", async (object) => expect(await verdictOn(object)).toBe(true));
@@ -51,6 +52,10 @@ describe.skipIf(!HAS_UPSTREAM).each([3, 4])("the webhook on a profile's Workflow
     ["Semaphore.NameSpace: b", { spec: nested({ ſynchronization: { Semaphore: { NameSpace: "b" } } }) }],
     ["spec.workflowSpec.synchronization", { spec: { workflowSpec: mutex("b") } }],
     ["mutex: ab/Mutex/m", { status: holding("ab/Mutex/m") }],
+    ...["a/m", "a/Database/m", "a/Mutex/", "a/ConfigMap/c", "", undefined].map((name): any => [
+      "a held lock must be",
+      { status: holding(name) },
+    ]),
     ["status.artifactRepositoryRef.namespace: b", { status: { artifactRepositoryRef: { namespace: "b" } } }],
   ])("refuses %s", async (field, object) => expect(await verdictOn(object)).toContain(field));
 

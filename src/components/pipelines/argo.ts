@@ -1,18 +1,23 @@
 // What Pipelines 2.17 changes about Argo, as far as users' Workflows feel it.
+import { isDeepStrictEqual } from "node:util";
 import { editEmbeddedYaml, findObject, type Manifest, readEmbeddedYaml } from "../../manifest";
 import { isArgo4 } from "./versions";
 
-const BY_OUTCOME = ["secondsAfterSuccess", "secondsAfterFailure"];
+/** What 2.17 gives every Workflow. Argo applies these to Workflows that have already begun, too. */
+const HARMFUL_DEFAULTS = {
+  // A failed run's workspace goes with its Workflow, and a lifetime for one outcome outweighs a pipeline's own.
+  ttlStrategy: { secondsAfterCompletion: 3600, secondsAfterSuccess: 3600, secondsAfterFailure: 3600 },
+  // A task's `set_retry` would inherit this policy and never retry a failure, and each unfinished run would start again.
+  templateDefaults: { retryStrategy: { limit: "2", retryPolicy: "OnError" } },
+};
 
-/**
- * Argo prefers a lifetime for one outcome to that for any, so these defaults would outweigh a pipeline's own
- * `secondsAfterCompletion`. They only repeat the default for any outcome, which stays.
- */
-export function keepOwnLifetimes(objects: readonly Manifest[]): void {
+/** Leaves lifetimes and retries to each Workflow. A fork's other defaults stay. */
+export function dropWorkflowDefaults(objects: readonly Manifest[]): void {
   const { data = {} }: Partial<Manifest> = findObject(objects, "ConfigMap", "workflow-controller-configmap") ?? {};
-  const lifetimes = readEmbeddedYaml(data, "workflowDefaults").spec?.ttlStrategy ?? {};
-  const repeated = BY_OUTCOME.filter((key) => key in lifetimes && lifetimes[key] === lifetimes.secondsAfterCompletion);
-  for (const key of repeated) editEmbeddedYaml(data, "workflowDefaults", ({ spec }) => delete spec.ttlStrategy[key]);
+  const given = readEmbeddedYaml(data, "workflowDefaults").spec ?? {};
+  for (const [key, value] of Object.entries(HARMFUL_DEFAULTS))
+    if (isDeepStrictEqual(given[key], value))
+      editEmbeddedYaml(data, "workflowDefaults", ({ spec }) => delete spec[key]);
 }
 
 /** Pipelines' compiler writes none of these fields. */

@@ -24,7 +24,7 @@ import {
 import { FRONTS } from "../gateway/provides";
 import { PROGRAMS } from "./advisories";
 import { restrictAccess } from "./access";
-import { afterArgoUpgrade, keepOwnLifetimes } from "./argo";
+import { afterArgoUpgrade, dropWorkflowDefaults } from "./argo";
 import { secureBundledDatabase, useDatabase } from "./database";
 import { allowImports } from "./imports";
 import { cannotGuardMetadata, guardMetadata, METADATA_OBJECTS, METADATA_ORDERINGS } from "./metadata";
@@ -101,7 +101,7 @@ export const pipelines: MemberSpec<"Pipelines", PipelinesSettings, PipelinesConf
     let objects = without(withoutMesh ? singleUserObjects(shipped, context) : shipped, V1_CACHE);
     openToUsers(objects, ...USERS_KINDS);
     dropWaits(objects);
-    keepOwnLifetimes(objects);
+    dropWorkflowDefaults(objects);
     allowImports(objects, settings);
     const hook = withoutMesh ? undefined : firstContainer(objects, PROFILE_CONTROLLER);
     const isHookKnown = hook && hasKnownHook(objects);

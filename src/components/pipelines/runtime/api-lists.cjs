@@ -54,6 +54,8 @@ function checkPaging(query) {
   if (token) query.set("page_token", checkedToken(token));
 }
 
+const BY_NAME = [/"op(eration)?"\s*:\s*(1|"EQUALS")/, /"key"\s*:\s*"(display_)?name"/];
+
 /**
  * The SDK uploads and looks for pipelines with no namespace. A pod's uploads go to its profile, so its list holds that
  * profile's pipelines and then the shared ones.
@@ -78,7 +80,7 @@ async function ownAndShared(version, query, identity) {
     throw error;
   });
   // The SDK finds a pipeline by its name in this way, and fails if two have it.
-  const hidesShared = own.total_size > 0 && /"op(eration)?"\s*:\s*(1|"EQUALS")/.test(query.get("filter") ?? "");
+  const hidesShared = own.total_size > 0 && BY_NAME.every((part) => part.test(query.get("filter") ?? ""));
   const first = isOwn ? own.pipelines : [];
   const room = (Number(query.get("page_size")) || 20) - first.length;
   const shared = hidesShared

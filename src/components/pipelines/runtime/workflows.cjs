@@ -4,6 +4,7 @@
 const { serveWebhook } = require("./webhook.cjs");
 
 const { ARGO_NAMESPACE, IS_ARGO_4 } = process.env;
+const LOCK = /^[^/]+\/(Mutex\/.+|ConfigMap\/[^/]+\/[^/]+)$/s;
 /** @type {[RegExp, string][]} The path of each field that Argo 4 has lost, and what takes its place. */
 const REMOVED = [
   [/^spec\.schedule$/, "the list `schedules`"],
@@ -34,6 +35,23 @@ function foreignIn(value, home, path = "", within = undefined) {
   return undefined;
 }
 
+/** @type {(value: any, key: string) => any[]} The values of a key, in any case. */
+const valuesOf = (value, key) =>
+  Object.entries(value ?? {}).flatMap(([name, inner]) => (name.toUpperCase() === key.toUpperCase() ? inner : []));
+
+/**
+ * Argo exits as it starts if it cannot take up a held lock again: one with a malformed name, or one in a database.
+ * @type {(status: unknown) => boolean}
+ */
+const holdsOddLock = (status) =>
+  valuesOf(status, "synchronization").some((held) =>
+    ["mutex", "semaphore"].some((kind) =>
+      valuesOf(held, kind)
+        .flatMap((locks) => valuesOf(locks, "holding"))
+        .some((hold) => ![hold?.[kind], ...valuesOf(hold, kind)].every((name) => LOCK.test(name))),
+    ),
+  );
+
 /** @type {(value: unknown, path?: string) => string[]} */
 function removedIn(value, path = "spec") {
   const successor = REMOVED.find(([pattern]) => pattern.test(path))?.[1];
@@ -54,6 +72,8 @@ serveWebhook(({ namespace, object: { spec, status }, oldObject }) => {
       403,
       `${found.slice(1)} is outside the profile ${namespace}. A Workflow may use only its own profile's locks and ConfigMaps, so leave the namespace out.`,
     );
+  if (holdsOddLock(status))
+    return refusal(422, "status.synchronization: a held lock must be a mutex, or a semaphore in a ConfigMap.");
   if (!IS_ARGO_4) return { allowed: true };
   // An object from before Argo 4 can still be suspended or stopped.
   const former = removedIn(oldObject?.spec);
