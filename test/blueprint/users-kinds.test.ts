@@ -22,11 +22,12 @@ describe.skipIf(!HAS_UPSTREAM)("the kinds that are installed for users", () => {
     ["26.03", () => ({ components: all })],
     ["26.03.1", () => ({ ...nextRelease(), components: { ...all, trainer: { version: "2.3" } } })],
     ["master", () => ({ ...releaseAt("master"), components: all })],
+    ["Workspaces alone", () => ({ ...nextRelease(), components: { notebooks: false, workspaces: true } })],
     ["v1.10.2", () => releaseAt("v1.10.2")],
   ])("on %s, editors and admins write each, and viewers only read it", (_, args) => {
     const { objects } = platform(args());
     const kinds = userKindsAmong(objects.filter(({ kind }) => kind === "CustomResourceDefinition"));
-    expect(kinds).toContain("notebooks.kubeflow.org");
+    expect(kinds).toContain("poddefaults.kubeflow.org");
     const roles = objects.filter(({ kind }) => kind === "ClusterRole");
     const wrong = ["kubeflow-admin", "kubeflow-edit", "kubeflow-view"].flatMap((role) => {
       const rules = rulesOf(role, roles);
@@ -44,5 +45,7 @@ describe.skipIf(!HAS_UPSTREAM)("the kinds that are installed for users", () => {
       });
     });
     expect(wrong).toEqual([]);
+    const writing = rulesOf("kubeflow-admin", roles).filter(({ verbs }) => verbs.some((verb) => !READ.includes(verb)));
+    expect(writing.flatMap(({ resources = [] }) => resources).filter((each) => /^llminf/.test(each))).toEqual([]);
   });
 });

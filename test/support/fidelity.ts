@@ -32,6 +32,7 @@ export const DELIBERATE = {
   "Istio's retired registry": /: ".*gcr\.io\/istio-release.*" -> ".*docker\.io\/istio/,
   "a webhook's port outside the sidecar":
     /(llmisvc|kserve-localmodel)-controller-manager \S+\/excludeInboundPorts: undefined -> "9443"$/,
+  "no language models for teams": /^ClusterRole\/kubeflow-kserve-edit \.rules\.0\.resources\./,
   "Knative's rules": /webhook\.serving\.knative\.dev \.webhooks\.0\.rules: .* -> undefined$/,
   "Dex's pause before it stops": /^Deployment\/auth\/dex \S+\.lifecycle: undefined -> \{"preStop"/,
   "startup probes": /\.containers\.\d\.startupProbe(: undefined -> \{|\.failureThreshold: )/,

@@ -12,6 +12,7 @@ const NOT_FOR_USERS = {
   "they hold the quota, and `viewQueue` shows them": /\.kueue\.x-k8s\.io$/,
   "Pipelines' web app makes them": /^viewers\.kubeflow\.org$/,
   "it makes volumes on nodes' disks": /^localmodelnamespacecaches\.serving\.kserve\.io$/,
+  "their controller makes routes and cluster-wide bindings": /^llminferenceservice(config)?s\./,
   "Pipelines describes its own install with one": /^applications\.app\.k8s\.io$/,
   "the cluster's own monitoring brings them": /\.monitoring\.coreos\.com$/,
 };

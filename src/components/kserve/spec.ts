@@ -1,5 +1,5 @@
 import type { BuildContext, BuildResult } from "../../blueprint/spec";
-import { editEmbeddedJson, filtered, findObject, type Manifest, stableName } from "../../manifest";
+import { editEmbeddedJson, filtered, type Manifest, stableName } from "../../manifest";
 import { useProxy } from "../../transform/proxy";
 import { relocate } from "../../transform/relocate";
 import {
@@ -7,7 +7,7 @@ import {
   chooseRuntimes,
   deployments,
   mustFind,
-  openToUsers,
+  revoke,
   READ_AT_START,
   SECURE_METRICS,
   STATELESS,
@@ -26,7 +26,7 @@ import { KSERVE_CONTROLLER, kserveNamespaceOf } from "./provides";
 import { listRoutes, WEB_APPS } from "./routes";
 import { type KServeConfig, kserveSchema, type KServeSettings } from "./settings";
 import { serveStandardMode } from "./standard-mode";
-import { refuseLostBundle, trustCaInModels } from "./trusted-ca";
+import { trustCaInModels } from "./trusted-ca";
 import { model } from "./verify";
 import { gateWebhooks } from "./webhooks";
 import { buildWithoutMesh } from "./without-mesh";
@@ -63,8 +63,8 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     refuseRunsBesideKserve(context);
     const { upstream, common } = context;
     const shipped = upstream.objectsOf("kserve");
-    // Upstream's roles misspell this kind.
-    openToUsers(shipped, "llminferenceserviceconfigs.serving.kserve.io");
+    // The controller of these kinds makes routes and cluster-wide bindings for whoever writes one.
+    revoke(shipped, "kubeflow-kserve-edit", "llminferenceservices", "llminferenceserviceconfigs");
     const offered = shipped.filter(({ kind }) => kind === "ClusterServingRuntime");
     const runtimes = chooseRuntimes(offered, chosen, RUNTIMES, upstream);
     const usersOwn = runtimes.filter((runtime) => !offered.includes(runtime));
@@ -76,11 +76,8 @@ export const kserve: MemberSpec<"KServe", KServeSettings, KServeConfig> = {
     const built = withoutMesh
       ? buildWithoutMesh(objects, mustFind(objects, "ConfigMap", CONFIG), withoutMesh.gateway, common)
       : buildInMesh(objects, context);
-    const afterEdits: BuildResult["afterEdits"] = (edited) => {
-      if (common.trustedCa) refuseLostBundle(findObject(edited, "ConfigMap", CONFIG));
-    };
     const [moved, finish] = [moveOf(built.objects), guardExamples(objects)];
-    return { ...built, objects: [...built.objects, ...usersOwn], usersOwn, moved, finish, afterEdits };
+    return { ...built, objects: [...built.objects, ...usersOwn], usersOwn, moved, finish };
   },
   workloads: {
     [KSERVE_CONTROLLER]: { replicas: "elected", metrics: SECURE_METRICS },

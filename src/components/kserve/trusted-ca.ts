@@ -1,4 +1,3 @@
-import { KubeflowError } from "../../errors";
 import { editEmbeddedJson, type Manifest } from "../../manifest";
 import { nameBundle, withPublicCas } from "../../transform/trusted-ca";
 
@@ -24,13 +23,4 @@ export function trustCaInModels(objects: readonly Manifest[], config: Manifest, 
   editEmbeddedJson(config.data, "logger", (logger) => Object.assign(logger, { caBundle: COPY, caCertFile: KEY }));
   const metadata = { name: SOURCE, namespace: config.metadata.namespace };
   return { apiVersion: "v1", kind: "ConfigMap", metadata, data: { [KEY]: withPublicCas(pem) } };
-}
-
-/** A patch replaces an embedded file whole. The initializer would then look for a bundle that nothing mounts. */
-export function refuseLostBundle(config: Manifest | undefined): void {
-  if (!config || /"caBundleConfigMapName"\s*:\s*"[^"]/.test(config.data?.storageInitializer ?? "")) return;
-  throw new KubeflowError(
-    `patches: the key storageInitializer of ConfigMap/${config.metadata.name} no longer names the bundle of \`trustedCa\`, so no model could be downloaded.`,
-    `Add "caBundleConfigMapName": "${SOURCE}" to the JSON that you put there.`,
-  );
 }

@@ -1,7 +1,8 @@
 // PodDefaults serve notebooks and workspaces alike. Notebooks holds them while it is on, and Workspaces otherwise.
 import type { Source } from "../../blueprint/spec";
 import type { Upstream } from "../../blueprint/upstream";
-import { findObject, type Manifest } from "../../manifest";
+import { findObject, type Manifest, type V1PolicyRule } from "../../manifest";
+import { RBAC } from "../../plan/object-index";
 import { byFlag, openToUsers, STATELESS } from "../base";
 import { type GatedWebhook, gateWebhook } from "../profiles/provides";
 
@@ -21,6 +22,8 @@ const WEBHOOKS: GatedWebhook[] = [
   { ...WEBHOOK, deployment: "poddefaults-webhook-deployment", service: ["poddefaults-webhook-service", 443] },
 ];
 
+const CRD = "poddefaults.kubeflow.org";
+
 export const POD_DEFAULTS_WORKLOADS = Object.fromEntries(WEBHOOKS.map(({ deployment }) => [deployment, STATELESS]));
 
 export function isOfPodDefaults({ metadata }: Manifest): boolean {
@@ -35,9 +38,24 @@ export function podDefaultsIn(upstream: Upstream): Manifest[] {
 
 /** Opens PodDefaults to a profile's people and closes their webhook to its pods. Returns the objects to add. */
 export function guardPodDefaults(objects: readonly Manifest[]): Manifest[] {
-  openToUsers(objects, "poddefaults.kubeflow.org");
+  openToUsers(objects, CRD);
   // An upgrade deletes the former webhook last, and until then no pod starts in a profile unless that one answers too.
   const policy = findObject(objects, "NetworkPolicy", "poddefaults");
   if (policy) policy.spec.podSelector = { matchLabels: { app: "poddefaults" } };
-  return WEBHOOKS.flatMap((webhook) => gateWebhook(objects, webhook));
+  return [...WEBHOOKS.flatMap((webhook) => gateWebhook(objects, webhook)), ...editorsRole(objects)];
+}
+
+/** Upstream lets editors write PodDefaults only by a role of Notebooks' web app. */
+function editorsRole(objects: readonly Manifest[]): Manifest[] {
+  const writes = ({ resources, verbs }: V1PolicyRule): boolean =>
+    Boolean(resources?.includes("poddefaults")) && verbs.includes("create");
+  const hasOne = objects.some(({ metadata, rules }) => metadata.name.endsWith("-edit") && rules?.some(writes));
+  if (hasOne || !findObject(objects, "CustomResourceDefinition", CRD)) return [];
+  const labels = { "rbac.authorization.kubeflow.org/aggregate-to-kubeflow-edit": "true" };
+  const rules = [
+    { apiGroups: ["kubeflow.org"], resources: ["poddefaults"], verbs: ["create", "update", "patch", "delete"] },
+  ];
+  return [
+    { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", metadata: { name: "kubeflow-poddefaults-edit", labels }, rules },
+  ];
 }
