@@ -1,8 +1,7 @@
-import { setTimeout as pause } from "node:timers/promises";
 import { crdVersionsOf, groupOf, isBuiltIn, Kinds } from "../manifest";
 import type { Kind, Loose, Manifest, V1Condition } from "../manifest";
 import { Redactor } from "../redaction";
-import type { Connection, Reply } from "./connection";
+import { type Connection, NoAnswer, type Reply } from "./connection";
 
 export class ApiError extends Error {
   constructor(readonly reply: Reply) {
@@ -12,8 +11,9 @@ export class ApiError extends Error {
 
 const METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-/** An API server answers 429 while it is overloaded, and to the first list of a custom kind, while it fills its cache. */
-const PAUSES_WHILE_BUSY_MS = [250, 500, 1000, 2000, 4000];
+function noApiServer(path: string): NoAnswer {
+  return new NoAnswer(`its answer to ${path} is not that of a Kubernetes API server`);
+}
 
 export const CRD: Kind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 
@@ -82,16 +82,14 @@ export class Cluster {
 
   /** Undefined if there is nothing at the path. */
   async read(path: string, accept?: string): Promise<Loose> {
-    const send = (): Promise<Reply> => this.connection.send(path, { headers: accept ? { accept } : {} });
-    let reply = await send();
-    for (const milliseconds of PAUSES_WHILE_BUSY_MS)
-      if (reply.status === 429) reply = await pause(milliseconds).then(send);
+    const reply = await this.connection.send(path, { headers: accept ? { accept } : {} });
     if (reply.status >= 300 && reply.status !== 404) throw new ApiError(reply);
     return reply.status === 404 ? undefined : reply.body;
   }
 
   async get(object: Manifest): Promise<Manifest | undefined> {
     const live: Manifest | undefined = await this.read(this.pathOf(object));
+    if (live && !live.metadata) throw noApiServer(this.pathOf(object));
     if (live && object.kind === "Secret") this.redactor.addSecrets([live]);
     return live;
   }
@@ -104,6 +102,8 @@ export class Cluster {
     const crd =
       list || isBuiltIn(kind) ? undefined : await this.get(named(CRD, `${this.pluralOf(kind)}.${groupOf(kind)}`));
     if (crd) list = await read(kindOf(crd));
+    // Every cluster has the core kinds, and an empty list has `items` too, which may be null.
+    if (list ? list.items === undefined : kind.apiVersion === "v1") throw noApiServer(this.collectionPath(kind));
     const items = (list?.items ?? []).map((item) => ({ ...item, apiVersion: kind.apiVersion, kind: kind.kind }));
     if (kind.kind === "Secret") this.redactor.addSecrets(items);
     return items;

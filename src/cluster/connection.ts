@@ -2,6 +2,7 @@ import { type Agent, type IncomingMessage, request as plainRequest } from "node:
 import { request as secureRequest, type RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
+import { setTimeout as pause } from "node:timers/promises";
 import { codeOf, messageOf } from "../errors";
 import type { Loose, Manifest } from "../manifest";
 import { type Address, loadKubeconfig } from "./kubeconfig";
@@ -30,6 +31,8 @@ export interface Connection {
 
 /** Longer than the 30 s that a webhook may take, so that the API server's verdict on it arrives. */
 const REQUEST_TIMEOUT_MS = 40_000;
+/** An API server answers 429 while it is overloaded, and to the first list of a custom kind, while it fills its cache. */
+const PAUSES_WHILE_BUSY_MS = [250, 500, 1000, 2000, 4000];
 
 export async function connect(address: Address): Promise<Connection> {
   const config = await loadKubeconfig(address);
@@ -80,7 +83,15 @@ export async function connect(address: Address): Promise<Connection> {
   const noAnswer = (cause: unknown): never => {
     throw new NoAnswer(messageOf(cause) || codeOf(cause), { cause });
   };
-  return { server, send: (path, request) => send(path, request).catch(noAnswer), relay };
+  return { server, send: (path, request) => whileBusy(() => send(path, request)).catch(noAnswer), relay };
+}
+
+/** A request that got 429 was not carried out, so a write is sent again too. */
+async function whileBusy(send: () => Promise<Reply>): Promise<Reply> {
+  let reply = await send();
+  for (const milliseconds of PAUSES_WHILE_BUSY_MS)
+    if (reply.status === 429) reply = await pause(milliseconds).then(send);
+  return reply;
 }
 
 async function exchange(url: string, options: RequestOptions, body: unknown): Promise<Reply> {

@@ -1,6 +1,7 @@
 import { type Blueprint, ownObjects } from "../blueprint/blueprint";
 import { groupBy, idOf, type Manifest, unique } from "../manifest";
 import { type Cluster, core } from "./cluster";
+import { listAround } from "./inventory";
 
 /** Something that a new install could not make again, and that a backup must therefore hold. */
 export interface Held {
@@ -23,9 +24,9 @@ export async function dataOf(cluster: Cluster, blueprint: Blueprint): Promise<He
     ),
     ...makers.map(({ metadata }) => metadata.name),
   ]);
-  const claims = (
-    await Promise.all(namespaces.map((name) => cluster.list(core("PersistentVolumeClaim"), name)))
-  ).flat();
+  const listed = await listAround(namespaces, (name) => cluster.list(core("PersistentVolumeClaim"), name));
+  const byNamespace = groupBy(listed, ({ metadata }) => metadata.namespace ?? "");
+  const claims = namespaces.flatMap((name) => byNamespace.get(name) ?? []);
   const describe = (claim: Manifest): Held => {
     const [own] = plan.index.get("", claim.kind, claim.metadata.namespace, claim.metadata.name);
     const holds = own ? `the data of ${plan.index.ownerOf(own).component}` : "a user's files";

@@ -1,5 +1,5 @@
 import { type Blueprint, ownObjects } from "../blueprint/blueprint";
-import { groupBy, idOf, isCrd, keyOf, type Manifest } from "../manifest";
+import { groupBy, idOf, isCrd, keyOf, type Manifest, unique } from "../manifest";
 import type { Step } from "../plan/model";
 import { closingGates } from "../plan/samples";
 import type { Cluster } from "./cluster";
@@ -7,7 +7,7 @@ import { Inventory, ownerOf } from "./inventory";
 import { look, notYet } from "./poll";
 import { probe } from "./probe";
 import { hasReadiness, readinessOf } from "./readiness";
-import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "./users-objects";
+import { contentsOf, declaredInstancesOf, isDeclared } from "./users-objects";
 
 export interface Health {
   name: string;
@@ -75,7 +75,7 @@ export async function usersObjectsAtRisk(cluster: Cluster, blueprint: Blueprint)
     note(crd, instances);
     holders.push(...instances.filter((object) => catalog.makesNamespace(object)));
   }
-  const kinds = await namespacedKinds(cluster);
-  for (const holder of holders) note(holder, await contentsOf(cluster, holder.metadata.name, kinds, catalog));
+  const contents = await contentsOf(cluster, unique(holders.map(({ metadata }) => metadata.name)), catalog);
+  for (const holder of holders) note(holder, contents.get(holder.metadata.name) ?? []);
   return [...found.values()];
 }

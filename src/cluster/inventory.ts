@@ -32,17 +32,15 @@ export const RETAINED = `${PREFIX}/retained`;
 /** A kind is listed whole only if the list is at most this many times as long as what is wanted of it. */
 const MOST_SURPLUS = 10;
 
-/** One request for each namespace is the way for a user who may not list the kind across the cluster. */
-async function listAround(
-  objects: readonly Manifest[],
-  list: (kind: Kind, namespace?: string) => Promise<Manifest[]>,
+/** A kind's objects in these namespaces, and perhaps in others. A user who may not list it across the cluster asks in each. */
+export async function listAround(
+  namespaces: readonly (string | undefined)[],
+  list: (namespace?: string) => Promise<Manifest[]>,
 ): Promise<Manifest[]> {
-  const [{ apiVersion, kind }] = objects;
-  const namespaces = unique(objects.map(({ metadata }) => metadata.namespace));
   const inEach = async (): Promise<Manifest[]> =>
-    (await Promise.all(namespaces.map((namespace) => list({ apiVersion, kind }, namespace)))).flat();
-  if (namespaces.length === 1) return inEach();
-  return list({ apiVersion, kind }).catch((error: unknown) => {
+    (await Promise.all(namespaces.map((namespace) => list(namespace)))).flat();
+  if (namespaces.length <= 1) return inEach();
+  return list().catch((error: unknown) => {
     if (error instanceof ApiError && error.reply.status === 403) return inEach();
     throw error;
   });
@@ -92,12 +90,14 @@ export class Inventory {
 
 /** Reads the metadata of one kind, and then the wanted objects whole. */
 async function readKind(cluster: Cluster, wanted: readonly Manifest[]): Promise<Manifest[]> {
-  const all = await listAround(wanted, (kind, namespace) => cluster.listMetadata(kind, namespace));
+  const kind: Kind = { apiVersion: wanted[0].apiVersion, kind: wanted[0].kind };
+  const namespaces = unique(wanted.map(({ metadata }) => metadata.namespace));
+  const all = await listAround(namespaces, (namespace) => cluster.listMetadata(kind, namespace));
   const keys = new Set(wanted.map(keyOf));
   const present = all.filter((live) => keys.has(keyOf(live)));
   // A list of Secrets would bring other people's credentials into the program.
-  if (present.length > 0 && wanted[0].kind !== "Secret" && all.length <= wanted.length * MOST_SURPLUS)
-    return listAround(wanted, (kind, namespace) => cluster.list(kind, namespace));
+  if (present.length > 0 && kind.kind !== "Secret" && all.length <= wanted.length * MOST_SURPLUS)
+    return listAround(namespaces, (namespace) => cluster.list(kind, namespace));
   const whole = await Promise.all(present.map((live) => cluster.get(live)));
   return [...all.filter((live) => !keys.has(keyOf(live))), ...whole.filter((live) => live !== undefined)];
 }

@@ -1,7 +1,7 @@
 import type { Catalog } from "../blueprint/catalog";
-import type { Kind, Manifest, V1OwnerReference } from "../manifest";
+import { groupBy, type Kind, type Manifest, type V1OwnerReference } from "../manifest";
 import { type Cluster, CRD, kindOf, named } from "./cluster";
-import { ownerOf } from "./inventory";
+import { listAround, ownerOf } from "./inventory";
 
 /** Whether a person or a stack wrote the object, and not a controller on behalf of another object. */
 export function isDeclared({ metadata }: Manifest): boolean {
@@ -38,7 +38,7 @@ const BUILT_IN_CONTENTS: Record<string, string[]> = {
   "resource.k8s.io/v1": ["ResourceClaim", "ResourceClaimTemplate"],
 };
 
-export async function namespacedKinds(cluster: Cluster): Promise<Kind[]> {
+async function namespacedKinds(cluster: Cluster): Promise<Kind[]> {
   const crds = (await cluster.list(CRD)).filter(({ spec }) => spec.scope === "Namespaced");
   return [
     ...Object.entries(BUILT_IN_CONTENTS).flatMap(([apiVersion, kinds]) => kinds.map((kind) => ({ apiVersion, kind }))),
@@ -57,25 +57,27 @@ const LEFT_BY_KUBERNETES: Record<string, RegExp> = {
 };
 
 /**
- * What would go with a namespace, whoever wrote it. An object that belongs to another one there is left out, since that
+ * By namespace: what would go with it, whoever wrote that. An object that belongs to another one is left out, since that
  * one stands for it, but every claim counts, since it holds data.
  */
 export async function contentsOf(
   cluster: Cluster,
-  namespace: string,
-  kinds: readonly Kind[],
+  namespaces: readonly string[],
   catalog: Catalog,
-): Promise<Manifest[]> {
-  const all = (await Promise.all(kinds.map((kind) => cluster.listMetadata(kind, namespace)))).flat();
+): Promise<Map<string, Manifest[]>> {
+  const kinds = namespaces.length > 0 ? await namespacedKinds(cluster) : [];
+  const lists = kinds.map((kind) => listAround(namespaces, (namespace) => cluster.listMetadata(kind, namespace)));
+  const all = (await Promise.all(lists)).flat();
   const uids = new Set(all.map(({ metadata }) => metadata.uid));
   const isDependent = ({ metadata }: Manifest): boolean =>
     (metadata.ownerReferences ?? []).some(
       (owner: V1OwnerReference) => uids.has(owner.uid) || owner.kind === "Namespace" || catalog.makesNamespace(owner),
     );
-  return all.filter(
+  const counted = all.filter(
     (object) =>
       object.kind === "PersistentVolumeClaim" ||
       ownerOf(object) ||
       !(isDependent(object) || isBookkeeping(object, catalog)),
   );
+  return groupBy(counted, ({ metadata }) => metadata.namespace ?? "");
 }

@@ -53,3 +53,8 @@ export function conflictingField(declared: Manifest, live: Manifest | undefined)
     })
   );
 }
+
+/** A claim without its class, which a run never changes. */
+export function classless(claim: Manifest): Manifest {
+  return { ...claim, spec: { ...claim.spec, storageClassName: undefined } };
+}

@@ -70,13 +70,18 @@ async function digestOf(image: string, loginFor: (host: string) => Login | undef
   const digest = response.headers.get("docker-content-digest") ?? "";
   if (response.ok && DIGEST.test(digest)) return digest;
   if (response.ok) response = await ask("GET");
-  if (response.ok) return `sha256:${sha256(new Uint8Array(await response.arrayBuffer()))}`;
+  if (response.ok) return digestOfManifest(Buffer.from(await response.arrayBuffer()));
   const advice = {
     401: `Run \`docker login ${host}\`.`,
     403: "This login may not pull it.",
     404: "It has no such image.",
   };
   throw new Error(`the registry answered ${response.status}. ${Reflect.get(advice, response.status) ?? "Try again."}`);
+}
+
+function digestOfManifest(content: Buffer): string {
+  if (/^\s*\{.*"schemaVersion"\s*:/s.test(String(content))) return `sha256:${sha256(content)}`;
+  throw new Error("the answer is no image's manifest. A proxy may have sent its sign-in page.");
 }
 
 /** The digest of each image, by its name. It fails unless it has them all. */

@@ -9,13 +9,14 @@ import { nextRoll } from "../../src/components/kueue/integrations";
 import { shouldRetry } from "../../src/engine/register/retry";
 import { core, definition, deployment, namespace, webhook, widget } from "../support/objects";
 import { blueprintOf } from "../support/platform";
+import { emptyListAt } from "../support/fake-cluster";
 import { existing } from "../support/production";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
 /** A cluster that answers from a table of paths, allows everything, and has nothing else. */
 function clusterOf(paths = {}) {
   const send = async (path, { method }: any = {}) => {
-    const body = method === "POST" ? { status: { allowed: true } } : paths[path.split("?")[0]];
+    const body = method === "POST" ? { status: { allowed: true } } : (paths[path.split("?")[0]] ?? emptyListAt(path));
     if (body instanceof Error) throw body;
     return { status: body?.code ?? (body ? 200 : 404), body };
   };

@@ -141,6 +141,15 @@ async function bundleOf(kubeconfig, config) {
 }
 
 describe.skipIf(!HAS_UPSTREAM)("status --bundle", () => {
+  test("has what could be read, and names the rest", async () => {
+    const { kubeconfig, forbidden } = await fakeCluster(core("ConfigMap", "default/c"));
+    forbidden.push(/\/(events|nodes)$/);
+    const overlays = { own: { objects: [core("ConfigMap", "default/c")] } };
+    const { files = {}, stderr } = await bundleOf(kubeconfig, { ...RELEASE, components: only({}), overlays });
+    expect(files["unread.txt"], stderr).toBe("Events in default: it is forbidden\nNodes: it is forbidden\n");
+    expect(files["objects.yaml"]).toContain("kind: ConfigMap");
+  });
+
   test("holds what a report needs and none of the planted secrets, even those that only Pulumi can decrypt", async () => {
     const { kubeconfig, secrets } = await leakyCluster();
     const { files = {}, stderr } = await bundleOf(kubeconfig, asStackFile(configOf(() => ({ secure: "v1:abc" }))));

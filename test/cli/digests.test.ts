@@ -10,7 +10,8 @@ import { dockerLogin, lockDigests } from "../support/pinning";
 import { command, fileOf, folderOf, succeed } from "../support/run";
 import { HAS_UPSTREAM, only } from "../support/upstream";
 
-const digestOf = (content) => `sha256:${createHash("sha256").update(content).digest("hex")}`;
+const manifestOf = (image) => JSON.stringify({ schemaVersion: 2, annotations: { image } });
+const digestOf = (image) => `sha256:${createHash("sha256").update(manifestOf(image)).digest("hex")}`;
 const small = { components: only({ certManager: true }) };
 
 describe.skipIf(!HAS_UPSTREAM)("lock --digests", () => {
@@ -29,10 +30,11 @@ describe.skipIf(!HAS_UPSTREAM)("lock --digests", () => {
         return void response
           .writeHead(401, { "www-authenticate": `Bearer realm="http://${host}/token",service="test"` })
           .end();
+      if (name.startsWith("behind-proxy/")) return void response.end("<html>Sign in</html>");
       // A registry need not send the digest.
       response
         .writeHead(200, name.includes("webhook") ? {} : { "docker-content-digest": digestOf(name + tag) })
-        .end(name + tag);
+        .end(manifestOf(name + tag));
     }).listen(0, "127.0.0.1");
     await once(server, "listening");
     host = `127.0.0.1:${server.address().port}`;
@@ -77,6 +79,12 @@ describe.skipIf(!HAS_UPSTREAM)("lock --digests", () => {
     const { images, stderr } = await lockDigests(host, small, dockerLogin(host, "wr0ng"));
     expect([images, stderr]).toEqual([undefined, expect.stringContaining(`docker login ${host}`)]);
     expect(stderr).not.toContain("wr0ng");
+  });
+
+  test("takes no sign-in page for a manifest", async () => {
+    const settings = { ...small, images: { registry: `${host}/behind-proxy` } };
+    const { status, images, stderr } = await lockDigests(host, settings, dockerLogin(host, "s3cret"));
+    expect([status, images, stderr]).toEqual([1, undefined, expect.stringContaining("sign-in page")]);
   });
 
   test("an image that the lock lacks is refused, and so is a new lock that would drop the pins", async () => {

@@ -6,6 +6,10 @@ import { namespace } from "./objects";
 
 const paths = new Cluster(undefined as never);
 
+/** Every cluster can list the core kinds. */
+export const emptyListAt = (path) =>
+  /^\/api\/v1(\/namespaces\/[^/]+)?\/[a-z]+(\?|$)/.test(path) ? { items: [] } : undefined;
+
 /**
  * An API server that serves what a test puts into it, admits every dry run and allows everything. It shows how the engine
  * acts on what it reads, and nothing about Kubernetes. A pod's log is its field `log`.
@@ -13,6 +17,7 @@ const paths = new Cluster(undefined as never);
 export async function fakeCluster(...objects) {
   const stored = new Map<string, any>();
   const forbidden: RegExp[] = [];
+  const requests: string[] = [];
   const discovery = { isBehind: false };
   const put = (object) => void stored.set(paths.pathOf(object), object);
   const answer = (method, path): [number, unknown] => {
@@ -35,6 +40,7 @@ export async function fakeCluster(...objects) {
     return isList ? [200, { items: [...stored.values()].filter(isIn) }] : [404, {}];
   };
   const server = createServer((request, response) => {
+    requests.push(request.url!);
     const [status, body] = answer(request.method, request.url!.split("?")[0]);
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   }).listen(0, "127.0.0.1");
@@ -47,5 +53,5 @@ export async function fakeCluster(...objects) {
     contexts: [{ name: "c", context: { cluster: "c" } }],
   });
   [namespace("default"), ...objects].forEach(put);
-  return { kubeconfig, put, stop, forbidden, discovery, get: (object) => stored.get(paths.pathOf(object)) };
+  return { kubeconfig, put, stop, forbidden, requests, discovery, get: (object) => stored.get(paths.pathOf(object)) };
 }

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { COMMAND } from "../../stacks/local/mirror";
+import { emptyListAt } from "./fake-cluster";
 import { fileOf, run } from "./run";
 import { RELEASE } from "./upstream";
 
@@ -74,9 +75,9 @@ export async function verifyFake(
     if (method === "DELETE") return [deletes, { message: "not now", done: deletes === 200 && stored.delete(pathname) }];
     const isOfRun = searchParams.get("labelSelector")?.startsWith("pipeline/runid=");
     if (isOfRun) return [200, { items: [TASK] }];
-    if (/\/(pods|workloads)$/.test(pathname)) return [200, { items: [] }];
+    if (emptyListAt(pathname) || pathname.endsWith("/workloads")) return [200, { items: [] }];
     if (/^\/version|\/(serviceaccounts|rolebindings|secrets|configmaps)\/(?!verify-)/.test(pathname))
-      return [200, { data: { key: "dmFsdWU=" } }];
+      return [200, { metadata: {}, data: { key: "dmFsdWU=" } }];
     const object = stored.get(pathname);
     return object ? [200, { ...object, status: statusOf(object) }] : [404, {}];
   });

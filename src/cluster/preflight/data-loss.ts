@@ -1,7 +1,7 @@
-import { conflictingField, groupOf, idOf, keyOf, type Kind, type Manifest, unique } from "../../manifest";
+import { classless, conflictingField, groupOf, idOf, keyOf, type Kind, type Manifest, unique } from "../../manifest";
 import { ApiError, core, CRD } from "../cluster";
 import { ownerOf, RETAINED, rootTypeOf } from "../inventory";
-import { contentsOf, declaredInstancesOf, isDeclared, namespacedKinds } from "../users-objects";
+import { contentsOf, declaredInstancesOf, isDeclared } from "../users-objects";
 import { type Check, error, type Found, listIds, type Rule, type Subject, warning } from "./check";
 
 interface Loss {
@@ -72,8 +72,7 @@ export const dataLoss: Check = async (subject) => {
   for (const claim of await departures.ofKind(core("PersistentVolumeClaim"))) refuse(claim, " and its data");
   for (const claim of objects.filter((object) => object.kind === "PersistentVolumeClaim")) {
     // A change of class has its own check.
-    const classless = { ...claim, spec: { ...claim.spec, storageClassName: undefined } };
-    const field = conflictingField(classless, inventory.find(claim));
+    const field = conflictingField(classless(claim), inventory.find(claim));
     if (field) refuse(claim, ` and its data, to change its ${field}`, "Put the old value back.");
   }
   const { catalog } = blueprint;
@@ -92,11 +91,10 @@ export const dataLoss: Check = async (subject) => {
     const fix = "Delete those objects first, or keep what it belongs to.";
     refuseIfAny(crd, "and with it", await departures.notAmong(instances), fix);
   }
-  const kinds = namespaces.length > 0 ? await namespacedKinds(cluster) : [];
-  for (const namespace of namespaces) {
-    const contents = await contentsOf(cluster, namespace.metadata.name, kinds, catalog);
-    refuseIfAny(namespace, "and with it", await departures.notAmong(contents));
-  }
+  const names = namespaces.map(({ metadata }) => metadata.name);
+  const contents = await contentsOf(cluster, names, catalog);
+  for (const namespace of namespaces)
+    refuseIfAny(namespace, "and with it", await departures.notAmong(contents.get(namespace.metadata.name) ?? []));
   for (const { used, user, uses } of catalog.specs.flatMap(({ preflight }) => preflight?.usages ?? [])) {
     const gone = await departures.ofKind(used);
     const users = gone.length > 0 ? await departures.notAmong(await cluster.list(user)) : [];

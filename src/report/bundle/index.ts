@@ -19,6 +19,9 @@ import { readSecrets, withoutBoundValues } from "./secrets";
 
 const LOG_LINES = "1000";
 
+/** Lists a core kind. One that is refused is empty, since a bundle has whatever could be read. */
+type Lister = (kind: string, namespace?: string) => Promise<Manifest[]>;
+
 /** What a bug report needs, by the name of its file. `about` goes into `versions.yaml`, and `status` is the command's own result. */
 export async function gatherBundle(
   cluster: Cluster,
@@ -33,11 +36,18 @@ export async function gatherBundle(
     const live = inventory.find(object);
     return live ? outline(withoutBoundValues(live, object, bound)) : [];
   });
-  const pods = await podsOf(cluster, planned.filter(isLongRunning));
+  const unread: string[] = [];
+  const list: Lister = (kind, namespace) =>
+    cluster.list(core(kind), namespace).catch((cause: unknown) => {
+      if (!(cause instanceof ApiError)) throw cause;
+      unread.push(`${kind}s${namespace ? ` in ${namespace}` : ""}: ${cause.message}\n`);
+      return [];
+    });
+  const pods = await podsOf(list, planned.filter(isLongRunning));
   const [events, logs, versions] = await Promise.all([
-    eventsAbout(cluster, [...objects, ...pods]),
+    eventsAbout(list, [...objects, ...pods]),
     Promise.all(pods.map((pod) => logsOf(cluster, pod))),
-    versionsOf(cluster),
+    versionsOf(cluster, list),
     readSecrets(cluster, blueprint, pods),
   ]);
   // Texts are hidden before they are written as YAML, which could break one across lines.
@@ -50,7 +60,9 @@ export async function gatherBundle(
     ["objects.yaml", toYamlStream(hide(objects))],
     ["pods.yaml", toYamlStream(hide(pods.map(outline)))],
     ["events.yaml", toYaml(hide(events))],
-    ...logs.flat().map(([file, text]): [string, string] => [file, hide(text)]),
+    ...[...logs.flat(), ...(unread.length > 0 ? [["unread.txt", unread.sort().join("")]] : [])].map(
+      ([file, text]): [string, string] => [file, hide(text)],
+    ),
   ]);
 }
 
@@ -72,17 +84,17 @@ function outline({ metadata: { managedFields: _fields, annotations = {}, ...iden
 }
 
 /** Only the platform's own pods. Users' logs are theirs. */
-async function podsOf(cluster: Cluster, workloads: readonly Manifest[]): Promise<Manifest[]> {
+async function podsOf(list: Lister, workloads: readonly Manifest[]): Promise<Manifest[]> {
   const lists = [...groupBy(workloads, ({ metadata }) => metadata.namespace ?? "default")].map(
     async ([namespace, own]) =>
-      (await cluster.list(core("Pod"), namespace)).filter(({ metadata }) =>
+      (await list("Pod", namespace)).filter(({ metadata }) =>
         own.some(({ spec }) => selects(spec.selector, metadata.labels ?? {})),
       ),
   );
   return (await Promise.all(lists)).flat();
 }
 
-async function eventsAbout(cluster: Cluster, objects: readonly Manifest[]): Promise<object[]> {
+async function eventsAbout(list: Lister, objects: readonly Manifest[]): Promise<object[]> {
   const owners = objects.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
   const uids = new Set([...objects.map(({ metadata }) => metadata.uid), ...owners.map(({ uid }) => uid)]);
   const workloads = objects.filter(isLongRunning).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
@@ -90,7 +102,7 @@ async function eventsAbout(cluster: Cluster, objects: readonly Manifest[]): Prom
   const isOurs = ({ uid, kind, namespace, name }: Record<string, string>): boolean =>
     uids.has(uid) || (kind === "ReplicaSet" && workloads.includes(`${namespace}/${name.replace(/-\w+$/, "")}`));
   const namespaces = unique(objects.map(({ metadata }) => metadata.namespace ?? "default"));
-  const events = (await Promise.all(namespaces.map((namespace) => cluster.list(core("Event"), namespace)))).flat();
+  const events = (await Promise.all(namespaces.map((namespace) => list("Event", namespace)))).flat();
   return events
     .filter(({ involvedObject }) => isOurs(involvedObject))
     .map(({ involvedObject: { kind, namespace, name }, type, reason, message, count, lastTimestamp, eventTime }) => ({
@@ -124,11 +136,11 @@ function logsOf(cluster: Cluster, pod: Manifest): Promise<[string, string][]> {
   );
 }
 
-async function versionsOf(cluster: Cluster): Promise<object> {
-  const nodes = (await cluster.list(core("Node"))).map(({ metadata, spec, status: { nodeInfo, allocatable } }) => ({
+async function versionsOf(cluster: Cluster, list: Lister): Promise<object> {
+  const nodes = (await list("Node")).map(({ metadata, spec, status: { nodeInfo, allocatable } }) => ({
     name: metadata.name,
     ...{ kubelet: nodeInfo.kubeletVersion, runtime: nodeInfo.containerRuntimeVersion },
     ...{ system: `${nodeInfo.osImage} ${nodeInfo.architecture}`, allocatable, taints: spec.taints ?? [] },
   }));
-  return { kubernetes: (await cluster.read("/version")).gitVersion, nodes };
+  return { kubernetes: (await cluster.read("/version"))?.gitVersion, nodes };
 }
