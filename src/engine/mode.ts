@@ -37,8 +37,13 @@ export async function settleMode(
     target,
     isPreview,
     gates,
-    waits: gates && target === "cluster" && !isPreview && !process.env.KUBEFLOW_SKIP_WAITS,
+    waits: gates && target === "cluster" && !isPreview && !isSwitchedOn("KUBEFLOW_SKIP_WAITS"),
     hashesCrds: crdState ? crdState === "hash" : gates && target === "cluster" && !(await mayBeTransformed(root)),
     copiesProvider: target !== "mocks" && (!provider || inputsOfProvider(provider) !== undefined),
   };
+}
+
+/** Reads a variable of the environment as Pulumi reads its own switches. */
+export function isSwitchedOn(variable: string): boolean {
+  return /^(1|true)$/i.test(process.env[variable] ?? "");
 }

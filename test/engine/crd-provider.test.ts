@@ -109,6 +109,12 @@ test("a CRD with another UID is not ours to delete", async () => {
   await expect(provider.delete("id", { ...recorded, uid: "earlier" })).resolves.toBeUndefined();
 });
 
+test("a refresh does not take on a CRD that somebody has made anew", async () => {
+  const { provider } = await providerOn([crd]);
+  expect(await provider.read("id", recorded)).toMatchObject({ id: "id" });
+  expect(await provider.read("id", { ...recorded, uid: "earlier" })).toEqual({});
+});
+
 test("a cluster that does not answer is not taken for one without the CRD", async () => {
   const { provider, cluster } = await providerOn([crd]);
   cluster.stop();

@@ -92,13 +92,13 @@ class CrdProvider implements dynamic.ResourceProvider<CrdInputs, CrdOutputs> {
     if (!recorded) return {};
     try {
       const live = await (await this.cluster()).get(recorded);
-      if (!live) return {};
+      // One that has been made anew is somebody else's, and a destroy must not take it.
+      if (live?.metadata.uid !== recorded.uid) return {};
       const props = {
         ...recorded,
         metadata: declaredPartOf(live.metadata, recorded.metadata),
         versions: versionsOf(live),
         hash: storedHashOf(live) === recorded.storedHash ? recorded.hash : DRIFTED,
-        uid: String(live.metadata.uid),
       };
       return { id, props, inputs: inputsIn(props) as CrdOutputs };
     } catch (error) {

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Credential } from "../../credentials/credentials";
 import { generate, hashOf, type Stored } from "../../credentials/generate";
 import type { Loose } from "../../manifest";
+import { isSwitchedOn } from "../mode";
 import { known } from "../outputs";
 import type { Values } from "../values";
 
@@ -48,7 +49,7 @@ export function stashCredential(
  * and a state that begins without them has no id.
  */
 export async function stashStateId({ name, ...opts }: Stashing): Promise<string | undefined> {
-  const input = /^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? "") ? "" : randomUUID();
+  const input = isSwitchedOn("PULUMI_SKIP_CHECKPOINTS") ? "" : randomUUID();
   const { output } = new pulumi.Stash(name, { input }, { ...opts, ignoreChanges: ["input"] });
   return (await known<string>(output))?.value || undefined;
 }
