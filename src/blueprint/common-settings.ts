@@ -1,5 +1,5 @@
 import { KubeflowError } from "../errors";
-import { annotate, isWebhookConfiguration, keyFor, keyOf, type Manifest, mapLeaves, podTemplateOf } from "../manifest";
+import { annotate, isWebhookConfiguration, keyFor, keyOf, type Manifest, podTemplateOf } from "../manifest";
 import type { Owned } from "../plan/model";
 import { dropDescriptions } from "../transform/descriptions";
 import type { Digests } from "../transform/digests";
@@ -9,8 +9,8 @@ import { dropFixedIds } from "../transform/pod-security";
 import { addPullSecrets, pullSecretNames, pullSecretObject } from "../transform/pull-secrets";
 import { applyScheduling } from "../transform/scheduling";
 import { applyStorageClass } from "../transform/storage-class";
+import { textsIn } from "../transform/typed-text";
 import type { Blueprint } from "./blueprint";
-import type { EnabledComponents } from "./spec";
 
 type Platform = Pick<Blueprint, "catalog" | "common" | "enabled" | "mesh" | "results">;
 
@@ -44,12 +44,6 @@ export function applyCommonSettings(
   if (problems.length > 0)
     throw new KubeflowError("These settings do not fit the objects that would be installed:", ...problems);
   return images.moves;
-}
-
-function textsIn(enabled: EnabledComponents): { key: string; text: string }[] {
-  const texts: { key: string; text: string }[] = [];
-  mapLeaves(enabled, (text, path) => typeof text === "string" && texts.push({ key: String(path.at(-1)), text }));
-  return texts;
 }
 
 /** A copy of each pull secret whose content was given, in every namespace that runs pods. */

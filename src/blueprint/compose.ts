@@ -55,7 +55,7 @@ export function compose(request: BuildRequest, upstream: Upstream): Blueprint {
     ...pullSecretsFor(distinct, settled, platform),
   ];
 
-  const edited = new UserEdits([...distinct, ...added], common);
+  const edited = new UserEdits([...distinct, ...added], common, (object) => upstream.filesOf(object));
   const entries = markTwins(dropDuplicates(edited.entries, settled, originOf));
   entries.forEach(refuseLateIdentity);
   for (const result of built) result.afterEdits?.(written(entries));

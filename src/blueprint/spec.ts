@@ -163,6 +163,8 @@ export interface BuildResult {
   readonly namedSecrets?: readonly NamedSecret[];
   /** The paths of the settings that the objects alone do not carry out, so that only an update of a cluster can. */
   readonly needsCluster?: readonly string[];
+  /** Each person who gets access that no object shows, and what that access is. */
+  readonly grants?: readonly (readonly [person: string, access: string])[];
   readonly warnings?: string[];
   /** Called once the cluster's domain and the image settings have been applied to `objects`. */
   finish?(): void;

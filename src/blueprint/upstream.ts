@@ -18,6 +18,7 @@ export class Upstream {
   /** What each render so far has read, for `fetch`. */
   readonly used: { repositories: readonly Repository[]; closure(): Closure }[] = [];
   private readonly origins = new WeakMap<Manifest, Sourced["where"]>();
+  private readonly files = new WeakMap<Manifest, Record<string, string>>();
   private readonly others = new Map<string, LockedRenderer>();
 
   constructor(
@@ -125,7 +126,13 @@ export class Upstream {
   adopt({ object, where }: Sourced): Manifest {
     const copy = normalise(object);
     this.origins.set(copy, where);
+    if (copy.kind === "ConfigMap") this.files.set(copy, { ...copy.data });
     return copy;
+  }
+
+  /** A ConfigMap's entries, as they were before any edit. */
+  filesOf(object: Manifest): Record<string, string> | undefined {
+    return this.files.get(object);
   }
 
   originOf(object: Manifest): string | undefined {

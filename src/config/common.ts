@@ -141,6 +141,8 @@ const target = object({
   group: z.string().optional(),
   /** Labels that it must have. @example { app: "ml-pipeline" } */
   labels: z.record(z.string(), z.string()).optional(),
+  /** An entry of a ConfigMap that holds a YAML or JSON file. The patch then changes that file. @example "mesh" */
+  key: z.string().min(1).optional(),
 });
 export interface PatchTarget extends z.input<typeof target> {}
 

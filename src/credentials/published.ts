@@ -1,16 +1,32 @@
 import type { Common } from "../config/common";
 import { holdsPublished, isPublished } from "../config/published";
 import { refuseUnless } from "../config/unsafe";
-import { idOf, isCrd, type Manifest } from "../manifest";
+import { containersOf, idOf, isCrd, type Manifest, podSpecOf } from "../manifest";
+
+/** The entries of a Secret or a ConfigMap, and the variables of a workload. */
+function namedValuesOf(object: Manifest): [string, unknown][] {
+  const data = Object.entries(object.data ?? {}).map(([key, value]): [string, unknown] => [
+    key,
+    object.kind === "Secret" ? Buffer.from(String(value), "base64").toString() : value,
+  ]);
+  const variables = containersOf(podSpecOf(object)).flatMap(({ env = [] }) => env);
+  return [
+    ...data,
+    ...Object.entries(object.stringData ?? {}),
+    ...variables.map(({ name, value }): [string, unknown] => [name, value]),
+  ];
+}
 
 function hasPublished(object: Manifest): boolean {
-  if (object.kind !== "Secret") return !isCrd(object) && holdsPublished(JSON.stringify(object).replaceAll("\\n", " "));
-  const decoded = Object.entries<string>(object.data ?? {}).map(([key, value]) => [
-    key,
-    Buffer.from(String(value), "base64").toString(),
-  ]);
-  return [...decoded, ...Object.entries<string>(object.stringData ?? {})].some(
-    ([key, value]) => (/password|secret/i.test(key) && isPublished(String(value))) || holdsPublished(String(value)),
+  if (isCrd(object)) return false;
+  const named = namedValuesOf(object);
+  const texts =
+    object.kind === "Secret"
+      ? named.map(([, value]) => String(value))
+      : [JSON.stringify(object).replaceAll("\\n", " ")];
+  return (
+    named.some(([key, value]) => /password|secret/i.test(key) && isPublished(String(value))) ||
+    texts.some(holdsPublished)
   );
 }
 

@@ -3,6 +3,7 @@ import { KubeflowError } from "../errors";
 import { append, cached, checkManifest, idOf, type Loose, type Manifest } from "../manifest";
 import type { Owned } from "../plan/model";
 import { applyPatches } from "../source/patcher";
+import { erasedFields, type Files, patchOfFile } from "./embedded-files";
 import { targetsOf } from "./patch-targets";
 
 /** A patch or the transform that was applied to one object. */
@@ -19,19 +20,26 @@ export class UserEdits {
   /** Patches that have found their objects and are yet to be applied. */
   private readonly pending = new Map<Manifest, Required<Edit>[]>();
 
-  constructor(given: readonly Owned[], { patches, transform }: Common) {
+  /** `filesOf` gives a ConfigMap's entries as upstream has them. */
+  constructor(
+    given: readonly Owned[],
+    { patches, transform }: Common,
+    filesOf: (object: Manifest) => Files | undefined,
+  ) {
     const remaining = new Set(given.filter(({ external }) => !external));
     patches.forEach(({ target, patch }, at) => {
       const setting = `patches[${at}]`;
-      if (target.labels && this.isPending(mayChangeLabels)) this.flush();
+      if (target.key || (target.labels && this.isPending(mayChangeLabels))) this.flush();
       for (const entry of targetsOf(target, [...remaining], setting)) {
-        refuseIgnoredFields(patch, entry, setting);
-        if ("$patch" in patch && patch.$patch === "delete") remaining.delete(entry);
-        else this.queue(entry.object, { setting, patch });
+        const own = target.key ? patchOfFile(entry.object, target.key, patch, setting) : patch;
+        refuseIgnoredFields(own, entry, setting);
+        if ("$patch" in own && own.$patch === "delete") remaining.delete(entry);
+        else this.queue(entry.object, { setting, patch: own });
       }
       if (mayChangeIdentity(patch)) this.flush();
     });
     this.flush();
+    for (const { object } of remaining) this.refuseErasure(object, filesOf(object));
     for (const entry of remaining) if (transform && !this.transform(entry.object, transform)) remaining.delete(entry);
     this.entries = given
       .filter((entry) => entry.external || remaining.has(entry))
@@ -61,6 +69,19 @@ export class UserEdits {
     const { original, edits = [] } = this.histories.get(object) ?? {};
     const isChanged = original && original.spec?.replicas !== object.spec.replicas;
     return (edits.find(sets) ?? (isChanged ? edits.at(-1) : undefined))?.setting;
+  }
+
+  private refuseErasure(object: Manifest, shipped: Files | undefined): void {
+    const built = this.histories.get(object)?.original.data;
+    const erasedIn = ({ data }: Manifest): [string, string[]][] =>
+      shipped && built ? erasedFields(shipped, built, data) : [];
+    const [[key, fields] = []] = erasedIn(object);
+    if (!fields) return;
+    const setting = this.blame(object, (version) => erasedIn(version).length > 0);
+    throw new KubeflowError(
+      `${setting}: erases what the library wrote in the file ${key} of ${idOf(object)}: ${fields.slice(0, 5).join(", ")}${fields.length > 5 ? ` and ${fields.length - 5} more` : ""}.`,
+      `Give the target \`key: ${key}\`, and write only what is to change. A merge replaces a list, so add to one with a JSON patch.`,
+    );
   }
 
   private record(object: Manifest, edit: Edit, original: () => Manifest): void {

@@ -4,8 +4,13 @@ import type { Loose } from "./manifest";
 import { SIZE_FORMS } from "./quantity";
 import { isPlainObject, mapLeaves } from "./walk";
 
+/** A value as it is written between double quotes, in JSON and in YAML. */
+function inQuotes(value: string): string {
+  return JSON.stringify(String(value)).slice(1, -1);
+}
+
 /** What a placeholder can ask to be done to its value, once that is known. */
-const FILTERS = { sha256: fingerprint, ...HOST_FORMS, ...PORT_FORMS, ...STORE_FORMS, ...SIZE_FORMS };
+const FILTERS = { sha256: fingerprint, inQuotes, ...HOST_FORMS, ...PORT_FORMS, ...STORE_FORMS, ...SIZE_FORMS };
 
 export type Filter = keyof typeof FILTERS;
 

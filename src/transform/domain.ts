@@ -1,9 +1,10 @@
 import { editStrings, type Manifest } from "../manifest";
+import { replacerOf, type Typed } from "./typed-text";
 
 export const DEFAULT_DOMAIN = "cluster.local";
 
 /** Not `istio.io/cluster.local-x` or `my-cluster.local`, which only look alike. */
-const DOMAIN = /(?<![\w-])cluster\.local(?![\w-]|\.\w)(\/ns\/)?/g;
+const DOMAIN = /(?<![\w-])cluster\.local(?![\w-]|\.\w)(?:\/ns\/)?/g;
 
 export function namesDefaultDomain(text: string): boolean {
   return text.search(DOMAIN) >= 0;
@@ -17,22 +18,17 @@ export function applyDomain(
   objects: readonly Manifest[],
   clusterDomain: string,
   trustDomain: string,
-  typed: readonly { key: string; text: string }[] = [],
+  typed: readonly Typed[] = [],
 ): void {
   if (clusterDomain === DEFAULT_DOMAIN && trustDomain === DEFAULT_DOMAIN) return;
-  const kept = typed.map(({ text }) => text).filter((text) => text !== DEFAULT_DOMAIN && namesDefaultDomain(text));
+  const replace = replacerOf(DOMAIN, typed);
   // Upstream's text has the bare domain too, so a value that the user typed is recognised by the key that it is under.
   const keptKeys = typed.filter(({ text }) => text === DEFAULT_DOMAIN).map(({ key }) => key);
   editStrings(objects, (text, key, holder) => {
     if (text === DEFAULT_DOMAIN && key !== "value" && keptKeys.includes(key)) return text;
     const namesMesh = key === "value" && ["TRUST_DOMAIN", "ISTIO_META_MESH_ID"].includes(holder.name);
-    const isTyped = (at: number): boolean =>
-      kept.some((value) => {
-        const start = text.lastIndexOf(value, at);
-        return start >= 0 && at < start + value.length;
-      });
-    return text.replace(DOMAIN, (match, principal = "", at) =>
-      isTyped(at) ? match : (principal || namesMesh ? trustDomain : clusterDomain) + principal,
+    return replace(text, (match) =>
+      match.replace(DEFAULT_DOMAIN, () => (match !== DEFAULT_DOMAIN || namesMesh ? trustDomain : clusterDomain)),
     );
   });
 }

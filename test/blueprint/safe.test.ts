@@ -11,6 +11,8 @@ const secured = { gateway: { hostname: "ml.example.com", tls: { secretName: "tls
 const keyed = { objectStore: { host: "s3.example.com", bucket: "runs", accessKey: "a", secretKey: "b" } };
 const team = (name, rest = {}) => ({ name, owner: "ada@example.com", ...rest });
 const withTeams = (profiles, rest = {}) => of({ ...login, profiles: { profiles }, ...rest });
+const storeKey = { name: "AWS_SECRET_ACCESS_KEY", value: ["minio", 123].join("") };
+const withStoreKey = [{ op: "add", path: "/spec/template/spec/containers/0/env/-", value: storeKey }];
 
 describe.skipIf(!HAS_UPSTREAM)("an unsafe platform", () => {
   test.each([
@@ -24,6 +26,11 @@ describe.skipIf(!HAS_UPSTREAM)("an unsafe platform", () => {
       "publishedCredentials",
       "users[0].password",
       of({ ...login, dex: { users: [{ email: "a@b.c", password: "1234".repeat(2) }] } }),
+    ],
+    [
+      "publishedCredentials",
+      "Deployment/auth/dex",
+      of(login, { patches: [{ target: { kind: "Deployment", name: "dex" }, patch: withStoreKey }] }),
     ],
   ])("is refused until %s is chosen, and the error names %s", (choice, setting, config) => {
     expect(() => blueprintOf(config)).toThrow(setting);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MOST_BYTES, toMarkdown } from "../../src/report/diff/markdown";
-import { core, definition, deployment, namespace, widget } from "../support/objects";
+import { core, definition, deployment, namespace, object, widget } from "../support/objects";
 import { command, fileOf, folderOf, succeed } from "../support/run";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
 
@@ -142,6 +142,26 @@ describe.skipIf(!HAS_UPSTREAM)("diff on the platform", () => {
     expect(text).toContain("`bo@example.com` gains `kubeflow-admin in ads`; loses `kubeflow-edit in vision`.");
     expect(text).toContain("`vision@example.com` loses `owner of vision`.");
     expect(await summary(base, { ...head, allowDelete: ["Profile/vision"] })).toContain("`allowDelete` consents.");
+  });
+
+  test("every gain of access is named, and the worst loss comes first", async () => {
+    const subjects = [{ kind: "ServiceAccount", name: "robot", namespace: "default" }];
+    const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "kubeflow-admin" };
+    const binding = object("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "robot", { subjects, roleRef });
+    const components = {
+      kserve: false,
+      knative: false,
+      katib: false,
+      profiles: { profiles: [], admins: ["ops@example.com"] },
+    };
+    const text = await summary(
+      {},
+      { components, overlays: { own: { objects: [binding] } }, storage: { className: "fast" } },
+    );
+    expect(text).toContain("`ops@example.com` gains `admin of every profile`.");
+    expect(text).toContain("`ServiceAccount/default/robot` gains `kubeflow-admin in every namespace`.");
+    expect(text).toMatch(/### Data at risk\s+- `Profile\/kubeflow-user-example-com` is deleted/);
+    expect(text).toMatch(/mysql-pv-claim` cannot change its class.*whatever `allowDelete` says/);
   });
 
   test("a release upgrade opens with Istio's jump, and fits a comment with its details folded", async () => {

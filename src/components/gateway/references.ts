@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { editStrings, filtered, isCrd, visitHolders } from "../../manifest";
 import type { Manifest, V1LabelSelector, V1NetworkPolicyPeer } from "../../manifest";
+import { replacerOf, type Typed } from "../../transform/typed-text";
 import { needsInsecureCookies, renamedGatewayOf, UPSTREAM_GATEWAY, UPSTREAM_INGRESS } from "./provides";
 import type { Ingress, ResolvedGateway } from "./provides";
 
@@ -9,14 +10,16 @@ export function rewriteReferences(
   shipped: readonly Manifest[],
   usersOwn: readonly Manifest[],
   resolved: ResolvedGateway,
+  typed: readonly Typed[],
 ): void {
   const objects = shipped.filter((object) => !isCrd(object));
   const renamed = renamedGatewayOf(resolved);
   if (renamed) {
     attachRoutes([...objects, ...usersOwn], renamed);
-    editStrings(objects, (text) => text.replace(/(?<![\w-])kubeflow\/kubeflow-gateway(?![\w-])/g, () => renamed));
+    const replace = replacerOf(/(?<![\w-])kubeflow\/kubeflow-gateway(?![\w-])/g, typed);
+    editStrings(objects, (text) => replace(text, () => renamed));
   }
-  pointAtPods(objects, resolved);
+  pointAtPods(objects, resolved, typed);
   if (resolved.address.host) restrictToHost(objects, resolved.address.host);
   if (!needsInsecureCookies(resolved.address)) return;
   editStrings(objects, (text, key, holder) =>
@@ -34,20 +37,24 @@ function attachRoutes(objects: readonly Manifest[], renamed: string): void {
   }
 }
 
-function pointAtPods(objects: readonly Manifest[], { ingress, meshNamespace }: ResolvedGateway): void {
+function pointAtPods(
+  objects: readonly Manifest[],
+  { ingress, meshNamespace }: ResolvedGateway,
+  typed: readonly Typed[],
+): void {
   const principal = ({ namespace, serviceAccount }: Ingress): string => `/ns/${namespace}/sa/${serviceAccount}`;
   if (isDeepStrictEqual(ingress, { ...UPSTREAM_INGRESS, selector: undefined }) && meshNamespace === "istio-system")
     return;
   // Knative's objects have already been moved to the mesh's namespace.
   const oldHost = new RegExp(
-    `${UPSTREAM_INGRESS.service}\\.(${UPSTREAM_INGRESS.namespace}|${meshNamespace})\\.svc`,
+    `${UPSTREAM_INGRESS.service}\\.(?:${UPSTREAM_INGRESS.namespace}|${meshNamespace})\\.svc`,
     "g",
   );
-  editStrings(objects, (text) =>
-    text
-      .replaceAll(principal(UPSTREAM_INGRESS), principal(ingress))
-      .replace(oldHost, `${ingress.service}.${ingress.namespace}.svc`),
+  const [inPrincipals, inHosts] = [new RegExp(principal(UPSTREAM_INGRESS), "g"), oldHost].map((each) =>
+    replacerOf(each, typed),
   );
+  editStrings(objects, (text) => inPrincipals(text, () => principal(ingress)));
+  editStrings(objects, (text) => inHosts(text, () => `${ingress.service}.${ingress.namespace}.svc`));
   for (const object of objects) {
     if (object.kind === "NetworkPolicy") admitPods(object, ingress, meshNamespace);
     if (

@@ -1,6 +1,7 @@
 import { isDeclared } from "../../cluster/users-objects";
 import { KubeflowError, ReleaseMismatch } from "../../errors";
 import { type Filter, filtered, type Manifest, unique } from "../../manifest";
+import { textsIn } from "../../transform/typed-text";
 import { before, mustFind, server, without, type MemberSpec } from "../base";
 import { istioIn, objectsWithIstio, PROXY } from "../istio/provides";
 import { refusePlainHttp } from "./address";
@@ -93,7 +94,7 @@ export const gateway: MemberSpec<"Gateway", GatewaySettings, GatewayConfig> = {
     return { ...entry, objects: [...objects, ...entry.objects], namedSecrets: provided && [provided] };
   },
   check: (settings, { common }) => refusePlainHttp(settings, common),
-  editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled)),
+  editAll: (shipped, usersOwn, enabled) => rewriteReferences(shipped, usersOwn, gatewayOf(enabled), textsIn(enabled)),
   workloads: {
     [UPSTREAM_INGRESS.service]: PROXY,
   },

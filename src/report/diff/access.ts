@@ -18,17 +18,20 @@ function holdingsOf(pairs: readonly (readonly [string, string])[]): Holdings {
   );
 }
 
+/** An account counts where the user wrote its binding. The rights of upstream's own are told by component. */
 function rolesOfPeople(blueprint: Blueprint): Holdings {
-  return holdingsOf(
-    ownObjects(blueprint).flatMap((object): [string, string][] => {
-      const { metadata, spec, subjects = [], roleRef } = object;
-      if (blueprint.catalog.makesNamespace(object))
-        return spec?.owner ? [[spec.owner.name, `owner of ${metadata.name}`]] : [];
-      const role = `${roleRef?.name} in ${metadata.namespace ?? "every namespace"}`;
-      const people: RbacV1Subject[] = groupOf(object) === RBAC ? subjects : [];
-      return people.filter(({ kind }) => kind !== "ServiceAccount").map(({ name }) => [name, role]);
-    }),
-  );
+  const bound = ownObjects(blueprint).flatMap((object): [string, string][] => {
+    const { metadata, spec, subjects = [], roleRef } = object;
+    if (blueprint.catalog.makesNamespace(object))
+      return spec?.owner ? [[spec.owner.name, `owner of ${metadata.name}`]] : [];
+    const role = `${roleRef?.name} in ${metadata.namespace ?? "every namespace"}`;
+    const all: RbacV1Subject[] = groupOf(object) === RBAC ? subjects : [];
+    return all.flatMap(({ kind, name, namespace = metadata.namespace }): [string, string][] => {
+      if (kind !== "ServiceAccount") return [[name, role]];
+      return blueprint.isAuthored(object) ? [[`${kind}/${namespace}/${name}`, role]] : [];
+    });
+  });
+  return holdingsOf([...[...blueprint.results.values()].flatMap(({ grants = [] }) => grants), ...bound]);
 }
 
 function rightsIn({ rules }: Manifest): string[] {

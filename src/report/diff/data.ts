@@ -1,7 +1,9 @@
 import { type Blueprint, ownObjects, ownSteps } from "../../blueprint/blueprint";
-import { groupBy, idOf, isCrd, type Manifest, servedVersions } from "../../manifest";
+import { classless, groupBy, idOf, isCrd, isReplacement, type Manifest, servedVersions } from "../../manifest";
 import type { Compared } from "./changes";
 import { code, listOf } from "./text";
+
+const LEAST_FIRST = ["CustomResourceDefinition", "Namespace", "PersistentVolumeClaim"];
 
 /** A sentence for each way in which a run would lose data. What users have made is not known without a cluster. */
 export function dataAtRisk(compared: readonly Compared[], base: Blueprint, head: Blueprint): string[] {
@@ -13,8 +15,16 @@ export function dataAtRisk(compared: readonly Compared[], base: Blueprint, head:
     if (allowDelete.includes(idOf(object))) return "`allowDelete` consents.";
     return `\`up\` refuses${condition}, unless \`allowDelete\` names it.`;
   };
-  const losses = compared.flatMap(({ change: { action, id }, before }): string[] => {
+  // A long report is cut, so the worst loss comes first.
+  const rankOf = ({ before }: Compared): number =>
+    before && base.catalog.makesNamespace(before) ? LEAST_FIRST.length : LEAST_FIRST.indexOf(before?.kind ?? "");
+  const byWeight = compared.toSorted((left, right) => rankOf(right) - rankOf(left));
+  const losses = byWeight.flatMap(({ change: { action, id }, before, after }): string[] => {
     if (!before || action === "update" || outliving.has(before)) return [];
+    if (before.kind === "PersistentVolumeClaim" && after && !isReplacement(classless(before), classless(after)))
+      return after.spec.storageClassName
+        ? [`${code(id)} cannot change its class. If it has another, \`up\` refuses, whatever \`allowDelete\` says.`]
+        : [];
     if (before.kind === "PersistentVolumeClaim")
       return [`${code(id)} is ${action}d, with its data. ${verdict(before)}`];
     if (isCrd(before))
