@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { relative } from "node:path";
 import type { ParseArgsConfig } from "node:util";
 import type { Blueprint } from "../blueprint/blueprint";
 import { ApiError, Cluster } from "../cluster/cluster";
@@ -7,7 +8,8 @@ import type { Address } from "../cluster/kubeconfig";
 import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
 import type { Common } from "../config/common";
-import { isStackFile, readConfigFiles, readProviderConfig, stackFilesHere } from "../config/file";
+import { isStackFile, readConfigFiles, readProviderConfig, stackFilesOf } from "../config/file";
+import { type Project, projectAbove } from "../config/project";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
 import { DEFAULT_RELEASE, lockFor, namesRelease } from "../releases";
@@ -46,28 +48,44 @@ export function filesOf(given: Flags[string]): string[] {
   return [given ?? []].flat().map(String);
 }
 
-/** With no file given and no stack file in the folder, the defaults: the whole platform. `lockOf` may choose another release. */
+/** With no file given and none in the project, the defaults: the whole platform. `lockOf` may choose another release. */
 export function load(given: Flags[string], lockOf?: (common: Common) => Lock | undefined): Loaded {
-  const files = given === undefined ? projectsOwn() : filesOf(given);
+  const project = given === undefined ? projectAbove(".") : undefined;
+  const files = given === undefined ? projectsOwn(project) : filesOf(given);
   const subject = files.join(" with ") || "The default configuration";
-  const composed = composePlatform(readConfigFiles(files), subject, (common) => lockOf?.(common) ?? ownLock(common));
-  teach(redactor, composed);
-  return { files, ...composed };
-
-  function ownLock(common: Common): Lock {
-    if (!namesRelease(common) && files.some(isStackFile))
+  const args = readConfigFiles(files);
+  const isOfStack = files.some(isStackFile);
+  const ownLock = (common: Common): Lock => {
+    if (isOfStack && !namesRelease(common))
       warn(
         `${subject} names no release, so this is for Kubeflow ${DEFAULT_RELEASE}. If the stack runs another, set \`kubeflow:release\` to it.`,
       );
     return lockFor(common);
+  };
+  const composed = inFolder(project?.folder ?? ".", () =>
+    composePlatform(args, subject, (common) => lockOf?.(common) ?? ownLock(common)),
+  );
+  teach(redactor, composed);
+  return { files, ...composed };
+}
+
+/** Paths in a config start from the current folder. */
+export function inFolder<T>(folder: string, read: () => T): T {
+  const home = process.cwd();
+  process.chdir(folder);
+  try {
+    return read();
+  } finally {
+    process.chdir(home);
   }
 }
 
 /** In a Pulumi project, the defaults would describe a platform and a cluster that are not the stack's. */
-function projectsOwn(): string[] {
-  const files = stackFilesHere();
-  if (files.length > 1) throw new UsageError(`This folder has ${files.join(" and ")}. Choose one with --config.`);
-  for (const file of files) note(`Reading ${file}.`);
+function projectsOwn(project: Project | undefined): string[] {
+  const files = stackFilesOf(project).map((file) => relative(".", file));
+  if (files.length > 1) throw new UsageError(`This project has ${files.join(" and ")}. Choose one with --config.`);
+  if (project ?? files[0])
+    note(files[0] ? `Reading ${files[0]}.` : "No stack's file has settings, so these are the defaults.");
   return files;
 }
 
@@ -115,6 +133,7 @@ function addressOf({ blueprint, bindings, files }: Loaded, flags: Flags): Addres
 /** Runs `use` on the stack's cluster. */
 export async function withCluster<T>(loaded: Loaded, flags: Flags, use: (cluster: Cluster) => Promise<T>): Promise<T> {
   const connection = await connect(addressOf(loaded, flags));
+  note(`Using the cluster at ${connection.server}.`);
   try {
     return await use(new Cluster(connection, loaded.blueprint.plan.index.kinds, redactor));
   } catch (error) {

@@ -3,7 +3,7 @@ import { readProviderConfig } from "../config/file";
 import { diffOf } from "../report/diff";
 import type { Side } from "../report/diff/changes";
 import { toMarkdown } from "../report/diff/markdown";
-import { type Command, CONFIG, filesOf, JSON_FLAG, load, printExactly, UsageError } from "./command";
+import { type Command, CONFIG, filesOf, inFolder, JSON_FLAG, load, printExactly, UsageError } from "./command";
 
 function sideOf(files: string[]): Side {
   return { ...load(files), provider: readProviderConfig(files) };
@@ -11,13 +11,8 @@ function sideOf(files: string[]): Side {
 
 /** A lock or an overlay that both sides name must be read from each side's own checkout, or its change is missed. */
 function loadFrom(folder: string, file: string): Side {
-  const [home, path] = [process.cwd(), resolve(file)];
-  process.chdir(folder);
-  try {
-    return sideOf([path]);
-  } finally {
-    process.chdir(home);
-  }
+  const path = resolve(file);
+  return inFolder(folder, () => sideOf([path]));
 }
 
 export const diff: Command = {

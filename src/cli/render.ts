@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { type Blueprint, needingCluster, ownObjects, ownSteps } from "../blueprint/blueprint";
 import { refuseUnless } from "../config/unsafe";
 import { indent, KubeflowError } from "../errors";
@@ -45,8 +45,9 @@ export const render: Command = {
   run(flags) {
     if (flags.name !== undefined && !(flags.out && /^[\w.-]+$/.test(String(flags.name))))
       throw new UsageError("--name: goes with --out, and takes letters, digits, dots and dashes, such as ml.");
+    const folder = flags.out && resolve(String(flags.out));
     const { blueprint, bindings } = load(flags.config, (common) => {
-      const held = flags.out && !namesRelease(common) ? releaseOfExport(String(flags.out)) : undefined;
+      const held = folder && !namesRelease(common) ? releaseOfExport(folder) : undefined;
       warn(...(held?.warnings ?? []));
       return held && lockFor(held);
     });

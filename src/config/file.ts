@@ -1,17 +1,12 @@
-import { readdirSync } from "node:fs";
-import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
+import { basename, dirname } from "node:path";
 import { KubeflowError } from "../errors";
-import { isPlainObject, type Loose, type Parsed, parseDocuments } from "../manifest";
-import { fromStackConfig } from "./stack-config";
+import { isPlainObject, type Loose, parseDocuments } from "../manifest";
+import { type Project, projectAbove, stackFilesIn } from "./project";
+import { fromStackConfig, isMeantForLibrary } from "./stack-config";
 import { readTextFile } from "./text-file";
+import { meantAsText, MOST_MEGABYTES, readMap, refuseOctal } from "./yaml-map";
 
-const MOST_MEGABYTES = 10;
 const STACK_FILE_KEYS = ["config", "encryptionsalt", "encryptedkey", "secretsprovider", "environment"];
-
-/** Below these settings the keys are those of the user's own objects. */
-const USERS_OBJECTS = ["objects", "patch", "runtimes"];
-/** Kubernetes takes only text in these maps. */
-const TEXT_MAPS = ["labels", "annotations", "matchLabels", "nodeSelector", "nodeLabels"];
 
 /** Reads several files as one, as Helm does: a later file's maps are merged in, its null removes, and all else replaces. */
 export function readConfigFiles(files: readonly string[]): Record<string, unknown> {
@@ -22,85 +17,46 @@ export function readConfigFiles(files: readonly string[]): Record<string, unknow
     );
     return Object.fromEntries(entries.map(([key, value]) => [key, key in later ? merge(earlier[key], value) : value]));
   };
-  return files.map(readConfigFile).reduce(merge, {});
+  return files.map((file, at) => readConfigFile(file, at === 0)).reduce(merge, {});
 }
 
 /** Reads `Kubeflow`'s arguments from a YAML or JSON file, or from a Pulumi stack file. */
-export function readConfigFile(file: string): Record<string, unknown> {
-  const content = readMap(file);
-  return isOfStack(content) ? fromStackFile(content, file) : content;
+export function readConfigFile(file: string, isFirst = true): Record<string, unknown> {
+  const stack = stackIn(file, isFirst);
+  return stack ? fromStackFile(stack, file) : readMap(file);
 }
 
 export function isStackFile(file: string): boolean {
-  return isOfStack(readMap(file));
+  return stackIn(file, false) !== undefined;
 }
 
-function isOfStack(content: object): boolean {
-  return STACK_FILE_KEYS.some((key) => key in content);
+/** What a stack's file holds, with the keys that it inherits from its project. A project's file stands for a stack that has none. */
+function stackIn(file: string, inherits: boolean): Record<string, unknown> | undefined {
+  if (/^Pulumi\.(ya?ml|json)$/.test(basename(file))) return { config: projectAbove(dirname(file))?.config };
+  const content = readMap(file);
+  const isEmptyStack = Object.keys(content).length === 0 && basename(file).startsWith("Pulumi.");
+  if (!isEmptyStack && !STACK_FILE_KEYS.some((key) => key in content)) return undefined;
+  // A copy of a stack's file may lie outside its project.
+  const project = inherits ? (projectAbove(dirname(file)) ?? projectAbove(".")) : undefined;
+  return { ...content, config: { ...project?.config, ...(content.config ?? {}) } };
 }
 
 /** The settings of Pulumi's default Kubernetes provider in stack files, by their names. A later file's win. */
 export function readProviderConfig(files: readonly string[]): Record<string, unknown> {
-  const entries = files.flatMap((file) => Object.entries(readMap(file).config ?? {}));
+  const entries = files.flatMap((file, at) => Object.entries(stackIn(file, at === 0)?.config ?? {}));
   return Object.fromEntries(
     entries.flatMap(([key, value]) => (key.startsWith("kubernetes:") ? [[key.split(":")[1], value]] : [])),
   );
 }
 
-/** The stack files in the current folder that hold settings of this library. */
-export function stackFilesHere(): string[] {
-  return readdirSync(".")
-    .filter((file) => /^Pulumi\..+\.(ya?ml|json)$/.test(file))
-    .filter((file) => Object.keys(readMap(file).config ?? {}).some((key) => key.startsWith("kubeflow:")));
-}
-
-function readMap(file: string): Record<string, unknown> {
-  const documents = parseDocuments(readTextFile(file, "--config", MOST_MEGABYTES), file);
-  for (const parsed of documents)
-    refuseOctal(parsed, ([top, key = ""]) => top !== "config" || /^(kubeflow:|[^:]*$)/.test(key));
-  for (const { scalar } of documents.flatMap(({ document }) => meantAsText(document))) scalar.value = scalar.source;
-  const filled = documents.filter(({ toData }) => toData() !== null);
-  if (filled.length > 1)
-    throw new KubeflowError(`${filled[1].where()}: a second document starts here.`, "Merge the documents into one.");
-  const content = filled[0]?.toData() ?? {};
-  if (!isPlainObject(content))
-    throw new KubeflowError(`${file} must be a map of settings, such as \`preset: trainer\`.`);
-  return content;
-}
-
-/** YAML reads `0443` as 291. That is meant only in a user's own objects, where it can be a file's mode. */
-function refuseOctal({ document, where }: Parsed, isOurs: (path: string[]) => boolean): void {
-  const texts = new Set(meantAsText(document).map(({ scalar }) => scalar));
-  visit(document, {
-    Pair(_, { key, value }, ancestors) {
-      if (!isScalar(value) || typeof value.value !== "number" || !/^0\d/.test(value.source ?? "") || texts.has(value))
-        return;
-      const path = [...ancestors.filter(isPair).map((pair) => String(pair.key)), String(key)];
-      if (!isOurs(path) || path.some((each) => [...USERS_OBJECTS, "spec"].includes(each))) return;
-      throw new KubeflowError(
-        `${where(value.range?.[0])}: ${String(key)}: YAML reads a number that starts with 0 as octal.`,
-        "Remove the zero. If it is text, put it in quotes.",
-      );
-    },
-  });
-}
-
-/** The numbers and booleans in places where only text makes sense, such as 26.10, 0123 and yes. */
-function meantAsText(document: Document): { scalar: Scalar; path: string[] }[] {
-  const found: { scalar: Scalar; path: string[] }[] = [];
-  visit(document, {
-    Pair(_, { key, value }, ancestors) {
-      if (!isScalar(value) || !["number", "boolean"].includes(typeof value.value)) return;
-      const path = ancestors.filter(isPair).map((pair) => String(pair.key));
-      const isVersion =
-        /(^|:)(release|version)$/.test(String(key)) && !path.some((each) => USERS_OBJECTS.includes(each));
-      // A custom resource may give one of these names to a map that holds numbers.
-      const isText =
-        TEXT_MAPS.includes(path[path.length - 1]) && (!path.includes("objects") || path.at(-2) === "metadata");
-      if (isVersion || isText) found.push({ scalar: value, path: [...path, String(key)] });
-    },
-  });
-  return found;
+/** The files of the stacks that have settings of this library, or else of those that name a cluster. */
+export function stackFilesOf(project: Project | undefined): string[] {
+  const stacks = stackFilesIn(project?.stackFolder ?? ".");
+  const candidates = stacks.length > 0 || !project ? stacks : [project.file];
+  const having = (isWanted: (key: string) => boolean): string[] =>
+    candidates.filter((file) => Object.keys(stackIn(file, true)?.config ?? {}).some(isWanted));
+  const own = having(isMeantForLibrary);
+  return own.length > 0 ? own : having((key) => /^kubernetes:(kubeconfig|context|cluster)$/.test(key));
 }
 
 /** Refuses what Pulumi drops or changes as it reads a stack's file, since a program sees only the result. */
@@ -113,11 +69,14 @@ export function checkStackFile(file: string, namespace: string): void {
   // Pulumi keeps a top-level value as text.
   const changed = meantAsText(content.document).find(
     ({ scalar: { value, source }, path }) =>
-      isOurs(path[1]) && path.length > 2 && typeof value === "number" && String(value) !== source,
+      isOurs(path[1]) &&
+      path.length > 2 &&
+      (typeof value === "number" || /^(true|false)$/i.test(source ?? "")) &&
+      String(value) !== source,
   );
   if (changed)
     throw new KubeflowError(
-      `${content.where(changed.scalar.range?.[0] ?? 0)}: ${changed.path.at(-1)}: Pulumi would read this as a number, and change it.`,
+      `${content.where(changed.scalar.range?.[0] ?? 0)}: ${changed.path.at(-1)}: Pulumi would read this as a ${typeof changed.scalar.value}, and change it.`,
       "Put it in quotes.",
     );
 }
@@ -155,4 +114,10 @@ function fromStackFile(
       : value;
   };
   return fromStackConfig(hide(config ?? {}));
+}
+
+/** The arguments that a stack's file and its project give in the clear. Each encrypted one is a map in its place. */
+export function clearArgsIn(file: string, namespace: string): Record<string, unknown> {
+  const own = Object.entries(stackIn(file, true)?.config ?? {}).filter(([key]) => key.startsWith(`${namespace}:`));
+  return fromStackConfig(Object.fromEntries(own), namespace);
 }

@@ -54,6 +54,46 @@ test("with no --config, a command reads the folder's one stack file that has set
   });
 });
 
+describe("in a Pulumi project", () => {
+  const project = (config) => ({ name: "ml", runtime: "nodejs", stackConfigDir: "stacks", config });
+  const inherited = {
+    "kubeflow:components": { value: only({}) },
+    "kubeflow:overlays": { value: { own: { objects: [namespace("inherited")] } } },
+    "kubernetes:context": "nowhere",
+  };
+  const planIn = async (files, below = ".") => {
+    const { stdout, stderr } = await command(["plan", "--json"], { cwd: join(folderOf(files), below) });
+    return [stdout && JSON.parse(stdout).objects.map(({ id }) => id), stderr.split("\n")[0]];
+  };
+
+  test("a command reads what Pulumi would, from any folder", async () => {
+    const stack = { config: { "kubeflow:overlays": { own: { path: "own.yaml" } } } };
+    const files = { "Pulumi.yaml": project(inherited), "own.yaml": namespace("own"), "docs/a.md": "" };
+    expect(await planIn(files)).toEqual([["Namespace/inherited"], "Reading Pulumi.yaml."]);
+    expect(await planIn({ ...files, "stacks/Pulumi.dev.yaml": stack }, "docs")).toEqual([
+      ["Namespace/own"],
+      "Reading ../stacks/Pulumi.dev.yaml.",
+    ]);
+  });
+
+  test("the project's context is not passed over for the ambient one", async () => {
+    const cluster = await fakeCluster();
+    const cwd = folderOf({ "Pulumi.yaml": project(inherited), "stacks/Pulumi.dev.yaml": "" });
+    const env = { KUBECONFIG: fileOf(cluster.kubeconfig) };
+    expect((await command(["status"], { cwd, env })).stderr).toContain("nowhere");
+    expect(cluster.requests).toEqual([]);
+    expect((await command(["status", "--context", "c"], { cwd, env })).stderr).toContain("Using the cluster at http");
+  });
+
+  test("settings under another prefix are not taken for the defaults", async () => {
+    const cwd = folderOf({
+      "Pulumi.yaml": project({}),
+      "stacks/Pulumi.dev.yaml": { config: { "ml:preset": "trainer" } },
+    });
+    expect(await command(["plan"], { cwd })).toMatchObject({ status: 1, stderr: expect.stringContaining("ml:preset") });
+  });
+});
+
 test("status lists what users put in the platform's namespace, and not its own ReplicaSets", async () => {
   const marked = { annotations: { "pulumi-kubeflow/owner": "a/b/c" } };
   const copy = object("apps/v1", "ReplicaSet", "a/app-1", {
@@ -63,6 +103,24 @@ test("status lists what users put in the platform's namespace, and not its own R
   const args = ["status", "--json", "--config", configOf([namespace("a")]), "--kubeconfig", fileOf(cluster.kubeconfig)];
   const { stdout } = await command(args);
   expect(JSON.parse(stdout).usersObjects.map(({ id }) => id)).toEqual(["ConfigMap/a/notes"]);
+});
+
+test("status sends as many requests for 30 namespaces as for 3", async () => {
+  const sentFor = async (length) => {
+    const own = Array.from({ length }, (_, at) => namespace(`team-${at}`));
+    const cluster = await fakeCluster(...own, core("ConfigMap", "team-1/notes"), core("ConfigMap", "default/other"));
+    const stdout = await output(
+      "status",
+      "--json",
+      "--config",
+      configOf(own),
+      "--kubeconfig",
+      fileOf(cluster.kubeconfig),
+    );
+    expect(JSON.parse(stdout).usersObjects.map(({ id }) => id)).toEqual(["ConfigMap/team-1/notes"]);
+    return cluster.requests.length;
+  };
+  expect(await sentFor(30)).toBe(await sentFor(3));
 });
 
 describe("render --out", () => {

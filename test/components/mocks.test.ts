@@ -3,10 +3,12 @@ import * as pulumi from "@pulumi/pulumi";
 import { compareSync } from "bcryptjs";
 import { describe, expect, test } from "vitest";
 import * as kf from "../../src";
+import { inFolder } from "../../src/cli/command";
 import { addressOf } from "../../src/engine/observe/access";
 import { copyProvider, UPSERTS } from "../../src/engine/register/provider-copy";
 import { isSecretValue, underMocks, valueOf } from "../support/mocks";
 import { core, definition, deployment, namespace, widget } from "../support/objects";
+import { folderOf } from "../support/run";
 import { HAS_UPSTREAM, nextRelease, only, RELEASE } from "../support/upstream";
 
 const objects = [
@@ -192,6 +194,23 @@ test("a secret in stack config stays secret, and what must be plain stays plain"
   expect(args.clusterDomain).toBe("corp.internal");
   expect(args.gateway!.name).toBe("edge");
   expect(await pulumi.isSecret(args.gateway!.hostname as any)).toBe(true);
+});
+
+test("a secret's neighbours that the stack's file has in the clear stay plain, and a label is text", async () => {
+  const team = (owner) => ({
+    profiles: { profiles: [{ name: "a", owner, quota: { cpu: "4" }, labels: { cost: 4711 } }] },
+  });
+  const folder = folderOf({
+    "Pulumi.yaml": { name: "ml", stackConfigDir: "stacks" },
+    [`stacks/Pulumi.${pulumi.getStack()}.yaml`]: { config: { "kubeflow:components": team({ secure: "v1:abc" }) } },
+  });
+  pulumi.runtime.setAllConfig({ "kubeflow:components": JSON.stringify(team("a@example.com")) }, [
+    "kubeflow:components",
+  ]);
+  const args: any = inFolder(folder, () => kf.argsFromConfig());
+  pulumi.runtime.setAllConfig({}, []);
+  const [{ owner, quota, labels }] = args.components.profiles.profiles;
+  expect([await pulumi.isSecret(owner), quota, labels]).toEqual([true, { cpu: "4" }, { cost: "4711" }]);
 });
 
 test("the probes use the given provider's cluster, which in a preview may be known or not", async () => {

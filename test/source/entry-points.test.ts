@@ -288,6 +288,8 @@ describe("a Helm chart", () => {
 
   test("that is not in the repository is reported as unpinned", async () => {
     const path = folderOf({ "kustomization.yaml": { helmCharts: [{ name: "shop", repo: urlOf("charts") }] } });
-    expect((await succeed(tool(["lock", "--overlay", path, ...ofShipped()]))).stderr).toContain("Helm fetches the chart shop");
+    expect((await succeed(tool(["lock", "--overlay", path, ...ofShipped()]))).stderr).toContain(
+      "Helm fetches the chart shop",
+    );
   });
 });

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { isStructural, mustBePlain } from "../../config/check";
-import { checkStackFile } from "../../config/file";
+import { checkStackFile, clearArgsIn } from "../../config/file";
+import { projectAbove, stackFileOf } from "../../config/project";
 import { fromStackConfig } from "../../config/stack-config";
 import { forPulumi } from "../../engine/outputs";
 import { isConfigSecret } from "../../engine/sdk-internals";
-import { cached, mapLeaves, type Path } from "../../manifest";
+import { cached, type Loose, mapLeaves, type Path } from "../../manifest";
 import { type KubeflowArgs, kubeflowSchema } from "./settings";
 
 /**
@@ -25,26 +25,33 @@ function takesOutputAt(args: unknown, path: Path): boolean {
     .error?.issues.some((issue) => issue.path.every((key, at) => key === path[at]));
 }
 
+/** Checks the stack's file, and gives what it has in the clear. */
+function readStackFile(namespace: string): Loose {
+  try {
+    const file = stackFileOf(pulumi.getStack(), projectAbove("."));
+    if (file) checkStackFile(file, namespace);
+    return file && clearArgsIn(file, namespace);
+  } catch (error) {
+    throw forPulumi(error);
+  }
+}
+
 /**
  * `Kubeflow`'s arguments from the stack's config: every key of one namespace, `kubeflow` by default.
  *
  * Pulumi says only that a top-level key has a secret somewhere in it. Each value under such a key is therefore kept
- * secret, except those that must be plain and those that name an object.
+ * secret, except those that the stack's file has in the clear, those that must be plain and those that name an object.
  */
 export function argsFromConfig(namespace = "kubeflow"): KubeflowArgs {
-  const file = `Pulumi.${pulumi.getStack()}.yaml`;
-  try {
-    if (existsSync(file)) checkStackFile(file, namespace);
-  } catch (error) {
-    throw forPulumi(error);
-  }
+  const clear = readStackFile(namespace);
   const args = fromStackConfig(pulumi.runtime.allConfig(), namespace);
   const verdicts = new Map<string, boolean>();
-  const isSecret = (path: Path): boolean =>
+  const isSecret = (value: string, path: Path): boolean =>
     isConfigSecret(`${namespace}:${path[0]}`) &&
+    path.reduce((holder, key) => holder?.[key], clear) !== value &&
     !isStructural(path) &&
     cached(verdicts, settingOf(path), () => takesOutputAt(args, path));
   return mapLeaves(args, (value, path) =>
-    typeof value === "string" && isSecret(path) && !mustBePlain(path, value) ? pulumi.secret(value) : value,
+    typeof value === "string" && isSecret(value, path) && !mustBePlain(path, value) ? pulumi.secret(value) : value,
   );
 }

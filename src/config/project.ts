@@ -1,0 +1,43 @@
+// Where Pulumi finds a project's config.
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isPlainObject, type Loose } from "../manifest";
+import { readMap } from "./yaml-map";
+
+export interface Project {
+  /** The project's own file. */
+  readonly file: string;
+  readonly folder: string;
+  /** Where its stacks' files are. */
+  readonly stackFolder: string;
+  /** What it gives every stack that does not set the same key. */
+  readonly config: Record<string, unknown>;
+}
+
+const ENDINGS = ["yaml", "yml", "json"];
+
+function firstOf(stem: string): string | undefined {
+  return ENDINGS.map((ending) => `${stem}.${ending}`).find(existsSync);
+}
+
+/** The project of this folder, or of the nearest one above it. */
+export function projectAbove(start: string): Project | undefined {
+  const folder = resolve(start);
+  const file = firstOf(join(folder, "Pulumi"));
+  if (!file) return dirname(folder) === folder ? undefined : projectAbove(dirname(folder));
+  const { name, stackConfigDir = ".", config }: Loose = readMap(file, true);
+  const entries = Object.entries<Loose>(config ?? {}).flatMap(([key, given]) => {
+    const value = isPlainObject(given) ? (given.value ?? given.default) : given;
+    return value === undefined ? [] : [[key.includes(":") ? key : `${name}:${key}`, value]];
+  });
+  return { file, folder, stackFolder: resolve(folder, stackConfigDir), config: Object.fromEntries(entries) };
+}
+
+export function stackFileOf(stack: string, project: Project | undefined): string | undefined {
+  return firstOf(join(project?.stackFolder ?? ".", `Pulumi.${stack}`));
+}
+
+export function stackFilesIn(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => /^Pulumi\..+\.(ya?ml|json)$/.test(name)).map((name) => join(folder, name));
+}
