@@ -51,8 +51,16 @@ export function leaf<T>(schema: z.ZodType<string | number, T>): z.ZodType<string
   >;
 }
 
+/** YAML reads `{password:secret}` as one key, so an error shows no more of a key than its name. */
+export function shownKey(key: string): string {
+  return key.replace(/^((?:kubeflow:)?[^:=\s]*[:=\s]?).*/s, (whole, name) => (whole === name ? name : `${name}…`));
+}
+
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const advise = (key: string): string => `${JSON.stringify(key)}: unknown key. ${suggest(key, Object.keys(shape))}`;
+  const advise = (key: string): string =>
+    shownKey(key) === key
+      ? `unknown key. ${suggest(key, Object.keys(shape))}`
+      : "unknown key. Put a colon and a space between a key and its value.";
   return z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(advise).join("\n") : undefined),
   });
@@ -81,7 +89,11 @@ export const label = text(DNS_LABEL, "lower-case letters, digits and hyphens, 63
 export const dnsName = text(DNS_NAME, "a lower-case DNS name, with no scheme, port or path");
 export const labelKey = text(LABEL_KEY, "a name with an optional prefix, such as example.com/name");
 export const labelValue = text(LABEL_VALUE, "a label value: letters, digits, '-', '_' and '.'");
-export const email = text(/^[\w.%+'-]+@[A-Za-z0-9.-]+$/, "an email address");
+/** What a user's name is made of. Istio would read a `*` as a wildcard, and names with a colon are Kubernetes' own. */
+const IN_NAME = String.raw`\p{L}\p{M}\w.%+'#|=&!~/\-`;
+export const email = text(new RegExp(`^[${IN_NAME}]+@[\\p{L}\\p{M}\\d.-]+$`, "u"), "an email address");
+/** It is an email address unless the login names users by another claim. */
+export const person = text(new RegExp(`^[${IN_NAME}@]+$`, "u"), "an email address, or a user's name");
 /** These land inside other programs' configuration files, so they may hold no quote, backslash, dollar or space. */
 export const url = text(/^https?:\/\/[\w.~:/?#@!&()*+;=%[\]-]+$/, "an http or https URL");
 export const word = text(/^[\w.~:/@+=-]+$/, "letters, digits and . _ ~ : / @ + = -");
@@ -121,6 +133,8 @@ export const amounts = z.record(labelKey, leaf(plainQuantity)).superRefine((give
       ? whyNoSize(value)
       : /(^|[./])[cg]pu$/.test(name) && whyNoCount(value);
     if (flaw) problem(context, [name], flaw);
+    if (/\/(gpu|mig-.*)$/i.test(name) && name !== name.toLowerCase())
+      problem(context, [name], `is a resource that no node has. Write ${name.toLowerCase()}.`);
   }
 });
 export const labels = z.record(labelKey, leaf(labelValue));

@@ -4,7 +4,13 @@ import { leaf, type Named, object, text } from "./fields";
 const proxyFields = object({
   /** The proxy, for both HTTP and HTTPS. It may have no user name or password. @example "http://proxy.example.com:3128" */
   url: leaf(
-    text(/^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d+)?\/?$/i, "a scheme, a host and a port, with no path or password"),
+    text(
+      /^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d+)?\/?$/i,
+      "a scheme, a host and a port, with no path or password",
+    ).refine(
+      (url) => Number(/:(\d+)\/?$/.exec(url)?.[1] ?? 80) <= 65535 && !/:0+\/?$/.test(url),
+      "must have a port from 1 to 65535.",
+    ),
   ),
   /** Domains and address ranges to reach directly, besides the cluster's own and private ones. @example [".corp.example.com"] */
   noProxy: z

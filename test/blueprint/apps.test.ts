@@ -4,6 +4,7 @@ import { Cluster } from "../../src/cluster/cluster";
 import { survey } from "../../src/cluster/preflight";
 import { faultsOf } from "../../src/validate/faults";
 import { webApp } from "../support/apps";
+import { emptyListAt } from "../support/fake-cluster";
 import { core, namespace, object } from "../support/objects";
 import { platform } from "../support/platform";
 import { HAS_UPSTREAM, only } from "../support/upstream";
@@ -55,7 +56,7 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
           ? { status: 200, body: core("Service", "tracking/mlflow", { spec }) }
           : path.endsWith("/namespaces/tracking")
             ? { status: 200, body: namespace("tracking", labels) }
-            : { status: 404, body: {} };
+            : { status: emptyListAt(path) ? 200 : 404, body: emptyListAt(path) };
       const { blueprint } = withApp(app, outside);
       const cluster = new Cluster({ server: "test", send } as any, blueprint.plan.index.kinds);
       return survey({ blueprint, cluster } as any, "safety");
@@ -113,7 +114,9 @@ describe.skipIf(!HAS_UPSTREAM)("apps", () => {
     expect(linksOf(withLink("https://wiki.example.com")).externalLinks).toMatchObject([
       { link: "https://wiki.example.com", text: "Wiki", iframe: false },
     ]);
-    expect(() => withLink("javascript:alert(1)")).toThrow("components.dashboard.links[0].url: must be an http");
+    expect(() => withLink("javascript:alert(1)")).toThrow(
+      "components.dashboard.links[0].url: must be a path on the platform's host, or an http",
+    );
   });
 
   describe("an overlay's own route", () => {

@@ -127,8 +127,10 @@ describe.skipIf(!HAS_UPSTREAM)("a profile", () => {
   test.each([
     [`profiles[0].labels["${ENFORCE}"]`, configOf({ labels: { [ENFORCE]: "privileged" } })],
     [`${ENFORCE}-version"]`, configOf({ labels: { [`${ENFORCE}-version`]: "v1.0" } })],
+    ["defaults.labels", configOf({}, { defaults: { labels: { [ENFORCE]: "privileged" } } })],
     ["defaults.podDefaults[0]", configOf({}, { defaults: { podDefaults } })],
     ["which every profile gets", configOf({}, {}, { transform })],
+    ["profiles-namespace-labels-data", configOf({}, {}, { ...nextRelease(), transform })],
   ])("is lifted out of its walls only by name: %s", (where, config) => {
     expect(() => blueprintOf(config)).toThrow(where);
     blueprintOf({ ...config, allowUnsafe: ["privilegedProfile"] });

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { needingCluster } from "../../src/blueprint/blueprint";
+import { namespaceLabelsOf } from "../../src/manifest";
 import { core } from "../support/objects";
 import { blueprintOf, platform } from "../support/platform";
 import { command, fileOf, folderOf } from "../support/run";
@@ -133,5 +135,76 @@ describe.skipIf(!HAS_UPSTREAM)("queues", () => {
     });
     const config = { ...alone({ defaultQueue: quota }), overlays: { own: { objects: [range] } } };
     expect(() => blueprintOf(config)).toThrow('"default" has no quota of amd.com/gpu');
+  });
+});
+
+describe.skipIf(!HAS_UPSTREAM)("settings that could not take effect", () => {
+  const quota = { cpu: 4, memory: "8Gi" };
+  const queued = (queue, team = {}) =>
+    configOf(
+      { clusterQueue: "q", ...team },
+      {},
+      {
+        kueue: {
+          flavors: [{ name: "a" }, { name: "b" }],
+          clusterQueues: [{ name: "q", quotas: { a: quota }, ...queue }],
+        },
+      },
+    );
+  const domains = { oauth2Proxy: { emailDomains: ["example.com"] } };
+
+  test.each([
+    ['`namespaces` of "q" leave out vision', queued({ namespaces: ["other"] })],
+    [
+      "quotas.b: has no ephemeral-storage",
+      queued({ quotas: { a: { ...quota, other: { "ephemeral-storage": "9Gi" } }, b: quota } }),
+    ],
+    ["profiles[0].owner: is in none of", configOf({ owner: "ada@example.org" }, {}, domains)],
+    ["selfService: has no effect", configOf({}, { selfService: true })],
+  ])("are refused: %s", (message, config) => expect(() => blueprintOf(config)).toThrow(message));
+
+  test("a person who may have only kubectl gets one warning", () => {
+    const contributors = ["bo@example.org", "cy@example.org", "josé@example.com"].map((email) => ({ email }));
+    expect(
+      blueprintOf(configOf({ contributors }, {}, domains)).warnings.filter((each) => each.includes("contributors")),
+    ).toEqual([
+      expect.stringMatching(/contributors\[0\].email, like 1 more: is in none of/),
+      expect.stringMatching(/contributors\[2\].email: has a letter outside ASCII/),
+    ]);
+  });
+
+  test("a queue, labels and the token can be given to all teams at once", () => {
+    const defaults = { clusterQueue: "default", labels: { site: "eu", cost: "1" }, pipelinesToken: true };
+    const profiles = [vision, { name: "ads", owner: "bo@example.com", labels: { cost: "2" }, pipelinesToken: false }];
+    const { get } = platform({ components: { kueue: { defaultQueue: quota }, profiles: { profiles, defaults } } });
+    const seen = ({ name }) => [
+      namespaceLabelsOf(get(`Profile/${name}`)),
+      get(`LocalQueue/${name}/default`).spec.clusterQueue,
+      Boolean(get(`PodDefault/${name}/access-ml-pipeline`)),
+    ];
+    expect(profiles.map(seen)).toEqual([
+      [{ site: "eu", cost: "1" }, "default", true],
+      [{ site: "eu", cost: "2" }, "default", false],
+    ]);
+  });
+
+  test("the labels of many teams are named once", () => {
+    const profiles = ["a", "b", "c"].map((name) => ({ ...vision, name, labels: { cost: "1" } }));
+    expect(needingCluster(blueprintOf(configOf({}, { profiles })))).toEqual([
+      expect.stringContaining("profiles[0].labels, and that of 2 more: "),
+    ]);
+  });
+
+  test("a link stays as typed, under every setting that rewrites", () => {
+    const links = [
+      { text: "ghcr.io/kubeflow/a:1 on cluster.local", url: "https://wiki.example.com/kubeflow/kubeflow-gateway" },
+    ];
+    const users = [{ email: "ada@example.com", groups: ["teams/kubeflow/kubeflow-gateway"] }];
+    const { objects } = platform({
+      ...configOf({}, {}, { dashboard: { links }, dex: { users } }),
+      ...{ gateway: { name: "edge" }, clusterDomain: "corp.internal", images: { registry: "reg.local" } },
+    });
+    for (const typed of [links[0].text, links[0].url, users[0].groups[0]])
+      expect(JSON.stringify(objects).includes(typed), typed).toBe(true);
   });
 });

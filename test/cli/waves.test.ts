@@ -59,7 +59,14 @@ describe.skipIf(!HAS_UPSTREAM)("an export of teams", () => {
   const vision = { name: "vision", owner: "ada@example.com", contributors: [{ email: "bo@example.com" }] };
   const admins = ["ops@example.com"];
   const configOf = (profiles, rest = {}) => ({
-    components: only({ istio: { existing: {} }, gateway: true, dex: true, oauth2Proxy: true, profiles }),
+    components: only({
+      istio: { existing: {} },
+      gateway: true,
+      dex: true,
+      oauth2Proxy: true,
+      dashboard: true,
+      profiles,
+    }),
     ...rest,
   });
 

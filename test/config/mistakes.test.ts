@@ -40,14 +40,27 @@ describe("a file as people type it", () => {
     ],
     ["gateway: { hostname: a.example, port: 0443 }", ":1: port: YAML reads a number that starts with 0 as octal."],
     ["components:\n  dex:\n    clientSecret: |\n      abc\n", "clientSecret: ends with a line break"],
+    [quota("nvidia.com/GPU: 1"), "Write nvidia.com/gpu."],
+    ["proxy: { url: 'http://proxy:99999' }", "proxy.url: must have a port from 1 to 65535."],
     ["config: { myproject:preset: trainer }", "myproject:preset: is not read"],
   ])("%s is refused with its cause", (text, cause) => expect(messageOf(() => read(text))).toContain(cause));
 
   test.each([
     "components: { oauth2Proxy: { emailDomains: [Example.com] } }",
+    "components: { profiles: { admins: ['bo_gmail.com#EXT#@t.onmicrosoft.com', 'auth0|123', josé@example.com] } }",
+    "components: { dashboard: { links: [{ text: a, url: 'https://wiki.example.com/a,b/über' }] } }",
     "components: { pipelines: { objectStore: { host: storage.googleapis.com, bucket: my_project_runs } } }",
     "patches: [{ target: { kind: Pod }, patch: { defaultMode: 0644 } }]",
   ])("%s is accepted", (text) => expect(read(text).settings).toBeDefined());
+
+  test.each([
+    "components: { dex: { users: [{ email: a@example.com, password:SEKRET }] } }",
+    "components: { dex: { users: [{ email: a@example.com, password=SEKRET }] } }",
+    "components: { dex: { users: [{ email: a@example.com, password SEKRET }] } }",
+    "scheduling: { nodeSelector: { token:SEKRET } }",
+  ])("%s is refused without its value", (text) =>
+    expect(messageOf(() => read(text))).toMatch(/^(?![^]*SEKRET)[^]*(password|token).…/),
+  );
 
   test("an overlay's hidden files are passed over, and an ending in capitals is read", () => {
     const names = [".ipynb_checkpoints/a.yaml", "._a.yaml", "B.YAML"];

@@ -36,7 +36,7 @@ test("the types and the checks know the same keys, at every depth", () => {
     const required = Object.fromEntries((schema.required ?? []).map((key) => [key, 1]));
     const { message } = kubeflowSchema
       .safeParse(wrap({ ...required, [STRANGER]: 1 }))
-      .error!.issues.find((issue) => issue.message.includes(STRANGER))!;
+      .error!.issues.find((issue) => issue.code === "unrecognized_keys" && issue.keys.includes(STRANGER))!;
     const valid = /Valid: (.*)\.$/
       .exec(message)![1]
       .split(", ")

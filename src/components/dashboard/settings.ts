@@ -1,13 +1,17 @@
 import { z } from "zod";
-import { anyText, choose, leaf, object, text, url } from "../../config/fields";
+import { anyText, leaf, object, text } from "../../config/fields";
 
-const path = text(/^\/(?!\/)[\w.~/?#&=%-]*$/, "a path on the platform's host, or an http or https URL");
+/** An Output's value is bound inside JSON, so a link may hold no quote or backslash. */
+const target = text(
+  /^(\/(?!\/)|https?:\/\/(?=.))[^\p{Z}\p{C}"\\<>]*$/u,
+  "a path on the platform's host, or an http or https URL",
+);
 
 const link = object({
   /** What the menu shows. @example "Team wiki" */
   text: anyText.min(1, "must not be empty."),
   /** A URL, or a path on the platform's host. It opens in a new tab. @example "https://wiki.example.com/ml" */
-  url: leaf(choose((value) => (String(value).startsWith("/") ? path : url))),
+  url: leaf(target),
   /** The name of a Material icon that the dashboard has. @default "link" */
   icon: text(/^[a-z0-9:_-]+$/, "an icon's name, such as book").default("link"),
 });

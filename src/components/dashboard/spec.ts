@@ -24,7 +24,6 @@ export const dashboard: MemberSpec<"Dashboard", DashboardSettings, DashboardConf
   build(settings, context) {
     const { upstream, enabled, common } = context;
     const objects = upstream.objectsOf("dashboard");
-    addLinks(objects, settings, enabled);
     const containers = objects.flatMap((object) => containersOf(podSpecOf(object)));
     // Upstream gives this variable the name of a parameter, and not its value.
     for (const container of common.monitoring ? containers : []) setEnv(container, "COLLECT_METRICS", "true");
@@ -33,7 +32,12 @@ export const dashboard: MemberSpec<"Dashboard", DashboardSettings, DashboardConf
     for (const role of Object.keys(WORKLOADS)) revoke(objects, role, "secrets", "pods/exec");
     // PodDefaults come with the dashboard in a release that has neither Notebooks nor Workspaces.
     objects.push(...guardPodDefaults(objects.filter(isOfPodDefaults)));
-    return { objects, finish: () => dropDeadLinks(objects, context) };
+    // The links are the user's text, which no common setting may rewrite.
+    const finish = (): void => {
+      addLinks(objects, settings, enabled);
+      dropDeadLinks(objects, context);
+    };
+    return { objects, finish };
   },
   workloads: { ...WORKLOADS, ...POD_DEFAULTS_WORKLOADS },
   webApp: {},

@@ -1,6 +1,7 @@
 import { type EnabledComponents, settingsReader } from "../../blueprint/spec";
 import { KubeflowError } from "../../errors";
-import { groupBy, idOf, type Manifest, parseQuantity, unique, type V1LimitRangeItem } from "../../manifest";
+import { groupBy, idOf, parseQuantity, unique } from "../../manifest";
+import type { Manifest, V1LabelSelector, V1LimitRangeItem } from "../../manifest";
 import type { KueueConfig } from "./settings";
 
 export const kueueIn = settingsReader<KueueConfig>("kueue");
@@ -20,9 +21,37 @@ export function clusterQueueNames(enabled: EnabledComponents): string[] {
   return [...(defaultQueue ? [DEFAULT_QUEUE] : []), ...clusterQueues.map(({ name }) => name)];
 }
 
-/** Throws if a LimitRange gives every container a resource that its namespace's queue does not list. No job there would start. */
-export function refuseUncovered(objects: readonly Manifest[]): void {
+/** The label by which a cluster queue's `namespaces` selects. */
+export const NAMESPACE_NAME = "kubernetes.io/metadata.name";
+
+/** Throws for a local queue in which no job would ever start. */
+export function refuseDeadQueues(objects: readonly Manifest[]): void {
   const byKind = groupBy(objects, ({ kind }) => kind);
+  refuseShutOut(byKind);
+  refuseUncovered(byKind);
+}
+
+function refuseShutOut(byKind: Map<string, Manifest[]>): void {
+  const selectors = new Map(
+    byKind.get("ClusterQueue")?.map((each) => [each.metadata.name, each.spec?.namespaceSelector]),
+  );
+  const problems = (byKind.get("LocalQueue") ?? []).flatMap(({ metadata: { name, namespace }, spec }) => {
+    const selector: V1LabelSelector | undefined = selectors.get(spec?.clusterQueue);
+    const listed = selector?.matchExpressions?.find(({ key, operator }) => key === NAMESPACE_NAME && operator === "In");
+    return namespace && listed?.values && !listed.values.includes(namespace)
+      ? `components.kueue.clusterQueues: the \`namespaces\` of "${spec.clusterQueue}" leave out ${namespace}, whose queue "${name}" feeds it.`
+      : [];
+  });
+  if (problems.length > 0)
+    throw new KubeflowError(
+      "These queues would admit no job:",
+      ...problems,
+      "List it there, or give it another queue.",
+    );
+}
+
+/** A LimitRange may give every container a resource that its namespace's queue does not list. */
+function refuseUncovered(byKind: Map<string, Manifest[]>): void {
   const ranges = groupBy(byKind.get("LimitRange") ?? [], ({ metadata }) => metadata.namespace ?? "");
   const queues = new Map(byKind.get("ClusterQueue")?.map((each) => [each.metadata.name, each]));
   const problems = (byKind.get("LocalQueue") ?? []).flatMap(({ metadata, spec }) => {

@@ -1,6 +1,6 @@
 import { KubeflowError, suggest } from "../../errors";
 import { type Manifest, unique } from "../../manifest";
-import { DEFAULT_QUEUE, kueueObject, localQueue } from "./provides";
+import { DEFAULT_QUEUE, kueueObject, localQueue, NAMESPACE_NAME } from "./provides";
 import { amountsOf, type KueueConfig } from "./settings";
 
 type Quotas = KueueConfig["clusterQueues"][number]["quotas"];
@@ -71,6 +71,13 @@ function refuseBrokenLinks({ defaultQueue, flavors, cohorts, clusterQueues, loca
     );
   }
   clusterQueues.forEach(({ cohort }, at) => refer(`clusterQueues[${at}].cohort`, cohort, "cohorts", cohorts));
+  clusterQueues.forEach(({ quotas }, at) => {
+    const without = Object.keys(quotas).filter((flavor) => !quotas[flavor].other?.[DISK]);
+    for (const flavor of without.length < Object.keys(quotas).length ? without : [])
+      problems.push(
+        `components.kueue.clusterQueues[${at}].quotas.${flavor}: has no ${DISK}, which another flavor has, so no job that requests disk could use it. Give it some under \`other\`.`,
+      );
+  });
   localQueues.forEach(({ clusterQueue }, at) =>
     refer(`localQueues[${at}].clusterQueue`, clusterQueue, "clusterQueues", clusterQueues),
   );
@@ -93,7 +100,7 @@ export function queueObjects(given: KueueConfig): Manifest[] {
   const settings = withDefaultQueue(given);
   refuseBrokenLinks(settings);
   const among = (values?: string[]): object =>
-    values ? { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values }] } : {};
+    values ? { matchExpressions: [{ key: NAMESPACE_NAME, operator: "In", values }] } : {};
   return [
     ...settings.flavors.map(({ name, ...spec }) => kueueObject("ResourceFlavor", name, spec)),
     ...settings.cohorts.map(({ name, parent, quotas }) =>

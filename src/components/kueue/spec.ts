@@ -19,7 +19,7 @@ import { relocate } from "../../transform/relocate";
 import { before, firstContainer, mustFind, namespaceToCreate, SECURE_METRICS, type MemberSpec } from "../base";
 import { bundledTrainerVersion, trainerIn } from "../trainer/provides";
 import { type Integration, INTEGRATIONS, type KueueResult, REVISION } from "./integrations";
-import { refuseUncovered } from "./provides";
+import { refuseDeadQueues } from "./provides";
 import { queueObjects } from "./queues";
 import { KUEUE_VERSIONS, type KueueConfig, kueueSchema, type KueueSettings, type KueueVersion } from "./settings";
 import { queue } from "./verify";
@@ -78,7 +78,7 @@ export const kueue: MemberSpec<"Kueue", KueueSettings, KueueConfig> = {
     const chosenImages = [settings.image];
     return { objects: all, watches, warnings, manager, chosenImages, forChecksum: withoutFrameworks };
   },
-  check: (_, { earlier }) => refuseUncovered(earlier),
+  check: (_, { earlier }) => refuseDeadQueues(earlier),
   // The waves cannot see an integration arrive, so any change to the list restarts Kueue.
   inWaves(own, _former, { results }) {
     const built: KueueResult | undefined = results.get("kueue");

@@ -2,10 +2,11 @@
 import type { BuildContext, ComponentSpec, EnabledComponents } from "../../blueprint/spec";
 import { refuseUnless } from "../../config/unsafe";
 import { KubeflowError } from "../../errors";
-import { findObject, type Manifest, needsFilling, unique } from "../../manifest";
+import { findObject, type Manifest, needsFilling } from "../../manifest";
 import { mustFind } from "../base";
 import { dexIn, emailTrustOf, staticUsersOf } from "../dex/provides";
 import { refuseOddAddresses } from "./addresses";
+import { admits, endingsOf } from "./provides";
 import type { OAuth2ProxyConfig } from "./settings";
 
 export const REQUIRE_TOKEN = "istio-ingressgateway-require-jwt";
@@ -20,14 +21,6 @@ const UNJUDGED_PATHS = ["/ping", "/ready", "/robots.txt"];
 export function trustsEmails({ oidc }: OAuth2ProxyConfig, enabled: EnabledComponents): boolean {
   const { trusting, strict } = emailTrustOf(enabled);
   return Boolean(oidc?.trustUnverifiedEmail) || (trusting.length > 0 && strict.length === 0);
-}
-
-/** How an admitted address ends. Undefined if any is admitted. A domain that starts with a dot stands for those below it. */
-function endingsOf({ emailDomains = ["*"] }: OAuth2ProxyConfig): string[] | undefined {
-  if (emailDomains.includes("*")) return undefined;
-  // The gateway's comparison is case-sensitive, so a domain is admitted both as it was typed and in lower case.
-  const spellings = unique(emailDomains.flatMap((domain) => [domain, domain.toLowerCase()]));
-  return spellings.map((domain) => (domain.startsWith(".") ? domain : `@${domain}`));
 }
 
 /** Makes the gateway refuse each token of the login's issuer that oauth2-proxy would refuse. Returns the objects to add. */
@@ -103,7 +96,7 @@ export function checkAdmission(settings: OAuth2ProxyConfig, { enabled, upstream,
       "components.oauth2Proxy.allowedGroups: no user is in any of them, so nobody could log in.",
       "Give one of `components.dex.users` such a group, or add a connector.",
     );
-  if (endings && !users.some(({ email }) => endings.some((ending) => email.endsWith(ending))))
+  if (endings && !users.some(({ email }) => admits(settings, email)))
     throw new KubeflowError(
       "components.oauth2Proxy.emailDomains: no user's address is in any of them, so nobody could log in.",
       "Add the domain of one of `components.dex.users`, or add a connector.",

@@ -7,6 +7,19 @@ import type { OAuth2ProxyConfig } from "./settings";
 
 export const oauth2ProxyIn = settingsReader<OAuth2ProxyConfig>("oauth2Proxy");
 
+/** How an admitted address ends. Undefined if any is admitted. A domain that starts with a dot stands for those below it. */
+export function endingsOf({ emailDomains = ["*"] }: OAuth2ProxyConfig): string[] | undefined {
+  if (emailDomains.includes("*")) return undefined;
+  // The gateway's comparison is case-sensitive, so a domain is admitted both as it was typed and in lower case.
+  const spellings = unique(emailDomains.flatMap((domain) => [domain, domain.toLowerCase()]));
+  return spellings.map((domain) => (domain.startsWith(".") ? domain : `@${domain}`));
+}
+
+/** Whether `emailDomains` let a user of this name in. */
+export function admits(settings: OAuth2ProxyConfig | undefined, name: string): boolean {
+  return (settings && endingsOf(settings))?.some((ending) => name.endsWith(ending)) ?? true;
+}
+
 /** The gateway leaves a visitor's token and session only on a route of this name. No controller lets a team name a route. */
 export const LOGIN_ROUTE = "kubeflow-login";
 

@@ -7,7 +7,7 @@ import { ROLE_BINDING } from "./contributors";
 import { holdBindings, restoreBindings } from "./held-bindings";
 import { labelNamespace } from "./labels";
 import { removeLeavers } from "./leavers";
-import { handOver } from "./owners";
+import { handOver, untilOwnerIsBound } from "./owners";
 import { NOBODY, PROFILE_LABELS, profileOf } from "./provides";
 import { untilKeyIsRevoked } from "./suspension";
 
@@ -37,6 +37,7 @@ export async function updateProfiles(own: readonly Manifest[], updating: Updatin
   for (const live of all) {
     await followAdmins(live, isOwn(live) ? [] : admins, updating);
     if (!isOwn(live)) continue;
+    await untilOwnerIsBound(live, updating);
     await labelNamespace(cluster, live);
     // The former owner is known only until the profile has been handed over.
     await removeLeavers(live, updating);

@@ -3,13 +3,20 @@ import { KubeflowError, suggest } from "../../errors";
 import { annotate, type Manifest, withNamespaceLabels } from "../../manifest";
 import { clusterQueueNames, localQueue } from "../kueue/provides";
 import { INHERIT_DATA, NOBODY, profileOf } from "./provides";
-import type { ProfilesConfig } from "./settings";
+import type { ProfilesConfig, TeamConfig } from "./settings";
 
 type Profile = NonNullable<ProfilesConfig["profiles"]>[number];
 
-/** A profile, and what its settings put in its namespace. */
-export function profileObjects(
-  { name, owner, suspend, inheritData, labels, quota, clusterQueue, pipelinesToken }: Profile,
+export function declareProfile({ name, owner, suspend, inheritData }: Profile, quota: TeamConfig["quota"]): Manifest {
+  const profile = profileOf(name, suspend ? NOBODY : owner, quota);
+  if (inheritData) annotate(profile, { [INHERIT_DATA]: "true" });
+  return profile;
+}
+
+/** Gives a profile its labels, and returns its queue and its token. `path` is where the queue was named. */
+export function equip(
+  profile: Manifest,
+  { labels, clusterQueue, pipelinesToken }: TeamConfig,
   path: string,
   enabled: EnabledComponents,
 ): Manifest[] {
@@ -19,16 +26,14 @@ export function profileObjects(
       `${path}.clusterQueue: Kueue has no cluster queue "${clusterQueue}". ${suggest(clusterQueue, queues)}`,
     );
   }
-  const profile = profileOf(name, suspend ? NOBODY : owner, quota);
-  if (inheritData) annotate(profile, { [INHERIT_DATA]: "true" });
+  const { name } = withNamespaceLabels(profile, labels).metadata;
   return [
-    withNamespaceLabels(profile, labels),
     ...(clusterQueue ? [localQueue("default", name, clusterQueue)] : []),
     ...(pipelinesToken ? [pipelinesTokenDefault(name)] : []),
   ];
 }
 
-function pipelinesTokenDefault(namespace: string): Manifest {
+export function pipelinesTokenDefault(namespace: string): Manifest {
   const [name, volume, folder] = [
     "access-ml-pipeline",
     "volume-kf-pipeline-token",

@@ -28,12 +28,31 @@ export async function handOver({ profile, namespace }: LiveProfile, { cluster, p
 async function untilMeshAdmits(cluster: Cluster, namespace: string, owner: string, patience: Patience): Promise<void> {
   const verdict = await poll(async () => {
     const policy = await cluster.get(named(MESH_POLICY, OWNERS_POLICY, namespace));
-    const isCurrent = !policy || JSON.stringify(policy.spec).includes(`${owner}"`);
+    const isCurrent = !policy || JSON.stringify(policy.spec).includes(JSON.stringify(owner));
     return isCurrent ? OK : notYet("its mesh policy names the former owner");
   }, patience);
   if (verdict.ok) return;
   throw new KubeflowError(
     `Profile/${namespace} has a new owner, but after ${patience.seconds} s ${verdict.why}.`,
     "Read the log of Deployment/kubeflow/profiles-deployment, which updates that policy.",
+  );
+}
+
+/** The controller makes a profile's namespace first, and binds its accounts and then its owner a moment later. */
+export async function untilOwnerIsBound(
+  { profile, bindings }: LiveProfile,
+  { cluster, patience }: Updating,
+): Promise<void> {
+  const { name } = profile.metadata;
+  if (patience.seconds === 0 || bindings.some(({ metadata }) => metadata.name === OWNERS_BINDING)) return;
+  const binding = named(ROLE_BINDING, OWNERS_BINDING, name);
+  const verdict = await poll(
+    async () => ((await cluster.get(binding)) ? OK : notYet("its owner has no role")),
+    patience,
+  );
+  if (verdict.ok) return;
+  throw new KubeflowError(
+    `Profile/${name} has its namespace, but after ${patience.seconds} s ${verdict.why}.`,
+    "Read the log of Deployment/kubeflow/profiles-deployment, which binds the owner.",
   );
 }

@@ -1,14 +1,7 @@
 // Settings that would take a profile out from behind its walls.
 import type { Common } from "../../config/common";
 import { refuseUnless } from "../../config/unsafe";
-import {
-  findObject,
-  type Labels,
-  type Manifest,
-  namespaceLabelsOf,
-  needsFilling,
-  readEmbeddedYaml,
-} from "../../manifest";
+import { idOf, type Labels, type Manifest, namespaceLabelsOf, needsFilling, readEmbeddedYaml } from "../../manifest";
 import { INJECTED } from "./provides";
 import type { ProfilesConfig } from "./settings";
 
@@ -43,11 +36,9 @@ function refuseLabels(labels: Labels, where: (key: string) => string, common: Co
 }
 
 export function refusePrivileges({ profiles: listed = [], defaults = {} }: ProfilesConfig, common: Common): void {
-  listed.forEach(({ labels = {} }, at) =>
-    refuseLabels(labels, (key) => `components.profiles.profiles[${at}].labels["${key}"]:`, common),
-  );
   const teams = [...listed.map((team, at) => [`profiles[${at}]`, team] as const), ["defaults", defaults] as const];
-  for (const [path, { podDefaults = [] }] of teams) {
+  for (const [path, { labels = {}, podDefaults = [] }] of teams) {
+    refuseLabels(labels, (key) => `components.profiles.${path}.labels["${key}"]:`, common);
     podDefaults.forEach(({ spec }, at) => {
       const key = PAST_THE_SIDECAR.find((each) => [spec.labels, spec.annotations].some((map) => each in Object(map)));
       if (!key) return;
@@ -65,11 +56,11 @@ export function refusePrivileges({ profiles: listed = [], defaults = {} }: Profi
 export function refuseEditedPrivileges(objects: readonly Manifest[], common: Common): void {
   for (const profile of objects.filter(({ kind }) => kind === "Profile"))
     refuseLabels(namespaceLabelsOf(profile), (key) => `Profile/${profile.metadata.name}: its label ${key}`, common);
-  const data = findObject(objects, "ConfigMap", "namespace-labels-data")?.data;
-  if (!data?.["namespace-labels.yaml"]) return;
-  refuseLabels(
-    readEmbeddedYaml(data, "namespace-labels.yaml") ?? {},
-    (key) => `ConfigMap/kubeflow/namespace-labels-data: the label ${key}, which every profile gets,`,
-    common,
-  );
+  // The releases give this ConfigMap different names.
+  for (const map of objects.filter(({ kind, data }) => kind === "ConfigMap" && data?.["namespace-labels.yaml"]))
+    refuseLabels(
+      readEmbeddedYaml(map.data, "namespace-labels.yaml") ?? {},
+      (key) => `${idOf(map)}: the label ${key}, which every profile gets,`,
+      common,
+    );
 }

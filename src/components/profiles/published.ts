@@ -1,5 +1,6 @@
 // The settings of profiles that the dashboard's script follows.
 import { type Manifest, mapLeaves, needsFilling } from "../../manifest";
+import { pipelinesTokenDefault } from "./objects";
 import { limitRangeFor } from "./pods";
 import type { ProfilesConfig } from "./settings";
 import { podDefaultOf } from "./team";
@@ -9,11 +10,12 @@ export function publishedSettings(
   { admins = [], defaults = {}, profiles = [], selfService }: ProfilesConfig,
   policies: readonly Manifest[] = [],
 ): Record<string, string> {
-  const { quota, limitRange, podDefaults = [] } = defaults;
+  const { quota, limitRange, podDefaults = [], pipelinesToken } = defaults;
   const objects = [
     ...policies,
     ...limitRangeFor("", quota, limitRange),
     ...podDefaults.map((each) => podDefaultOf(each, "")),
+    ...(pipelinesToken ? [pipelinesTokenDefault("")] : []),
   ];
   // A suspended profile has no owner in the cluster, so its owner would otherwise count as a new user.
   const barred = profiles.filter(({ suspend }) => suspend).map(({ owner }) => owner);

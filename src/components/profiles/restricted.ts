@@ -9,8 +9,9 @@ import type { ProfilesConfig } from "./settings";
 export const DEFAULTER = "restricted-pod-defaults";
 
 /** A level that is not known yet may turn out to be `restricted`. */
-export function hasRestricted(profiles: ProfilesConfig["profiles"] = []): boolean {
-  return profiles.some(({ labels }) => labels?.[ENFORCE] === "restricted" || isPlaceholder(labels?.[ENFORCE]));
+export function hasRestricted({ profiles, defaults }: ProfilesConfig): boolean {
+  const levels = (profiles ?? [undefined]).map((each) => each?.labels?.[ENFORCE] ?? defaults?.labels?.[ENFORCE]);
+  return levels.some((level) => level === "restricted" || isPlaceholder(level));
 }
 
 /** The webhook that fills in what a pod of a restricted profile leaves unset, with all that it needs. */

@@ -11,15 +11,12 @@ import {
   leaf,
   type Named,
   object,
+  person,
   problem,
-  text,
 } from "../../config/fields";
 import { suggest } from "../../errors";
 import { isPlaceholder, parseQuantity } from "../../manifest";
 import { containerAmounts, quota } from "./amounts";
-
-/** It is an email address unless the login names users by another claim. Istio would read a `*` as a wildcard. */
-const person = text(/^[\w.%+'@-]+$/, "an email address, or a user's name");
 
 const contributor = object({
   /** The contributor's identity. @example "bo@example.com" */
@@ -60,23 +57,6 @@ const podDefault = object({
 });
 export interface PodDefaultSettings extends z.input<typeof podDefault> {}
 
-const team = object({
-  /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
-  quota: quota.optional(),
-  /** The amounts that containers in the namespace get, and may ask for. */
-  limitRange: limitRange.optional(),
-  /** What users can add to their notebooks by ticking a box. */
-  podDefaults: distinctList(podDefault, (each) => each.name).optional(),
-  /** Pull secrets for the namespace's pods, beside those of `images.pullSecrets`. @example ["team-registry"] */
-  pullSecrets: z.array(pullSecret).optional(),
-  /** Let its people and pods see its Kueue queues and what waits in them. @default false */
-  viewQueue: z.boolean().optional(),
-  /** Whether it has a model registry, with a database of its own. Without it, only the main registry's profile has one. @example true */
-  modelRegistry: z.boolean().optional(),
-});
-export interface TeamSettings extends z.input<typeof team> {}
-export type TeamConfig = z.output<typeof team>;
-
 /** The mesh, the policies between profiles and the platform's controllers find a profile's namespace by these. */
 const PLATFORM_LABEL =
   /^(istio-injection|control-plane|app\.kubernetes\.io\/part-of|kubernetes\.io\/metadata\.name|([\w.-]+\.)?(istio\.io|kubeflow\.org)\/.*)$/;
@@ -90,6 +70,29 @@ const namespaceLabels = labels.superRefine((given, context) => {
       problem(context, [key], `is no level of Pod Security. ${suggest(level, LEVELS)}`);
 });
 
+const team = object({
+  /** The namespace's ResourceQuota, by resource name. @example { cpu: 64, memory: "256Gi" } */
+  quota: quota.optional(),
+  /** The amounts that containers in the namespace get, and may ask for. */
+  limitRange: limitRange.optional(),
+  /** What users can add to their notebooks by ticking a box. */
+  podDefaults: distinctList(podDefault, (each) => each.name).optional(),
+  /** Pull secrets for the namespace's pods, beside those of `images.pullSecrets`. @example ["team-registry"] */
+  pullSecrets: z.array(pullSecret).optional(),
+  /** Labels for the namespace. @example { "example.com/cost-center": "4711" } */
+  labels: namespaceLabels.optional(),
+  /** A Kueue cluster queue. The namespace gets a local queue called `default` that feeds it. @example "gpus" */
+  clusterQueue: dnsName.optional(),
+  /** Offer notebooks a token for the Pipelines API, as the PodDefault `access-ml-pipeline`. @default false */
+  pipelinesToken: z.boolean().optional(),
+  /** Let its people and pods see its Kueue queues and what waits in them. @default false */
+  viewQueue: z.boolean().optional(),
+  /** Whether it has a model registry, with a database of its own. Without it, only the main registry's profile has one. @example true */
+  modelRegistry: z.boolean().optional(),
+});
+export interface TeamSettings extends z.input<typeof team> {}
+export type TeamConfig = z.output<typeof team>;
+
 const profileOwn = object({
   /** The name of the profile and of its namespace. @example "research" */
   name: label,
@@ -97,16 +100,10 @@ const profileOwn = object({
   owner: leaf(person),
   /** Other people with access. */
   contributors: distinctList(contributor, (each) => each.email).default([]),
-  /** Labels for the namespace. @example { "example.com/cost-center": "4711" } */
-  labels: namespaceLabels.optional(),
   /** End everybody's access but the `admins`', revoke its storage key, and keep its volumes. @default false */
   suspend: z.boolean().optional(),
   /** Give it the runs and files of a removed profile that had this name and another owner. @default false */
   inheritData: z.boolean().optional(),
-  /** A Kueue cluster queue. The namespace gets a local queue called `default` that feeds it. @example "gpus" */
-  clusterQueue: dnsName.optional(),
-  /** Offer notebooks a token for the Pipelines API, as the PodDefault `access-ml-pipeline`. @default false */
-  pipelinesToken: z.boolean().optional(),
   /** For `default-editor`, as which its notebooks and runs work. @example { "eks.amazonaws.com/role-arn": role.arn } */
   serviceAccountAnnotations: annotations.optional(),
 });
@@ -117,7 +114,7 @@ const profile: Named<typeof profileFields, ProfileSettings> = profileFields;
 export const profilesSchema = object({
   /** Without it, upstream's example profile, which the one Dex user owns. */
   profiles: distinctList(profile, (each) => each.name).optional(),
-  /** For every declared profile. One that `selfService` makes gets `quota`, `limitRange` and `podDefaults`. A profile's own key replaces the one of the same name. */
+  /** For every declared profile. One that `selfService` makes gets `quota`, `limitRange`, `podDefaults` and `pipelinesToken`. A profile's own key replaces the one of the same name, but its `labels` are added. */
   defaults: team.optional(),
   /** The platform's administrators, who are admins of every profile, and open its pages only as members. @example ["ops@example.com"] */
   admins: distinctList(person, (each) => each).optional(),

@@ -3,7 +3,7 @@ import { KubeflowError } from "../../errors";
 import { isSystemNamespace, type Manifest, unique } from "../../manifest";
 import { before, NODE_IMAGE, STATELESS, type MemberSpec } from "../base";
 import { dexIn, staticUsersOf } from "../dex/provides";
-import { refuseUncovered } from "../kueue/provides";
+import { refuseDeadQueues } from "../kueue/provides";
 import { holderOfPodDefaults } from "../notebooks/provides";
 import { oauth2ProxyIn } from "../oauth2-proxy/provides";
 import { hostsPolicy } from "./access";
@@ -12,9 +12,9 @@ import { FORMER_NAMES_POLICY, formerNamesPolicy, refuseFormerNames } from "./for
 import { JOB_LABELLER, leaveJobsOutOfExistingMesh } from "./job-sidecars";
 import { METRICS } from "./metrics";
 import { notebookHeadersPolicy } from "./notebook-headers";
-import { profileObjects } from "./objects";
+import { declareProfile } from "./objects";
 import { givesPolicies, refuseOpenJobs } from "./open-jobs";
-import { checkPeople, settleOwner } from "./people";
+import { checkPeople, doubtsAboutPeople, settleOwner } from "./people";
 import { refuseEditedPrivileges, refusePrivileges } from "./privileges";
 import { policiesOfProfile, PROFILE_LABELS, PROFILE_SETTINGS } from "./provides";
 import { publishedSettings } from "./published";
@@ -28,7 +28,7 @@ import { isolation } from "./verify";
 import { hosts, networkPolicy, openPaths, otherPods, viewer } from "./verify-access";
 import { webhooks } from "./verify-webhooks";
 import { detours } from "./verify-detours";
-import { adminsBeyondWaves, profilesInWaves } from "./waves";
+import { adminsBeyondWaves, liveSettingsIn, profilesInWaves } from "./waves";
 
 /** Namespaces of components, which a later run may switch on, or which others may have installed. */
 const RESERVED = [
@@ -64,11 +64,11 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       `ConfigMap/${PROFILE_SETTINGS.name}`,
     ],
   },
-  requires({ profiles: listed, defaults }, enabled) {
-    const teams = (listed ?? [{}]).map((profile) => withDefaults(profile, defaults));
+  requires(settings, enabled) {
+    const teams = (settings.profiles ?? [{}]).map((profile) => withDefaults(profile, settings.defaults));
     return unique([
       "gateway",
-      ...(hasRestricted(listed) ? ["certManager"] : []),
+      ...(hasRestricted(settings) ? ["certManager"] : []),
       ...teams.flatMap(({ clusterQueue, viewQueue }) => (clusterQueue || viewQueue ? ["kueue"] : [])),
       ...teams.flatMap(({ pipelinesToken }) => (pipelinesToken ? [holderOfPodDefaults(enabled), "pipelines"] : [])),
       ...teams.flatMap(({ podDefaults }) => (podDefaults?.length ? [holderOfPodDefaults(enabled)] : [])),
@@ -86,13 +86,7 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
     const keepsExample = !listed && (emails.length > 0 || !(dexIn(enabled) || oauth2ProxyIn(enabled)));
     if (settings.defaults?.quota)
       for (const { spec } of examples) spec.resourceQuotaSpec = { hard: { ...settings.defaults.quota } };
-    const own = (listed ?? []).flatMap((profile, at) =>
-      profileObjects(
-        { ...profile, quota: withDefaults(profile, settings.defaults).quota },
-        `components.profiles.profiles[${at}]`,
-        enabled,
-      ),
-    );
+    const own = (listed ?? []).map((each) => declareProfile(each, withDefaults(each, settings.defaults).quota));
     const objects = [...shipped.filter((object) => keepsExample || !examples.includes(object)), ...own];
     const declared = objects.filter(({ kind }) => kind === "Profile");
     const teams = declared.map((profile) => teamObjects(profile, settings, context));
@@ -110,19 +104,15 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       ...limitsOnProfiles(),
       ...refuseTokensIn((listed ?? []).flatMap(({ name, suspend }) => (suspend ? [name] : []))),
       ...formerNamesPolicy(),
-      ...(hasRestricted(listed) ? defaulterObjects() : []),
+      ...(hasRestricted(settings) ? defaulterObjects() : []),
       ...refuseOpenJobs(
         declared.map(({ metadata }) => metadata.name),
         context,
       ),
       ...closeKfam(shipped),
-      ...(settings.selfService ? namesPolicy(RESERVED) : []),
+      // A later release moves KServe to a namespace of this name.
+      ...(settings.selfService ? namesPolicy([...RESERVED, "kserve"]) : []),
     ];
-    const needsCluster = (listed ?? []).flatMap(({ labels = {}, suspend }, at) =>
-      [...(Object.keys(labels).length > 0 ? ["labels"] : []), ...(suspend ? ["suspend"] : [])].map(
-        (field) => `components.profiles.profiles[${at}].${field}`,
-      ),
-    );
     const forNewProfiles = context.earlier.some(givesPolicies) ? [] : policiesOfProfile(enabled, "");
     // The policies are in it from the start, so that they follow the mesh's trust domain and the gateway's account.
     const data = { policies: JSON.stringify(forNewProfiles) };
@@ -133,11 +123,12 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
       usersOwn: all("usersOwn"),
       // The rest is the user's text, which no common setting may rewrite.
       finish: () => void (published.data = publishedSettings(settings, JSON.parse(published.data.policies))),
-      needsCluster: [...needsCluster, ...adminsBeyondWaves(settings, declared)],
+      needsCluster: [...liveSettingsIn(settings), ...adminsBeyondWaves(settings, declared)],
+      grants: settings.admins?.map((admin) => [admin, "admin of every profile"]),
       mayRead: [refuseTakenNames, refuseFormerNames].flatMap((refuse) =>
         refuse(declared, listed !== undefined, context),
       ),
-      warnings: forJobs.warnings,
+      warnings: [...(forJobs.warnings ?? []), ...doubtsAboutPeople(settings, enabled)],
       afterEdits: (edited) => refuseEditedPrivileges(edited, context.common),
     };
   },
@@ -154,9 +145,14 @@ export const profiles: MemberSpec<"Profiles", ProfilesSettings, ProfilesConfig> 
         "components.profiles.selfService: could leave a profile's TrainJobs open to the others, because only Pipelines' hook keeps the NetworkPolicy of an undeclared profile in place.",
         "Switch `components.pipelines` on, or remove `selfService` and declare each profile.",
       );
+    if (selfService && !enabled.dashboard && !context.isAlone)
+      throw new KubeflowError(
+        "components.profiles.selfService: has no effect, because users make their profiles in the dashboard, which is off.",
+        "Set `components.dashboard` to true, or remove it.",
+      );
     checkPeople(settings, context);
     refuseLoneRegistries(settings, context);
-    refuseUncovered(earlier);
+    refuseDeadQueues(earlier);
     const taken = [
       ...RESERVED,
       ...earlier.filter(({ kind }) => kind === "Namespace").map(({ metadata }) => metadata.name),

@@ -5,6 +5,7 @@ import { RBAC } from "../../plan/object-index";
 import { namePullSecrets, pullSecretNames, pullSecretObject } from "../../transform/pull-secrets";
 import { caConfigMap, TRUSTED_CA } from "../../transform/trusted-ca";
 import { contributorObjects, withAdmins } from "./contributors";
+import { equip } from "./objects";
 import { accountsOf, limitRangeFor } from "./pods";
 import { EDITOR, policiesOfProfile } from "./provides";
 import type { ProfilesConfig, TeamConfig } from "./settings";
@@ -19,8 +20,11 @@ export function withDefaults(own: Listed, defaults: TeamConfig = {}): Listed {
     podDefaults = defaults.podDefaults,
     pullSecrets = defaults.pullSecrets,
     viewQueue = defaults.viewQueue,
+    clusterQueue = defaults.clusterQueue,
+    pipelinesToken = defaults.pipelinesToken,
   } = own;
-  return { ...own, quota, limitRange, podDefaults, pullSecrets, viewQueue };
+  const labels = { ...defaults.labels, ...own.labels };
+  return { ...own, quota, limitRange, podDefaults, pullSecrets, viewQueue, clusterQueue, pipelinesToken, labels };
 }
 
 /** What a Profile's namespace gets from the settings that teams share. Upstream's example profile has only the defaults. */
@@ -33,7 +37,8 @@ export function teamObjects(
   const at = listed.findIndex(({ name }) => name === namespace);
   const team = withDefaults(listed[at] ?? {}, defaults);
   const contributors = withAdmins(profile.spec.owner.name, team.suspend ? [] : (team.contributors ?? []), admins);
-  const path = `components.profiles.${listed[at]?.podDefaults ? `profiles[${at}]` : "defaults"}`;
+  const pathOf = (key: keyof TeamConfig): string =>
+    `components.profiles.${listed[at]?.[key] ? `profiles[${at}]` : "defaults"}`;
 
   const limits = limitRangeFor(namespace, profile.spec.resourceQuotaSpec?.hard, team.limitRange);
   const ownNames = pullSecretNames(team);
@@ -47,10 +52,14 @@ export function teamObjects(
       );
   for (const account of accounts) namePullSecrets(account, ownNames);
   const podDefaults = (team.podDefaults ?? []).map((each, index) =>
-    upstream.adopt({ object: podDefaultOf(each, namespace), where: () => `${path}.podDefaults[${index}]` }),
+    upstream.adopt({
+      object: podDefaultOf(each, namespace),
+      where: () => `${pathOf("podDefaults")}.podDefaults[${index}]`,
+    }),
   );
   return {
     objects: [
+      ...equip(profile, team, pathOf("clusterQueue"), enabled),
       ...contributorObjects(namespace, contributors),
       ...policiesOfProfile(enabled, namespace),
       ...(team.suspend ? [closeSuspended(namespace, admins)] : []),

@@ -72,3 +72,16 @@ export function profilesInWaves(
     ],
   };
 }
+
+/** The settings that only a run carries out, each by the first profile that has it. */
+export function liveSettingsIn({ profiles = [], defaults }: ProfilesConfig): string[] {
+  const isSet = (value: object | boolean = false): boolean => value === true || Object.keys(value).length > 0;
+  const paths = (["labels", "suspend"] as const).flatMap((key) => {
+    const [first, ...others] = profiles.flatMap((each, at) => (isSet(each[key]) ? at : []));
+    const more = others.length > 0 ? `, and that of ${others.length} more` : "";
+    return first === undefined ? [] : `profiles[${first}].${key}${more}`;
+  });
+  return [...(isSet(defaults?.labels) ? ["defaults.labels"] : []), ...paths].map(
+    (path) => `components.profiles.${path}`,
+  );
+}

@@ -76,7 +76,7 @@ async function furnish(namespace, objects) {
 async function register(user, request) {
   const { selfService } = await settings();
   if (!selfService || selfService.barred.includes(user)) throw new Refusal("Ask an administrator for a profile.");
-  if (!/^[\w.%+'@-]+$/.test(user)) throw new Refusal("Only a person who has logged in can make a profile.");
+  if (!/^[\w.%+'#|=&!~/@-]+$/.test(user)) throw new Refusal("Only a person who has logged in can make a profile.");
   const names = [...new Set([user.split("@")[0], user].map(nameFrom))].filter((each) =>
     /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(each),
   );
