@@ -18,7 +18,7 @@ test.each([
   [["rendr"], 'Did you mean "render"?'],
   [["plan", "--confg", "x"], "Usage: pulumi-kubeflow plan"],
   [["lock"], "Usage: pulumi-kubeflow lock REF"],
-  [["lock", "--digests"], "Nothing names the release to pin"],
+  [["lock", "--overlay", "src"], "Nothing names the release to pin"],
 ])("%j is a usage error", async (args, message) =>
   expect(await command(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) }),
 );
