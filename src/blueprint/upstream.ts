@@ -118,7 +118,7 @@ export class Upstream {
     if (staged) this.used.push({ repositories: staged.repositories, closure: () => staged.closure });
     const warnings = (staged?.unpinned ?? []).map(
       (url) =>
-        `${setting}: no lock pins ${url}, so it may change. Run \`pulumi-kubeflow lock --overlay ${path} --out FILE\`, and set \`lock\` to that file.`,
+        `${setting}: no lock pins ${url}, so it may change. Run \`pulumi-kubeflow lock --config CONFIG --overlay ${path} --out FILE\` with a config that names your release, and set \`lock\` to that file.`,
     );
     return { objects, warnings };
   }

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import type { ParseArgsConfig } from "node:util";
 import type { Blueprint } from "../blueprint/blueprint";
 import { ApiError, Cluster } from "../cluster/cluster";
@@ -40,6 +41,8 @@ export const CLUSTER_FLAGS = { kubeconfig: { type: "string" }, context: { type: 
 
 export interface Loaded {
   files: readonly string[];
+  /** Where the paths in them start. */
+  folder: string;
   blueprint: Blueprint;
   bindings: ReadonlyMap<string, Binding>;
 }
@@ -62,11 +65,24 @@ export function load(given: Flags[string], lockOf?: (common: Common) => Lock | u
       );
     return lockFor(common);
   };
-  const composed = inFolder(project?.folder ?? ".", () =>
+  const folder = project?.folder ?? ".";
+  const composed = inFolder(folder, () =>
     composePlatform(args, subject, (common) => lockOf?.(common) ?? ownLock(common)),
   );
   teach(redactor, composed);
-  return { files, ...composed };
+  return { ...composed, files, folder, blueprint: readingFrom(folder, composed.blueprint) };
+}
+
+/** A copy of a blueprint reads the user's overlays again. */
+function readingFrom(folder: string, blueprint: Blueprint): Blueprint {
+  return {
+    ...blueprint,
+    copy: (live) =>
+      readingFrom(
+        folder,
+        inFolder(folder, () => blueprint.copy(live)),
+      ),
+  };
 }
 
 /** Paths in a config start from the current folder. */
@@ -116,7 +132,7 @@ export function table(rows: readonly (readonly string[])[]): string {
 }
 
 /** The cluster that the flags name, or else the one that `pulumi up` would use with this config. */
-function addressOf({ blueprint, bindings, files }: Loaded, flags: Flags): Address {
+function addressOf({ blueprint, bindings, files, folder }: Loaded, flags: Flags): Address {
   const [reference] = placeholdersIn(blueprint.common.kubeconfig ?? "");
   const ofStack = reference ? { kubeconfig: bindings.get(reference.name)?.value } : readProviderConfig(files);
   const setting = (name: keyof Address): string | undefined => {
@@ -127,7 +143,9 @@ function addressOf({ blueprint, bindings, files }: Loaded, flags: Flags): Addres
       name === "kubeconfig" ? "Pass --kubeconfig FILE." : "Pass --context NAME.",
     );
   };
-  return { kubeconfig: setting("kubeconfig"), context: setting("context"), cluster: setting("cluster") };
+  const given = setting("kubeconfig");
+  const kubeconfig = given && !flags.kubeconfig && existsSync(resolve(folder, given)) ? resolve(folder, given) : given;
+  return { kubeconfig, context: setting("context"), cluster: setting("cluster") };
 }
 
 /** Runs `use` on the stack's cluster. */

@@ -8,9 +8,10 @@ import {
   mapLeaves,
   type Path,
   placeholder,
+  shownPath,
 } from "../manifest";
 import { hasSchemeOrPort } from "./address";
-import { explain, shownKey } from "./fields";
+import { explain } from "./fields";
 import { type Secrecy, secrecyAt } from "./secrecy";
 import { flawOfSecret, secretProblems } from "./secrets";
 
@@ -114,10 +115,8 @@ export function isStructural(path: Path): boolean {
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string[] {
-  const where = (...path: PropertyKey[]): string =>
-    formatPath(path.map((key) => (typeof key === "string" ? shownKey(key) : key))) || "settings";
-  if (issue.code === "invalid_key") return [`${where(...issue.path)}: ${issue.message}`];
+  if (issue.code === "invalid_key") return [`${shownPath(issue.path)}: ${issue.message}`];
   if (issue.code !== "unrecognized_keys") return [`${formatPath(issue.path) || "settings"}: ${issue.message}`];
   const lines = issue.message.split("\n");
-  return issue.keys.map((key, at) => `${where(...issue.path, key)}: ${lines[at]}`);
+  return issue.keys.map((key, at) => `${shownPath([...issue.path, key])}: ${lines[at]}`);
 }

@@ -10,6 +10,7 @@ import {
   LABEL_VALUE,
   mapLeaves,
   parseQuantity,
+  shownKey,
 } from "../manifest";
 import { CHOICES } from "./secrecy";
 
@@ -49,11 +50,6 @@ export function leaf<T>(schema: z.ZodType<string | number, T>): z.ZodType<string
     string,
     Input<T>
   >;
-}
-
-/** YAML reads `{password:secret}` as one key, so an error shows no more of a key than its name. */
-export function shownKey(key: string): string {
-  return key.replace(/^((?:kubeflow:)?[^:=\s]*[:=\s]?).*/s, (whole, name) => (whole === name ? name : `${name}…`));
 }
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {

@@ -11,7 +11,9 @@ export const MOST_MEGABYTES = 10;
 export function readMap(file: string, isProject = false): Record<string, unknown> {
   const documents = parseDocuments(readTextFile(file, "--config", MOST_MEGABYTES), file);
   for (const parsed of documents)
-    refuseOctal(parsed, ([top, key = ""]) => (top === "config" ? /^(kubeflow:|[^:]*$)/.test(key) : !isProject));
+    refuseOctal(parsed, ([top, key = ""]) =>
+      isProject ? top === "config" && key.startsWith("kubeflow:") : top !== "config" || /^(kubeflow:|[^:]*$)/.test(key),
+    );
   for (const { scalar } of documents.flatMap(({ document }) => meantAsText(document))) scalar.value = scalar.source;
   const filled = documents.filter(({ toData }) => toData() !== null);
   if (filled.length > 1)

@@ -1,6 +1,6 @@
 import type { Common } from "../config/common";
 import { KubeflowError } from "../errors";
-import { formatPath, idOf, Kinds, type Manifest, unique } from "../manifest";
+import { formatPath, idOf, Kinds, type Manifest, shownPath, unique } from "../manifest";
 import type { Owned } from "../plan/model";
 import { autoscaledAmong } from "../transform/normalise";
 import { type Flaw, typeFlaws } from "../validate/field-types";
@@ -42,10 +42,10 @@ export function checkResult(
   );
   const describe = ({ entry, flaw }: (typeof found)[number]): string => {
     const { object } = entry;
-    const field = formatPath(flaw.path);
+    const field = shownPath(flaw.path);
     // A merge may reorder a list, so positions are not compared.
     const isSame = (other: Flaw): boolean =>
-      formatPath(other.path).replace(/\[\d+\]/g, "") === field.replace(/\[\d+\]/g, "");
+      shownPath(other.path).replace(/\[\d+\]/g, "") === field.replace(/\[\d+\]/g, "");
     const setting =
       edits.blame(object, (version) => flawsOf(version, true).some(isSame)) ??
       resourcesSetting(common, object, field) ??

@@ -1,8 +1,8 @@
 // Patches of the YAML and JSON files that ConfigMaps hold.
 import { isDeepStrictEqual } from "node:util";
 import { KubeflowError, suggest } from "../errors";
-import { filtered, flatten, idOf, isPlaceholder, isPlainObject, mapLeaves } from "../manifest";
-import { type Loose, type Manifest, readEmbeddedYaml, toEmbeddedYaml } from "../manifest";
+import { filtered, formatPath, idOf, isPlaceholder, isPlainObject, mapLeaves } from "../manifest";
+import { type Loose, type Manifest, type Path, readEmbeddedYaml, toEmbeddedYaml, unique } from "../manifest";
 import { applyPatches } from "../source/patcher";
 
 export type Files = Readonly<Record<string, string>>;
@@ -38,20 +38,29 @@ export function patchOfFile(object: Manifest, key: string, patch: object, settin
 }
 
 /**
- * For each file, the fields that the library wrote and that the patches have removed, or put back to upstream's value.
- * Any other value is the user's choice, and so is a further item in a list.
+ * Where the library's value is gone from the user's version, or is upstream's again. Any other value is the user's choice, and so is
+ * a further item in a list.
  */
+function erasedIn(upstreams: Loose, ours: Loose, users: Loose, path: Path = []): Path[] {
+  if (isDeepStrictEqual(ours, upstreams)) return [];
+  if (isPlainObject(ours))
+    return Object.keys(ours).flatMap((key) => erasedIn(upstreams?.[key], ours[key], users?.[key], [...path, key]));
+  if (!Array.isArray(ours)) return users === undefined || isDeepStrictEqual(users, upstreams) ? [path] : [];
+  const [before, after] = [upstreams, users].map((list): Loose[] => (Array.isArray(list) ? list : []));
+  return ours.flatMap((item) => {
+    const hasIt = (list: Loose[]): boolean => list.some((each) => isDeepStrictEqual(each, item));
+    const namesakeIn = (list: Loose[]): Loose => list.find((each) => each?.name === item.name);
+    if (item?.name) return erasedIn(namesakeIn(before), item, namesakeIn(after), [...path, item.name]);
+    // A list of words that the library has changed is its choice as a whole.
+    return hasIt(after) || (isPlainObject(item) && hasIt(before)) ? [] : [path];
+  });
+}
+
+/** For each file that the patches have changed: the fields that the library wrote, and that they have erased. */
 export function erasedFields(shipped: Files, built: Files, patched: Files | undefined): [string, string[]][] {
   return Object.keys(built).flatMap((key): [string, string[]][] => {
-    const isAtStake = built[key] !== shipped[key] && built[key] !== patched?.[key] && contentOf(built, key);
-    if (!isAtStake) return [];
-    const [upstreams, ours, users] = [shipped, built, patched].map((files) => flatten(contentOf(files, key)));
-    const erased = [...ours].filter(([path, value]) => {
-      const [original, present] = [upstreams.get(path), users.get(path)];
-      if (isDeepStrictEqual(value, original) || isDeepStrictEqual(value, {})) return false;
-      if (!Array.isArray(value)) return present === undefined || isDeepStrictEqual(present, original);
-      return value.some((item) => ![present].flat().includes(item));
-    });
-    return erased.length > 0 ? [[key, erased.map(([path]) => path)]] : [];
+    const ours = built[key] !== shipped[key] && built[key] !== patched?.[key] && contentOf(built, key);
+    const erased = ours ? erasedIn(contentOf(shipped, key), ours, contentOf(patched, key)) : [];
+    return erased.length > 0 ? [[key, unique(erased.map((path) => formatPath(path) || "its items"))]] : [];
   });
 }

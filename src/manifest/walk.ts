@@ -71,15 +71,12 @@ export function mustGet<K, T>(map: ReadonlyMap<K, T>, key: K): T {
   return map.get(key) as T;
 }
 
-/** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
-export function flatten(value: unknown, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
-  const names = Array.isArray(value)
-    ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string")
-    : [];
-  if (Array.isArray(value) && value.some((item) => typeof item === "object")) {
-    value.forEach((item, at) => flatten(item, [...path, names.length === value.length ? item.name : at], leaves));
-  } else if (isPlainObject(value) && Object.keys(value).length > 0) {
-    for (const [key, item] of Object.entries(value)) flatten(item, [...path, key], leaves);
-  } else if (value !== undefined) leaves.set(formatPath(path), value);
-  return leaves;
+/** YAML reads `{password:secret}` as one key, so an error shows no more of a key than its name. */
+export function shownKey(key: string): string {
+  return key.replace(/^((?:kubeflow:)?[^:=\s]*[:=\s]?).*/s, (whole, name) => (whole === name ? name : `${name}…`));
+}
+
+/** A path that may have such a key in it. */
+export function shownPath(path: readonly PropertyKey[]): string {
+  return formatPath(path.map((key) => (typeof key === "string" ? shownKey(key) : key)));
 }

@@ -73,6 +73,14 @@ describe.skipIf(!HAS_UPSTREAM)("a patch of a file in a ConfigMap", () => {
     ]);
   });
 
+  test("may put an item before those that the library has left in a list", () => {
+    const target = { kind: "ConfigMap", name: "centraldashboard-config", key: "links" };
+    const value = { type: "item", link: "/own/", text: "Own" };
+    const patches = [{ target, patch: [{ op: "add", path: "/menuLinks/0", value }] }];
+    const { get } = platform({ components: { tensorboards: false, modelRegistry: true }, patches });
+    expect(JSON.parse(get("ConfigMap/kubeflow/centraldashboard-config").data.links).menuLinks[0]).toEqual(value);
+  });
+
   test.each([
     ["spec.podSpecPatch", onArgo(undefined, { data: { workflowDefaults: "spec: { parallelism: 5 }" } })],
     ["spec.podSpecPatch", onArgo("workflowDefaults", { spec: { podSpecPatch: null } })],
@@ -86,4 +94,10 @@ test("a profile's level of Pod Security must be one that exists", () => {
   expect(() =>
     blueprintOf({ components: { profiles: { profiles: [{ name: "a", owner: "a@example.com", labels }] } } }),
   ).toThrow(/is no level of Pod Security.*"restricted"/);
+});
+
+test.skipIf(!HAS_UPSTREAM)("a value that ran into its key is not repeated", () => {
+  const containers = [{ name: "manager", env: [{ name: "PW", "value:SEKRET": "" }] }];
+  const patches = [{ target: { kind: "Deployment" }, patch: { spec: { template: { spec: { containers } } } } }];
+  expect(() => blueprintOf({ preset: "trainer", patches })).toThrow(/^(?![^]*SEKRET)[^]*value:…/);
 });

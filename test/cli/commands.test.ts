@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { parseAllDocuments } from "yaml";
+import { parseAllDocuments, stringify } from "yaml";
+import { ownObjects } from "../../src/blueprint/blueprint";
+import { inFolder, load } from "../../src/cli/command";
+import { idOf } from "../../src/manifest";
 import { releaseOfExport } from "../../src/report/export";
 import { fakeCluster } from "../support/fake-cluster";
 import { core, definition, deployment, namespace, object, widget } from "../support/objects";
@@ -74,6 +77,24 @@ describe("in a Pulumi project", () => {
       ["Namespace/own"],
       "Reading ../stacks/Pulumi.dev.yaml.",
     ]);
+  });
+
+  test("paths start from the program's folder, each time that they are read", async () => {
+    const cluster = await fakeCluster();
+    const config = {
+      ...inherited,
+      "kubeflow:overlays": { value: { own: { path: "own.yaml" } } },
+      "kubernetes:context": "c",
+      "kubernetes:kubeconfig": "kubeconfig",
+    };
+    const cwd = folderOf({
+      "Pulumi.yaml": `${stringify({ name: "ml", main: "src/index.ts", config })}  fileMode: 0644\n`,
+      "src/own.yaml": namespace("own"),
+      "src/kubeconfig": cluster.kubeconfig,
+    });
+    expect((await command(["status"], { cwd })).stdout).toContain("Namespace/own is missing");
+    const { blueprint } = inFolder(cwd, () => load(undefined));
+    expect(ownObjects(blueprint.copy().copy()).map(idOf)).toEqual(["Namespace/own"]);
   });
 
   test("the project's context is not passed over for the ambient one", async () => {

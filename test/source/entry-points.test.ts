@@ -240,7 +240,7 @@ describe("remote bases that are not on GitHub", () => {
       render({ lock: await lockOf("--path", folderOf(empty)), overlays: { own: { path } } }),
     );
     expect(stdout).toMatch(/name: cloned[^]*name: served/);
-    expect(stderr).toMatch(/overlays.own.path: no lock pins file:.*lock --overlay/);
+    expect(stderr).toMatch(/overlays.own.path: no lock pins file:.*lock --config CONFIG --overlay/);
     expect(stderr).not.toContain("hunter2");
   });
 });

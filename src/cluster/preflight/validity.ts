@@ -1,5 +1,5 @@
 import { ownObjects } from "../../blueprint/blueprint";
-import { fillAll, idOf, isBuiltIn, type Manifest, placeholdersIn, type V1StatusCause } from "../../manifest";
+import { fillAll, idOf, isBuiltIn, type Manifest, placeholdersIn, shownKey, type V1StatusCause } from "../../manifest";
 import type { Reply } from "../connection";
 import { type Check, error, warning } from "./check";
 
@@ -35,7 +35,7 @@ function causesIn({ status, body }: Reply, object: Manifest): string[] {
   if (status === 400) {
     const hasLateValue = placeholdersIn(JSON.stringify(object)).some(({ filters }) => !filters.includes("sha256"));
     const unknown = [...String(body?.message).matchAll(/unknown field "([^"]+)"/g)].map(
-      ([, field]) => `${field} is not a field`,
+      ([, field]) => `${shownKey(field)} is not a field`,
     );
     const [, mistyped] = /into Go struct field \w+\.(\S+) of type/.exec(body?.message) ?? [];
     return [...unknown, ...(mistyped && !hasLateValue ? [`${mistyped} has the wrong type`] : [])];

@@ -28,7 +28,7 @@ function takesOutputAt(args: unknown, path: Path): boolean {
 /** Checks the stack's file, and gives what it has in the clear. */
 function readStackFile(namespace: string): Loose {
   try {
-    const file = stackFileOf(pulumi.getStack(), projectAbove("."));
+    const file = stackFileOf(pulumi.getStack(), projectAbove(pulumi.getRootDirectory() || "."));
     if (file) checkStackFile(file, namespace);
     return file && clearArgsIn(file, namespace);
   } catch (error) {

@@ -37,15 +37,17 @@ export async function updateProfiles(own: readonly Manifest[], updating: Updatin
   for (const live of all) {
     await followAdmins(live, isOwn(live) ? [] : admins, updating);
     if (!isOwn(live)) continue;
-    await untilOwnerIsBound(live, updating);
     await labelNamespace(cluster, live);
     // The former owner is known only until the profile has been handed over.
     await removeLeavers(live, updating);
     await handOver(live, updating);
     await (live.profile.spec.owner.name === NOBODY ? holdBindings : restoreBindings)(live, updating);
   }
+  // These waits come last, so that one which fails keeps no access from being taken away.
   const suspended = all.filter((live) => isOwn(live) && live.profile.spec.owner.name === NOBODY);
   for (const { profile } of suspended) await untilKeyIsRevoked(profile, updating);
+  for (const live of all.filter((each) => isOwn(each) && !suspended.includes(each)))
+    await untilOwnerIsBound(live, updating);
 }
 
 async function readProfiles(cluster: Cluster): Promise<LiveProfile[]> {

@@ -7,17 +7,18 @@ import {
   compareText,
   fillAll,
   fingerprint,
-  flatten,
+  formatPath,
   groupOf,
   idOf,
   isCrd,
+  isPlainObject,
   isReplacement,
   mustGet,
   placeholdersIn,
   servedVersions,
   unique,
 } from "../../manifest";
-import type { Manifest, V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../../manifest";
+import type { Manifest, Path, V1CustomResourceDefinitionVersion, V1JSONSchemaProps } from "../../manifest";
 import { HIDDEN } from "../../redaction";
 import { CHECKSUMS } from "../../transform/checksum";
 import { visitImages } from "../../transform/image-references";
@@ -49,6 +50,19 @@ export interface Side {
   provider?: Record<string, unknown>;
   blueprint: Blueprint;
   bindings: ReadonlyMap<string, Binding>;
+}
+
+/** Every leaf by its path. Named list items go by name, so that one insertion does not shift all the rest. */
+export function flatten(value: unknown, path: Path = [], leaves = new Map<string, unknown>()): Map<string, unknown> {
+  const names = Array.isArray(value)
+    ? unique(value.map((item) => item?.name)).filter((name) => typeof name === "string")
+    : [];
+  if (Array.isArray(value) && value.some((item) => typeof item === "object")) {
+    value.forEach((item, at) => flatten(item, [...path, names.length === value.length ? item.name : at], leaves));
+  } else if (isPlainObject(value) && Object.keys(value).length > 0) {
+    for (const [key, item] of Object.entries(value)) flatten(item, [...path, key], leaves);
+  } else if (value !== undefined) leaves.set(formatPath(path), value);
+  return leaves;
 }
 
 /** What a diff must keep to itself. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { fillAll, flatten, unique } from "../../manifest";
-import type { Side } from "./changes";
+import { fillAll, unique } from "../../manifest";
+import { flatten, type Side } from "./changes";
 import { code, listOf } from "./text";
 
 /** The settings that say how a run goes, and that no object shows. */
