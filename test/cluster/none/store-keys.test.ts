@@ -74,16 +74,19 @@ async function start(weed, disk = folderOf()) {
     PYTHONPATH: join(ROOT, "src/components/pipelines/runtime"),
   };
   const hook = async (code) => (await succeed(run([python, "-Bc", CLIENT + code], { env: variables }))).stdout;
-  async function teamOf(name, rights = "keys.confine") {
+  async function keyFor(name, rights = "keys.confine") {
     const made = await hook(
       `print(json.dumps(iam.create_access_key(UserName="${name}")["AccessKey"])); ${rights}("${name}")`,
     );
-    const key = { accessKeyId: JSON.parse(made).AccessKeyId, secretAccessKey: JSON.parse(made).SecretAccessKey };
+    return { accessKeyId: JSON.parse(made).AccessKeyId, secretAccessKey: JSON.parse(made).SecretAccessKey };
+  }
+  async function teamOf(name, given?) {
+    const key = given ?? (await keyFor(name));
     const team = { name, key, client: clientOf(key) };
     await untilStatus(team, `private/${name}/none`, 404);
     return team;
   }
-  return { admin, clientOf, hook, shell, teamOf, stop: () => (server.child.kill(), server) };
+  return { admin, clientOf, hook, shell, keyFor, teamOf, stop: () => (server.child.kill(), server) };
 }
 
 const statusOf = async ({ client }, key) => (await client.send("GET", `/mlpipeline/${key}`)).status;
@@ -125,16 +128,22 @@ test.skipIf(!suppliedPrograms().includes(OLD))(
   `a store that 4.00 wrote opens with every file and key, and its keys are then confined (needs ${OLD})`,
   async () => {
     const disk = folderOf();
-    const old = await start(join(suppliedFolder()!, OLD), disk);
-    const made = [await old.teamOf("ads", "wide"), await old.teamOf("vision", "wide")];
+    const startOld = () => start(join(suppliedFolder()!, OLD), disk);
+    let old = await startOld();
+    // SeaweedFS 4.09, which may stand in for 4.00, learns of a change of keys only as it starts.
+    const restart = async () => void (await old.stop(), (old = await startOld()));
+    const keys = [await old.keyFor("ads", "wide"), await old.keyFor("vision", "wide"), await old.keyFor("late")];
+    await restart();
+    const made = [await old.teamOf("ads", keys[0]), await old.teamOf("vision", keys[1])];
     expect(await crossings(made[0], made[1])).toEqual(
       expect.arrayContaining(["CopyObject from private-artifacts/vision/", "GetObject artifacts/"]),
     );
     // With the user's own choice of so old an image, the hook still makes and revokes keys.
-    const late = await old.teamOf("late");
+    const late = await old.teamOf("late", keys[2]);
     expect(await statusOf(late, "artifacts/a")).toBe(403);
     await old.hook(`keys.revoke("late"); keys.revoke("late")`);
-    await untilStatus(late, "private/late/none", 403);
+    await restart();
+    await untilStatus({ client: old.clientOf(late.key) }, "private/late/none", 403);
     const folders = ["artifacts", "shared", "pipelines", "private/ads", "private-artifacts/ads", "private/vision"];
     const files = Object.fromEntries(
       folders.flatMap((folder) => [
@@ -147,7 +156,7 @@ test.skipIf(!suppliedPrograms().includes(OLD))(
       expect((await old.admin.send("PUT", `/mlpipeline/${key}`, { body })).status).toBe(200);
     const rightsOf = (teams) =>
       Promise.all(teams.flatMap((team) => folders.map((folder) => statusOf(team, `${folder}/empty`))));
-    const before = await rightsOf(made);
+    const before = await rightsOf(made.map(({ key }) => ({ client: old.clientOf(key) })));
     expect(before.slice(0, folders.length)).toEqual([200, 200, 403, 200, 200, 403]);
     await old.stop();
 
