@@ -9,7 +9,7 @@ import type { Address } from "../cluster/kubeconfig";
 import { composePlatform } from "../components/kubeflow/blueprint";
 import type { Binding } from "../config/check";
 import type { Common } from "../config/common";
-import { isStackFile, readConfigFiles, readProviderConfig, stackFilesOf } from "../config/file";
+import { readProviderConfig, readSettings, stackFilesOf } from "../config/file";
 import { type Project, projectAbove } from "../config/project";
 import { KubeflowError, messageOf } from "../errors";
 import { placeholdersIn } from "../manifest";
@@ -56,8 +56,7 @@ export function load(given: Flags[string], lockOf?: (common: Common) => Lock | u
   const project = given === undefined ? projectAbove(".") : undefined;
   const files = given === undefined ? projectsOwn(project) : filesOf(given);
   const subject = files.join(" with ") || "The default configuration";
-  const args = readConfigFiles(files);
-  const isOfStack = files.some(isStackFile);
+  const { args, isOfStack } = readSettings(files);
   const ownLock = (common: Common): Lock => {
     if (isOfStack && !namesRelease(common))
       warn(

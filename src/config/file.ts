@@ -10,6 +10,11 @@ const STACK_FILE_KEYS = ["config", "encryptionsalt", "encryptedkey", "secretspro
 
 /** Reads several files as one, as Helm does: a later file's maps are merged in, its null removes, and all else replaces. */
 export function readConfigFiles(files: readonly string[]): Record<string, unknown> {
+  return readSettings(files).args;
+}
+
+/** Like `readConfigFiles`, and says whether a stack's file is among them. Each is read once, because it may be a pipe. */
+export function readSettings(files: readonly string[]): { args: Record<string, unknown>; isOfStack: boolean } {
   const merge = (earlier: Loose, later: Loose): Loose => {
     if (!isPlainObject(earlier) || !isPlainObject(later)) return later;
     const entries = Object.entries({ ...earlier, ...later }).filter(
@@ -17,33 +22,31 @@ export function readConfigFiles(files: readonly string[]): Record<string, unknow
     );
     return Object.fromEntries(entries.map(([key, value]) => [key, key in later ? merge(earlier[key], value) : value]));
   };
-  return files.map((file, at) => readConfigFile(file, at === 0)).reduce(merge, {});
+  const all = files.map((file, at) => ({ file, ...read(file, at === 0) }));
+  const each = all.map(({ file, content, isStack }) => (isStack ? fromStackFile(content, file) : content));
+  return { args: each.reduce(merge, {}), isOfStack: all.some(({ isStack }) => isStack) };
 }
 
 /** Reads `Kubeflow`'s arguments from a YAML or JSON file, or from a Pulumi stack file. */
-export function readConfigFile(file: string, isFirst = true): Record<string, unknown> {
-  const stack = stackIn(file, isFirst);
-  return stack ? fromStackFile(stack, file) : readMap(file);
+export function readConfigFile(file: string): Record<string, unknown> {
+  return readConfigFiles([file]);
 }
 
-export function isStackFile(file: string): boolean {
-  return stackIn(file, false) !== undefined;
-}
-
-/** What a stack's file holds, with the keys that it inherits from its project. A project's file stands for a stack that has none. */
-function stackIn(file: string, inherits: boolean): Record<string, unknown> | undefined {
-  if (/^Pulumi\.(ya?ml|json)$/.test(basename(file))) return { config: projectAbove(dirname(file))?.config };
+/** What a file holds. A stack's gains the keys that it inherits from its project. A project's file stands for a stack that has none. */
+function read(file: string, inherits: boolean): { content: Record<string, unknown>; isStack: boolean } {
+  if (/^Pulumi\.(ya?ml|json)$/.test(basename(file)))
+    return { content: { config: projectAbove(dirname(file))?.config }, isStack: true };
   const content = readMap(file);
   const isEmptyStack = Object.keys(content).length === 0 && basename(file).startsWith("Pulumi.");
-  if (!isEmptyStack && !STACK_FILE_KEYS.some((key) => key in content)) return undefined;
+  if (!isEmptyStack && !STACK_FILE_KEYS.some((key) => key in content)) return { content, isStack: false };
   // A copy of a stack's file may lie outside its project.
   const project = inherits ? (projectAbove(dirname(file)) ?? projectAbove(".")) : undefined;
-  return { ...content, config: { ...project?.config, ...(content.config ?? {}) } };
+  return { content: { ...content, config: { ...project?.config, ...(content.config ?? {}) } }, isStack: true };
 }
 
 /** The settings of Pulumi's default Kubernetes provider in stack files, by their names. A later file's win. */
 export function readProviderConfig(files: readonly string[]): Record<string, unknown> {
-  const entries = files.flatMap((file, at) => Object.entries(stackIn(file, at === 0)?.config ?? {}));
+  const entries = files.flatMap((file, at) => Object.entries(read(file, at === 0).content.config ?? {}));
   return Object.fromEntries(
     entries.flatMap(([key, value]) => (key.startsWith("kubernetes:") ? [[key.split(":")[1], value]] : [])),
   );
@@ -54,7 +57,7 @@ export function stackFilesOf(project: Project | undefined): string[] {
   const stacks = stackFilesIn(project?.stackFolder ?? ".");
   const candidates = stacks.length > 0 || !project ? stacks : [project.file];
   const having = (isWanted: (key: string) => boolean): string[] =>
-    candidates.filter((file) => Object.keys(stackIn(file, true)?.config ?? {}).some(isWanted));
+    candidates.filter((file) => Object.keys(read(file, true).content.config ?? {}).some(isWanted));
   const own = having(isMeantForLibrary);
   return own.length > 0 ? own : having((key) => /^kubernetes:(kubeconfig|context|cluster)$/.test(key));
 }
@@ -118,6 +121,6 @@ function fromStackFile(
 
 /** The arguments that a stack's file and its project give in the clear. Each encrypted one is a map in its place. */
 export function clearArgsIn(file: string, namespace: string): Record<string, unknown> {
-  const own = Object.entries(stackIn(file, true)?.config ?? {}).filter(([key]) => key.startsWith(`${namespace}:`));
+  const own = Object.entries(read(file, true).content.config ?? {}).filter(([key]) => key.startsWith(`${namespace}:`));
   return fromStackConfig(Object.fromEntries(own), namespace);
 }

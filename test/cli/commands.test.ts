@@ -6,6 +6,7 @@ import { ownObjects } from "../../src/blueprint/blueprint";
 import { inFolder, load } from "../../src/cli/command";
 import { idOf } from "../../src/manifest";
 import { releaseOfExport } from "../../src/report/export";
+import { COMMAND } from "../../stacks/local/mirror";
 import { fakeCluster } from "../support/fake-cluster";
 import { core, definition, deployment, namespace, object, widget } from "../support/objects";
 import { command, fileOf, folderOf, run, succeed } from "../support/run";
@@ -32,6 +33,12 @@ test("bad settings give a message and no stack", async () => {
     stdout: "",
     stderr: expect.stringMatching(/^release: no lock ships for "26.10"[^]*instead.\n$/),
   });
+});
+
+test("a config that comes through a pipe is not taken for an empty one", async () => {
+  const script = 'echo "prest: trainer" | "$0" "$1" plan --config /dev/stdin';
+  const { status, stderr } = await run(["sh", "-c", script, process.execPath, COMMAND]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('Did you mean "preset"?')]);
 });
 
 test("plan --json lists objects in an order that can be applied", async () => {
